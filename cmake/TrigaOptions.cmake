@@ -1,0 +1,45 @@
+# Compiler settings, and the function that declares a folder's library.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(TRIGA_CCACHE ccache)
+if(TRIGA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${TRIGA_CCACHE}")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${TRIGA_CCACHE}")
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+
+# What every user of Triga's headers needs. Contraction would make results depend on the device.
+add_library(triga_base INTERFACE)
+target_include_directories(triga_base INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_compile_features(triga_base INTERFACE cxx_std_20)
+target_compile_options(triga_base INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno>")
+target_link_libraries(triga_base INTERFACE fmt::fmt)
+if(TRIGA_SANITIZE)
+  target_compile_options(triga_base INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${TRIGA_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+  target_link_options(triga_base INTERFACE "-fsanitize=${TRIGA_SANITIZE}")
+endif()
+
+function(triga_enable_warnings target)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+    "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRIGA_WERROR}>>:-Werror>")
+endfunction()
+
+# triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME.
+function(triga_add_library name)
+  add_library(triga_${name} STATIC ${ARGN})
+  add_library(Triga::${name} ALIAS triga_${name})
+  target_link_libraries(triga_${name} PUBLIC triga_base)
+  triga_enable_warnings(triga_${name})
+endfunction()

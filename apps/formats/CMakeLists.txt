@@ -1,0 +1,14 @@
+find_package(FastFloat REQUIRED)
+# libzip's own CMake package fails unless its command-line tools are installed too.
+pkg_check_modules(TrigaArchives REQUIRED IMPORTED_TARGET GLOBAL libzip zlib liblzma libdeflate)
+
+triga_add_library(formats
+  byte_source.cpp
+  csv_writer.cpp
+  file.cpp
+  npy_header.cpp
+  npz_writer.cpp
+  output_file.cpp
+  text.cpp
+  text_converter.cpp)
+target_link_libraries(triga_formats PRIVATE FastFloat::fast_float PkgConfig::TrigaArchives)

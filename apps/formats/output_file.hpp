@@ -22,6 +22,8 @@ class OutputFile {
 
  private:
   std::filesystem::path path_;
+  /// `path_` with symbolic links followed, so that a link stays a link.
+  std::filesystem::path target_;
   std::filesystem::path temporary_;
 };
 

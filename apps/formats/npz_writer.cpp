@@ -1,0 +1,105 @@
+#include "apps/formats/npz_writer.hpp"
+
+#include <fmt/core.h>
+#include <zip.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <utility>
+
+#include "apps/formats/npy_header.hpp"
+#include "apps/formats/text_converter.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::formats {
+namespace {
+
+constexpr bool little_endian = std::endian::native == std::endian::little;
+
+/// 1 January 1980, the earliest date that ZIP can hold, keeps the clock out of the file.
+constexpr zip_uint16_t fixed_date = (1 << 5) | 1;
+
+/// libzip only reads a fragment, but declares it mutable.
+zip_buffer_fragment_t fragment(std::span<const std::byte> bytes) {
+  return {std::bit_cast<zip_uint8_t*>(bytes.data()), bytes.size()};
+}
+
+bool add_stored(zip_t* archive, const std::string& name, const std::string& header,
+                std::span<const std::byte> data) {
+  const std::array fragments{fragment(std::as_bytes(std::span(header))), fragment(data)};
+  zip_source_t* source = zip_source_buffer_fragment(archive, fragments.data(), data.empty() ? 1 : 2, 0);
+  if (source == nullptr) return false;
+  const zip_int64_t index = zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_UTF_8);
+  if (index < 0) {
+    zip_source_free(source);
+    return false;
+  }
+  return zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
+         zip_file_set_dostime(archive, index, 0, fixed_date, 0) == 0;
+}
+
+}  // namespace
+
+void NpzWriter::add(std::string_view name, std::span<const double> values, std::vector<std::int64_t> shape) {
+  add_member(name, "f8", std::as_bytes(values), values.size(), std::move(shape));
+}
+
+void NpzWriter::add(std::string_view name, std::span<const std::int32_t> values,
+                    std::vector<std::int64_t> shape) {
+  add_member(name, "i4", std::as_bytes(values), values.size(), std::move(shape));
+}
+
+void NpzWriter::add(std::string_view name, std::span<const std::int64_t> values,
+                    std::vector<std::int64_t> shape) {
+  add_member(name, "i8", std::as_bytes(values), values.size(), std::move(shape));
+}
+
+void NpzWriter::add(std::string_view name, std::span<const std::string_view> text) {
+  CodePointDecoder decoder;
+  std::size_t width = 1;
+  for (const std::string_view item : text) width = std::max(width, decoder.decode(item).size());
+  std::vector<char32_t>& padded = converted_text_.emplace_back(width * text.size());
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    std::ranges::copy(decoder.decode(text[index]), &padded[index * width]);
+  }
+  add_member(name, fmt::format("U{}", width), std::as_bytes(std::span(padded)), text.size(), {});
+}
+
+void NpzWriter::add_member(std::string_view name, std::string_view type, std::span<const std::byte> data,
+                           std::size_t count, std::vector<std::int64_t> shape) {
+  const auto length = static_cast<std::int64_t>(count);
+  if (shape.empty()) shape = {length};
+  if (std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies()) != length) {
+    throw Error(
+        fmt::format("array {}: {} values do not fill the shape {}", name, count, format_shape(shape)));
+  }
+  const std::string ordered_type = fmt::format("{}{}", little_endian ? '<' : '>', type);
+  members_.push_back({fmt::format("{}.npy", name), format_npy_header(ordered_type, shape), data});
+}
+
+void NpzWriter::finish() {
+  const auto failure = [this](const char* cause) {
+    return Error(fmt::format("{}: cannot write: {}", output_.path().string(), cause));
+  };
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
+      zip_open(output_.temporary().c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
+  if (!archive) throw failure("the archive cannot be created");
+  for (const Member& member : members_) {
+    if (!add_stored(archive.get(), member.file_name, member.header, member.data)) {
+      throw failure(zip_strerror(archive.get()));
+    }
+  }
+  // Closing does the writing, and frees the archive only if it succeeds.
+  zip_t* closing = archive.release();
+  if (zip_close(closing) != 0) {
+    archive.reset(closing);
+    throw failure(zip_strerror(closing));
+  }
+  output_.commit();
+}
+
+}  // namespace triga::formats

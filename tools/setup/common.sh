@@ -34,3 +34,28 @@ cuda_home() {
     fi
   done
 }
+
+# Prints the binary folder of a preset in CMakePresets.json.
+build_folder() {
+  case $1 in
+  release) echo "$TRIGA_ROOT/build" ;;
+  debug | sanitizers) echo "$TRIGA_ROOT/build-$1" ;;
+  *) die "no preset '$1'; there are: release debug sanitizers" ;;
+  esac
+}
+
+# Holds a build folder until this shell ends: every rank of `mpirun tools/run` arrives at once.
+lock_folder() {
+  mkdir -p "$1"
+  exec 8>"$1/set-up.lock"
+  flock 8
+}
+
+# build_targets PRESET TARGET... reports on stderr, and says nothing when there is nothing to do.
+build_targets() (
+  folder=$(build_folder "$1")
+  shift
+  lock_folder "$folder"
+  cmake --build "$folder" --parallel "$TRIGA_JOBS" --target "$@" </dev/null 2>&1 |
+    sed -u '/^ninja: no work to do/d; /Re-checking globbed/d; /Built target /d' >&2
+)

@@ -1,0 +1,1 @@
+"""The checks of tools/lint that no packaged linter makes."""

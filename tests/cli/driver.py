@@ -1,0 +1,86 @@
+"""Runs the program as a user does."""
+
+import csv
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+
+import numpy as np
+
+# Only there to turn a hang into a failure.
+PATIENCE_SECONDS = 180
+FOREST = ("mdp", "--example", "forest", "--states", 100, "--discount", 0.9)
+
+
+def strict_json(text):
+    def refuse(word):
+        raise ValueError(f"{word} is not JSON")
+
+    return json.loads(text, parse_constant=refuse)
+
+
+@dataclass
+class Solution:
+    report: dict
+    values: np.ndarray
+    policy: np.ndarray
+
+    @property
+    def result(self):
+        return self.report["result"]
+
+    def tasks(self, **where):
+        """The number of tasks run by the workers whose fields match."""
+        return sum(worker["tasks"] for worker in self.report["workers"] if where.items() <= worker.items())
+
+    def assert_same_bits_as(self, other):
+        np.testing.assert_array_equal(self.values.view(np.uint64), other.values.view(np.uint64))
+        np.testing.assert_array_equal(self.policy, other.policy)
+
+
+class Triga:
+    def __init__(self, program, folder):
+        self.program = program
+        self.folder = folder
+        self.environment = os.environ | {
+            "TRIGA_HOME": str(folder / "home"),
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        }
+
+    def start(self, *arguments, ranks=1, under=(), **streams):
+        launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks > 1 else []
+        command = [str(word) for word in (*launcher, *under, self.program, *arguments)]
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        } | streams
+        return subprocess.Popen(command, env=self.environment, cwd=self.folder, encoding="utf-8", **streams)
+
+    def run(self, *arguments, status=0, **how):
+        with self.start(*arguments, **how) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
+            finally:
+                process.terminate()  # Unlike SIGKILL, this lets mpirun stop its ranks.
+        assert process.returncode == status, f"{' '.join(process.args)}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+    def report(self, *arguments, **how):
+        return strict_json(self.run(*arguments, "--json", **how).stdout)
+
+    def solve(self, *arguments, **how):
+        output = self.folder / "solution.npz"
+        output.unlink(missing_ok=True)
+        report = self.report("mdp", *arguments, "-o", output, **how)
+        with np.load(output) as arrays:
+            return Solution(report, arrays["values"], arrays["policy"])
+
+    def csv_rows(self, *arguments, **how):
+        output = self.folder / "solution.csv"
+        output.unlink(missing_ok=True)
+        self.run("mdp", *arguments, "-o", output, **how)
+        with output.open(newline="") as file:
+            return list(csv.DictReader(file))

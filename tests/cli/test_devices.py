@@ -1,0 +1,41 @@
+"""`triga devices`, and the workers that the common flags ask for."""
+
+import pytest
+
+from driver import FOREST
+
+
+def workers(report):
+    return [(worker["rank"], worker["kind"]) for worker in report["workers"]]
+
+
+def test_the_listing_names_the_workers_and_their_memory(triga):
+    listing = triga.run("devices", "--devices", "cpu,opencl").stdout.lower()
+    for word in ("core", "cpu", "opencl", "memory"):
+        assert word in listing
+
+
+def test_the_listing_says_which_rank_gets_which_worker(triga):
+    report = triga.report("devices", "--devices", "cpu", "--cpus", 1, ranks=2)
+    assert (report["command"], report["ranks"]) == ("devices", 2)
+    assert workers(report) == [(0, "cpu"), (1, "cpu")]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_cpus_sets_the_number_of_workers(triga, count):
+    assert workers(triga.report(*FOREST, "--devices", "cpu", "--cpus", count)) == [(0, "cpu")] * count
+
+
+def test_auto_leaves_the_cores_to_the_cpu_workers_rather_than_to_pocl(triga):
+    only_pocl = ("env", "OCL_ICD_VENDORS=pocl.icd", "CUDA_VISIBLE_DEVICES=")
+    assert {kind for _, kind in workers(triga.report(*FOREST, under=only_pocl))} == {"cpu"}
+
+
+def test_a_starpu_variable_that_the_user_sets_wins_over_the_default(triga):
+    assert triga.report(*FOREST, under=("env", "STARPU_SCHED=prio"))["scheduler"] == "prio"
+
+
+def test_what_is_learned_about_the_machine_is_kept_in_triga_home(triga, tmp_path):
+    triga.run(*FOREST, under=("env", f"TRIGA_HOME={tmp_path}/triga", f"HOME={tmp_path}"))
+    assert any(path.is_file() for path in (tmp_path / "triga").rglob("*"))
+    assert not (tmp_path / ".starpu").exists()

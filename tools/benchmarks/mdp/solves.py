@@ -18,6 +18,7 @@ TOLERANCE = 1e-6
 # The peers' epsilon bounds the policy's loss, and their values are within half of it at best.
 PEER_TOLERANCES = [2 * TOLERANCE, TOLERANCE / 10, TOLERANCE / 1000]
 FIRST_CAP_SECONDS = 30.0
+NOISE = 1.3
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,16 @@ def qualify(bench: Bench, name: str, method: Method, reference: Values, cap: flo
     return None
 
 
-def fastest_method(bench: Bench, peer: str, methods: dict[str, Method], reference: Values) -> Entrant:
-    best = None
+def finalists(bench: Bench, peer: str, methods: dict[str, Method], reference: Values) -> list[Entrant]:
+    """The fastest method in one trial, and the runners-up that noise alone may have put behind it."""
+    entrants, cap = [], FIRST_CAP_SECONDS
     for name, method in methods.items():
-        entrant = qualify(bench, name, method, reference, best.seconds if best else FIRST_CAP_SECONDS)
-        if entrant and (best is None or entrant.seconds < best.seconds):
-            best = entrant
-    if best is None:
+        if entrant := qualify(bench, name, method, reference, cap):
+            entrants.append(entrant)
+            cap = min(cap, NOISE * entrant.seconds)
+    if not entrants:
         raise BenchError(f"no method of {peer} was accurate within {FIRST_CAP_SECONDS:g} s")
-    return best
+    return [entrant for entrant in entrants if entrant.seconds <= cap]
 
 
 def triga_solve(bench: Bench, path: Path, discount: float, reference: Values) -> float:
@@ -68,16 +70,21 @@ def compare(bench: Bench, path: Path) -> Iterator[Ratio]:
     model = SparseModel.read(path)
     for discount in (0.9, 0.999):
         reference = optimal_values(model, discount, TOLERANCE / 100)
-        best = {
-            peer: fastest_method(bench, peer, make(model, discount), reference)
-            for peer, make in PEERS.items()
-        }
+        field = [
+            (peer, entrant)
+            for peer, methods in PEERS.items()
+            for entrant in finalists(bench, peer, methods(model, discount), reference)
+        ]
         triga, *times = bench.medians(
-            partial(triga_solve, bench, path, discount, reference),
-            *(entrant.measure for entrant in best.values()),
+            partial(triga_solve, bench, path, discount, reference), *(entrant.measure for _, entrant in field)
         )
-        for (peer, entrant), seconds in zip(best.items(), times, strict=True):
-            detail = f"{reference.size} states: {triga:.3f} s against {seconds:.3f} s ({entrant.name})"
+        for peer in PEERS:
+            seconds, method = min(
+                (time, entrant.name)
+                for time, (owner, entrant) in zip(times, field, strict=True)
+                if owner == peer
+            )
+            detail = f"{reference.size} states: {triga:.3f} s against {seconds:.3f} s ({method})"
             yield Ratio(f"speed over {peer}, discount {discount}", seconds / triga, "at least", 1, detail)
 
 
@@ -88,4 +95,4 @@ def random(bench: Bench) -> Iterator[Ratio]:
 
 def maze(bench: Bench) -> Iterator[Ratio]:
     """Solving a maze, against mdpsolver and quantecon."""
-    return compare(bench, models.maze(bench, 30 if bench.quick else 250))
+    return compare(bench, models.maze(bench, 30 if bench.quick else 200))

@@ -74,6 +74,9 @@ def main(names: list[str]) -> int:
     for source in sources:
         if source not in commands:
             print(f"{source}: not part of this build, so not checked", file=sys.stderr)
+    # Some headers, such as the kernels' CPU loops, are compiled only through generated sources.
+    build = DATABASE.parent.resolve()
+    sources += [source for source in commands if source.suffix == ".cpp" and source.is_relative_to(build)]
     version = subprocess.check_output([TIDY, "--version"], text=True)
     with ThreadPoolExecutor(int(os.environ["TRIGA_JOBS"])) as pool:
         checks = [

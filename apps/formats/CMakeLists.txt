@@ -4,11 +4,18 @@ pkg_check_modules(TrigaArchives REQUIRED IMPORTED_TARGET GLOBAL libzip zlib libl
 
 triga_add_library(formats
   byte_source.cpp
+  byte_stream.cpp
   csv_writer.cpp
+  decompression.cpp
   file.cpp
+  line_reader.cpp
   npy_header.cpp
+  npz_reader.cpp
   npz_writer.cpp
+  number_array.cpp
   output_file.cpp
   text.cpp
-  text_converter.cpp)
+  text_converter.cpp
+  text_stream.cpp
+  zip_member.cpp)
 target_link_libraries(triga_formats PRIVATE FastFloat::fast_float PkgConfig::TrigaArchives)

@@ -1,0 +1,88 @@
+#include "apps/formats/byte_stream.hpp"
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "apps/formats/decompression.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::formats {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t copy_bytes = 1 << 18;
+
+enum class Compression { none, gzip, xz };
+
+Compression detect_compression(const File& file) {
+  std::string start(10, '\0');
+  start.resize(file.read_at(0, start));
+  if (start.starts_with("\x1f\x8b")) return Compression::gzip;
+  if (start.starts_with("\xfd\x37zXZ\0"sv)) return Compression::xz;
+  const bool is_bzip2 = start.starts_with("BZh") && start.ends_with("1AY&SY");
+  if (is_bzip2 || start.starts_with("\x28\xb5\x2f\xfd")) {
+    throw InputError(file.name() + ": is compressed with " + (is_bzip2 ? "bzip2" : "zstd") +
+                     "; unpack it, or use gzip or xz");
+  }
+  return Compression::none;
+}
+
+class PlainStream final : public ByteStream {
+ public:
+  explicit PlainStream(File file) : file_(std::move(file)) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    const std::size_t count = file_.read_at(offset_, buffer);
+    offset_ += static_cast<std::int64_t>(count);
+    return count;
+  }
+
+ private:
+  File file_;
+  std::int64_t offset_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
+  File file = File::open(path);
+  const Compression compression = detect_compression(file);
+  auto plain = std::make_unique<PlainStream>(std::move(file));
+  if (compression == Compression::gzip) return decompress_gzip(std::move(plain), path.string());
+  if (compression == Compression::xz) return decompress_xz(std::move(plain), path.string());
+  return plain;
+}
+
+File open_unpacked(const std::filesystem::path& path) {
+  File file = File::open(path);
+  if (detect_compression(file) == Compression::none) return file;
+  File unpacked = File::scratch(path.string() + " (unpacked in TMPDIR)");
+  const auto stream = open_stream(path);
+  std::vector<char> buffer(copy_bytes);
+  while (const std::size_t count = stream->read(buffer)) unpacked.append({buffer.data(), count});
+  return unpacked;
+}
+
+std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
+  std::string start(bytes, '\0');
+  start.resize(open_stream(path)->read(start));
+  return start;
+}
+
+bool holds_at_least(const std::filesystem::path& path, std::int64_t bytes) {
+  const File file = File::open(path);
+  if (file.size() >= bytes) return true;
+  if (detect_compression(file) == Compression::none) return false;
+  const auto stream = open_stream(path);
+  std::vector<char> buffer(copy_bytes);
+  while (bytes > 0) {
+    const std::size_t count = stream->read(buffer);
+    if (count == 0) return false;
+    bytes -= static_cast<std::int64_t>(count);
+  }
+  return true;
+}
+
+}  // namespace triga::formats

@@ -1,0 +1,69 @@
+#include "apps/formats/npz_reader.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include <algorithm>
+
+#include "apps/formats/byte_stream.hpp"
+#include "apps/formats/npy_header.hpp"
+#include "apps/formats/text.hpp"
+#include "apps/formats/zip_member.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::formats {
+
+NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string()) {
+  const File file = open_unpacked(path);
+  bytes_ = file.size();
+  const int descriptor = ::dup(file.descriptor());  // libzip takes this one over, if it succeeds.
+  zip_t* const archive = zip_fdopen(descriptor, 0, nullptr);
+  if (archive == nullptr) {
+    ::close(descriptor);
+    fail("is cut off, corrupt, or not an .npz archive");
+  }
+  archive_.reset(archive, zip_discard);
+
+  constexpr std::string_view extension = ".npy";
+  for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
+    const char* const stored_name = zip_get_name(archive, index, 0);
+    std::string_view name = stored_name == nullptr ? "" : stored_name;
+    if (name.ends_with(extension)) name.remove_suffix(extension.size());
+    names_.emplace_back(name);
+  }
+}
+
+bool NpzReader::contains(std::string_view name) const {
+  return std::ranges::find(names_, name) != names_.end();
+}
+
+NumberArray NpzReader::array(std::string_view name) const {
+  return open_npy(open_member(name));
+}
+
+std::string NpzReader::word(std::string_view name) const {
+  constexpr std::int64_t max_bytes = 256;
+  const auto member = open_member(name);
+  const std::int64_t offset = read_npy_header(*member).data_offset;
+  std::string text(std::min(member->size() - offset, max_bytes), '\0');
+  member->read_at(offset, text);
+  std::erase(text, '\0');  // Leaves ASCII of both byte and unicode strings.
+  return text;
+}
+
+void NpzReader::fail(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", file_name_, cause));
+}
+
+std::shared_ptr<ByteSource> NpzReader::open_member(std::string_view name) const {
+  const auto found = std::ranges::find(names_, name);
+  if (found == names_.end()) {
+    fail(fmt::format("has no array {}; it holds {}", quote(name),
+                     names_.empty() ? "none" : quote_list(names_)));
+  }
+  return open_zip_member(archive_, bytes_, found - names_.begin(),
+                         fmt::format("{}: array {}", file_name_, name));
+}
+
+}  // namespace triga::formats

@@ -38,10 +38,14 @@ bool LineReader::next() {
 
 bool LineReader::next_without_comment(char comment) {
   while (next()) {
-    line_ = trim(line_.substr(0, line_.find(comment)));
+    cut_comment(comment);
     if (!line_.empty()) return true;
   }
   return false;
+}
+
+void LineReader::cut_comment(char comment) {
+  line_ = trim(line_.substr(0, line_.find(comment)));
 }
 
 bool LineReader::refill() {

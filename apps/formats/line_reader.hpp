@@ -21,6 +21,8 @@ class LineReader {
   bool next();
   /// Like `next`, but cuts every line at `comment` first.
   bool next_without_comment(char comment);
+  /// Ends the current line before any `comment`.
+  void cut_comment(char comment);
   /// The current line without blanks at either end. It lasts until the next move.
   [[nodiscard]] std::string_view line() const { return line_; }
   /// Counts from 1. At the end of the file it is the last line's.

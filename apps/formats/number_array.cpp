@@ -140,6 +140,10 @@ NumberArray::NumberArray(std::shared_ptr<ByteSource> source, std::int64_t offset
   }
 }
 
+NumberArray NumberArray::reshaped(std::vector<std::int64_t> shape) const {
+  return {source_, offset_, type_, std::move(shape), fortran_order_};
+}
+
 template <typename Target>
 void NumberArray::read_as(std::int64_t first, std::span<Target> values) {
   const auto read_native = [this](std::int64_t element, std::span<char> bytes) {

@@ -36,6 +36,9 @@ class NumberArray {
   [[nodiscard]] bool fortran_order() const { return fortran_order_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
 
+  /// The same numbers, in the same storage order, under another shape.
+  [[nodiscard]] NumberArray reshaped(std::vector<std::int64_t> shape) const;
+
   /// Reads from element `first` on, in storage order.
   void read(std::int64_t first, std::span<double> values);
   /// As above; a value that is not a whole number or does not fit is an `InputError`.

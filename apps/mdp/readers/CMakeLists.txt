@@ -1,0 +1,33 @@
+triga_add_library(mdp_readers
+  cassandra_model.cpp
+  cassandra_preamble.cpp
+  cassandra_rules.cpp
+  cassandra_statements.cpp
+  cassandra_survey.cpp
+  cassandra_tokens.cpp
+  companion_files.cpp
+  dense_model.cpp
+  drn_header.cpp
+  drn_model.cpp
+  explicit_header.cpp
+  explicit_model.cpp
+  labels.cpp
+  model_array.cpp
+  model_checks.cpp
+  model_format.cpp
+  npz_labels.cpp
+  npz_model.cpp
+  petsc_file.cpp
+  petsc_model.cpp
+  read_model.cpp
+  reward_choice.cpp
+  reward_files.cpp
+  reward_lines.cpp
+  reward_table.cpp
+  sparse_model.cpp
+  sparse_rows.cpp
+  state_files.cpp
+  text_choice.cpp
+  transition_file.cpp
+  transition_rewards.cpp)
+target_link_libraries(triga_mdp_readers PRIVATE triga_formats)

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include "apps/mdp/readers/cassandra_rules.hpp"
+#include "apps/mdp/readers/cassandra_survey.hpp"
+#include "apps/mdp/readers/model_checks.hpp"
+#include "apps/mdp/readers/model_readers.hpp"
+#include "apps/mdp/readers/text_choice.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::mdp {
+namespace {
+
+/// The rules that bear on one run of states, and the choices that follow from them.
+class CassandraChoices {
+ public:
+  CassandraChoices(const ReadOptions& options, const Distribution& start, IndexRange states)
+      : tokens_(options.path), preamble_(read_preamble(tokens_)), start_(start), states_(states) {
+    read_statements(tokens_, preamble_, [&](RuleKind kind, const Rule& rule) {
+      // Observations go by the state reached, which may be any.
+      if (kind == RuleKind::observation) return observations_.add(rule);
+      if (rule.state != Rule::any && !states.contains(rule.state)) return;
+      if (kind == RuleKind::transition) return transitions_.add(rule);
+      if (options.needs_rewards) rewards_.add(rule);
+    });
+    transitions_.sort();
+    observations_.sort();
+    rewards_.sort();
+  }
+
+  void pass_to(ModelSink& sink) {
+    TextChoice choice;
+    for (auto state = static_cast<std::int32_t>(states_.begin); state < states_.end; ++state) {
+      for (std::int32_t action = 0; action < preamble_.actions.count; ++action) {
+        transition_row_.set_probabilities(transitions_.matching(action, state), state, preamble_.states.count,
+                                          start_);
+        check_sum(transition_row_, "", action, state);
+        if (!observations_.empty()) load_observations(action, state);
+
+        choice.restart(state, action, transition_row_.line());
+        if (!preamble_.actions.names.names().empty()) choice.name = action;
+        const MatchingRules reward_rules = rewards_.matching(action, state);
+        double reward = 0;
+        for (const RuleRow::Cell& cell : transition_row_.cells()) {
+          choice.add(cell.column, cell.value);
+          reward += cell.value * transition_reward(reward_rules, action, cell.column);
+        }
+        choice.pass_to(sink, reward);
+      }
+    }
+  }
+
+ private:
+  double transition_reward(const MatchingRules& rules, std::int32_t action, std::int32_t successor) {
+    const double otherwise = reward_row_.set_rewards(rules, successor);
+    if (reward_row_.cells().empty()) return otherwise;
+    load_observations(action, successor);
+    double reward = 0;
+    for (const RuleRow::Cell& cell : observation_row_.cells()) {
+      reward += cell.value * reward_row_.value_or(cell.column, otherwise);
+    }
+    return reward;
+  }
+
+  void load_observations(std::int32_t action, std::int32_t state) {
+    observation_row_.set_probabilities(observations_.matching(action, state), state,
+                                       preamble_.observations.count, {});
+    check_sum(observation_row_, "observation ", action, state);
+  }
+
+  void check_sum(const RuleRow& row, std::string_view kind, std::int32_t action, std::int32_t state) const {
+    if (is_one(row.sum())) return;
+    const bool is_unset = row.line() == 0;
+    tokens_.fail_at(
+        is_unset ? tokens_.line() : row.line(),
+        fmt::format("{}, {}: {}{}{}", preamble_.states.describe(state), preamble_.actions.describe(action),
+                    kind, describe_bad_sum(row.sum()), is_unset ? "; no statement sets them" : ""));
+  }
+
+  CassandraTokens tokens_;
+  CassandraPreamble preamble_;
+  const Distribution& start_;
+  IndexRange states_;
+  RuleTable transitions_;
+  RuleTable observations_;
+  RuleTable rewards_;
+  RuleRow transition_row_;
+  RuleRow observation_row_;
+  RuleRow reward_row_;
+};
+
+ModelInfo describe_model(const ReadOptions& options, const CassandraPreamble& preamble,
+                         const CassandraTokens& tokens) {
+  ModelInfo info{.initial = resolve_start(preamble, tokens),
+                 .action_names = preamble.actions.names.names(),
+                 .discount = preamble.discount,
+                 .minimize = preamble.holds_costs};
+  if (options.needs_state_names) info.state_names = preamble.states.names.names();
+  if (options.label) {
+    const auto state = preamble.states.find(*options.label);
+    if (!state) {
+      throw InputError(fmt::format("{}: a label here is a state's name, and {}", options.path.string(),
+                                   preamble.states.describe_unknown(*options.label)));
+    }
+    info.labelled = {*state};
+  }
+  if (options.needs_rewards && options.reward) {
+    throw InputError(options.path.string() + ": a Cassandra file has one set of rewards; leave out --reward");
+  }
+  if (preamble.is_pomdp()) info.notes.emplace_back(pomdp_note);
+  return info;
+}
+
+}  // namespace
+
+ModelInfo read_cassandra_model(const ReadOptions& options, ModelSink& sink) {
+  CassandraTokens tokens(options.path);
+  const CassandraPreamble preamble = read_preamble(tokens);
+  const CassandraSurvey survey(tokens, preamble);
+  ModelInfo info = describe_model(options, preamble, tokens);
+  const IndexRange kept = sink.begin({.states = preamble.states.count, .transitions = survey.transitions()});
+  for (const IndexRange states : survey.split(kept))
+    CassandraChoices(options, info.initial, states).pass_to(sink);
+  return info;
+}
+
+}  // namespace triga::mdp

@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "apps/mdp/readers/matrix_models.hpp"
+#include "apps/mdp/readers/model_checks.hpp"
+#include "apps/mdp/readers/without_zeros.hpp"
+
+namespace triga::mdp {
+namespace {
+
+constexpr std::int64_t rewards_per_read = 1 << 15;
+
+/// The usual case, tested without a branch per entry: every entry valid and above zero.
+bool is_plain(const SparseRow& row, std::int64_t states) {
+  double sum = 0;
+  double least = 1;
+  std::uint32_t last_successor = 0;
+  for (std::size_t entry = 0; entry < row.values.size(); ++entry) {
+    sum += row.values[entry];
+    least = std::min(least, row.values[entry]);
+    last_successor = std::max(last_successor, static_cast<std::uint32_t>(row.columns[entry]));
+  }
+  return is_one(sum) && least > 0 && last_successor < states;
+}
+
+Choice check_unusual_row(const SparseMatrix& matrix, const SparseRow& row, std::int64_t state,
+                         std::int64_t action, EmptyRows empty_rows) {
+  for (std::int64_t entry = 0; entry < std::ssize(row.values); ++entry) {
+    const auto place = [&] {
+      return fmt::format("entry {}: {}", row.first_entry + entry, describe_choice(state, action));
+    };
+    if (const std::int32_t successor = row.columns[entry]; successor < 0 || successor >= matrix.columns) {
+      matrix.indices.fail(
+          fmt::format("{}: {}", place(), describe_bad_index("state", successor, matrix.columns)));
+    }
+    if (!is_probability(row.values[entry])) {
+      matrix.values.fail(fmt::format("{}: {}", place(), describe_bad_probability(row.values[entry])));
+    }
+  }
+  const double sum = std::accumulate(row.values.begin(), row.values.end(), 0.0);
+  if (!is_one(sum) && (sum != 0 || empty_rows == EmptyRows::refused)) {
+    matrix.values.fail(fmt::format("{}: {}", describe_choice(state, action), describe_bad_sum(sum)));
+  }
+  return without_zeros(row.columns, row.values);
+}
+
+}  // namespace
+
+void pass_sparse_model(const SparseMatrix& probabilities, RewardTable rewards, EmptyRows empty_rows,
+                       ModelSink& sink) {
+  const std::int64_t states = probabilities.columns;
+  const std::int64_t actions = probabilities.rows / states;
+  const IndexRange kept = sink.begin({.states = states, .transitions = probabilities.values.size()});
+  if (kept.empty()) return;
+
+  SparseRows rows(probabilities, kept.begin * actions);
+  const std::int64_t states_per_read = std::max<std::int64_t>(1, rewards_per_read / actions);
+  for (std::int64_t first = kept.begin; first < kept.end; first += states_per_read) {
+    const IndexRange run{first, std::min(first + states_per_read, kept.end)};
+    const std::vector<double> run_rewards = rewards.read(run, actions);
+    for (std::int64_t state = run.begin; state < run.end; ++state) {
+      for (std::int64_t action = 0; action < actions; ++action) {
+        const SparseRow row = rows.next();
+        const double reward = run_rewards[(state - first) * actions + action];
+        Choice choice;
+        if (std::isfinite(reward)) {
+          choice = is_plain(row, states) ? Choice{row.columns, row.values}
+                                         : check_unusual_row(probabilities, row, state, action, empty_rows);
+        }
+        choice.reward = reward;
+        sink.add_choice(state, choice);
+      }
+    }
+  }
+}
+
+}  // namespace triga::mdp

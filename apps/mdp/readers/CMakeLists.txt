@@ -24,6 +24,7 @@ triga_add_library(mdp_readers
   reward_files.cpp
   reward_lines.cpp
   reward_table.cpp
+  rule_spool.cpp
   sparse_model.cpp
   sparse_rows.cpp
   state_files.cpp

@@ -1,35 +1,69 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+#include <utility>
+
 #include "apps/mdp/readers/cassandra_rules.hpp"
 #include "apps/mdp/readers/cassandra_survey.hpp"
 #include "apps/mdp/readers/model_checks.hpp"
 #include "apps/mdp/readers/model_readers.hpp"
+#include "apps/mdp/readers/rule_spool.hpp"
 #include "apps/mdp/readers/text_choice.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
 namespace {
 
-/// The rules that bear on one run of states, and the choices that follow from them.
+/// The rules that bear on some runs of states, and the choices that follow from them.
 class CassandraChoices {
  public:
-  CassandraChoices(const ReadOptions& options, const Distribution& start, IndexRange states)
-      : tokens_(options.path), preamble_(read_preamble(tokens_)), start_(start), states_(states) {
-    read_statements(tokens_, preamble_, [&](RuleKind kind, const Rule& rule) {
-      // Observations go by the state reached, which may be any.
-      if (kind == RuleKind::observation) return observations_.add(rule);
-      if (rule.state != Rule::any && !states.contains(rule.state)) return;
-      if (kind == RuleKind::transition) return transitions_.add(rule);
-      if (options.needs_rewards) rewards_.add(rule);
-    });
-    transitions_.sort();
-    observations_.sort();
-    rewards_.sort();
+  CassandraChoices(const ReadOptions& options, const Distribution& start, const std::vector<IndexRange>& runs)
+      : tokens_(options.path), preamble_(read_preamble(tokens_)), start_(start) {
+    const auto make_spool = [&] {
+      return runs.size() == 1 ? RuleSpool() : RuleSpool(options.path.string() + " (sorted in TMPDIR)");
+    };
+    for (const IndexRange states : runs) runs_.push_back({states, make_spool(), make_spool()});
+    sort_rules(options.needs_rewards);
   }
 
   void pass_to(ModelSink& sink) {
+    for (Run& run : runs_) {
+      transitions_.set_state_rules(run.transitions.take());
+      rewards_.set_state_rules(run.rewards.take());
+      pass_states(run.states, sink);
+    }
+  }
+
+ private:
+  struct Run {
+    IndexRange states;
+    RuleSpool transitions;
+    RuleSpool rewards;
+  };
+
+  void sort_rules(bool needs_rewards) {
+    std::map<RuleKind, std::vector<Rule>> for_any_state;
+    std::vector<Rule> observations;
+    read_statements(tokens_, preamble_, [&](RuleKind kind, const Rule& rule) {
+      if (kind == RuleKind::reward && !needs_rewards) return;
+      if (rule.state == Rule::any) return for_any_state[kind].push_back(rule);
+      // Observations go by the state reached, which may be in any run.
+      if (kind == RuleKind::observation) return observations.push_back(rule);
+      const auto run =
+          std::ranges::partition_point(runs_, [&](const Run& one) { return one.states.end <= rule.state; });
+      if (run == runs_.end() || !run->states.contains(rule.state)) return;
+      (kind == RuleKind::transition ? run->transitions : run->rewards).add(rule);
+    });
+    transitions_ = RuleTable(std::move(for_any_state[RuleKind::transition]));
+    rewards_ = RuleTable(std::move(for_any_state[RuleKind::reward]));
+    observations_ = RuleTable(std::move(for_any_state[RuleKind::observation]));
+    observations_.set_state_rules(std::move(observations));
+  }
+
+  void pass_states(IndexRange states, ModelSink& sink) {
     TextChoice choice;
-    for (auto state = static_cast<std::int32_t>(states_.begin); state < states_.end; ++state) {
+    for (auto state = static_cast<std::int32_t>(states.begin); state < states.end; ++state) {
       for (std::int32_t action = 0; action < preamble_.actions.count; ++action) {
         transition_row_.set_probabilities(transitions_.matching(action, state), state, preamble_.states.count,
                                           start_);
@@ -49,7 +83,6 @@ class CassandraChoices {
     }
   }
 
- private:
   double transition_reward(const MatchingRules& rules, std::int32_t action, std::int32_t successor) {
     const double otherwise = reward_row_.set_rewards(rules, successor);
     if (reward_row_.cells().empty()) return otherwise;
@@ -79,7 +112,7 @@ class CassandraChoices {
   CassandraTokens tokens_;
   CassandraPreamble preamble_;
   const Distribution& start_;
-  IndexRange states_;
+  std::vector<Run> runs_;
   RuleTable transitions_;
   RuleTable observations_;
   RuleTable rewards_;
@@ -118,8 +151,7 @@ ModelInfo read_cassandra_model(const ReadOptions& options, ModelSink& sink) {
   const CassandraSurvey survey(tokens, preamble);
   ModelInfo info = describe_model(options, preamble, tokens);
   const IndexRange kept = sink.begin({.states = preamble.states.count, .transitions = survey.transitions()});
-  for (const IndexRange states : survey.split(kept))
-    CassandraChoices(options, info.initial, states).pass_to(sink);
+  if (!kept.empty()) CassandraChoices(options, info.initial, survey.split(kept)).pass_to(sink);
   return info;
 }
 

@@ -5,19 +5,31 @@
 #include <utility>
 
 namespace triga::mdp {
+namespace {
 
-void RuleTable::sort() {
-  std::ranges::sort(rules_, {},
+std::vector<Rule> sorted(std::vector<Rule> rules) {
+  std::ranges::sort(rules, {},
                     [](const Rule& rule) { return std::tuple(rule.state, rule.action, rule.column); });
+  return rules;
+}
+
+std::span<const Rule> with_field(std::span<const Rule> rules, std::int32_t Rule::*field, std::int32_t value) {
+  return std::ranges::equal_range(rules, value, {}, field);
+}
+
+}  // namespace
+
+RuleTable::RuleTable(std::vector<Rule> for_any_state) : for_any_state_(sorted(std::move(for_any_state))) {}
+
+void RuleTable::set_state_rules(std::vector<Rule> rules) {
+  for_one_state_ = sorted(std::move(rules));
 }
 
 MatchingRules RuleTable::matching(std::int32_t action, std::int32_t state) const {
-  const auto group = [this](std::int32_t group_state, std::int32_t group_action) -> std::span<const Rule> {
-    return std::ranges::equal_range(rules_, std::pair(group_state, group_action), {},
-                                    [](const Rule& rule) { return std::pair(rule.state, rule.action); });
-  };
-  return {group(Rule::any, Rule::any), group(Rule::any, action), group(state, Rule::any),
-          group(state, action)};
+  const std::span<const Rule> own = with_field(for_one_state_, &Rule::state, state);
+  return {with_field(for_any_state_, &Rule::action, Rule::any),
+          with_field(for_any_state_, &Rule::action, action), with_field(own, &Rule::action, Rule::any),
+          with_field(own, &Rule::action, action)};
 }
 
 void RuleRow::set_probabilities(const MatchingRules& rules, std::int32_t state, std::int32_t width,
@@ -51,7 +63,7 @@ double RuleRow::set_rewards(const MatchingRules& rules, std::int32_t successor) 
   Rule all_observations;
   for (const std::span<const Rule> group : rules) {
     for (const std::int32_t column : {Rule::any, successor}) {
-      for (const Rule& rule : std::ranges::equal_range(group, column, {}, &Rule::column)) {
+      for (const Rule& rule : with_field(group, &Rule::column, column)) {
         if (rule.observation != Rule::any) {
           cells_.push_back({rule.observation, rule.order, rule.value});
         } else if (rule.order > all_observations.order) {

@@ -15,14 +15,17 @@ using MatchingRules = std::array<std::span<const Rule>, 4>;
 /// The rules of `T`, `O` or `R`, with their wildcards left unexpanded.
 class RuleTable {
  public:
-  void add(const Rule& rule) { rules_.push_back(rule); }
-  [[nodiscard]] bool empty() const { return rules_.empty(); }
-  /// Comes between the last `add` and the first `matching`.
-  void sort();
+  RuleTable() = default;
+  explicit RuleTable(std::vector<Rule> for_any_state);
+
+  /// Replaces the rules that name a state.
+  void set_state_rules(std::vector<Rule> rules);
+  [[nodiscard]] bool empty() const { return for_any_state_.empty() && for_one_state_.empty(); }
   [[nodiscard]] MatchingRules matching(std::int32_t action, std::int32_t state) const;
 
  private:
-  std::vector<Rule> rules_;
+  std::vector<Rule> for_any_state_;
+  std::vector<Rule> for_one_state_;
 };
 
 /// One row of `T` or `O`, or one transition's rewards by observation, after all overwriting.

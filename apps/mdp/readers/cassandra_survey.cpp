@@ -11,9 +11,9 @@ namespace triga::mdp {
 namespace {
 
 constexpr std::int64_t buckets = 4096;
-constexpr std::int64_t rules_per_pass = (std::int64_t{32} << 20) / sizeof(Rule);
-/// Beyond this many passes, time matters more than memory.
-constexpr std::int64_t max_passes = 16;
+constexpr std::int64_t rules_per_run = (std::int64_t{16} << 20) / sizeof(Rule);
+/// Each run keeps two scratch files open, so a huge file gets longer runs rather than more.
+constexpr std::int64_t max_full_runs = 128;
 
 /// What wildcards may expand to in a file of any size, and how much more for each number in the file.
 constexpr double free_choices = 1 << 24;
@@ -67,7 +67,7 @@ void CassandraSurvey::check_size(const CassandraTokens& tokens, const CassandraP
 }
 
 std::vector<IndexRange> CassandraSurvey::split(IndexRange kept) const {
-  const std::int64_t budget = std::max(rules_per_pass, rules_ / max_passes);
+  const std::int64_t budget = std::max(rules_per_run, rules_ / max_full_runs);
   std::vector<IndexRange> runs;
   std::int64_t held = 0;
   for (std::int64_t state = kept.begin; state < kept.end; state = runs.back().end) {

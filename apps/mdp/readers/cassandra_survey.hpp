@@ -17,7 +17,7 @@ class CassandraSurvey {
   /// At most this many, since rules may overwrite each other.
   [[nodiscard]] std::int64_t transitions() const { return static_cast<std::int64_t>(transitions_); }
   /// Any statement may overwrite any other, so a state's rules are all held at once. This splits `kept` into
-  /// runs of states whose rules take little memory; each costs another pass.
+  /// runs of states whose rules take little memory.
   [[nodiscard]] std::vector<IndexRange> split(IndexRange kept) const;
 
  private:

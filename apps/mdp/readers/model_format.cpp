@@ -63,7 +63,8 @@ std::optional<ModelFormat> detect_text(LineReader& lines) {
   const std::string_view line = lines.line();
   const std::string word = formats::to_lower(line.substr(0, line.find_first_of(" \t:")));
   if (line.starts_with('@')) return ModelFormat::drn;
-  if (is_any_of(word, {"discount", "values", "states", "actions", "observations", "start"})) {
+  if (line.find(':') != std::string_view::npos &&
+      is_any_of(word, {"discount", "values", "states", "actions", "observations", "start"})) {
     return ModelFormat::cassandra;
   }
   if (line.starts_with('{')) refuse(lines.path(), "JANI or other JSON", export_advice);

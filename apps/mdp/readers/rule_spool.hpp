@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "apps/formats/file.hpp"
+#include "apps/mdp/readers/cassandra_statements.hpp"
+
+namespace triga::mdp {
+
+/// Rules put aside until their states' turn comes.
+class RuleSpool {
+ public:
+  /// Holds them in memory.
+  RuleSpool() = default;
+  /// Holds them in a scratch file, which messages call `name`.
+  explicit RuleSpool(std::string name) : file_(formats::File::scratch(std::move(name))) {}
+
+  void add(const Rule& rule);
+  /// Hands over all that were added. Call it once.
+  std::vector<Rule> take();
+
+ private:
+  void flush();
+
+  std::vector<Rule> rules_;
+  std::optional<formats::File> file_;
+};
+
+}  // namespace triga::mdp

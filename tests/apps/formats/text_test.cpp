@@ -1,0 +1,101 @@
+#include "apps/formats/text.hpp"
+
+#include "apps/formats/line_reader.hpp"
+#include "tests/apps/formats/test_files.hpp"
+
+namespace triga::formats {
+namespace {
+
+using test::gzip;
+using test::input_error_of;
+using test::xz;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Lines : public test::FolderTest {
+ protected:
+  /// Each as `number:text`.
+  std::vector<std::string> lines_of(const std::string& bytes) const {
+    std::vector<std::string> lines;
+    LineReader reader(write("file", bytes));
+    while (reader.next())
+      lines.push_back(std::to_string(reader.line_number()) + ":" + std::string(reader.line()));
+    return lines;
+  }
+  [[nodiscard]] std::string error_of(const std::string& bytes) const {
+    return input_error_of([&] { lines_of(bytes); });
+  }
+};
+
+TEST_F(Lines, EveryLineEndingEncodingAndCompressionGivesTheSameLines) {
+  const std::string plain = "a b\n\nc\n";
+  const std::vector<char16_t> wide{0xfeff, 'a', ' ', 'b', '\r', '\n', '\r', '\n', 'c'};
+  for (const std::string& bytes :
+       {plain, std::string("a b\r\n\r\nc\r\n"), std::string("a b\r\rc"), std::string("\ta b \n \nc  \n\n"),
+        "\xef\xbb\xbf" + plain, test::bytes_of(wide), test::bytes_of(wide, true), gzip(plain), xz(plain),
+        gzip("a b\n") + gzip("\nc\n") + std::string(9, '\0'), xz("a b\n") + xz("\nc\n"),
+        gzip(test::bytes_of(wide))}) {
+    EXPECT_THAT(lines_of(bytes), ElementsAre("1:a b", "3:c")) << quote(bytes);
+  }
+}
+
+TEST_F(Lines, LineEndsAndCharactersMayStraddleTheBuffer) {
+  std::string narrow;
+  std::vector<char16_t> wide{0xfeff};
+  for (int line = 0; line < 140'000; ++line) {
+    narrow += "x\r\n";
+    wide.insert(wide.end(), {0xd83d, 0xde00, '\n'});
+  }
+  EXPECT_EQ(lines_of(narrow).back(), "140000:x");
+  EXPECT_EQ(lines_of(test::bytes_of(wide)).back(), "140000:\xf0\x9f\x98\x80");
+  EXPECT_THAT(lines_of(std::string(700'000, 'x') + "\ny"),
+              ElementsAre("1:" + std::string(700'000, 'x'), "2:y"));
+}
+
+TEST_F(Lines, AnArchiveCutAnywhereOrCorruptedIsAnError) {
+  for (std::string packed : {gzip("some text\n"), xz("some text\n")}) {
+    for (std::size_t size = 6; size < packed.size(); ++size) {
+      EXPECT_THAT(error_of(packed.substr(0, size)), HasSubstr("archive is cut off")) << size;
+    }
+    packed[packed.size() - 6] ^= 1;
+    EXPECT_THAT(error_of(packed), HasSubstr("archive is corrupt"));
+  }
+}
+
+TEST_F(Lines, WhatIsNotTextIsRefused) {
+  EXPECT_THAT(error_of(std::string("a\nb\0c", 5)), HasSubstr("file:2: expected text, found binary data"));
+  EXPECT_THAT(error_of(std::string("\xff\xfe\x61\0\x62", 5)), HasSubstr("damaged UTF-16"));
+  EXPECT_THAT(error_of("BZh91AY&SY"), HasSubstr("bzip2"));
+  EXPECT_THAT(input_error_of([&] { const LineReader reader(path("")); }), HasSubstr("is a directory"));
+  EXPECT_THAT(input_error_of([&] { const LineReader reader(path("absent")); }),
+              HasSubstr("absent: cannot open"));
+}
+
+TEST_F(Lines, ContentIsMeasuredAfterDecompression) {
+  const auto file = write("file", gzip(std::string(100'000, 'x')));
+  EXPECT_TRUE(holds_at_least(file, 100'000));
+  EXPECT_FALSE(holds_at_least(file, 100'001));
+}
+
+TEST(Words, NumbersMustFillTheWord) {
+  EXPECT_EQ(parse_number(".5"), 0.5);
+  EXPECT_EQ(parse_number("+5.6E-6"), 5.6e-6);
+  EXPECT_EQ(parse_number("-2/5"), -0.4);
+  for (const char* word : {"", "0,5", "1/0", "1/", "1.5x", "+-1", "0x10"})
+    EXPECT_FALSE(parse_number(word)) << word;
+}
+
+TEST(Words, CountsAreWholeAndNotNegative) {
+  EXPECT_EQ(parse_count("12"), 12);
+  EXPECT_EQ(parse_count("1.200000e+01"), 12);
+  for (const char* word : {"", "-1", "1.5", "4/2", "nan", "99999999999999999999"})
+    EXPECT_FALSE(parse_count(word)) << word;
+}
+
+TEST(Words, QuotedTextIsShortAndCannotSteerATerminal) {
+  EXPECT_EQ(quote("a\x1b[2J\x9b\xc2\x9b s\xc3\xbc\x64"), "'a?[2J?? s\xc3\xbc\x64'");
+  EXPECT_EQ(quote(std::string(1000, 'x')), "'" + std::string(48, 'x') + "...'");
+}
+
+}  // namespace
+}  // namespace triga::formats

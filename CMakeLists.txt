@@ -7,9 +7,14 @@ set(TRIGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(TrigaOptions)
+include(TrigaStarPU)
+include(TrigaKernels)
 
 add_subdirectory(runtime)
+add_subdirectory(codelets)
 add_subdirectory(apps)
+add_subdirectory(tools/check)
+add_subdirectory(tools/cli)
 
 if(TRIGA_BUILD_TESTS)
   enable_testing()

@@ -22,7 +22,7 @@ find_package(fmt REQUIRED)
 add_library(triga_base INTERFACE)
 target_include_directories(triga_base INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(triga_base INTERFACE cxx_std_20)
-target_compile_options(triga_base INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno>")
+target_compile_options(triga_base INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fopenmp-simd>")
 target_link_libraries(triga_base INTERFACE fmt::fmt)
 if(TRIGA_SANITIZE)
   target_compile_options(triga_base INTERFACE
@@ -34,6 +34,10 @@ function(triga_enable_warnings target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRIGA_WERROR}>>:-Werror>")
+  # g++ 12 sees overlapping copies in ordinary string concatenation (GCC bug 105329).
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+  endif()
 endfunction()
 
 # triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME.

@@ -1,0 +1,39 @@
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(spdlog REQUIRED)
+
+triga_add_library(runtime
+  detail/accelerators.cpp
+  detail/activity.cpp
+  detail/cgroup.cpp
+  detail/collect_statistics.cpp
+  detail/communicators.cpp
+  detail/dispatcher.cpp
+  detail/engine.cpp
+  detail/environment.cpp
+  detail/files.cpp
+  detail/join.cpp
+  detail/messages.cpp
+  detail/model_store.cpp
+  detail/opencl.cpp
+  detail/performance_model.cpp
+  detail/placement.cpp
+  detail/session.cpp
+  detail/spill.cpp
+  detail/storage.cpp
+  detail/topology.cpp
+  detail/workers.cpp
+  gathered_vector.cpp
+  kernel/instruction_set.cpp
+  log.cpp
+  options.cpp
+  progress.cpp
+  ranks.cpp
+  reduction.cpp
+  runtime.cpp
+  tiling.cpp)
+triga_add_kernels(triga_runtime gather_kernels.hpp)
+target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
+
+triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")
+file(CONFIGURE OUTPUT generated/language.cl.inc CONTENT "@language@\n" @ONLY)
+target_include_directories(triga_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

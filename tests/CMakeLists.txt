@@ -19,3 +19,4 @@ include(GoogleTest)
 
 add_subdirectory(apps/formats)
 add_subdirectory(apps/mdp/readers)
+add_subdirectory(cli)

@@ -1,1 +1,23 @@
 add_subdirectory(readers)
+
+triga_add_library(mdp
+  bellman.cpp
+  converge.cpp
+  discounted.cpp
+  examples.cpp
+  finite_horizon.cpp
+  graph/choice_graph.cpp
+  graph/end_components.cpp
+  graph/qualitative.cpp
+  graph/quotient.cpp
+  graph/rewrite.cpp
+  graph/strong_components.cpp
+  iterate.cpp
+  krylov.cpp
+  load.cpp
+  model_builder.cpp
+  shortest_path.cpp
+  solve.cpp
+  undiscounted.cpp
+  write_solution.cpp)
+target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+
+#include "apps/mdp/model.hpp"
+#include "runtime/gathered_vector.hpp"
+
+namespace triga::mdp {
+
+inline constexpr double unit_roundoff = std::numeric_limits<double>::epsilon() / 2;
+
+using Policy = TiledVector<std::int32_t>;
+
+/// A model's sweeps, as tasks. They always maximise: to minimise, the rewards change sign.
+class Bellman {
+ public:
+  /// The coefficients of y = keep x + scale discount P x + earn r, for the P and r of a policy.
+  struct Step {
+    double keep = 0;
+    double scale = 1;
+    double earn = 1;
+  };
+
+  /// Collective.
+  Bellman(Runtime& runtime, Model model, double discount, bool minimize);
+
+  /// y = max over choices of r + discount P x, and the choices that attain it.
+  void backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x);
+  void follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step);
+
+  /// Adds `bonus` to every reward from now on.
+  void set_bonus(double bonus) { bonus_ = bonus; }
+  /// From now on the values are measured from `origin`, whose entries are at most `magnitude` in size. What is
+  /// left to find is then small, and so are its rounding errors.
+  void measure_from(GatheredVector& origin, double magnitude);
+
+  /// Bounds the rounding error of one entry of a backup, if no entry of x or y exceeds `magnitude` in size.
+  [[nodiscard]] double rounding(double magnitude) const;
+  /// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
+  [[nodiscard]] double least_persistence() const;
+  [[nodiscard]] double greatest_persistence() const;
+
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] const Tiling& tiling() const { return plan_->tiling(); }
+  [[nodiscard]] GatheredVector make_vector() const { return {runtime_, plan_}; }
+
+ private:
+  /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still cached.
+  [[nodiscard]] std::size_t tile_at(std::size_t position) const;
+  /// Roundings on the way from a row's first product to its sum.
+  [[nodiscard]] double sum_depth() const;
+
+  Runtime& runtime_;
+  Model model_;
+  std::shared_ptr<const GatherPlan> plan_;
+  /// The model's rewards, or their shaped form.
+  std::vector<Buffer<double>> rewards_;
+  double discount_;
+  double bonus_ = 0;
+  double shaping_error_ = 0;
+  bool backwards_ = false;
+};
+
+}  // namespace triga::mdp

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "apps/mdp/solve.hpp"
+
+namespace triga::mdp {
+
+/// Collective. Fills in the values, policy, error bound and effort.
+Solution solve_discounted(Runtime& runtime, Model model, const Options& options);
+
+}  // namespace triga::mdp

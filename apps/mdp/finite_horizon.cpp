@@ -1,0 +1,84 @@
+#include "apps/mdp/finite_horizon.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/mdp/converge.hpp"
+#include "apps/mdp/graph/rewrite.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::mdp {
+namespace {
+
+/// Between two measurements, which also notice a failed task.
+constexpr std::int64_t measuring_interval = 256;
+
+void check_room_for_policies(const Runtime& runtime, std::int64_t steps, std::int64_t states) {
+  const double bytes = static_cast<double>(steps) * (static_cast<double>(states) * sizeof(std::int32_t) + 32);
+  if (bytes <= static_cast<double>(runtime.memory_budget())) return;
+  throw InputError(fmt::format("a policy for each of {} steps needs {}, and the memory budget is {}", steps,
+                               format_bytes(static_cast<std::int64_t>(std::min(bytes, 0x1p62))),
+                               format_bytes(runtime.memory_budget())));
+}
+
+/// `growth` bounds what one step adds to the size of a value.
+Solution induct(Iterate& iterate, const Options& options, double growth) {
+  const Bellman& bellman = iterate.bellman();
+  const std::int64_t steps = options.horizon.value_or(0);
+  if (options.policy_per_step) check_room_for_policies(bellman.runtime(), steps, bellman.tiling().size());
+  Progress progress = bellman.runtime().progress("solving");
+  const double persistence = bellman.greatest_persistence();
+
+  std::vector<std::vector<std::int32_t>> policies;
+  double magnitude = growth;
+  double error = 0;
+  for (std::int64_t step = 1; step <= steps; ++step) {
+    iterate.improve(1);
+    if (options.policy_per_step) policies.push_back(iterate.policy().to_host());
+    magnitude = std::max(magnitude, growth + persistence * magnitude);
+    if (step % measuring_interval == 0 || step == steps) magnitude = iterate.residual().magnitude;
+    error = persistence * error + bellman.rounding(magnitude);
+    progress.update(static_cast<double>(step) / static_cast<double>(steps));
+  }
+
+  Solution solution = describe_effort(iterate, Stop::reached);
+  solution.error_bound = error;
+  solution.shortfall = "rounding errors may add up to this much over so many steps";
+  solution.values = iterate.values().tiles().to_host();
+  if (options.minimize) {
+    for (double& value : solution.values) value = 0 - value;
+  }
+  solution.policy = steps > 0 ? iterate.policy().to_host() : std::vector<std::int32_t>(solution.values.size());
+  // The last sweep makes the first decision.
+  solution.policy_per_step.assign(std::make_move_iterator(policies.rbegin()), std::make_move_iterator(policies.rend()));
+  return solution;
+}
+
+}  // namespace
+
+Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& options) {
+  const double growth = options.minimize ? model.summary.lowest_reward_size : model.summary.highest_reward_size;
+  Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
+  Iterate iterate(bellman, 0);
+  return induct(iterate, options, growth);
+}
+
+Solution solve_bounded_reach(Runtime& runtime, Model model, const Options& options) {
+  const StateSet goal = labelled_states(model);
+  const IndexRange share = model.tiling.share();
+  Bellman bellman(runtime, stop_at_goal(runtime, std::move(model), goal, options.minimize), 1, options.minimize);
+
+  Iterate iterate(bellman, 0);
+  std::vector<double> reached(goal.begin() + share.begin, goal.begin() + share.end);
+  if (options.minimize) {
+    for (double& value : reached) value = -value;
+  }
+  iterate.values().tiles_to_write().assign(reached);
+  Solution solution = induct(iterate, options, 1);
+  for (double& probability : solution.values) probability = std::clamp(probability, 0.0, 1.0);
+  return solution;
+}
+
+}  // namespace triga::mdp

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "apps/mdp/bellman.hpp"
+#include "runtime/reduction.hpp"
+
+namespace triga::mdp {
+
+/// How the last sweep changed the values.
+struct Residual {
+  double least = 0;
+  double greatest = 0;
+  /// Of the values before and after.
+  double magnitude = 0;
+  /// How far rounding may have moved any new value or its change.
+  double rounding = 0;
+
+  [[nodiscard]] double size() const { return std::max(-least, greatest); }
+};
+
+/// The current values and policy, and the sweeps that move them. All calls are collective, and only `residual`
+/// and the copies to the host wait for tasks.
+class Iterate {
+ public:
+  Iterate(Bellman& bellman, double start);
+
+  /// Sweeps over all choices; the last one sets the policy.
+  void improve(std::int64_t sweeps);
+  /// Sweeps over the policy's choices.
+  void follow(std::int64_t sweeps);
+  /// Throws `Error` if the values have overflowed.
+  Residual residual();
+
+  void shift(double amount);
+  /// Moves the values into the origin, and goes on from zero: see `Bellman::measure_from`.
+  void move_origin(double magnitude);
+  /// Bounds the size of the origin's entries.
+  [[nodiscard]] double origin_magnitude() const { return origin_magnitude_; }
+
+  /// This rank's share of the origin plus `values`.
+  [[nodiscard]] std::vector<double> from_origin(std::vector<double> values) const;
+
+  [[nodiscard]] Bellman& bellman() const { return bellman_; }
+  GatheredVector& values() { return vectors_.at(current_); }
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] std::int64_t improvements() const { return improvements_; }
+  [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
+  void count_sweeps(std::int64_t more) { sweeps_ += more; }
+
+ private:
+  GatheredVector& previous() { return vectors_.at(1 - current_); }
+
+  Bellman& bellman_;
+  Runtime& runtime_;
+  std::array<GatheredVector, 2> vectors_;
+  std::size_t current_ = 0;
+  Policy policy_;
+  Reduction comparison_;
+  std::optional<GatheredVector> origin_;
+  double origin_magnitude_ = 0;
+  std::int64_t improvements_ = 0;
+  std::int64_t sweeps_ = 0;
+};
+
+}  // namespace triga::mdp

@@ -1,0 +1,111 @@
+#include "apps/mdp/krylov.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "codelets/dense/vector.hpp"
+
+namespace triga::mdp {
+namespace {
+
+using Vector = TiledVector<double>;
+
+/// y = x - discount P x
+constexpr Bellman::Step product{.keep = 1, .scale = -1, .earn = 0};
+/// y = r + discount P x - x
+constexpr Bellman::Step defect{.keep = -1, .scale = 1, .earn = 1};
+
+/// Past this growth of the residual, rounding has swamped the digits that were to be gained.
+constexpr double divergence = 1e8;
+
+/// Whole-vector operations, as a task per tile.
+class Algebra {
+ public:
+  Algebra(Runtime& runtime, const Tiling& tiling) : runtime_(runtime), tiling_(tiling), dots_(runtime, tiling, 2) {}
+
+  [[nodiscard]] Vector make() const { return {runtime_, tiling_}; }
+
+  void zero(const Vector& y) const {
+    for (const auto& tile : y.tiles()) runtime_.submit(dense::vector_fill, write(tile), 0.0);
+  }
+
+  void scatter(const Vector& y) const {
+    for (std::size_t i = 0; i < y.tile_count(); ++i) {
+      runtime_.submit(dense::vector_scatter, write(y[i]), static_cast<std::int32_t>(tiling_.tiles()[i].begin));
+    }
+  }
+
+  /// y += a x
+  void add(const Vector& y, double a, const Vector& x) const {
+    for (std::size_t i = 0; i < y.tile_count(); ++i) runtime_.submit(dense::vector_add, update(y[i]), a, read(x[i]));
+  }
+
+  /// y = keep y + a x + b z
+  void combine(const Vector& y, double keep, double a, const Vector& x, double b, const Vector& z) const {
+    for (std::size_t i = 0; i < y.tile_count(); ++i) {
+      runtime_.submit(dense::vector_combine, update(y[i]), keep, a, read(x[i]), b, read(z[i]));
+    }
+  }
+
+  /// x . y and x . x
+  [[nodiscard]] std::pair<double, double> dots(const Vector& x, const Vector& y) const {
+    for (std::size_t i = 0; i < x.tile_count(); ++i) {
+      runtime_.submit(dense::vector_dots.over(dots_.blocks_in(i)), write(dots_[i]), read(x[i]), read(y[i]),
+                      static_cast<std::int32_t>(x[i].size()), static_cast<std::int32_t>(tiling_.block_size()));
+    }
+    const Partials partials = dots_.collect();
+    return {partials.sum(0), partials.sum(1)};
+  }
+
+ private:
+  Runtime& runtime_;
+  const Tiling& tiling_;
+  Reduction dots_;
+};
+
+}  // namespace
+
+bool evaluate_by_krylov(Iterate& iterate, double reduction, std::int64_t iterations) {
+  Bellman& bellman = iterate.bellman();
+  const Algebra algebra(bellman.runtime(), bellman.tiling());
+  GatheredVector residual = bellman.make_vector();
+  GatheredVector direction = bellman.make_vector();
+  const Vector correction = algebra.make();
+  const Vector direction_image = algebra.make();
+  const Vector residual_image = algebra.make();
+  // The usual choice, the first residual, breaks down when few states have a reward.
+  const Vector shadow = algebra.make();
+  algebra.scatter(shadow);
+  for (const Vector* vector : {&correction, &direction_image, &direction.tiles_to_write()}) algebra.zero(*vector);
+
+  bellman.follow(residual.tiles_to_write(), iterate.policy(), iterate.values(), defect);
+  iterate.count_sweeps(1);
+  auto [rho, square] = algebra.dots(residual.tiles(), shadow);
+  const double first_square = square;
+  double beta = 0;
+  double omega = 0;
+  for (; iterations > 0 && square > reduction * reduction * first_square; --iterations) {
+    algebra.combine(direction.tiles_to_write(), beta, 1, residual.tiles(), -beta * omega, direction_image);
+    bellman.follow(direction_image, iterate.policy(), direction, product);
+    const double alpha = rho / algebra.dots(direction_image, shadow).first;
+    if (!std::isfinite(alpha)) break;
+    algebra.add(residual.tiles_to_write(), -alpha, direction_image);
+
+    bellman.follow(residual_image, iterate.policy(), residual, product);
+    iterate.count_sweeps(2);
+    const auto [overlap, image_square] = algebra.dots(residual_image, residual.tiles());
+    omega = image_square > 0 ? overlap / image_square : 0;
+    algebra.combine(correction, 1, alpha, direction.tiles(), omega, residual.tiles());
+    algebra.add(residual.tiles_to_write(), -omega, residual_image);
+
+    const double last_rho = rho;
+    std::tie(rho, square) = algebra.dots(residual.tiles(), shadow);
+    beta = rho / last_rho * (alpha / omega);
+    if (!std::isfinite(beta) || !(square < divergence * divergence * first_square)) break;
+  }
+  if (!(square <= 0.01 * first_square && std::isfinite(square))) return false;
+  algebra.add(iterate.values().tiles_to_write(), 1, correction);
+  return true;
+}
+
+}  // namespace triga::mdp

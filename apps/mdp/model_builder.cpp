@@ -1,0 +1,252 @@
+#include "apps/mdp/model_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/error.hpp"
+
+namespace triga::mdp {
+namespace {
+
+constexpr std::int64_t dense_entry_bytes = sizeof(double);
+constexpr std::int64_t sparse_entry_bytes = sizeof(double) + sizeof(std::int32_t);
+constexpr std::int64_t largest_tile_entries = std::numeric_limits<std::int32_t>::max();
+
+/// Small enough for fine tiles, and large enough that there are few partial sums to send.
+std::int64_t sparse_block_size(std::int64_t states) {
+  const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(states)));
+  return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(1, root / 2)));
+}
+
+/// In an order that vectorises, and that does not depend on how the row arrived.
+double sum_of(std::span<const double> row) {
+  std::array<double, 16> sums{};
+  for (; row.size() >= sums.size(); row = row.subspan(sums.size())) {
+    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += row[lane];
+  }
+  return std::accumulate(row.begin(), row.end(), std::accumulate(sums.begin(), sums.end(), 0.0));
+}
+
+void merge(ModelSummary& all, const ModelSummary& part) {
+  all.choices += part.choices;
+  all.transitions += part.transitions;
+  all.bytes += part.bytes;
+  all.longest_row = std::max(all.longest_row, part.longest_row);
+  all.least_row_sum = std::min(all.least_row_sum, part.least_row_sum);
+  all.greatest_row_sum = std::max(all.greatest_row_sum, part.greatest_row_sum);
+  all.least_reward = std::min(all.least_reward, part.least_reward);
+  all.greatest_reward = std::max(all.greatest_reward, part.greatest_reward);
+  all.highest_reward_size = std::max(all.highest_reward_size, part.highest_reward_size);
+  all.lowest_reward_size = std::max(all.lowest_reward_size, part.lowest_reward_size);
+  all.first_plus_infinity = std::min(all.first_plus_infinity, part.first_plus_infinity);
+  all.first_minus_infinity = std::min(all.first_minus_infinity, part.first_minus_infinity);
+  all.first_without_choice = std::min(all.first_without_choice, part.first_without_choice);
+}
+
+}  // namespace
+
+IndexRange ModelBuilder::begin(const ModelShape& shape) {
+  if (shape.states < 1 || shape.states > max_states) {
+    throw InputError(fmt::format("a model has from 1 to {} states, not {}", max_states, shape.states));
+  }
+  return begin(shape, shape.dense_actions > 0 ? 1 : sparse_block_size(shape.states));
+}
+
+IndexRange ModelBuilder::begin_like(const Model& original) {
+  // The original's tiles are given up as these are made, so there is no more room to ask for.
+  const IndexRange share = begin({.states = original.states()}, original.tiling.block_size());
+  tile_bytes_ = runtime_.tile_bytes(original.summary.bytes / runtime_.ranks().count());
+  return share;
+}
+
+IndexRange ModelBuilder::begin(const ModelShape& shape, std::int64_t block_size) {
+  model_.tiling = Tiling(shape.states, block_size, runtime_.ranks().rank(), runtime_.ranks().count());
+  model_.dense_actions = shape.dense_actions;
+  const IndexRange share = model_.tiling.share();
+  const std::int64_t dense_entries = shape.states * shape.dense_actions;
+  const double state_bytes =
+      dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
+                        : static_cast<double>(shape.transitions) / static_cast<double>(shape.states) * sparse_entry_bytes;
+  const double share_bytes = state_bytes * static_cast<double>(share.size());
+  runtime_.require_room(share_bytes);
+  tile_bytes_ = std::min(runtime_.tile_bytes(static_cast<std::int64_t>(share_bytes)), largest_tile_entries);
+  state_ = share.begin - 1;
+  if (dense_entries == 0) return share;
+
+  model_.tiling.cut_evenly(tile_bytes_ / (dense_entries * dense_entry_bytes));
+  for (const IndexRange states : model_.tiling.tiles()) {
+    model_.tiles.push_back({.probability = runtime_.allocate<double>(states.size() * dense_entries)});
+  }
+  tile_started_.assign(model_.tiles.size(), false);
+  row_sums_.assign(static_cast<std::size_t>(share.size() * shape.dense_actions), std::nan(""));
+  return share;
+}
+
+void ModelBuilder::add_choice(std::int64_t state, const Choice& choice) {
+  if (state != state_ || first_choice_.empty()) open_state(state);
+  const auto outside = [&](std::int32_t successor) { return successor < 0 || successor >= model_.states(); };
+  if (choice.successors.size() != choice.probabilities.size() || std::ranges::any_of(choice.successors, outside)) {
+    throw InputError(fmt::format("state {}: a choice needs a state of the model for each probability", state));
+  }
+  if (std::ssize(successor_) + std::ssize(choice.successors) > largest_tile_entries) {
+    throw InputError(fmt::format("state {}: it and its neighbours have over 2^31 transitions", state));
+  }
+  first_transition_.push_back(static_cast<std::int32_t>(successor_.size()));
+  successor_.insert(successor_.end(), choice.successors.begin(), choice.successors.end());
+  probability_.insert(probability_.end(), choice.probabilities.begin(), choice.probabilities.end());
+  reward_.push_back(choice.reward);
+
+  if (choice.name != unnamed && !std::exchange(has_names_, true)) {
+    model_.choice_names.names.assign(static_cast<std::size_t>(model_.summary.choices), unnamed);
+  }
+  if (has_names_) model_.choice_names.names.push_back(choice.name);
+  summarise_row(std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0),
+                std::ssize(choice.successors), choice.reward);
+}
+
+void ModelBuilder::open_state(std::int64_t state) {
+  if (state != state_ + 1 || !model_.tiling.share().contains(state) || model_.dense_actions > 0) {
+    throw Error(fmt::format("a choice of state {} came where one of state {} was due", state, state_ + 1));
+  }
+  close_state();
+  const bool is_full = (std::ssize(successor_) + std::ssize(reward_)) * sparse_entry_bytes >= tile_bytes_;
+  if (is_full && state % model_.tiling.block_size() == 0) close_tile();
+  state_ = state;
+  first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
+  model_.choice_names.first_choice.push_back(model_.summary.choices);
+}
+
+void ModelBuilder::close_state() {
+  if (first_choice_.empty()) return;
+  summarise_state(state_, std::span(reward_).subspan(static_cast<std::size_t>(first_choice_.back())));
+}
+
+void ModelBuilder::close_tile() {
+  if (first_choice_.empty()) return;
+  model_.tiling.cut(state_ + 1);
+  first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
+  first_transition_.push_back(static_cast<std::int32_t>(successor_.size()));
+  const auto hand_over = [&]<class T>(std::vector<T>& staged) {
+    auto buffer = runtime_.upload<T>(staged);
+    staged.clear();
+    model_.summary.bytes += buffer.bytes();
+    return buffer;
+  };
+  model_.tiles.push_back({hand_over(first_choice_), hand_over(first_transition_), hand_over(successor_),
+                          hand_over(probability_), hand_over(reward_)});
+}
+
+void ModelBuilder::add_block(const DenseBlock& block) {
+  const auto within = [](IndexRange inner, IndexRange outer) { return outer.begin <= inner.begin && inner.end <= outer.end; };
+  if (!within(block.states, model_.tiling.share()) || !within(block.actions, {0, model_.dense_actions}) ||
+      !within(block.successors, {0, model_.states()})) {
+    throw Error("a block lies outside this rank's share of the model");
+  }
+  const auto& tiles = model_.tiling.tiles();
+  for (auto tile = std::ranges::upper_bound(tiles, block.states.begin, {}, &IndexRange::end);
+       tile != tiles.end() && tile->begin < block.states.end; ++tile) {
+    copy_rows(block, static_cast<std::size_t>(tile - tiles.begin()),
+              {std::max(tile->begin, block.states.begin), std::min(tile->end, block.states.end)});
+  }
+}
+
+void ModelBuilder::copy_rows(const DenseBlock& block, std::size_t tile, IndexRange states) {
+  const Buffer<double>& buffer = model_.tiles[tile].probability;
+  if (!tile_started_[tile]) {
+    const HostView allocated(write(buffer));
+    tile_started_[tile] = true;
+  }
+  const HostView target(update(buffer));
+  const auto [action_stride, state_stride, successor_stride] = block.strides;
+  for (std::int64_t state = states.begin; state < states.end; ++state) {
+    for (std::int64_t action = block.actions.begin; action < block.actions.end; ++action) {
+      const double* from = block.probabilities.data() + (action - block.actions.begin) * action_stride +
+                           (state - block.states.begin) * state_stride;
+      const std::int64_t row = (state - model_.tiling.tiles()[tile].begin) * model_.dense_actions + action;
+      const std::span to(&target[row * model_.states() + block.successors.begin],
+                         static_cast<std::size_t>(block.successors.size()));
+      if (successor_stride == 1) {
+        std::copy_n(from, to.size(), to.begin());
+      } else {
+        for (std::int64_t i = 0; i < std::ssize(to); ++i) to[static_cast<std::size_t>(i)] = from[i * successor_stride];
+      }
+      if (std::ssize(to) != model_.states()) continue;
+      row_sums_[static_cast<std::size_t>((state - model_.tiling.share().begin) * model_.dense_actions + action)] = sum_of(to);
+    }
+  }
+}
+
+void ModelBuilder::set_rewards(std::span<const double> rewards) {
+  if (rewards.size() != row_sums_.size()) throw Error("a dense model needs one reward per state and action");
+  const auto actions = static_cast<std::size_t>(model_.dense_actions);
+  const auto length = static_cast<std::size_t>(model_.states());
+  std::span<double> sums = row_sums_;
+  for (std::size_t tile = 0; tile < model_.tiles.size(); ++tile) {
+    const IndexRange states = model_.tiling.tiles()[tile];
+    const std::size_t rows = static_cast<std::size_t>(states.size()) * actions;
+    if (std::ranges::any_of(sums.first(rows), [](double sum) { return std::isnan(sum); })) {
+      const HostView probability(read(model_.tiles[tile].probability));
+      for (std::size_t row = 0; row < rows; ++row) sums[row] = sum_of(probability.span().subspan(row * length, length));
+    }
+    for (std::size_t row = 0; row < rows; ++row) {
+      summarise_row(sums[row], model_.states(), rewards[row]);
+      if (row % actions == 0) summarise_state(states.begin + static_cast<std::int64_t>(row / actions), rewards.subspan(row, actions));
+    }
+    model_.tiles[tile].reward = runtime_.upload(rewards.first(rows));
+    model_.summary.bytes += model_.tiles[tile].probability.bytes() + model_.tiles[tile].reward.bytes();
+    rewards = rewards.subspan(rows);
+    sums = sums.subspan(rows);
+  }
+}
+
+void ModelBuilder::summarise_row(double sum, std::int64_t length, double reward) {
+  ModelSummary& summary = model_.summary;
+  ++summary.choices;
+  summary.transitions += length;
+  summary.longest_row = std::max(summary.longest_row, length);
+  if (std::isinf(reward)) return;
+  summary.least_row_sum = std::min(summary.least_row_sum, sum);
+  summary.greatest_row_sum = std::max(summary.greatest_row_sum, sum);
+}
+
+void ModelBuilder::summarise_state(std::int64_t state, std::span<const double> rewards) {
+  ModelSummary own;
+  for (const double reward : rewards) {
+    if (std::isnan(reward)) throw InputError(fmt::format("state {}: a reward is not a number", state));
+    if (std::isinf(reward)) {
+      (reward > 0 ? own.first_plus_infinity : own.first_minus_infinity) = state;
+    } else {
+      own.least_reward = std::min(own.least_reward, reward);
+      own.greatest_reward = std::max(own.greatest_reward, reward);
+    }
+  }
+  if (own.least_reward > own.greatest_reward) {
+    own.first_without_choice = state;
+  } else {
+    own.highest_reward_size = std::abs(own.greatest_reward);
+    own.lowest_reward_size = std::abs(own.least_reward);
+  }
+  merge(model_.summary, own);
+}
+
+Model ModelBuilder::finish(ModelInfo info) {
+  runtime_.ranks().together([&] {
+    close_state();
+    close_tile();
+    const std::int64_t missing = model_.tiling.uncut();
+    if (missing < model_.tiling.share().end) throw Error(fmt::format("state {} was given no choice", missing));
+  });
+  if (!has_names_) model_.choice_names = {};
+  const auto parts = runtime_.ranks().from_each(model_.summary);
+  model_.summary = {};
+  for (const ModelSummary& part : parts) merge(model_.summary, part);
+  model_.info = std::move(info);
+  return std::move(model_);
+}
+
+}  // namespace triga::mdp

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "apps/mdp/model.hpp"
+#include "apps/mdp/model_sink.hpp"
+#include "runtime/runtime.hpp"
+
+namespace triga::mdp {
+
+/// Cuts the rows that it is given into tiles as they arrive. It checks that they are in order and in range;
+/// checking the probabilities is left to the source, which can say where a bad one stands.
+class ModelBuilder final : public ModelSink {
+ public:
+  explicit ModelBuilder(Runtime& runtime) : runtime_(runtime) {}
+
+  IndexRange begin(const ModelShape& shape) override;
+  /// For a sparse model that is to be shared out as `original` is.
+  IndexRange begin_like(const Model& original);
+  void add_choice(std::int64_t state, const Choice& choice) override;
+  void add_block(const DenseBlock& block) override;
+  void set_rewards(std::span<const double> rewards) override;
+
+  /// Collective.
+  Model finish(ModelInfo info = {});
+
+ private:
+  IndexRange begin(const ModelShape& shape, std::int64_t block_size);
+  void open_state(std::int64_t state);
+  void close_state();
+  void close_tile();
+  void copy_rows(const DenseBlock& block, std::size_t tile, IndexRange states);
+  void summarise_state(std::int64_t state, std::span<const double> rewards);
+  void summarise_row(double sum, std::int64_t length, double reward);
+
+  Runtime& runtime_;
+  Model model_;
+  std::int64_t tile_bytes_ = 0;
+
+  /// The sparse tile that is being filled, and its last state.
+  std::int64_t state_ = -1;
+  std::vector<std::int32_t> first_choice_;
+  std::vector<std::int32_t> first_transition_;
+  std::vector<std::int32_t> successor_;
+  std::vector<double> probability_;
+  std::vector<double> reward_;
+  bool has_names_ = false;
+
+  /// Of a dense model's rows; NaN for a row that came in pieces.
+  std::vector<double> row_sums_;
+  std::vector<bool> tile_started_;
+};
+
+}  // namespace triga::mdp

@@ -1,0 +1,114 @@
+#include "apps/mdp/undiscounted.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+#include "apps/mdp/graph/qualitative.hpp"
+#include "apps/mdp/graph/quotient.hpp"
+#include "apps/mdp/shortest_path.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::mdp {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+StateSet join(StateSet some, const StateSet& others) {
+  std::ranges::transform(some, others, some.begin(), std::bit_or{});
+  return some;
+}
+
+/// Settled states' values are left to the caller.
+Solution solve_open(Runtime& runtime, Model model, const Options& options, const ChoiceGraph& graph,
+                    OpenProblem problem, const std::vector<std::int32_t>& settled_policy, bool may_loop) {
+  if (std::ranges::count(problem.settled, 0) == 0) {
+    return {.values = std::vector<double>(settled_policy.size()), .policy = settled_policy};
+  }
+  Quotient quotient(graph, std::move(problem));
+  Solution solution = solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop);
+  quotient.restore(solution, settled_policy);
+  return solution;
+}
+
+Solution solve_reach(Runtime& runtime, Model model, const Options& options) {
+  const ChoiceGraph graph(model, runtime.ranks());
+  const StateSet goal = labelled_states(model);
+  const Certainties known = options.minimize ? analyse_avoiding(graph, goal) : analyse_seeking(graph, goal);
+  OpenProblem problem{.settled = join(known.never, known.surely), .winning = known.surely, .usable = graph.allowed()};
+  // When avoiding, a state that can stay for ever is settled already.
+  if (!options.minimize) problem.idle = find_end_components(model, graph, graph.allowed(), problem.settled);
+
+  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false);
+  for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
+    double& chance = solution.values[state - graph.share().begin];
+    chance = std::clamp(chance, known.surely[state] != 0 ? 1.0 : 0.0, known.never[state] != 0 ? 0.0 : 1.0);
+  }
+  solution.error_bound = std::min(solution.error_bound, 1.0);
+  return solution;
+}
+
+/// What a policy that may miss the goal is worth: +inf, as for a cost or a time, unless it is penalties that
+/// add up on the way.
+double value_of_missing(const Model& model, const ChoiceGraph& graph, const StateSet& goal) {
+  if (model.summary.least_reward >= 0) return infinity;
+  if (model.summary.greatest_reward <= 0) return -infinity;
+  const EndComponents loops = find_end_components(model, graph, graph.allowed(), goal);
+  std::int64_t gaining = ModelSummary::none;
+  std::int64_t losing = ModelSummary::none;
+  std::size_t number = 0;
+  visit_choices(model, [&](std::int64_t state, std::int32_t /*index*/, const Choice& choice) {
+    if (!loops.inside[number++] || choice.reward == 0) return;
+    std::int64_t& first = choice.reward > 0 ? gaining : losing;
+    first = std::min(first, state);
+  });
+  gaining = std::ranges::min(graph.ranks().from_each(gaining));
+  losing = std::ranges::min(graph.ranks().from_each(losing));
+  if (gaining != ModelSummary::none && losing != ModelSummary::none) {
+    throw InputError(fmt::format("the total reward is undefined: without reaching the label, a policy can gain for "
+                                 "ever in state {} and lose for ever in state {}; use a discount or a horizon",
+                                 gaining, losing));
+  }
+  return losing != ModelSummary::none ? -infinity : infinity;
+}
+
+ChoiceSet free_choices(const Model& model, ChoiceSet usable) {
+  std::size_t number = 0;
+  visit_choices(model, [&](std::int32_t /*state*/, std::int32_t /*index*/, const Choice& choice) {
+    if (choice.reward != 0) usable[number] = false;
+    ++number;
+  });
+  return usable;
+}
+
+Solution solve_until(Runtime& runtime, Model model, const Options& options) {
+  const ChoiceGraph graph(model, runtime.ranks());
+  const StateSet goal = labelled_states(model);
+  const double missing = value_of_missing(model, graph, goal);
+  const bool seeks_goal = (missing > 0) == options.minimize;
+  const Certainties known = seeks_goal ? analyse_seeking(graph, goal) : analyse_avoiding(graph, goal);
+  OpenProblem problem{.settled = join(complement(known.surely), goal),
+                      .winning = StateSet(goal.size()),
+                      .usable = known.safe,
+                      .earns_rewards = true};
+  if (seeks_goal) problem.idle = find_end_components(model, graph, free_choices(model, known.safe), problem.settled);
+
+  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, seeks_goal);
+  for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
+    double& value = solution.values[state - graph.share().begin];
+    if (goal[state] != 0) value = 0;
+    if (known.surely[state] == 0) value = missing;
+  }
+  return solution;
+}
+
+}  // namespace
+
+Solution solve_undiscounted(Runtime& runtime, Model model, const Options& options) {
+  return options.objective == Objective::reach ? solve_reach(runtime, std::move(model), options)
+                                               : solve_until(runtime, std::move(model), options);
+}
+
+}  // namespace triga::mdp

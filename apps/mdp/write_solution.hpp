@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "apps/formats/output_file.hpp"
+#include "apps/mdp/solve.hpp"
+
+namespace triga::mdp {
+
+/// An `.npz` or `.csv` file for a solution. Rank 0 writes it.
+class SolutionFile {
+ public:
+  /// Collective. Throws `InputError` if the extension is unknown or the file cannot be written, so make it
+  /// before computing.
+  SolutionFile(const std::filesystem::path& path, Ranks& ranks);
+
+  /// Collective. With `per_step`, the policy has a row for each step.
+  void write(const Solution& solution, const ModelInfo& info, bool per_step);
+
+ private:
+  Ranks& ranks_;
+  bool is_table_ = false;
+  std::optional<formats::OutputFile> file_;
+};
+
+}  // namespace triga::mdp

@@ -1,0 +1,35 @@
+# Derives the CPU loops, CUDA launchers and embedded OpenCL source from headers of kernel bodies.
+
+# Sets OUTPUT to the text of FILE as a C++ string literal that OpenCL C can compile.
+function(triga_embed_opencl output file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" text)
+  string(REGEX REPLACE "\n(#include |#pragma once|namespace |}  // namespace)[^\n]*" "\n" text "\n${text}")
+  string(REGEX REPLACE "\nTRIGA_KERNEL\\([^;]*;" "\n" text "${text}")
+  set(${output} "R\"triga(${text})triga\"" PARENT_SCOPE)
+endfunction()
+
+# triga_add_kernels(TARGET HEADER...) compiles the kernels that the headers declare into TARGET.
+function(triga_add_kernels target)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE header)
+    string(MAKE_C_IDENTIFIER "${file}" stem)
+    set(stem "${CMAKE_CURRENT_BINARY_DIR}/kernels/${stem}")
+    triga_embed_opencl(source "${header}")
+    file(CONFIGURE OUTPUT "${stem}.cpp" @ONLY CONTENT [[
+#include "runtime/kernel/define_cpu.hpp"
+constexpr std::string_view embedded_source = @source@;
+#include "@header@"
+]])
+    target_sources(${target} PRIVATE "${stem}.cpp")
+    # Kernels are optimised in every build type: unoptimised, they make debugging runs too slow to use.
+    set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_OPTIONS "-O3")
+    if(TRIGA_WITH_CUDA)
+      file(CONFIGURE OUTPUT "${stem}.cu" @ONLY CONTENT [[
+#include "runtime/kernel/define_cuda.cuh"
+#include "@header@"
+]])
+      target_sources(${target} PRIVATE "${stem}.cu")
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,41 @@
+#pragma once
+
+// A tile holds P[state, action, successor] and R[state, action]. These kernels compute what those of
+// sparse_sweep.hpp do.
+
+#include "runtime/kernel/language.hpp"
+
+namespace triga::mdp {
+
+TRIGA_FUNCTION void dense_backup_state(Team team, TRIGA_WRITE(double) y, TRIGA_WRITE(int) policy,
+                                       TRIGA_READ(double) probability, TRIGA_READ(double) reward,
+                                       TRIGA_READ(double) x, int states, int actions, double discount,
+                                       double bonus) {
+  double best = -INFINITY;
+  int best_action = 0;
+  for (int action = 0; action < actions; ++action) {
+    const int choice = team.item * actions + action;
+    const int row = choice * states;
+    const double value = fma(discount, team_dot(team, probability + row, x, states), reward[choice]);
+    best_action = value > best ? action : best_action;
+    best = value > best ? value : best;
+  }
+  if (team.lane != 0) return;
+  y[team.item] = best + bonus;
+  policy[team.item] = best_action;
+}
+TRIGA_KERNEL(dense_backup, dense_backup_state, .flops_per_byte = 0.25);
+
+TRIGA_FUNCTION void dense_follow_state(Team team, TRIGA_WRITE(double) y, TRIGA_READ(int) policy,
+                                       TRIGA_READ(double) probability, TRIGA_READ(double) reward,
+                                       TRIGA_READ(double) x, int states, int actions, int own, double keep,
+                                       double scale, double earn, double bonus) {
+  const int choice = team.item * actions + policy[team.item];
+  const int row = choice * states;
+  const double expected = team_dot(team, probability + row, x, states);
+  if (team.lane != 0) return;
+  y[team.item] = fma(keep, x[own + team.item], fma(scale, expected, earn * reward[choice]) + earn * bonus);
+}
+TRIGA_KERNEL(dense_follow, dense_follow_state, .flops_per_byte = 0.06);
+
+}  // namespace triga::mdp

@@ -1,0 +1,61 @@
+#include "runtime/detail/communicators.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "runtime/detail/environment.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::detail {
+namespace {
+
+bool under_launcher() {
+  constexpr std::array marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE"};
+  return std::ranges::any_of(marks, [](const char* name) { return variable(name).has_value(); }) ||
+         variable("SLURM_STEP_NUM_TASKS").value_or("1") != "1";
+}
+
+/// MPI cannot be started twice, so it stays up until the process ends.
+void start_mpi() {
+  Environment settings;
+  // A polling thread that never yields makes a message take a time slice when it shares a core.
+  settings.suggest("OMPI_MCA_mpi_yield_when_idle", "1");
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  std::atexit([] {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized == 0) MPI_Finalize();
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Communicators> Communicators::open() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started == 0) {
+    if (!under_launcher()) return nullptr;
+    start_mpi();
+  }
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  if (size == 1) return nullptr;
+  int provided = 0;
+  MPI_Query_thread(&provided);
+  if (provided < MPI_THREAD_MULTIPLE) throw Error("several ranks need an MPI started with MPI_THREAD_MULTIPLE");
+  return std::make_unique<Communicators>();
+}
+
+Communicators::Communicators() {
+  MPI_Comm_dup(MPI_COMM_WORLD, &collectives);
+  MPI_Comm_dup(MPI_COMM_WORLD, &tasks);
+}
+
+Communicators::~Communicators() {
+  MPI_Comm_free(&tasks);
+  MPI_Comm_free(&collectives);
+}
+
+}  // namespace triga::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+
+namespace triga::detail {
+
+/// Private copies of the world communicator, so that no message of ours meets one of the program's.
+struct Communicators {
+  /// Starts MPI under a launcher, and joins it if the program has started it. Otherwise returns null.
+  static std::unique_ptr<Communicators> open();
+
+  Communicators();
+  ~Communicators();
+  Communicators(const Communicators&) = delete;
+  Communicators& operator=(const Communicators&) = delete;
+
+  MPI_Comm collectives = MPI_COMM_NULL;
+  /// StarPU's polling thread uses this one.
+  MPI_Comm tasks = MPI_COMM_NULL;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <array>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/detail/model_store.hpp"
+#include "runtime/operand.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga::detail {
+
+struct Engine;
+
+/// Throws `Error` if a buffer is missing, or is read before anything has written it; StarPU would abort.
+void check_operands(const Codelet& codelet, std::span<const Operand> operands);
+
+/// Turns codelets and operands into StarPU tasks, runs them, and keeps their performance models.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Engine& engine) : engine_(engine) {}
+
+  void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands);
+  /// Makes later writes to `written` wait for all earlier uses of `guarded`, whose content is given up.
+  void fence(Storage& guarded, std::span<Storage* const> written);
+  void save_models() const;
+
+ private:
+  /// What StarPU and the models know of one codelet.
+  struct Entry {
+    std::string name;
+    starpu_codelet starpu{};
+    starpu_perfmodel predictor{};
+    /// By worker.
+    std::vector<PerformanceModel*> models;
+    /// Tasks still to be sent to each kind of device, whatever the scheduler would choose.
+    std::array<int, device_kinds.size()> trials{};
+  };
+  struct Task;
+
+  Entry& entry_for(const Codelet& codelet);
+  /// The kinds of device, as StarPU's mask, that may take this task.
+  std::uint32_t admit(Entry& entry, const Codelet& codelet, std::span<const Operand> operands);
+  void hand_over(starpu_task* task);
+
+  static void execute(void** buffers, void* task);
+  static double predict(starpu_task* task, unsigned worker, unsigned implementation);
+
+  Engine& engine_;
+  Stopwatch clock_;
+  std::map<std::string, ModelStore> stores_;
+  std::map<const Codelet*, Entry> entries_;
+  starpu_codelet fence_{.where = STARPU_NOWHERE, .nbuffers = STARPU_VARIABLE_NBUFFERS, .name = "fence"};
+  std::size_t next_trial_ = 0;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace triga::detail {
+
+std::optional<std::string> variable(const char* name);
+
+/// Settings that StarPU, MPI and the drivers take only from the environment. They last as long as this object.
+class Environment {
+ public:
+  Environment() = default;
+  ~Environment();
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+
+  /// A default of ours: a value that the user has set wins.
+  void suggest(const char* name, const std::string& value);
+  /// What the user asked for with an option, which wins over the environment.
+  void impose(const char* name, const std::string& value);
+
+ private:
+  std::vector<std::pair<std::string, std::optional<std::string>>> previous_;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace triga::detail {
+
+/// The whole file, or nothing if it cannot be read.
+std::optional<std::string> read_file(const std::filesystem::path& path);
+
+/// Replaces the file in one step, so that other jobs never see half of it. Returns whether that worked.
+bool replace_file(const std::filesystem::path& path, std::string_view content);
+
+/// Sixteen hexadecimal digits that name `content`, the same in every build.
+std::string fingerprint(std::string_view content);
+
+/// Keeps other processes out until it is destroyed. Does nothing where the file system has no locks.
+class FileLock {
+ public:
+  explicit FileLock(const std::filesystem::path& path);
+  ~FileLock();
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+ private:
+  int descriptor_;
+};
+
+/// A new private folder inside `parent`, removed with its content. Throws `InputError` if it cannot be made.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::filesystem::path& parent);
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Where performance models and compiled kernels are kept: `TRIGA_HOME`, or else the user's cache.
+/// If that cannot be written, a temporary folder stands in.
+class Home {
+ public:
+  Home();
+
+  /// The named folder inside, made if need be.
+  [[nodiscard]] std::filesystem::path folder(const std::filesystem::path& name) const;
+
+ private:
+  std::optional<TemporaryFolder> stand_in_;
+  std::filesystem::path path_;
+};
+
+}  // namespace triga::detail

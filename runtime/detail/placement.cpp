@@ -1,0 +1,98 @@
+#include "runtime/detail/placement.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+
+#include "runtime/detail/cgroup.hpp"
+
+namespace triga::detail {
+namespace {
+
+/// With this many cores, MPI's polling thread is worth one of its own.
+constexpr int many_cores = 8;
+
+struct Claim {
+  int position = 0;
+  int claimants = 1;
+};
+
+/// Where this rank stands among those that name the same `resource`.
+Claim claim(const std::string& resource, Ranks& ranks) {
+  const auto all = ranks.text_from_each(resource);
+  return {static_cast<int>(std::count(all.begin(), all.begin() + ranks.rank(), resource)),
+          static_cast<int>(std::ranges::count(all, resource))};
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+void take_slots(const Topology& topology, Ranks& ranks, Placement& placement) {
+  const auto slots = topology.given_slots();
+  std::string resource = placement.host;
+  for (const Slot& slot : slots) resource += " " + std::to_string(slot.front());
+  const auto [position, claimants] = claim(resource, ranks);
+  placement.owns_slots = claimants <= std::ssize(slots);
+  // Ranks that outnumber the cores run best when the operating system may move them.
+  const IndexRange mine = placement.owns_slots ? share_out(static_cast<int>(slots.size()), position, claimants)
+                                               : IndexRange{0, std::ssize(slots)};
+  placement.slots.assign(slots.begin() + mine.begin, slots.begin() + mine.end);
+}
+
+void take_accelerators(DeviceKind kind, const std::vector<Accelerator>& all, const RuntimeOptions& options,
+                       Ranks& ranks, Placement& placement) {
+  std::vector<Accelerator> alike;
+  std::ranges::copy_if(all, std::back_inserter(alike), [&](const auto& device) { return device.kind == kind; });
+  std::string resource = placement.host;
+  for (const auto& device : alike) resource += " " + device.location;
+  const auto [position, claimants] = claim(resource, ranks);
+  if (alike.empty()) return;
+
+  const auto count = static_cast<int>(alike.size());
+  const int sharers = (claimants + count - 1) / count;
+  placement.limits_device_memory |= sharers > 1 || options.device_memory.has_value();
+  const IndexRange mine = share_out(count, position, claimants);
+  for (auto index = mine.begin; index < mine.end; ++index) {
+    Accelerator device = alike[static_cast<std::size_t>(index)];
+    const std::int64_t usable = device.memory / 10 * 9;
+    device.memory = std::min(usable, options.device_memory.value_or(usable / sharers));
+    placement.accelerators.push_back(device);
+  }
+}
+
+}  // namespace
+
+IndexRange share_out(int things, int position, int claimants) {
+  const std::int64_t first = std::int64_t{things} * position / claimants;
+  return {first, std::max(first + 1, std::int64_t{things} * (position + 1) / claimants)};
+}
+
+Placement place(const RuntimeOptions& options, const Topology& topology,
+                const std::vector<Accelerator>& accelerators, Ranks& ranks) {
+  Placement placement{.host = host_name()};
+  const int node_ranks = claim(placement.host, ranks).claimants;
+  take_slots(topology, ranks, placement);
+  take_accelerators(DeviceKind::cuda, accelerators, options, ranks, placement);
+  take_accelerators(DeviceKind::opencl, accelerators, options, ranks, placement);
+
+  const CgroupLimits cgroup = read_cgroup_limits();
+  if (options.devices.empty() || std::ranges::count(options.devices, DeviceKind::cpu) > 0) {
+    int cores = placement.owns_slots ? static_cast<int>(placement.slots.size()) : 1;
+    if (cgroup.cores) cores = std::min(cores, *cgroup.cores / node_ranks);
+    const int pollers =
+        static_cast<int>(placement.accelerators.size()) + (ranks.count() > 1 && cores >= many_cores ? 1 : 0);
+    placement.cpu_workers = options.cpus.value_or(std::max(1, cores - pollers));
+  }
+
+  const std::int64_t node_memory = std::min(topology.memory(), cgroup.memory.value_or(topology.memory()));
+  placement.memory = options.memory.value_or(node_memory / node_ranks / 10 * 8);
+  placement.limits_memory = options.memory || node_ranks > 1 || node_memory < topology.memory();
+  return placement;
+}
+
+}  // namespace triga::detail

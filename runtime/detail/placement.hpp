@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/detail/accelerators.hpp"
+#include "runtime/detail/topology.hpp"
+#include "runtime/index_range.hpp"
+#include "runtime/options.hpp"
+#include "runtime/ranks.hpp"
+
+namespace triga::detail {
+
+/// This rank's part of its node.
+struct Placement {
+  std::string host;
+  std::vector<Slot> slots;
+  /// No other rank has any of `slots`.
+  bool owns_slots = true;
+  int cpu_workers = 0;
+  /// With `memory` cut down to this rank's budget.
+  std::vector<Accelerator> accelerators;
+  /// Several ranks use each accelerator, or the user has set a budget.
+  bool limits_device_memory = false;
+  std::int64_t memory = 0;
+  /// The budget is not simply most of the machine's memory.
+  bool limits_memory = false;
+};
+
+/// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with neighbours.
+IndexRange share_out(int things, int position, int claimants);
+
+/// Collective. Ranks on one node that see the same cores or devices share them out.
+Placement place(const RuntimeOptions& options, const Topology& topology,
+                const std::vector<Accelerator>& accelerators, Ranks& ranks);
+
+}  // namespace triga::detail

@@ -1,0 +1,177 @@
+#include "runtime/detail/session.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/detail/communicators.hpp"
+#include "runtime/error.hpp"
+#include "runtime/kernel/instruction_set.hpp"
+
+namespace triga::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// StarPU takes its limits in whole mebibytes.
+constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+
+void validate_scheduler(const std::string& name) {
+  std::string known;
+  for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    if (name == (*policy)->policy_name) return;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", (*policy)->policy_name);
+  }
+  throw InputError(fmt::format("'{}' is not a scheduler; there are: {}", name, known));
+}
+
+std::string choose_scheduler(const RuntimeOptions& options, const Placement& placement) {
+  // Work stealing costs least, and is enough while all workers are alike.
+  const char* usual = placement.accelerators.empty() ? "lws" : "dmdas";
+  std::string name = options.scheduler.value_or(variable("STARPU_SCHED").value_or(usual));
+  validate_scheduler(name);
+  return name;
+}
+
+void limit_memory(const RuntimeOptions& options, const Placement& placement, Environment& environment) {
+  const auto limit = [&](const char* name, std::int64_t bytes, bool asked_for) {
+    const std::string mebibytes = std::to_string(bytes / mebibyte);
+    asked_for ? environment.impose(name, mebibytes) : environment.suggest(name, mebibytes);
+  };
+  if (placement.limits_memory) limit("STARPU_LIMIT_CPU_MEM", placement.memory, options.memory.has_value());
+  if (placement.limits_device_memory) {
+    for (const auto& device : placement.accelerators) {
+      const char* kind = device.kind == DeviceKind::cuda ? "CUDA" : "OPENCL";
+      limit(fmt::format("STARPU_LIMIT_{}_{}_MEM", kind, device.index).c_str(), device.memory,
+            options.device_memory.has_value());
+    }
+  }
+  // When memory is short, prefetched tiles evict the ones about to be used, and dmdas can livelock.
+  if (placement.accelerators.empty() || options.memory || options.device_memory) {
+    environment.suggest("STARPU_PREFETCH", "0");
+  }
+  // The suballocator takes device memory 32 MiB at a time.
+  if (options.device_memory) environment.suggest("STARPU_SUBALLOCATOR", "0");
+#ifdef __GLIBC__
+  // Left to adapt, the threshold grows until freed tiles stay resident.
+  if (!variable("MALLOC_MMAP_THRESHOLD_")) mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
+starpu_conf configure(const RuntimeOptions& options, const Placement& placement, const std::string& scheduler) {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.sched_policy_name = scheduler.c_str();
+  // Here ncpus is -1 unless the user has set STARPU_NCPU.
+  if (conf.ncpus < 0 || options.cpus || placement.cpu_workers == 0) {
+    conf.ncpus = std::min(placement.cpu_workers, STARPU_MAXCPUS);
+  }
+  const int cuda_allowed = conf.ncuda;
+  const int opencl_allowed = conf.nopencl;
+  conf.ncuda = conf.nopencl = 0;
+  conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_opencl_gpuid = 1;
+  for (const auto& device : placement.accelerators) {
+    const auto index = static_cast<unsigned>(device.index);
+    if (device.kind == DeviceKind::cuda && conf.ncuda != cuda_allowed) conf.workers_cuda_gpuid[conf.ncuda++] = index;
+    if (device.kind == DeviceKind::opencl && conf.nopencl != opencl_allowed) {
+      conf.workers_opencl_gpuid[conf.nopencl++] = index;
+    }
+  }
+  return conf;
+}
+
+/// Names the content of StarPU's bus measurements.
+std::string seal_of(const fs::path& folder) {
+  std::error_code absent;
+  std::set<fs::path> files;
+  for (const auto& entry : fs::directory_iterator(folder / "bus", absent)) files.insert(entry.path());
+  std::string content;
+  for (const auto& file : files) content += read_file(file).value_or("");
+  return fingerprint(content);
+}
+
+/// StarPU measures the bus again whenever the set of devices changes, and aborts on a file that is damaged or
+/// that another job is still writing. So each set has a folder, which is locked and sealed.
+int start_starpu(starpu_conf& conf, const fs::path& folder) {
+  if (read_file(folder / "seal") == seal_of(folder)) return starpu_init(&conf);
+  const FileLock lock(folder / "lock");
+  std::error_code ignored;
+  if (read_file(folder / "seal") != seal_of(folder)) fs::remove_all(folder / "bus", ignored);
+  const int status = starpu_init(&conf);
+  if (status == 0) replace_file(folder / "seal", seal_of(folder));
+  return status;
+}
+
+}  // namespace
+
+void validate(const RuntimeOptions& options) {
+  if (options.cpus && (*options.cpus < 1 || *options.cpus > STARPU_MAXCPUS)) {
+    throw InputError(fmt::format("the number of CPU workers must be from 1 to {}, not {}; to use none, leave cpu "
+                                 "out of the devices",
+                                 STARPU_MAXCPUS, *options.cpus));
+  }
+  for (const auto& budget : {options.memory, options.device_memory}) {
+    if (budget && *budget < mebibyte) {
+      throw InputError(fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
+    }
+  }
+  if (options.scheduler) validate_scheduler(*options.scheduler);
+  instruction_set();
+}
+
+Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
+                 const std::vector<Accelerator>& visible, const Home& home, Environment& environment, Ranks& ranks)
+    : ranks_(ranks) {
+  std::string hardware = topology.processor_name() + topology.describe();
+  for (const auto& device : visible) hardware += device.name;
+  const fs::path folder = home.folder(fs::path("starpu") / fingerprint(hardware));
+  environment.suggest("STARPU_PERF_MODEL_DIR", folder);
+  environment.suggest("STARPU_HOSTNAME", "node");
+  environment.suggest("STARPU_SILENT", "1");
+  // Threads are bound by Triga, which knows about the other ranks on the node.
+  environment.suggest("STARPU_WORKERS_NOBIND", "1");
+  environment.suggest("STARPU_MPI_NOBIND", "1");
+  // This only shortens StarPU's benchmark of the scratch disk.
+  environment.suggest("STARPU_CALIBRATE_MINIMUM", "1");
+  limit_memory(options, placement, environment);
+
+  // The threads that StarPU starts inherit this binding.
+  const Slot own_binding = topology.thread_binding();
+  topology.bind_thread(placement.slots);
+  try {
+    ranks.together([&] {
+      if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
+      scheduler_ = choose_scheduler(options, placement);
+      starpu_conf conf = configure(options, placement, scheduler_);
+      conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
+      if (start_starpu(conf, folder) != 0) throw Error("StarPU found no worker that it could start");
+      running_ = true;
+    });
+  } catch (...) {
+    stop();
+    topology.bind_thread({own_binding});
+    throw;
+  }
+  if (ranks.count() > 1) {
+    starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.communicators()->tasks);
+    connected_ = true;
+    // The launcher's binding would put this thread on another rank's core.
+    return;
+  }
+  topology.bind_thread({own_binding});
+}
+
+Session::~Session() { stop(); }
+
+void Session::stop() {
+  if (std::exchange(connected_, false)) starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);
+  if (std::exchange(running_, false)) starpu_shutdown();
+}
+
+}  // namespace triga::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/detail/environment.hpp"
+#include "runtime/detail/files.hpp"
+#include "runtime/detail/placement.hpp"
+#include "runtime/ranks.hpp"
+
+namespace triga::detail {
+
+/// Throws `InputError` for options that no machine could satisfy.
+void validate(const RuntimeOptions& options);
+
+/// StarPU and StarPU-MPI, running with the settings that suit this rank's placement.
+class Session {
+ public:
+  /// Collective. `visible` are all the accelerators that StarPU will see, whether or not this rank uses them.
+  Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
+          const std::vector<Accelerator>& visible, const Home& home, Environment& environment, Ranks& ranks);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  /// Collective. Ends the workers; no task or buffer may be left.
+  void stop();
+
+  [[nodiscard]] const std::string& scheduler() const { return scheduler_; }
+
+ private:
+  const Ranks& ranks_;
+  std::string scheduler_;
+  bool running_ = false;
+  bool connected_ = false;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,50 @@
+#include "runtime/detail/spill.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <algorithm>
+
+#include "runtime/detail/environment.hpp"
+#include "runtime/error.hpp"
+#include "runtime/log.hpp"
+#include "runtime/options.hpp"
+
+namespace triga::detail {
+
+Spill::Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent)
+    : budget_(budget), parent_(parent.value_or(variable("TMPDIR").value_or("/var/tmp"))) {}
+
+double Spill::disk_room() const {
+  if (folder_) return room_at_start_;
+  std::error_code failure;
+  const auto space = std::filesystem::space(parent_, failure);
+  if (failure) throw InputError(fmt::format("{}: cannot be the scratch folder: {}", parent_.string(), failure.message()));
+  return static_cast<double>(space.available);
+}
+
+void Spill::require_room(double bytes) const {
+  // A tile keeps its place on disk while it is in memory, so the disk must hold them all.
+  const double wanted = static_cast<double>(held_) + bytes;
+  if (wanted <= 0.9 * static_cast<double>(budget_) || wanted + STARPU_DISK_SIZE_MIN <= disk_room()) return;
+  const auto size = [](double amount) { return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62))); };
+  throw Error(fmt::format("the problem needs {} on this rank, which has {} of memory and {} free in {}; use more "
+                          "ranks or a larger scratch folder",
+                          size(wanted), format_bytes(budget_), size(disk_room()), parent_.string()));
+}
+
+void Spill::add(std::int64_t bytes) {
+  require_room(static_cast<double>(bytes));
+  if (!folder_ && held_ + bytes > budget_ / 10 * 9) {
+    room_at_start_ = disk_room();
+    std::string path = folder_.emplace(parent_).path();
+    log::info("the data exceeds {} of memory, and streams through {}", format_bytes(budget_), path);
+    if (starpu_disk_register(&starpu_disk_unistd_ops, path.data(), -1) < 0) {
+      folder_.reset();
+      throw Error(fmt::format("{}: cannot write tiles there", parent_.string()));
+    }
+  }
+  held_ += bytes;
+}
+
+}  // namespace triga::detail

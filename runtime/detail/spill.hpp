@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "runtime/detail/files.hpp"
+
+namespace triga::detail {
+
+/// Gives StarPU a disk to evict tiles to, once they near the memory budget. StarPU aborts when a disk is full,
+/// so the room is checked beforehand.
+class Spill {
+ public:
+  /// Without `parent`, the disk is a folder in `TMPDIR` or /var/tmp; /tmp is often memory itself.
+  Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent);
+
+  /// Throws `Error` if memory and disk cannot hold `bytes` more.
+  void require_room(double bytes) const;
+  void add(std::int64_t bytes);
+  void remove(std::int64_t bytes) { held_ -= bytes; }
+
+ private:
+  [[nodiscard]] double disk_room() const;
+
+  std::int64_t budget_;
+  std::int64_t held_ = 0;
+  std::filesystem::path parent_;
+  std::optional<TemporaryFolder> folder_;
+  double room_at_start_ = 0;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,118 @@
+#include "runtime/detail/storage.hpp"
+
+#include <fmt/core.h>
+#include <starpu_mpi.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <exception>
+#include <new>
+
+#include "runtime/detail/communicators.hpp"
+#include "runtime/detail/engine.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::detail {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+/// StarPU counts a vector's elements in 32 bits, so buffers are vectors of words.
+constexpr std::int64_t word = 8;
+
+/// Huge pages fault in several times faster, and spare the TLB when a vector is read at random.
+void prefer_huge_pages(void* address, std::size_t bytes) {
+  if (std::align(huge_page, huge_page, address, bytes) != nullptr) {
+    madvise(address, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
+
+starpu_data_access_mode starpu_mode(Access mode) {
+  if (mode == Access::read) return STARPU_R;
+  return mode == Access::write ? STARPU_W : STARPU_RW;
+}
+
+std::shared_ptr<std::byte> allocate_resident(std::int64_t bytes) {
+  const auto wanted = static_cast<std::size_t>(bytes + word);
+  const bool is_large = wanted >= huge_page / 2;
+  const std::size_t used = is_large ? (wanted + huge_page - 1) / huge_page * huge_page : wanted;
+  const std::size_t mapped = used + (is_large ? huge_page : 0);
+  void* mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  void* start = mapping;
+  if (std::size_t room = mapped; is_large) prefer_huge_pages(std::align(huge_page, used, start, room), used);
+  return {static_cast<std::byte*>(start), [=](std::byte* /*start*/) { munmap(mapping, mapped); }};
+}
+
+Storage::Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, int owner)
+    : engine_(std::move(engine)), bytes_(bytes), owner_(owner), tag_(owner >= 0 ? engine_->next_tag++ : -1) {}
+
+Storage::Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, std::shared_ptr<std::byte> place)
+    : engine_(std::move(engine)), bytes_(bytes), place_(std::move(place)), written_(true) {}
+
+Storage::~Storage() {
+  if (handle_ == nullptr) return;
+  if (is_evictable()) {
+    forget_copies();
+    starpu_data_unregister_submit(handle_);
+    engine_->spill.remove(bytes_);
+  } else if (std::uncaught_exceptions() > 0 && engine_->ranks->count() > 1) {
+    // Its tasks may wait for messages that will never come.
+    engine_->abandoned.emplace_back(handle_, std::move(place_));
+  } else {
+    engine_->activity.begin();
+    starpu_data_unregister_no_coherency(handle_);
+    engine_->activity.end();
+  }
+}
+
+bool Storage::is_shared() const { return owner_ >= 0 && engine_->ranks->count() > 1; }
+
+bool Storage::has_content() const { return written_ || (is_shared() && owner_ != engine_->ranks->rank()); }
+
+starpu_data_handle_t Storage::handle() {
+  if (handle_ != nullptr) return handle_;
+  if (is_evictable()) engine_->spill.add(bytes_);
+  const auto words = static_cast<std::uint32_t>(std::max<std::int64_t>(1, (bytes_ + word - 1) / word));
+  starpu_vector_data_register(&handle_, is_evictable() ? -1 : STARPU_MAIN_RAM,
+                              reinterpret_cast<std::uintptr_t>(place_.get()), words, word);
+  if (is_shared()) starpu_mpi_data_register_comm(handle_, tag_, owner_, engine_->ranks->communicators()->tasks);
+  return handle_;
+}
+
+void Storage::forget_copies() {
+  if (handle_ != nullptr && is_shared()) starpu_mpi_cache_flush(engine_->ranks->communicators()->tasks, handle_);
+}
+
+HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_(std::move(storage)) {
+  if (!storage_) throw Error("a buffer that was never allocated cannot be viewed");
+  Engine& engine = storage_->engine();
+  if (storage_->owner() >= 0 && storage_->owner() != engine.ranks->rank()) {
+    throw Error(fmt::format("a buffer of rank {} cannot be viewed on rank {}", storage_->owner(), engine.ranks->rank()));
+  }
+  const bool is_fresh = !storage_->has_content();
+  if (is_fresh && mode != Access::write) throw Error("a buffer that was never written cannot be read");
+  if (storage_->is_evictable() && storage_->bytes() > engine.placement.memory / 2) {
+    throw InputError(fmt::format("a memory budget of {} is too small for a tile of {}; give at least twice that",
+                                 format_bytes(engine.placement.memory), format_bytes(storage_->bytes())));
+  }
+
+  starpu_data_handle_t handle = storage_->handle();
+  // A fresh buffer needs no worker, so they may sleep on while a file is read.
+  if (!is_fresh) engine.activity.begin();
+  starpu_data_acquire(handle, starpu_mode(mode));
+  if (!is_fresh) engine.activity.end();
+  address_ = starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
+  if (is_fresh) prefer_huge_pages(address_, static_cast<std::size_t>(storage_->bytes()));
+  if (mode != Access::read) storage_->mark_written();
+
+  if (engine.ranks->count() == 1 && engine.ranks->has_failed()) {
+    starpu_data_release(handle);
+    engine.ranks->check();
+  }
+}
+
+HostAccess::~HostAccess() { starpu_data_release(storage_->handle()); }
+
+}  // namespace triga::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <starpu.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/buffer.hpp"
+
+namespace triga::detail {
+
+struct Engine;
+
+starpu_data_access_mode starpu_mode(Access mode);
+
+/// Zeroed main memory that is never evicted.
+std::shared_ptr<std::byte> allocate_resident(std::int64_t bytes);
+
+/// The StarPU handle behind a `Buffer`.
+class Storage {
+ public:
+  /// Memory that StarPU allocates and may evict. A negative `owner` makes it private to this rank.
+  Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, int owner);
+  /// A private buffer at a fixed place in resident memory.
+  Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, std::shared_ptr<std::byte> place);
+  ~Storage();
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+
+  /// Registers on first use, so that another rank's tiles cost nothing here.
+  starpu_data_handle_t handle();
+  /// Drops the copies that other ranks have been sent, which a write outdates.
+  void forget_copies();
+
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  [[nodiscard]] int owner() const { return owner_; }
+  [[nodiscard]] bool is_evictable() const { return !place_; }
+  /// Only its owner knows whether a shared buffer has been written.
+  [[nodiscard]] bool has_content() const;
+  void mark_written() { written_ = true; }
+
+ private:
+  [[nodiscard]] bool is_shared() const;
+
+  std::shared_ptr<Engine> engine_;
+  std::int64_t bytes_;
+  int owner_ = -1;
+  std::int64_t tag_ = -1;
+  std::shared_ptr<std::byte> place_;
+  starpu_data_handle_t handle_ = nullptr;
+  bool written_ = false;
+};
+
+}  // namespace triga::detail

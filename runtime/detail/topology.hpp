@@ -1,0 +1,36 @@
+#pragma once
+
+#include <hwloc.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace triga::detail {
+
+/// The operating system's numbers of the hardware threads that one worker may run on.
+using Slot = std::vector<int>;
+
+/// This node as hwloc sees it.
+class Topology {
+ public:
+  Topology();
+
+  /// The cores that this process is given, neighbours next to each other.
+  [[nodiscard]] std::vector<Slot> given_slots() const;
+  /// Restricts the calling thread, and the threads that it starts from now on.
+  void bind_thread(const std::vector<Slot>& slots) const;
+  /// What `bind_thread` would have to be given to undo itself.
+  [[nodiscard]] Slot thread_binding() const;
+
+  [[nodiscard]] std::int64_t memory() const;
+  [[nodiscard]] std::string processor_name() const;
+  /// Such as "1 package, 1 NUMA node, 8 cores, 16 threads, 8 x 1.0 MiB L2, 1 x 32.0 MiB L3".
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> topology_{nullptr, hwloc_topology_destroy};
+};
+
+}  // namespace triga::detail

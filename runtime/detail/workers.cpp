@@ -1,0 +1,104 @@
+#include "runtime/detail/workers.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "runtime/error.hpp"
+#include "runtime/kernel/instruction_set.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga::detail {
+namespace {
+
+Worker describe_worker(int id, const Topology& topology, const Placement& placement) {
+  Worker worker{.device = starpu_worker_get_devid(id)};
+  WorkerStatistics& statistics = worker.statistics;
+  if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) {
+    statistics = {.name = topology.processor_name(), .memory_budget = placement.memory};
+    worker.device_type = fmt::format("cpu: {} ({})", statistics.name, name_of(instruction_set()));
+    return worker;
+  }
+  const auto kind = starpu_worker_get_type(id) == STARPU_CUDA_WORKER ? DeviceKind::cuda : DeviceKind::opencl;
+  const auto device = std::ranges::find_if(placement.accelerators, [&](const Accelerator& candidate) {
+    return candidate.kind == kind && candidate.index == worker.device;
+  });
+  if (device == placement.accelerators.end()) throw Error("StarPU started a device that this rank was not given");
+  statistics = {.kind = kind, .name = device->name, .memory_budget = device->memory};
+  worker.device_type = fmt::format("{}: {}", name_of(kind), device->name);
+  worker.is_gpu = !device->is_cpu;
+  return worker;
+}
+
+double run_on_cuda([[maybe_unused]] const Codelet& codelet, [[maybe_unused]] const Launch& launch) {
+  const Stopwatch watch;
+#ifdef TRIGA_WITH_CUDA
+  cudaStream_t stream = starpu_cuda_get_local_stream();
+  // StarPU's polling of its transfers leaves "not ready" behind.
+  cudaGetLastError();
+  codelet.cuda(launch, {stream});
+  cudaError_t status = cudaGetLastError();
+  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+  if (status != cudaSuccess) {
+    throw Error(fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status)));
+  }
+#endif
+  return watch.seconds();
+}
+
+double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
+  cl_command_queue queue = nullptr;
+  starpu_opencl_get_queue(worker.device, &queue);
+  if (codelet.opencl == nullptr && !worker.compiled.contains(&codelet)) {
+    cl_context context = nullptr;
+    cl_device_id device = nullptr;
+    starpu_opencl_get_context(worker.device, &context);
+    starpu_opencl_get_device(worker.device, &device);
+    worker.compiled.try_emplace(&codelet, codelet, context, device, home.folder("kernels"));
+  }
+  const Stopwatch watch;
+  if (codelet.opencl != nullptr) {
+    codelet.opencl(launch, {queue});
+  } else {
+    worker.compiled.at(&codelet).enqueue(launch, queue);
+  }
+  check_opencl(clFinish(queue), "finish a kernel");
+  return watch.seconds();
+}
+
+}  // namespace
+
+std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement) {
+  const auto count = static_cast<std::size_t>(starpu_worker_get_count());
+  // With many cores to spare, other jobs may be on the node, and would all pick the first ones.
+  const bool one_each = placement.owns_slots && count <= placement.slots.size() &&
+                        count >= placement.slots.size() - placement.slots.size() / 8 &&
+                        variable("STARPU_WORKERS_NOBIND") == "1";
+  std::vector<Worker> workers;
+  for (std::size_t id = 0; id < count; ++id) {
+    auto& threads = workers.emplace_back(describe_worker(static_cast<int>(id), topology, placement)).statistics.threads;
+    for (std::size_t slot = 0; slot < placement.slots.size(); ++slot) {
+      if (!one_each || slot == id) threads.insert(threads.end(), placement.slots[slot].begin(), placement.slots[slot].end());
+    }
+  }
+  if (one_each && count > 1) {
+    std::function<void()> bind = [&] {
+      topology.bind_thread({placement.slots[static_cast<std::size_t>(starpu_worker_get_id())]});
+    };
+    starpu_execute_on_each_worker([](void* call) { (*static_cast<std::function<void()>*>(call))(); }, &bind,
+                                  STARPU_CPU | STARPU_CUDA | STARPU_OPENCL);
+  }
+  return workers;
+}
+
+double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
+  if (worker.statistics.kind == DeviceKind::cuda) return run_on_cuda(codelet, launch);
+  if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, home);
+  const Stopwatch watch;
+  codelet.cpu(launch, {});
+  return watch.seconds();
+}
+
+}  // namespace triga::detail

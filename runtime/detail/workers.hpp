@@ -1,0 +1,34 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/detail/opencl.hpp"
+#include "runtime/detail/placement.hpp"
+#include "runtime/statistics.hpp"
+
+namespace triga::detail {
+
+/// One of StarPU's workers. While tasks run, only its own thread changes it.
+struct alignas(64) Worker {
+  WorkerStatistics statistics;
+  /// Workers with the same one share performance models.
+  std::string device_type;
+  bool is_gpu = false;
+  /// StarPU's number for the device.
+  int device = 0;
+  double first_start = std::numeric_limits<double>::infinity();
+  double last_end = 0;
+  std::map<const Codelet*, OpenClKernel> compiled;
+};
+
+/// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for each.
+std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement);
+
+/// Runs one launch on the calling worker's device and waits for it. Returns the seconds that it took, without
+/// any spent compiling.
+double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);
+
+}  // namespace triga::detail

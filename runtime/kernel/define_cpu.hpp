@@ -1,0 +1,93 @@
+#pragma once
+
+// Turns each TRIGA_KERNEL that follows into a codelet. The including file defines `embedded_source`.
+
+#ifdef TRIGA_WITH_CUDA
+#define TRIGA_CUDA_ENTRY(name) name##_on_cuda
+#else
+#define TRIGA_CUDA_ENTRY(name) nullptr
+#endif
+
+#define TRIGA_DEFINE_KERNEL(name, body, ...)                                          \
+  void name##_on_cuda(const ::triga::Launch&, const ::triga::DeviceContext&);         \
+  constinit const ::triga::Codelet name##_codelet = ::triga::detail::CpuLoops<body>::codelet( \
+      #name, ::triga::Cost{__VA_ARGS__}, TRIGA_CUDA_ENTRY(name), embedded_source, #body);
+
+#include <array>
+#include <string_view>
+#include <type_traits>
+
+#include "runtime/kernel/instruction_set.hpp"
+#include "runtime/kernel/language.hpp"
+#include "runtime/kernel/unpack.hpp"
+
+namespace triga::detail {
+
+/// A parameter's type in OpenCL C. Types that are not listed cannot be used in a kernel.
+template <class T>
+struct OpenClType;
+
+#define TRIGA_OPENCL_TYPE(Type, spelling)                                    \
+  template <>                                                                \
+  struct OpenClType<Type> {                                                  \
+    static constexpr std::string_view name = spelling;                       \
+  };                                                                         \
+  template <>                                                                \
+  struct OpenClType<Array<const Type, Access::read>> {                       \
+    static constexpr std::string_view name = "__global const " spelling "*"; \
+  };                                                                         \
+  template <Access Mode>                                                     \
+  struct OpenClType<Array<Type, Mode>> {                                     \
+    static constexpr std::string_view name = "__global " spelling "*";       \
+  }
+TRIGA_OPENCL_TYPE(double, "double");
+TRIGA_OPENCL_TYPE(float, "float");
+TRIGA_OPENCL_TYPE(std::int32_t, "int");
+TRIGA_OPENCL_TYPE(std::int64_t, "long");
+#undef TRIGA_OPENCL_TYPE
+
+template <auto Body>
+struct CpuLoops;
+
+/// The loop over a body's items, compiled once per instruction set.
+template <class Item, class... Parameters, void (*Body)(Item, Parameters...)>
+struct CpuLoops<Body> {
+  [[gnu::always_inline]] static inline void loop(int items, Parameters... arguments) {
+    // Items are independent by contract, which frees the vectoriser from proving it.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+    for (int item = 0; item < items; ++item) Body(Item{item}, arguments...);
+  }
+
+  static void baseline(int items, Parameters... arguments) { loop(items, arguments...); }
+#ifdef __x86_64__
+  [[gnu::target("avx2,fma")]] static void avx2(int items, Parameters... arguments) { loop(items, arguments...); }
+  [[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(int items,
+                                                                                    Parameters... arguments) {
+    loop(items, arguments...);
+  }
+#endif
+
+  static void run(const Launch& launch, const DeviceContext& /*device*/) {
+    auto* chosen = baseline;
+#ifdef __x86_64__
+    if (instruction_set() == InstructionSet::avx2) chosen = avx2;
+    if (instruction_set() == InstructionSet::avx512) chosen = avx512;
+#endif
+    unpack<Parameters...>(launch, [&](Parameters... arguments) { chosen(launch.items, arguments...); });
+  }
+
+  static constexpr std::array<std::string_view, sizeof...(Parameters)> types{OpenClType<Parameters>::name...};
+
+  static constexpr Codelet codelet(std::string_view name, Cost cost, Codelet::Function cuda,
+                                   std::string_view source, std::string_view function) {
+    return {.name = name,
+            .cost = cost,
+            .cpu = run,
+            .cuda = cuda,
+            .opencl_body = {source, function, types, std::is_same_v<Item, Team>}};
+  }
+};
+
+}  // namespace triga::detail

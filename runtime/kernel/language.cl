@@ -1,0 +1,59 @@
+// The kernel language, as OpenCL C sees it; language.hpp describes it.
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL FP_CONTRACT OFF
+
+#define TRIGA_FUNCTION static inline __attribute__((always_inline))
+#define TRIGA_UNROLL _Pragma("unroll 8")
+#define TRIGA_READ(Type) __global const Type* restrict
+#define TRIGA_WRITE(Type) __global Type* restrict
+#define TRIGA_UPDATE(Type) __global Type* restrict
+#define TRIGA_GLOBAL __global
+
+typedef struct {
+  int item;
+  int lane;
+  __local double* sums;
+} Team;
+
+#if TRIGA_TEAM_SIZE == 32
+
+TRIGA_FUNCTION double team_dot(Team team, __global const double* x, __global const double* y, int size) {
+  double sum = 0;
+  TRIGA_UNROLL
+  for (int i = team.lane; i < size; i += 32) sum = fma(x[i], y[i], sum);
+  // The team may still be reading the previous product.
+  barrier(CLK_LOCAL_MEM_FENCE);
+  team.sums[team.lane] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int width = 16; width > 0; width /= 2) {
+    if (team.lane < width) team.sums[team.lane] += team.sums[team.lane + width];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return team.sums[0];
+}
+
+#else
+
+// On a CPU device one work item keeps all 32 sums in vector registers.
+TRIGA_FUNCTION double team_dot(Team team, __global const double* x, __global const double* y, int size) {
+  double sums[32];
+#pragma unroll
+  for (int lane = 0; lane < 32; ++lane) sums[lane] = 0;
+  int start = 0;
+  for (; start + 32 <= size; start += 32) {
+#pragma unroll
+    for (int lane = 0; lane < 32; ++lane) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+  }
+#pragma unroll
+  for (int lane = 0; lane < 32; ++lane) {
+    if (start + lane < size) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+  }
+#pragma unroll
+  for (int width = 16; width > 0; width /= 2) {
+#pragma unroll
+    for (int lane = 0; lane < width; ++lane) sums[lane] += sums[lane + width];
+  }
+  return sums[0];
+}
+
+#endif

@@ -1,0 +1,98 @@
+#pragma once
+
+// The kernel language, as C++ and CUDA see it; language.cl is the same for OpenCL. See docs/runtime.md.
+
+#include <cmath>
+#include <cstdint>
+
+#include "runtime/codelet.hpp"
+
+#ifdef __CUDACC__
+#define TRIGA_FUNCTION __device__ __forceinline__
+#define TRIGA_UNROLL _Pragma("unroll 8")
+#else
+#define TRIGA_FUNCTION [[gnu::always_inline]] inline
+#define TRIGA_UNROLL
+#endif
+
+/// A buffer parameter of a kernel body, and how the body uses it. One that is written must be written in full.
+#define TRIGA_READ(Type) ::triga::Array<const Type, ::triga::Access::read>
+#define TRIGA_WRITE(Type) ::triga::Array<Type, ::triga::Access::write>
+#define TRIGA_UPDATE(Type) ::triga::Array<Type, ::triga::Access::update>
+
+/// Marks a pointer into a buffer, which OpenCL must be told.
+#define TRIGA_GLOBAL
+
+namespace triga {
+
+enum class Access : std::uint8_t { read, write, update };
+
+/// A pointer that remembers its access mode.
+template <class T, Access Mode>
+struct Array {
+  T* first;
+
+  // NOLINTNEXTLINE(google-explicit-constructor): bodies use it as the plain pointer that OpenCL gives them
+  TRIGA_FUNCTION operator T*() const { return first; }
+};
+
+using std::fabs;
+using std::fma;
+using std::sqrt;
+
+/// The partial sums of a long dot product. They suit vector registers and a warp alike.
+inline constexpr int team_lanes = 32;
+
+/// The first parameter of a body that takes long dot products. On a GPU all lanes of a team run the body, so
+/// only lane 0 may store.
+struct Team {
+  int item;
+  int lane;
+};
+
+/// The sum of x[i] * y[i], with the same bits on every device: lane l adds the terms l, l + 32, ... in order, and
+/// the lanes are then added by halves.
+TRIGA_FUNCTION double team_dot([[maybe_unused]] Team team, const double* x, const double* y, int size) {
+#ifdef __CUDACC__
+  double sum = 0;
+  TRIGA_UNROLL
+  for (int i = team.lane; i < size; i += team_lanes) sum = fma(x[i], y[i], sum);
+  for (int half = team_lanes / 2; half > 0; half /= 2) sum += __shfl_xor_sync(0xffffffffU, sum, half);
+  return sum;
+#else
+  double sums[team_lanes] = {};  // NOLINT(modernize-avoid-c-arrays)
+  int start = 0;
+  for (; start + team_lanes <= size; start += team_lanes) {
+#pragma omp simd
+    for (int lane = 0; lane < team_lanes; ++lane) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+  }
+  for (int lane = 0; start + lane < size; ++lane) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+  for (int half = team_lanes / 2; half > 0; half /= 2) {
+    for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
+  }
+  return sums[0];
+#endif
+}
+
+namespace detail {
+
+template <class Item, class... Parameters>
+Kernel<Parameters...> kernel_of(void (*)(Item, Parameters...));
+
+}  // namespace detail
+}  // namespace triga
+
+// Only the files that triga_add_kernels generates define what this declares.
+#ifndef TRIGA_DEFINE_KERNEL
+#define TRIGA_DEFINE_KERNEL(name, body, ...)
+#endif
+
+/// Declares the kernel `name`, which runs `body` once per item. The rest are designated members of `Cost`.
+#ifdef __CUDACC__
+#define TRIGA_KERNEL(name, body, ...) TRIGA_DEFINE_KERNEL(name, body, __VA_ARGS__) static_assert(true)
+#else
+#define TRIGA_KERNEL(name, body, ...)             \
+  extern const ::triga::Codelet name##_codelet;   \
+  TRIGA_DEFINE_KERNEL(name, body, __VA_ARGS__)    \
+  inline constexpr decltype(::triga::detail::kernel_of(body)) name { &name##_codelet }
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace triga {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda, opencl };
+
+inline constexpr std::array device_kinds{DeviceKind::cpu, DeviceKind::cuda, DeviceKind::opencl};
+
+/// "cpu", "cuda" or "opencl".
+std::string_view name_of(DeviceKind kind);
+
+/// What a run may use. Whatever is left unset is chosen from the machine.
+struct RuntimeOptions {
+  /// Empty means every core and accelerator, but no OpenCL device that is itself a CPU.
+  std::vector<DeviceKind> devices;
+  /// CPU workers on each rank.
+  std::optional<int> cpus;
+  /// The name of a StarPU scheduling policy.
+  std::optional<std::string> scheduler;
+  /// Bytes of tiles that a rank keeps in memory; the rest streams from disk.
+  std::optional<std::int64_t> memory;
+  /// Bytes that a rank uses on each device; the rest streams from the host.
+  std::optional<std::int64_t> device_memory;
+  /// Bytes per tile.
+  std::optional<std::int64_t> tile_bytes;
+  /// Where tiles go that do not fit in memory.
+  std::optional<std::filesystem::path> scratch;
+  /// Draw a progress bar when stderr is a terminal.
+  bool show_progress = false;
+};
+
+/// Reads "auto" or a list such as "cpu,cuda". Throws `InputError`.
+std::vector<DeviceKind> parse_devices(std::string_view list);
+
+/// Reads a size such as "512M" or "1.5GiB", in powers of 1024. Throws `InputError`.
+std::int64_t parse_bytes(std::string_view text);
+
+/// Writes a size for people, such as "1.5 GiB".
+std::string format_bytes(std::int64_t bytes);
+
+}  // namespace triga

@@ -1,0 +1,198 @@
+#include "runtime/ranks.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <limits>
+#include <mutex>
+#include <new>
+#include <thread>
+
+#include "runtime/detail/communicators.hpp"
+#include "runtime/error.hpp"
+#include "runtime/log.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga {
+namespace {
+
+/// How long a failed rank waits for the others to reach a collective call.
+constexpr double patience_seconds = 8;
+
+struct Verdict {
+  int exit_status = 0;
+  std::string message;
+};
+
+Verdict describe(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const InputError& error) {
+    return {2, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {1, "out of memory"};
+  } catch (const std::exception& error) {
+    return {1, error.what()};
+  } catch (...) {
+    return {1, "unknown error"};
+  }
+}
+
+/// Counts and offsets as MPI's variable-size collectives want them.
+struct Layout {
+  explicit Layout(const std::vector<std::int64_t>& sizes) {
+    for (const auto size : sizes) {
+      if (total + size > std::numeric_limits<int>::max()) throw Error("over 2^31 values cannot be gathered");
+      counts.push_back(static_cast<int>(size));
+      offsets.push_back(static_cast<int>(total));
+      total += size;
+    }
+  }
+
+  std::vector<int> counts;
+  std::vector<int> offsets;
+  std::int64_t total = 0;
+};
+
+}  // namespace
+
+struct Ranks::Failure {
+  std::mutex mutex;
+  std::exception_ptr first;
+  std::atomic<bool> recorded = false;
+  /// Every rank knows, so no further message is needed.
+  bool shared = false;
+
+  std::exception_ptr get() {
+    const std::scoped_lock lock(mutex);
+    return first;
+  }
+};
+
+Ranks::Ranks() : communicators_(detail::Communicators::open()), failure_(std::make_unique<Failure>()) {
+  if (!communicators_) return;
+  MPI_Comm_rank(communicators_->collectives, &rank_);
+  MPI_Comm_size(communicators_->collectives, &count_);
+}
+
+Ranks::~Ranks() = default;
+
+void Ranks::record_failure(std::exception_ptr failure) {
+  const std::scoped_lock lock(failure_->mutex);
+  if (!failure_->first) failure_->first = std::move(failure);
+  failure_->recorded = true;
+}
+
+bool Ranks::has_failed() const { return failure_->recorded; }
+
+void Ranks::abort() const {
+  const auto failure = failure_->get();
+  const Verdict verdict = failure ? describe(failure) : Verdict{1, "the ranks lost step with one another"};
+  log::write(log::Level::error, verdict.message);
+  if (communicators_) MPI_Abort(communicators_->collectives, verdict.exit_status);
+  std::_Exit(verdict.exit_status);
+}
+
+void Ranks::together(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (...) {
+    // One rank has nobody to tell, and can go on after the caller has handled the error.
+    if (count_ == 1) throw;
+    record_failure(std::current_exception());
+  }
+  check();
+}
+
+std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
+  const auto failure = failure_->get();
+  if (failure && (count_ == 1 || failure_->shared)) std::rethrow_exception(failure);
+  if (count_ == 1) return {size};
+
+  // A negative size is a failed rank's exit status.
+  Verdict verdict = failure ? describe(failure) : Verdict{};
+  const std::int64_t mine = failure ? -verdict.exit_status : size;
+  std::vector<std::int64_t> sizes(static_cast<std::size_t>(count_));
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgather(&mine, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, communicators_->collectives, &request);
+  const Stopwatch waited;
+  for (int done = 0; failure && done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+    if (waited.seconds() > patience_seconds) abort();
+    std::this_thread::yield();
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+
+  const auto failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
+  if (failed == sizes.end()) return sizes;
+  const auto culprit = static_cast<int>(failed - sizes.begin());
+  auto length = static_cast<int>(verdict.message.size());
+  MPI_Bcast(&length, 1, MPI_INT, culprit, communicators_->collectives);
+  verdict.message.resize(static_cast<std::size_t>(length));
+  MPI_Bcast(verdict.message.data(), length, MPI_CHAR, culprit, communicators_->collectives);
+
+  const std::scoped_lock lock(failure_->mutex);
+  failure_->first = *failed == -2 ? std::make_exception_ptr(InputError(verdict.message))
+                                  : std::make_exception_ptr(Error(verdict.message));
+  failure_->recorded = true;
+  failure_->shared = true;
+  std::rethrow_exception(failure_->first);
+}
+
+void Ranks::collect_elements(const void* mine, void* all, std::size_t element_size,
+                             const std::vector<std::int64_t>& sizes, bool everywhere) {
+  const Layout layout(sizes);
+  const int sent = layout.counts[static_cast<std::size_t>(rank_)];
+  MPI_Datatype element = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(static_cast<int>(element_size), MPI_BYTE, &element);
+  MPI_Type_commit(&element);
+  if (everywhere) {
+    MPI_Allgatherv(mine, sent, element, all, layout.counts.data(), layout.offsets.data(), element,
+                   communicators_->collectives);
+  } else {
+    MPI_Gatherv(mine, sent, element, all, layout.counts.data(), layout.offsets.data(), element, 0,
+                communicators_->collectives);
+  }
+  MPI_Type_free(&element);
+}
+
+std::vector<std::string> Ranks::text_from_each(const std::string& mine) {
+  const auto lengths = from_each(mine.size());
+  const auto letters = all_gather(std::span(mine));
+  std::vector<std::string> texts;
+  auto next = letters.begin();
+  for (const auto length : lengths) {
+    texts.emplace_back(next, next + static_cast<std::ptrdiff_t>(length));
+    next += static_cast<std::ptrdiff_t>(length);
+  }
+  return texts;
+}
+
+bool Ranks::any(bool mine) { return std::ranges::max(announce(mine ? 1 : 0)) > 0; }
+
+std::vector<std::vector<std::int32_t>> Ranks::exchange(const std::vector<std::vector<std::int32_t>>& outgoing) {
+  check();
+  if (count_ == 1) return outgoing;
+  std::vector<std::int64_t> sent_sizes;
+  std::vector<std::int32_t> sent;
+  for (const auto& values : outgoing) {
+    sent_sizes.push_back(std::ssize(values));
+    sent.insert(sent.end(), values.begin(), values.end());
+  }
+  std::vector<std::int64_t> received_sizes(outgoing.size());
+  MPI_Alltoall(sent_sizes.data(), 1, MPI_INT64_T, received_sizes.data(), 1, MPI_INT64_T,
+               communicators_->collectives);
+
+  const Layout from(sent_sizes);
+  const Layout to(received_sizes);
+  std::vector<std::int32_t> received(static_cast<std::size_t>(to.total));
+  MPI_Alltoallv(sent.data(), from.counts.data(), from.offsets.data(), MPI_INT32_T, received.data(),
+                to.counts.data(), to.offsets.data(), MPI_INT32_T, communicators_->collectives);
+  std::vector<std::vector<std::int32_t>> incoming;
+  for (std::size_t source = 0; source < outgoing.size(); ++source) {
+    const auto first = received.begin() + to.offsets[source];
+    incoming.emplace_back(first, first + to.counts[source]);
+  }
+  return incoming;
+}
+
+}  // namespace triga

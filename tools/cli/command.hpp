@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "runtime/runtime.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace triga::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// What a command has to say. Only rank 0's is printed.
+struct Report {
+  double read_seconds = 0;
+  /// The whole solver call, of which the runtime measures the part spent on tasks.
+  double solve_seconds = 0;
+  double write_seconds = 0;
+  Json result = Json::object();
+  /// For people, in place of the JSON.
+  std::string summary;
+  /// Why there is no good answer, if there is none. It makes the exit status 1.
+  std::string failure;
+};
+
+struct Command {
+  CLI::App* arguments = nullptr;
+  /// Throws `InputError` for flags that do not fit together, before anything is started.
+  std::function<void()> check;
+  /// Collective.
+  std::function<Report(Runtime&)> run;
+};
+
+Command add_devices_command(CLI::App& program);
+Command add_mdp_command(CLI::App& program);
+
+}  // namespace triga::cli

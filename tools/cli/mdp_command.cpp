@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <memory>
+
+#include "apps/mdp/load.hpp"
+#include "apps/mdp/solve.hpp"
+#include "apps/mdp/write_solution.hpp"
+#include "runtime/error.hpp"
+#include "runtime/stopwatch.hpp"
+#include "tools/cli/report.hpp"
+
+namespace triga::cli {
+namespace {
+
+struct MdpFlags {
+  std::optional<std::string> model;
+  mdp::ReadOptions reading;
+  mdp::Example example;
+  mdp::Options solving;
+  std::optional<double> discount;
+  std::optional<std::string> reach;
+  std::optional<std::string> until;
+  bool maximize = false;
+  std::string method = "auto";
+  std::optional<std::string> output;
+
+  [[nodiscard]] std::string source() const { return model.value_or("example " + example.name); }
+};
+
+void declare(CLI::App& command, MdpFlags& flags) {
+  command.option_defaults()->group("Model");
+  auto* model = command.add_option("MODEL", flags.model, "A PRISM, Storm, Cassandra, PETSc or .npz file");
+  command.add_option("--reward", flags.reading.reward, "The reward structure, array or file")->type_name("NAME")->needs(model);
+  command.add_option("--transitions", flags.reading.transitions, "The .npz array to use for P")->type_name("NAME")->needs(model);
+  auto* example = command.add_option("--example", flags.example.name, "A built-in model: forest, dense, random or maze")
+                      ->type_name("NAME")
+                      ->excludes(model);
+  command.add_option("--states", flags.example.states, "Of the example")->capture_default_str()->needs(example);
+  command.add_option("--actions", flags.example.actions, "Of a dense or random example (default 4)")->needs(example);
+  command.add_option("--seed", flags.example.seed, "Of the example")->capture_default_str()->needs(example);
+
+  command.option_defaults()->group("Objective");
+  auto* horizon = command.add_option("--horizon", flags.solving.horizon, "Reward over this many steps");
+  auto* discount = command.add_option("--discount", flags.discount, "Discounted reward, for ever or within the horizon");
+  auto* reach = command.add_option("--reach", flags.reach, "The probability of reaching a label, ever or within the horizon")
+                    ->type_name("LABEL")
+                    ->excludes(discount);
+  command.add_option("--until", flags.until, "Total reward until a label")->type_name("LABEL")->excludes(horizon, discount, reach);
+  auto* minimize = command.add_flag("--minimize", flags.solving.minimize, "Seek the minimum; the default for costs");
+  command.add_flag("--maximize", flags.maximize, "Seek the maximum, even of costs")->excludes(minimize);
+
+  command.option_defaults()->group("Solution");
+  command.add_option("--method", flags.method, "Value iteration, or policy iteration with inexact evaluation")
+      ->check(CLI::IsMember({"auto", "value", "policy"}))
+      ->capture_default_str();
+  command.add_option("--tolerance", flags.solving.tolerance, "Absolute, on every value")->capture_default_str();
+  command.add_option("--max-iterations", flags.solving.max_iterations, "Give up after this many");
+  command.add_flag("--policy-per-step", flags.solving.policy_per_step, "Write the decisions of every step")->needs(horizon);
+  command.add_option("-o,--output", flags.output, "Write values and policy to an .npz or .csv file")->type_name("FILE");
+}
+
+/// The flags, with what the model brings where they are silent.
+mdp::Options choose_options(const MdpFlags& flags, const mdp::ModelInfo& info) {
+  mdp::Options options = flags.solving;
+  if (flags.reach) options.objective = mdp::Objective::reach;
+  if (flags.until) options.objective = mdp::Objective::until;
+  if (flags.method != "auto") options.method = flags.method == "value" ? mdp::Method::value : mdp::Method::policy;
+  if (!flags.reach && !flags.maximize) options.minimize |= info.minimize;
+  if (options.objective != mdp::Objective::reward) return options;
+  if (!options.horizon && !flags.discount && !info.discount) {
+    throw InputError("no objective; give --horizon N, --discount G, --reach LABEL or --until LABEL");
+  }
+  options.discount = flags.discount.value_or(info.discount.value_or(1));
+  return options;
+}
+
+void check(const MdpFlags& flags, const CLI::App& command) {
+  if (!flags.model && command.count("--example") == 0) throw InputError("give a MODEL file or --example NAME");
+  // A file may bring its discount; any will do to find other mistakes before a long read.
+  mdp::validate(choose_options(flags, {.discount = flags.model ? std::optional(0.5) : std::nullopt}));
+  std::error_code absent;
+  if (flags.model && flags.output && std::filesystem::equivalent(*flags.model, *flags.output, absent)) {
+    throw InputError(*flags.output + ": this is the model, which the solution would replace");
+  }
+}
+
+mdp::Model load(Runtime& runtime, MdpFlags flags) {
+  flags.example.label = flags.reading.label = flags.reach ? flags.reach : flags.until;
+  if (!flags.model) return mdp::load(runtime, flags.example);
+  flags.reading.path = *flags.model;
+  flags.reading.needs_rewards = !flags.reach;
+  flags.reading.needs_state_names = flags.output.has_value();
+  return mdp::load(runtime, flags.reading);
+}
+
+std::string describe_objective(const MdpFlags& flags, const mdp::Options& options) {
+  std::string text = options.minimize ? "least " : "greatest ";
+  if (flags.until) return text + fmt::format("total reward until '{}'", *flags.until);
+  text += flags.reach ? fmt::format("probability of reaching '{}'", *flags.reach) : "expected reward";
+  if (options.horizon) text += fmt::format(" in {} steps", *options.horizon);
+  return options.discount != 1 ? text + fmt::format(", discounted by {}", options.discount) : text;
+}
+
+void describe(const MdpFlags& flags, const mdp::Options& options, const mdp::Model& outline,
+              const mdp::Solution& solution, Report& report) {
+  const char* method = solution.method == mdp::Method::policy ? "policy" : "value";
+  report.result = {{"states", outline.states()},
+                   {"choices", outline.summary.choices},
+                   {"transitions", outline.summary.transitions},
+                   {"model_bytes", outline.summary.bytes},
+                   {"method", method},
+                   {"iterations", solution.iterations},
+                   {"sweeps", solution.sweeps},
+                   {"converged", solution.converged},
+                   {"error_bound", json_number(solution.error_bound)},
+                   {"initial_value", json_number(solution.initial_value)},
+                   {"notes", outline.info.notes}};
+  report.summary = fmt::format(
+      "Model          {}: {} states, {} choices, {} transitions\n"
+      "Objective      {}\n"
+      "Initial value  {:.12g}\n"
+      "Error bound    {:.2g}, on every state\n"
+      "Method         {} iteration: {} iterations, {} sweeps\n",
+      flags.source(), outline.states(), outline.summary.choices, outline.summary.transitions,
+      describe_objective(flags, options), solution.initial_value, solution.error_bound, method, solution.iterations,
+      solution.sweeps);
+  for (const std::string& note : outline.info.notes) report.summary += fmt::format("Note           {}\n", note);
+  if (solution.converged) return;
+  report.failure = fmt::format("{}: not converged: the error bound is {:.2g} and the tolerance {:g}; {}", flags.source(),
+                               solution.error_bound, options.tolerance, solution.shortfall);
+}
+
+Report run(Runtime& runtime, const MdpFlags& flags) {
+  std::optional<mdp::SolutionFile> output;
+  if (flags.output) output.emplace(*flags.output, runtime.ranks());
+
+  Report report;
+  const Stopwatch reading;
+  mdp::Model model = load(runtime, flags);
+  report.read_seconds = reading.seconds();
+
+  const mdp::Model outline{.tiling = model.tiling, .summary = model.summary, .info = model.info};
+  const Stopwatch solving;
+  mdp::Options options;
+  mdp::Solution solution;
+  try {
+    options = choose_options(flags, model.info);
+    solution = mdp::solve(runtime, std::move(model), options);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", flags.source(), error.what()));
+  }
+  report.solve_seconds = solving.seconds();
+
+  const Stopwatch writing;
+  if (output) output->write(solution, outline.info, options.policy_per_step);
+  report.write_seconds = writing.seconds();
+  describe(flags, options, outline, solution, report);
+  return report;
+}
+
+}  // namespace
+
+Command add_mdp_command(CLI::App& program) {
+  CLI::App* command = program.add_subcommand("mdp", "Solve a Markov decision process");
+  const auto flags = std::make_shared<MdpFlags>();
+  declare(*command, *flags);
+  return {.arguments = command,
+          .check = [=] { check(*flags, *command); },
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+}
+
+}  // namespace triga::cli

@@ -39,7 +39,8 @@ class Buffer {
 
  public:
   Buffer() = default;
-  Buffer(std::shared_ptr<detail::Storage> storage, std::int64_t size) : storage_(std::move(storage)), size_(size) {}
+  Buffer(std::shared_ptr<detail::Storage> storage, std::int64_t size)
+      : storage_(std::move(storage)), size_(size) {}
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t bytes() const { return size_ * std::int64_t{sizeof(T)}; }

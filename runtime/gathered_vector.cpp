@@ -20,20 +20,24 @@ constexpr std::int32_t everything = -1;
 std::vector<std::int32_t> request_from(IndexRange share, std::vector<bool>& kept) {
   std::vector<std::int32_t> request;
   for (std::int64_t index = share.begin; index < share.end; ++index) {
-    if (kept[static_cast<std::size_t>(index)]) request.push_back(static_cast<std::int32_t>(index - share.begin));
+    if (kept[static_cast<std::size_t>(index)])
+      request.push_back(static_cast<std::int32_t>(index - share.begin));
   }
   if (2 * std::ssize(request) <= share.size()) return request;
   std::fill(kept.begin() + share.begin, kept.begin() + share.end, true);
   return {everything};
 }
 
-bool is_everything(const std::vector<std::int32_t>& request) { return !request.empty() && request[0] == everything; }
+bool is_everything(const std::vector<std::int32_t>& request) {
+  return !request.empty() && request[0] == everything;
+}
 
 }  // namespace
 
 GatherPlan::GatherPlan(Runtime& runtime, Tiling tiling, std::vector<bool> needed)
     : tiling_(std::move(tiling)), kept_(std::move(needed)) {
-  if (tiling_.size() > std::numeric_limits<std::int32_t>::max()) throw Error("a gathered vector has under 2^31 entries");
+  if (tiling_.size() > std::numeric_limits<std::int32_t>::max())
+    throw Error("a gathered vector has under 2^31 entries");
   Ranks& ranks = runtime.ranks();
   const IndexRange mine = tiling_.share();
   // A rank with no tiles has no task that could read anything.
@@ -49,7 +53,8 @@ GatherPlan::GatherPlan(Runtime& runtime, Tiling tiling, std::vector<bool> needed
     } else {
       request = request_from(share, kept_);
     }
-    const std::int64_t entries = rank == ranks.rank() || is_everything(request) ? share.size() : std::ssize(request);
+    const std::int64_t entries =
+        rank == ranks.rank() || is_everything(request) ? share.size() : std::ssize(request);
     if (entries > 0) sources_.push_back({rank, entries});
     size_ += entries;
   }
@@ -86,7 +91,8 @@ GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPla
   const auto buffer_at = [&](std::int64_t position, std::int64_t size) {
     if (!in_place_) return runtime.allocate<double>(size);
     const std::shared_ptr<std::byte> place(memory, memory.get() + position * entry_bytes);
-    return Buffer<double>(std::make_shared<detail::Storage>(runtime.engine(), size * entry_bytes, place), size);
+    return Buffer<double>(std::make_shared<detail::Storage>(runtime.engine(), size * entry_bytes, place),
+                          size);
   };
 
   const Tiling& tiling = plan_->tiling();

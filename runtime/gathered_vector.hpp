@@ -8,7 +8,8 @@
 
 namespace triga {
 
-/// Which entries of a tiled vector each rank reads. A rank keeps them, and all of its own, in ascending order.
+/// Which entries of a tiled vector each rank reads. A rank keeps them, and all of its own, in ascending
+/// order.
 class GatherPlan {
  public:
   /// Collective. `needed` has a flag for every index of the vector; if it is empty, all are needed.
@@ -40,9 +41,9 @@ class GatherPlan {
   std::int64_t own_position_ = 0;
 };
 
-/// A tiled vector that tasks also read as a whole, as a sparse product does. Reading one gathered buffer keeps
-/// the graph linear in the number of tiles. Without accelerators the tiles lie inside that buffer, so that
-/// gathering copies nothing.
+/// A tiled vector that tasks also read as a whole, as a sparse product does. Reading one gathered buffer
+/// keeps the graph linear in the number of tiles. Without accelerators the tiles lie inside that buffer, so
+/// that gathering copies nothing.
 class GatheredVector {
  public:
   /// Collective. The content is undefined until it is written.

@@ -27,9 +27,13 @@ spdlog::level::level_enum translate(Level level) {
 
 }  // namespace
 
-void set_level(Level level) { logger().set_level(translate(level)); }
+void set_level(Level level) {
+  logger().set_level(translate(level));
+}
 
-bool enabled(Level level) { return logger().should_log(translate(level)); }
+bool enabled(Level level) {
+  return logger().should_log(translate(level));
+}
 
 void write(Level level, std::string_view message) {
   logger().log(translate(level), spdlog::string_view_t(message.data(), message.size()));

@@ -6,7 +6,8 @@
 #include <string_view>
 #include <utility>
 
-/// Messages on stderr, through the spdlog logger named "triga". A program may register its own under that name.
+/// Messages on stderr, through the spdlog logger named "triga". A program may register its own under that
+/// name.
 namespace triga::log {
 
 enum class Level : std::uint8_t { debug, info, warning, error };

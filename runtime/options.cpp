@@ -11,11 +11,6 @@
 
 namespace triga {
 
-std::string_view name_of(DeviceKind kind) {
-  constexpr std::array<std::string_view, device_kinds.size()> names{"cpu", "cuda", "opencl"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
 std::vector<DeviceKind> parse_devices(std::string_view list) {
   std::vector<DeviceKind> kinds;
   if (list == "auto") return kinds;

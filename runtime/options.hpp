@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -8,14 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/device_kind.hpp"
+
 namespace triga {
-
-enum class DeviceKind : std::uint8_t { cpu, cuda, opencl };
-
-inline constexpr std::array device_kinds{DeviceKind::cpu, DeviceKind::cuda, DeviceKind::opencl};
-
-/// "cpu", "cuda" or "opencl".
-std::string_view name_of(DeviceKind kind);
 
 /// What a run may use. Whatever is left unset is chosen from the machine.
 struct RuntimeOptions {

@@ -36,7 +36,8 @@ void Progress::update(double fraction) {
   const double done = fraction > 0 ? std::min(fraction, 1.0) : 0.0;
   const std::string bar(static_cast<std::size_t>(done * bar_width), '#');
   const std::string left = done > 0 ? format_duration(now * (1 - done) / done) + " left" : "starting";
-  const auto line = fmt::format("{}{} [{:<{}}] {:3.0f}%  {}", erase_line, label_, bar, bar_width, 100 * done, left);
+  const auto line =
+      fmt::format("{}{} [{:<{}}] {:3.0f}%  {}", erase_line, label_, bar, bar_width, 100 * done, left);
   std::fputs(line.c_str(), stderr);
 }
 

@@ -6,7 +6,8 @@
 
 namespace triga {
 
-/// A bar with the time left, on stderr. It appears once the work has taken a moment, and is erased at the end.
+/// A bar with the time left, on stderr. It appears once the work has taken a moment, and is erased at the
+/// end.
 class Progress {
  public:
   Progress(std::string label, bool visible) : label_(std::move(label)), visible_(visible) {}

@@ -83,7 +83,9 @@ void Ranks::record_failure(std::exception_ptr failure) {
   failure_->recorded = true;
 }
 
-bool Ranks::has_failed() const { return failure_->recorded; }
+bool Ranks::has_failed() const {
+  return failure_->recorded;
+}
 
 void Ranks::abort() const {
   const auto failure = failure_->get();
@@ -167,9 +169,12 @@ std::vector<std::string> Ranks::text_from_each(const std::string& mine) {
   return texts;
 }
 
-bool Ranks::any(bool mine) { return std::ranges::max(announce(mine ? 1 : 0)) > 0; }
+bool Ranks::any(bool mine) {
+  return std::ranges::max(announce(mine ? 1 : 0)) > 0;
+}
 
-std::vector<std::vector<std::int32_t>> Ranks::exchange(const std::vector<std::vector<std::int32_t>>& outgoing) {
+std::vector<std::vector<std::int32_t>> Ranks::exchange(
+    const std::vector<std::vector<std::int32_t>>& outgoing) {
   check();
   if (count_ == 1) return outgoing;
   std::vector<std::int64_t> sent_sizes;

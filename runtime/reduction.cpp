@@ -10,7 +10,8 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class Combine>
-double fold(const std::vector<double>& values, std::size_t width, int column, double result, Combine combine) {
+double fold(const std::vector<double>& values, std::size_t width, int column, double result,
+            Combine combine) {
   for (auto index = static_cast<std::size_t>(column); index < values.size(); index += width) {
     result = combine(result, values[index]);
   }
@@ -19,7 +20,9 @@ double fold(const std::vector<double>& values, std::size_t width, int column, do
 
 }  // namespace
 
-double Partials::sum(int column) const { return fold(values_, width_, column, 0.0, std::plus{}); }
+double Partials::sum(int column) const {
+  return fold(values_, width_, column, 0.0, std::plus{});
+}
 
 double Partials::min(int column) const {
   return fold(values_, width_, column, infinity,
@@ -31,7 +34,8 @@ double Partials::max(int column) const {
               [](double most, double next) { return next > most || std::isnan(next) ? next : most; });
 }
 
-Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width) : ranks_(&runtime.ranks()), width_(width) {
+Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width)
+    : ranks_(&runtime.ranks()), width_(width) {
   std::vector<Buffer<double>> tiles;
   for (const IndexRange tile : tiling.tiles()) {
     tiles.push_back(runtime.allocate<double>(tiling.blocks_in(tile.size()) * width));
@@ -39,6 +43,8 @@ Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width) : ranks_
   partials_ = TiledVector(std::move(tiles));
 }
 
-Partials Reduction::collect() const { return {ranks_->all_gather<double>(partials_.to_host()), width_}; }
+Partials Reduction::collect() const {
+  return {ranks_->all_gather<double>(partials_.to_host()), width_};
+}
 
 }  // namespace triga

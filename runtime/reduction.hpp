@@ -10,7 +10,8 @@ namespace triga {
 /// The numbers that a `Reduction` gathered, for every block of every rank.
 class Partials {
  public:
-  Partials(std::vector<double> values, int width) : values_(std::move(values)), width_(static_cast<std::size_t>(width)) {}
+  Partials(std::vector<double> values, int width)
+      : values_(std::move(values)), width_(static_cast<std::size_t>(width)) {}
 
   /// Added in block order, so the bits depend on the problem alone.
   [[nodiscard]] double sum(int column) const;
@@ -23,8 +24,8 @@ class Partials {
   std::size_t width_;
 };
 
-/// Reduces over a tiled vector. A task per tile writes `width` numbers for each of its blocks, one block after
-/// the other; submit more work before calling `collect`, and the workers need not wait for it.
+/// Reduces over a tiled vector. A task per tile writes `width` numbers for each of its blocks, one block
+/// after the other; submit more work before calling `collect`, and the workers need not wait for it.
 class Reduction {
  public:
   Reduction(Runtime& runtime, const Tiling& tiling, int width);

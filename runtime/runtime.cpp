@@ -32,13 +32,20 @@ Runtime::Runtime(const RuntimeOptions& options) : Runtime(options, std::make_sha
 Runtime::Runtime(const RuntimeOptions& options, std::shared_ptr<Ranks> ranks)
     : engine_(std::make_shared<detail::Engine>(options, std::move(ranks))) {}
 
-Ranks& Runtime::ranks() const { return *engine_->ranks; }
+Ranks& Runtime::ranks() const {
+  return *engine_->ranks;
+}
 
-const std::string& Runtime::scheduler() const { return engine_->session.scheduler(); }
+const std::string& Runtime::scheduler() const {
+  return engine_->session.scheduler();
+}
 
-std::int64_t Runtime::memory_budget() const { return engine_->placement.memory; }
+std::int64_t Runtime::memory_budget() const {
+  return engine_->placement.memory;
+}
 
-std::shared_ptr<detail::Storage> Runtime::make_storage(std::int64_t size, std::size_t element_size, int owner) {
+std::shared_ptr<detail::Storage> Runtime::make_storage(std::int64_t size, std::size_t element_size,
+                                                       int owner) {
   if (size < 0 || size > std::numeric_limits<std::int32_t>::max()) {
     throw Error(fmt::format("a buffer cannot have {} elements; tiles hold fewer than 2^31", size));
   }
@@ -60,7 +67,8 @@ std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
   if (engine_->options.tile_bytes) return *engine_->options.tile_bytes;
   const detail::Placement& placement = engine_->placement;
   const auto workers = std::ssize(engine_->workers);
-  const bool has_gpu = std::ranges::any_of(placement.accelerators, [](const auto& device) { return !device.is_cpu; });
+  const bool has_gpu =
+      std::ranges::any_of(placement.accelerators, [](const auto& device) { return !device.is_cpu; });
 
   std::int64_t tile = std::clamp(workers == 1 ? bytes : bytes / (tiles_per_worker * workers), smallest_tile,
                                  has_gpu ? largest_gpu_tile : largest_cpu_tile);
@@ -69,10 +77,13 @@ std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
   return tile;
 }
 
-void Runtime::require_room(double bytes) const { engine_->spill.require_room(bytes); }
+void Runtime::require_room(double bytes) const {
+  engine_->spill.require_room(bytes);
+}
 
 Progress Runtime::progress(std::string label) const {
-  return {std::move(label), engine_->options.show_progress && ranks().rank() == 0 && isatty(STDERR_FILENO) != 0};
+  return {std::move(label),
+          engine_->options.show_progress && ranks().rank() == 0 && isatty(STDERR_FILENO) != 0};
 }
 
 std::vector<RankStatistics> Runtime::statistics() {

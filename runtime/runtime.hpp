@@ -47,8 +47,8 @@ class Runtime {
     return buffer;
   }
 
-  /// Collective. A buffer that lives on rank `owner`. Every rank submits the tasks that use it: they run on the
-  /// owner of what they write, which is sent what they read, and cost the other ranks next to nothing.
+  /// Collective. A buffer that lives on rank `owner`. Every rank submits the tasks that use it: they run on
+  /// the owner of what they write, which is sent what they read, and cost the other ranks next to nothing.
   template <class T>
   Buffer<T> allocate_on(int owner, std::int64_t size) {
     return {make_storage(size, sizeof(T), owner), size};
@@ -69,8 +69,8 @@ class Runtime {
   /// Collective. Waits for every task, and throws on every rank if one has failed.
   void wait();
 
-  /// How large to make the tiles of `bytes` of data on this rank: enough of them to keep all workers busy, each
-  /// long enough to hide the runtime, and small enough for the memory budgets.
+  /// How large to make the tiles of `bytes` of data on this rank: enough of them to keep all workers busy,
+  /// each long enough to hide the runtime, and small enough for the memory budgets.
   [[nodiscard]] std::int64_t tile_bytes(std::int64_t bytes) const;
 
   /// Throws `Error` at once if memory and disk together cannot hold `bytes` more.

@@ -10,7 +10,8 @@ namespace triga {
 
 Tiling::Tiling(std::int64_t size, std::int64_t block_size, int rank, int rank_count)
     : size_(size), block_size_(block_size), rank_count_(rank_count) {
-  if (size < 0 || block_size < 1) throw Error(fmt::format("cannot cut {} indices into blocks of {}", size, block_size));
+  if (size < 0 || block_size < 1)
+    throw Error(fmt::format("cannot cut {} indices into blocks of {}", size, block_size));
   share_ = share_of(rank);
 }
 

@@ -9,8 +9,8 @@ namespace triga {
 
 /// How the indices of a vector are cut into the ranks' shares, and this rank's share into tiles.
 ///
-/// Cuts fall only between blocks of `block_size` indices. Sums are taken block by block, so as long as the block
-/// size depends on the problem alone, their bits do not depend on the tiles or ranks.
+/// Cuts fall only between blocks of `block_size` indices. Sums are taken block by block, so as long as the
+/// block size depends on the problem alone, their bits do not depend on the tiles or ranks.
 class Tiling {
  public:
   Tiling() = default;
@@ -24,7 +24,9 @@ class Tiling {
 
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t block_size() const { return block_size_; }
-  [[nodiscard]] std::int64_t blocks_in(std::int64_t indices) const { return (indices + block_size_ - 1) / block_size_; }
+  [[nodiscard]] std::int64_t blocks_in(std::int64_t indices) const {
+    return (indices + block_size_ - 1) / block_size_;
+  }
   /// Empty for some ranks when there are fewer blocks than ranks.
   [[nodiscard]] IndexRange share_of(int rank) const;
   [[nodiscard]] IndexRange share() const { return share_; }

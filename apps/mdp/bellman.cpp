@@ -13,10 +13,12 @@ namespace {
 
 /// Plans to gather only the values that this rank's rows read, and renumbers their successors to match.
 std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model) {
-  if (model.dense_actions > 0 || runtime.ranks().count() == 1) return std::make_shared<GatherPlan>(runtime, model.tiling);
+  if (model.dense_actions > 0 || runtime.ranks().count() == 1)
+    return std::make_shared<GatherPlan>(runtime, model.tiling);
   std::vector<bool> needed(static_cast<std::size_t>(model.states()));
   for (const Tile& tile : model.tiles) {
-    for (const std::int32_t successor : HostView(read(tile.successor))) needed[static_cast<std::size_t>(successor)] = true;
+    for (const std::int32_t successor : HostView(read(tile.successor)))
+      needed[static_cast<std::size_t>(successor)] = true;
   }
   auto plan = std::make_shared<GatherPlan>(runtime, model.tiling, std::move(needed));
   if (plan->size() == model.states()) return plan;
@@ -33,7 +35,10 @@ std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model)
 }  // namespace
 
 Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
-    : runtime_(runtime), model_(std::move(model)), plan_(plan_gathering(runtime, model_)), discount_(discount) {
+    : runtime_(runtime),
+      model_(std::move(model)),
+      plan_(plan_gathering(runtime, model_)),
+      discount_(discount) {
   for (Tile& tile : model_.tiles) {
     if (minimize) {
       const auto costs = std::exchange(tile.reward, runtime.allocate<double>(tile.reward.size()));
@@ -95,12 +100,12 @@ void Bellman::measure_from(GatheredVector& origin, double magnitude) {
     const std::int32_t own = plan_->position_of_tile(i);
     rewards_[i] = runtime_.allocate<double>(tile.reward.size());
     if (model_.dense_actions > 0) {
-      runtime_.submit(dense_reshape, write(rewards_[i]), read(tile.probability), read(tile.reward), read(values),
-                      states, model_.dense_actions, own, discount_);
+      runtime_.submit(dense_reshape, write(rewards_[i]), read(tile.probability), read(tile.reward),
+                      read(values), states, model_.dense_actions, own, discount_);
     } else {
-      runtime_.submit(sparse_reshape.over(tiling().tiles()[i].size()), write(rewards_[i]), read(tile.first_choice),
-                      read(tile.first_transition), read(tile.successor), read(tile.probability),
-                      read(tile.reward), read(values), own, discount_, exact_rows);
+      runtime_.submit(sparse_reshape.over(tiling().tiles()[i].size()), write(rewards_[i]),
+                      read(tile.first_choice), read(tile.first_transition), read(tile.successor),
+                      read(tile.probability), read(tile.reward), read(values), own, discount_, exact_rows);
     }
   }
   // The error bound of Dot2, for terms that add up to at most 8 times the magnitude.
@@ -114,7 +119,8 @@ double Bellman::sum_depth() const {
 }
 
 double Bellman::rounding(double magnitude) const {
-  // Without a discount the rows were divided by their sums, with errors as large as those of the sweep itself.
+  // Without a discount the rows were divided by their sums, with errors as large as those of the sweep
+  // itself.
   const double depth = discount_ == 1 ? 2 * sum_depth() + 4 : sum_depth();
   // The reward, the bonus, the subtraction of x and the rounding of a shaped reward add at most 8 more.
   return (depth + 8) * unit_roundoff * 1.001 * (magnitude + std::abs(bonus_)) + shaping_error_;

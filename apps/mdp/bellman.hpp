@@ -32,8 +32,8 @@ class Bellman {
 
   /// Adds `bonus` to every reward from now on.
   void set_bonus(double bonus) { bonus_ = bonus; }
-  /// From now on the values are measured from `origin`, whose entries are at most `magnitude` in size. What is
-  /// left to find is then small, and so are its rounding errors.
+  /// From now on the values are measured from `origin`, whose entries are at most `magnitude` in size. What
+  /// is left to find is then small, and so are its rounding errors.
   void measure_from(GatheredVector& origin, double magnitude);
 
   /// Bounds the rounding error of one entry of a backup, if no entry of x or y exceeds `magnitude` in size.
@@ -47,7 +47,8 @@ class Bellman {
   [[nodiscard]] GatheredVector make_vector() const { return {runtime_, plan_}; }
 
  private:
-  /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still cached.
+  /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still
+  /// cached.
   [[nodiscard]] std::size_t tile_at(std::size_t position) const;
   /// Roundings on the way from a row's first product to its sum.
   [[nodiscard]] double sum_depth() const;

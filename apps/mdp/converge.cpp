@@ -28,7 +28,9 @@ constexpr std::int64_t krylov_cost = 6;
 /// Predicts the sweeps still needed from the latest rate of contraction.
 class Forecast {
  public:
-  void observe(double from, double to, std::int64_t sweeps) { decay_ = std::log(from / to) / static_cast<double>(sweeps); }
+  void observe(double from, double to, std::int64_t sweeps) {
+    decay_ = std::log(from / to) / static_cast<double>(sweeps);
+  }
 
   [[nodiscard]] double sweeps(double from, double to) const {
     return decay_ > 0 ? std::log(from / to) / decay_ : std::numeric_limits<double>::infinity();
@@ -45,7 +47,9 @@ class Forecast {
   double decay_ = 0;
 };
 
-bool is_noise(const Residual& residual) { return residual.size() <= 2 * residual.rounding; }
+bool is_noise(const Residual& residual) {
+  return residual.size() <= 2 * residual.rounding;
+}
 
 /// Decides how far to evaluate each policy, from how well the last evaluation's progress survived the
 /// improvement that followed it.
@@ -76,7 +80,8 @@ class Evaluator {
     const bool policy_held = distance <= 1.25 * reached_;
     const bool was_least = budget_ == least_budget;
     forcing_ = policy_held ? std::max(tightest_forcing, forcing_ / 10) : loosest_forcing;
-    if (ran_out_) budget_ = std::clamp(policy_held ? 2 * budget_ : budget_ / 2, least_budget, greatest_budget);
+    if (ran_out_)
+      budget_ = std::clamp(policy_held ? 2 * budget_ : budget_ / 2, least_budget, greatest_budget);
     if (!policy_held) steady_rounds_ = 0;
     if (policy_held && ran_out_) ++steady_rounds_;
     return policy_held || !was_least || distance < 0.9 * start_;
@@ -87,7 +92,8 @@ class Evaluator {
   bool try_krylov(double target) {
     const std::int64_t iterations = std::max<std::int64_t>(8, iterate_.sweeps() / (2 * krylov_cost));
     if (forecast_.sweeps(reached_, target) < static_cast<double>(2 * krylov_cost * iterations)) return false;
-    const bool helped = evaluate_by_krylov(iterate_, std::min(target / reached_, loosest_forcing), iterations);
+    const bool helped =
+        evaluate_by_krylov(iterate_, std::min(target / reached_, loosest_forcing), iterations);
     log::debug("BiCGStab, with up to {} iterations, {}", iterations, helped ? "helped" : "did not help");
     if (helped) {
       iterate_.follow(1);
@@ -112,7 +118,8 @@ class Evaluator {
 };
 
 std::int64_t iterations_left(const Iterate& iterate, const Options& options) {
-  return options.max_iterations ? *options.max_iterations - iterate.improvements() : usual_sweep_limit - iterate.sweeps();
+  return options.max_iterations ? *options.max_iterations - iterate.improvements()
+                                : usual_sweep_limit - iterate.sweeps();
 }
 
 }  // namespace
@@ -157,7 +164,8 @@ Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Pro
     evaluated = iterate.sweeps() >= plain_until;
     if (evaluated) evaluator.evaluate(distance);
     batch = evaluated ? 1
-                      : std::min(forecast.batch(distance, goal.target, iterate.sweeps()), iterations_left(iterate, options));
+                      : std::min(forecast.batch(distance, goal.target, iterate.sweeps()),
+                                 iterations_left(iterate, options));
   }
 }
 

@@ -34,8 +34,8 @@ struct Outcome {
   Residual residual;
 };
 
-/// Sweeps by value iteration or by policy iteration with inexact evaluation. Every decision rests on residuals
-/// alone, never on timings, so that every machine takes the same steps.
+/// Sweeps by value iteration or by policy iteration with inexact evaluation. Every decision rests on
+/// residuals alone, never on timings, so that every machine takes the same steps.
 Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Progress& progress);
 
 /// A solution with the counts and the method filled in, and the shortfall if `stop` is the iteration limit.

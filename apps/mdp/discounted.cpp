@@ -24,10 +24,13 @@ struct Enclosure {
 
 /// The bounds of MacQueen (1966) and Porteus (1971), for rows that need not sum to 1.
 Enclosure enclose(const Residual& residual, const Bellman& bellman) {
-  const auto total = [](double change, double persistence) { return change * (persistence / (1 - persistence)); };
+  const auto total = [](double change, double persistence) {
+    return change * (persistence / (1 - persistence));
+  };
   const double least = residual.least - residual.rounding;
   const double greatest = residual.greatest + residual.rounding;
-  const double low = std::min(total(least, bellman.least_persistence()), total(least, bellman.greatest_persistence()));
+  const double low =
+      std::min(total(least, bellman.least_persistence()), total(least, bellman.greatest_persistence()));
   const double high =
       std::max(total(greatest, bellman.least_persistence()), total(greatest, bellman.greatest_persistence()));
   const double slack = residual.rounding + 8 * unit_roundoff * std::max(-low, high);
@@ -46,9 +49,10 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options)
   Iterate iterate(bellman, 0);
   Progress progress = runtime.progress("solving");
   // The whole width must be within the tolerance, so that the policy is too.
-  const Goal goal{.distance = [&](const Residual& residual) { return enclose(residual, bellman).width(); },
-                  .target = options.tolerance * 0.99,
-                  .safe_shift = [&](const Residual& residual) { return enclose(residual, bellman).nearest_to_zero(); }};
+  const Goal goal{
+      .distance = [&](const Residual& residual) { return enclose(residual, bellman).width(); },
+      .target = options.tolerance * 0.99,
+      .safe_shift = [&](const Residual& residual) { return enclose(residual, bellman).nearest_to_zero(); }};
 
   Outcome outcome = converge(iterate, goal, options, progress);
   for (int move = 0; outcome.stop == Stop::rounding && move < most_origin_moves; ++move) {

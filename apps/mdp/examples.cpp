@@ -17,7 +17,8 @@ constexpr std::int32_t usual_actions = 4;
 /// SplitMix64 (Steele, Lea and Flood, 2014), which can start anywhere at no cost.
 class Random {
  public:
-  Random(std::uint64_t seed, std::int64_t stream) : state_(mix(mix(seed) + static_cast<std::uint64_t>(stream))) {}
+  Random(std::uint64_t seed, std::int64_t stream)
+      : state_(mix(mix(seed) + static_cast<std::uint64_t>(stream))) {}
 
   std::uint64_t bits() { return mix(state_ += 0x9e3779b97f4a7c15); }
   /// In (0, 1].
@@ -144,17 +145,20 @@ ModelInfo maze(const Example& example, ModelSink& sink) {
 ModelInfo generate(const Example& example, ModelSink& sink) {
   const bool is_random = example.name == "dense" || example.name == "random";
   if (!is_random && example.name != "forest" && example.name != "maze") {
-    throw InputError(fmt::format("'{}' is not an example; there are forest, dense, random and maze", example.name));
+    throw InputError(
+        fmt::format("'{}' is not an example; there are forest, dense, random and maze", example.name));
   }
   if (example.states < 1 || example.states > max_states) {
     throw InputError(fmt::format("an example has from 1 to {} states, not {}", max_states, example.states));
   }
-  if (example.actions && !is_random) throw InputError(fmt::format("the {} has a fixed number of actions", example.name));
+  if (example.actions && !is_random)
+    throw InputError(fmt::format("the {} has a fixed number of actions", example.name));
   if (example.actions && (*example.actions < 1 || *example.actions > 1'000'000)) {
     throw InputError(fmt::format("an example has from 1 to 1000000 actions, not {}", *example.actions));
   }
   if (example.label && !(example.name == "maze" && example.label == "goal")) {
-    throw InputError(fmt::format("the example has no label '{}'; only the maze has one, 'goal'", *example.label));
+    throw InputError(
+        fmt::format("the example has no label '{}'; only the maze has one, 'goal'", *example.label));
   }
   if (example.name == "forest") return forest(example, sink);
   if (example.name == "maze") return maze(example, sink);

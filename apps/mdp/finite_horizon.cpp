@@ -50,16 +50,19 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   if (options.minimize) {
     for (double& value : solution.values) value = 0 - value;
   }
-  solution.policy = steps > 0 ? iterate.policy().to_host() : std::vector<std::int32_t>(solution.values.size());
+  solution.policy =
+      steps > 0 ? iterate.policy().to_host() : std::vector<std::int32_t>(solution.values.size());
   // The last sweep makes the first decision.
-  solution.policy_per_step.assign(std::make_move_iterator(policies.rbegin()), std::make_move_iterator(policies.rend()));
+  solution.policy_per_step.assign(std::make_move_iterator(policies.rbegin()),
+                                  std::make_move_iterator(policies.rend()));
   return solution;
 }
 
 }  // namespace
 
 Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& options) {
-  const double growth = options.minimize ? model.summary.lowest_reward_size : model.summary.highest_reward_size;
+  const double growth =
+      options.minimize ? model.summary.lowest_reward_size : model.summary.highest_reward_size;
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
   Iterate iterate(bellman, 0);
   return induct(iterate, options, growth);
@@ -68,7 +71,8 @@ Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& opti
 Solution solve_bounded_reach(Runtime& runtime, Model model, const Options& options) {
   const StateSet goal = labelled_states(model);
   const IndexRange share = model.tiling.share();
-  Bellman bellman(runtime, stop_at_goal(runtime, std::move(model), goal, options.minimize), 1, options.minimize);
+  Bellman bellman(runtime, stop_at_goal(runtime, std::move(model), goal, options.minimize), 1,
+                  options.minimize);
 
   Iterate iterate(bellman, 0);
   std::vector<double> reached(goal.begin() + share.begin, goal.begin() + share.end);

@@ -10,7 +10,8 @@ namespace triga::mdp {
 namespace {
 
 void fill(Runtime& runtime, GatheredVector& vector, double value) {
-  for (const auto& tile : vector.tiles_to_write().tiles()) runtime.submit(dense::vector_fill, write(tile), value);
+  for (const auto& tile : vector.tiles_to_write().tiles())
+    runtime.submit(dense::vector_fill, write(tile), value);
 }
 
 }  // namespace
@@ -45,8 +46,8 @@ Residual Iterate::residual() {
   const auto& after = values().tiles();
   const auto& before = previous().tiles();
   for (std::size_t i = 0; i < after.tile_count(); ++i) {
-    runtime_.submit(dense::vector_compare.over(comparison_.blocks_in(i)), write(comparison_[i]), read(after[i]),
-                    read(before[i]), static_cast<std::int32_t>(after[i].size()),
+    runtime_.submit(dense::vector_compare.over(comparison_.blocks_in(i)), write(comparison_[i]),
+                    read(after[i]), read(before[i]), static_cast<std::int32_t>(after[i].size()),
                     static_cast<std::int32_t>(bellman_.tiling().block_size()));
   }
   const Partials partials = comparison_.collect();
@@ -56,7 +57,8 @@ Residual Iterate::residual() {
 }
 
 void Iterate::shift(double amount) {
-  for (const auto& tile : values().tiles_to_write().tiles()) runtime_.submit(dense::vector_shift, update(tile), amount);
+  for (const auto& tile : values().tiles_to_write().tiles())
+    runtime_.submit(dense::vector_shift, update(tile), amount);
 }
 
 void Iterate::move_origin(double magnitude) {

@@ -23,8 +23,8 @@ struct Residual {
   [[nodiscard]] double size() const { return std::max(-least, greatest); }
 };
 
-/// The current values and policy, and the sweeps that move them. All calls are collective, and only `residual`
-/// and the copies to the host wait for tasks.
+/// The current values and policy, and the sweeps that move them. All calls are collective, and only
+/// `residual` and the copies to the host wait for tasks.
 class Iterate {
  public:
   Iterate(Bellman& bellman, double start);

@@ -21,7 +21,8 @@ constexpr double divergence = 1e8;
 /// Whole-vector operations, as a task per tile.
 class Algebra {
  public:
-  Algebra(Runtime& runtime, const Tiling& tiling) : runtime_(runtime), tiling_(tiling), dots_(runtime, tiling, 2) {}
+  Algebra(Runtime& runtime, const Tiling& tiling)
+      : runtime_(runtime), tiling_(tiling), dots_(runtime, tiling, 2) {}
 
   [[nodiscard]] Vector make() const { return {runtime_, tiling_}; }
 
@@ -31,13 +32,15 @@ class Algebra {
 
   void scatter(const Vector& y) const {
     for (std::size_t i = 0; i < y.tile_count(); ++i) {
-      runtime_.submit(dense::vector_scatter, write(y[i]), static_cast<std::int32_t>(tiling_.tiles()[i].begin));
+      runtime_.submit(dense::vector_scatter, write(y[i]),
+                      static_cast<std::int32_t>(tiling_.tiles()[i].begin));
     }
   }
 
   /// y += a x
   void add(const Vector& y, double a, const Vector& x) const {
-    for (std::size_t i = 0; i < y.tile_count(); ++i) runtime_.submit(dense::vector_add, update(y[i]), a, read(x[i]));
+    for (std::size_t i = 0; i < y.tile_count(); ++i)
+      runtime_.submit(dense::vector_add, update(y[i]), a, read(x[i]));
   }
 
   /// y = keep y + a x + b z
@@ -51,7 +54,8 @@ class Algebra {
   [[nodiscard]] std::pair<double, double> dots(const Vector& x, const Vector& y) const {
     for (std::size_t i = 0; i < x.tile_count(); ++i) {
       runtime_.submit(dense::vector_dots.over(dots_.blocks_in(i)), write(dots_[i]), read(x[i]), read(y[i]),
-                      static_cast<std::int32_t>(x[i].size()), static_cast<std::int32_t>(tiling_.block_size()));
+                      static_cast<std::int32_t>(x[i].size()),
+                      static_cast<std::int32_t>(tiling_.block_size()));
     }
     const Partials partials = dots_.collect();
     return {partials.sum(0), partials.sum(1)};
@@ -76,7 +80,8 @@ bool evaluate_by_krylov(Iterate& iterate, double reduction, std::int64_t iterati
   // The usual choice, the first residual, breaks down when few states have a reward.
   const Vector shadow = algebra.make();
   algebra.scatter(shadow);
-  for (const Vector* vector : {&correction, &direction_image, &direction.tiles_to_write()}) algebra.zero(*vector);
+  for (const Vector* vector : {&correction, &direction_image, &direction.tiles_to_write()})
+    algebra.zero(*vector);
 
   bellman.follow(residual.tiles_to_write(), iterate.policy(), iterate.values(), defect);
   iterate.count_sweeps(1);

@@ -11,7 +11,8 @@
 
 namespace triga::mdp {
 
-/// The rows of a run of states. A dense tile has only `probability`, as P[state, action, successor], and `reward`.
+/// The rows of a run of states. A dense tile has only `probability`, as P[state, action, successor], and
+/// `reward`.
 struct Tile {
   Buffer<std::int32_t> first_choice;
   Buffer<std::int32_t> first_transition;
@@ -62,7 +63,8 @@ struct Model {
   [[nodiscard]] std::int64_t states() const { return tiling.size(); }
 };
 
-/// Calls `visit(state, index within the state, choice)` for each choice of one tile of a sparse model, in order.
+/// Calls `visit(state, index within the state, choice)` for each choice of one tile of a sparse model, in
+/// order.
 template <class Visit>
 void visit_choices(const Model& model, std::size_t tile, Visit visit) {
   const IndexRange states = model.tiling.tiles()[tile];

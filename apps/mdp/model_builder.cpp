@@ -69,9 +69,9 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, std::int64_t block_size)
   model_.dense_actions = shape.dense_actions;
   const IndexRange share = model_.tiling.share();
   const std::int64_t dense_entries = shape.states * shape.dense_actions;
-  const double state_bytes =
-      dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
-                        : static_cast<double>(shape.transitions) / static_cast<double>(shape.states) * sparse_entry_bytes;
+  const double state_bytes = dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
+                                               : static_cast<double>(shape.transitions) /
+                                                     static_cast<double>(shape.states) * sparse_entry_bytes;
   const double share_bytes = state_bytes * static_cast<double>(share.size());
   runtime_.require_room(share_bytes);
   tile_bytes_ = std::min(runtime_.tile_bytes(static_cast<std::int64_t>(share_bytes)), largest_tile_entries);
@@ -90,8 +90,10 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, std::int64_t block_size)
 void ModelBuilder::add_choice(std::int64_t state, const Choice& choice) {
   if (state != state_ || first_choice_.empty()) open_state(state);
   const auto outside = [&](std::int32_t successor) { return successor < 0 || successor >= model_.states(); };
-  if (choice.successors.size() != choice.probabilities.size() || std::ranges::any_of(choice.successors, outside)) {
-    throw InputError(fmt::format("state {}: a choice needs a state of the model for each probability", state));
+  if (choice.successors.size() != choice.probabilities.size() ||
+      std::ranges::any_of(choice.successors, outside)) {
+    throw InputError(
+        fmt::format("state {}: a choice needs a state of the model for each probability", state));
   }
   if (std::ssize(successor_) + std::ssize(choice.successors) > largest_tile_entries) {
     throw InputError(fmt::format("state {}: it and its neighbours have over 2^31 transitions", state));
@@ -142,7 +144,9 @@ void ModelBuilder::close_tile() {
 }
 
 void ModelBuilder::add_block(const DenseBlock& block) {
-  const auto within = [](IndexRange inner, IndexRange outer) { return outer.begin <= inner.begin && inner.end <= outer.end; };
+  const auto within = [](IndexRange inner, IndexRange outer) {
+    return outer.begin <= inner.begin && inner.end <= outer.end;
+  };
   if (!within(block.states, model_.tiling.share()) || !within(block.actions, {0, model_.dense_actions}) ||
       !within(block.successors, {0, model_.states()})) {
     throw Error("a block lies outside this rank's share of the model");
@@ -173,10 +177,12 @@ void ModelBuilder::copy_rows(const DenseBlock& block, std::size_t tile, IndexRan
       if (successor_stride == 1) {
         std::copy_n(from, to.size(), to.begin());
       } else {
-        for (std::int64_t i = 0; i < std::ssize(to); ++i) to[static_cast<std::size_t>(i)] = from[i * successor_stride];
+        for (std::int64_t i = 0; i < std::ssize(to); ++i)
+          to[static_cast<std::size_t>(i)] = from[i * successor_stride];
       }
       if (std::ssize(to) != model_.states()) continue;
-      row_sums_[static_cast<std::size_t>((state - model_.tiling.share().begin) * model_.dense_actions + action)] = sum_of(to);
+      row_sums_[static_cast<std::size_t>((state - model_.tiling.share().begin) * model_.dense_actions +
+                                         action)] = sum_of(to);
     }
   }
 }
@@ -191,11 +197,14 @@ void ModelBuilder::set_rewards(std::span<const double> rewards) {
     const std::size_t rows = static_cast<std::size_t>(states.size()) * actions;
     if (std::ranges::any_of(sums.first(rows), [](double sum) { return std::isnan(sum); })) {
       const HostView probability(read(model_.tiles[tile].probability));
-      for (std::size_t row = 0; row < rows; ++row) sums[row] = sum_of(probability.span().subspan(row * length, length));
+      for (std::size_t row = 0; row < rows; ++row)
+        sums[row] = sum_of(probability.span().subspan(row * length, length));
     }
     for (std::size_t row = 0; row < rows; ++row) {
       summarise_row(sums[row], model_.states(), rewards[row]);
-      if (row % actions == 0) summarise_state(states.begin + static_cast<std::int64_t>(row / actions), rewards.subspan(row, actions));
+      if (row % actions == 0)
+        summarise_state(states.begin + static_cast<std::int64_t>(row / actions),
+                        rewards.subspan(row, actions));
     }
     model_.tiles[tile].reward = runtime_.upload(rewards.first(rows));
     model_.summary.bytes += model_.tiles[tile].probability.bytes() + model_.tiles[tile].reward.bytes();
@@ -239,7 +248,8 @@ Model ModelBuilder::finish(ModelInfo info) {
     close_state();
     close_tile();
     const std::int64_t missing = model_.tiling.uncut();
-    if (missing < model_.tiling.share().end) throw Error(fmt::format("state {} was given no choice", missing));
+    if (missing < model_.tiling.share().end)
+      throw Error(fmt::format("state {} was given no choice", missing));
   });
   if (!has_names_) model_.choice_names = {};
   const auto parts = runtime_.ranks().from_each(model_.summary);

@@ -42,7 +42,8 @@ class Encloser {
     const bool has_bounds = std::isfinite(best_.error_bound);
     solution.error_bound = best_.error_bound;
     solution.policy = has_bounds ? std::move(best_.policy) : iterate_.policy().to_host();
-    solution.values = has_bounds ? std::move(best_.values) : iterate_.from_origin(iterate_.values().tiles().to_host());
+    solution.values =
+        has_bounds ? std::move(best_.values) : iterate_.from_origin(iterate_.values().tiles().to_host());
     return solution;
   }
 
@@ -50,9 +51,10 @@ class Encloser {
   /// Solves the model with `bonus` added to every reward, and returns whether that came within the margin.
   bool pass(double bonus, std::int64_t last_sweep) {
     iterate_.bellman().set_bonus(bonus);
-    const Goal goal{.distance = [](const Residual& residual) { return residual.size() + 2 * residual.rounding; },
-                    .target = 0.75 * margin_,
-                    .last_sweep = last_sweep};
+    const Goal goal{
+        .distance = [](const Residual& residual) { return residual.size() + 2 * residual.rounding; },
+        .target = 0.75 * margin_,
+        .last_sweep = last_sweep};
     last_ = converge(iterate_, goal, options_, progress_);
     return last_.stop == Stop::reached;
   }
@@ -80,7 +82,9 @@ class Encloser {
     const double magnitude = std::max(lower_magnitude, last_.residual.magnitude);
     const double bound = gap / 2 + unit_roundoff * (4 * magnitude + iterate_.origin_magnitude());
     if (bound < best_.error_bound) {
-      best_ = {.values = iterate_.from_origin(std::move(middle)), .policy = std::move(policy), .error_bound = bound};
+      best_ = {.values = iterate_.from_origin(std::move(middle)),
+               .policy = std::move(policy),
+               .error_bound = bound};
     }
     // The whole gap must be within the tolerance, so that the policy is too.
     if (gap <= options_.tolerance || at_finest_) return true;

@@ -4,9 +4,9 @@
 
 namespace triga::mdp {
 
-/// Collective. The optimal total reward of a model in which a run stops at an empty row. Some policy must stop
-/// with probability 1, and any that may not must lose without bound; `may_loop` says whether there is such a one.
-/// Fills in the values, policy, error bound and effort.
+/// Collective. The optimal total reward of a model in which a run stops at an empty row. Some policy must
+/// stop with probability 1, and any that may not must lose without bound; `may_loop` says whether there is
+/// such a one. Fills in the values, policy, error bound and effort.
 Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, bool may_loop);
 
 }  // namespace triga::mdp

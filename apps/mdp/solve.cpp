@@ -21,9 +21,10 @@ void check_rewards(const ModelSummary& summary, const Options& options) {
   }
   const auto tempting = options.minimize ? summary.first_minus_infinity : summary.first_plus_infinity;
   if (options.objective != Objective::reach && tempting != ModelSummary::none) {
-    throw InputError(fmt::format("state {0}: a reward is {1}inf, so there is no {2}; {3}inf forbids an action",
-                                 tempting, options.minimize ? '-' : '+', options.minimize ? "minimum" : "maximum",
-                                 options.minimize ? '+' : '-'));
+    throw InputError(
+        fmt::format("state {0}: a reward is {1}inf, so there is no {2}; {3}inf forbids an action", tempting,
+                    options.minimize ? '-' : '+', options.minimize ? "minimum" : "maximum",
+                    options.minimize ? '+' : '-'));
   }
 }
 
@@ -72,7 +73,8 @@ void validate(const Options& options) {
   if (options.horizon && *options.horizon < 0) {
     throw InputError(fmt::format("the horizon must be 0 or more steps, not {}", *options.horizon));
   }
-  if (options.max_iterations && *options.max_iterations < 1) throw InputError("the iteration limit must be at least 1");
+  if (options.max_iterations && *options.max_iterations < 1)
+    throw InputError("the iteration limit must be at least 1");
   if (options.objective != Objective::reward && options.discount != 1) {
     throw InputError("reaching a label and total reward until a label take no discount");
   }
@@ -80,7 +82,9 @@ void validate(const Options& options) {
     throw InputError("total reward until a label takes no horizon");
   }
   if (options.objective == Objective::reward && !options.horizon && options.discount == 1) {
-    throw InputError("with a discount of 1 the reward has no limit; give a horizon, a discount below 1, or a label to stop at");
+    throw InputError(
+        "with a discount of 1 the reward has no limit; give a horizon, a discount below 1, or a label to "
+        "stop at");
   }
   if (options.policy_per_step && !options.horizon) throw InputError("a policy per step needs a horizon");
 }

@@ -28,7 +28,8 @@ Solution solve_open(Runtime& runtime, Model model, const Options& options, const
     return {.values = std::vector<double>(settled_policy.size()), .policy = settled_policy};
   }
   Quotient quotient(graph, std::move(problem));
-  Solution solution = solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop);
+  Solution solution =
+      solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop);
   quotient.restore(solution, settled_policy);
   return solution;
 }
@@ -37,11 +38,13 @@ Solution solve_reach(Runtime& runtime, Model model, const Options& options) {
   const ChoiceGraph graph(model, runtime.ranks());
   const StateSet goal = labelled_states(model);
   const Certainties known = options.minimize ? analyse_avoiding(graph, goal) : analyse_seeking(graph, goal);
-  OpenProblem problem{.settled = join(known.never, known.surely), .winning = known.surely, .usable = graph.allowed()};
+  OpenProblem problem{
+      .settled = join(known.never, known.surely), .winning = known.surely, .usable = graph.allowed()};
   // When avoiding, a state that can stay for ever is settled already.
   if (!options.minimize) problem.idle = find_end_components(model, graph, graph.allowed(), problem.settled);
 
-  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false);
+  Solution solution =
+      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& chance = solution.values[state - graph.share().begin];
     chance = std::clamp(chance, known.surely[state] != 0 ? 1.0 : 0.0, known.never[state] != 0 ? 0.0 : 1.0);
@@ -67,9 +70,10 @@ double value_of_missing(const Model& model, const ChoiceGraph& graph, const Stat
   gaining = std::ranges::min(graph.ranks().from_each(gaining));
   losing = std::ranges::min(graph.ranks().from_each(losing));
   if (gaining != ModelSummary::none && losing != ModelSummary::none) {
-    throw InputError(fmt::format("the total reward is undefined: without reaching the label, a policy can gain for "
-                                 "ever in state {} and lose for ever in state {}; use a discount or a horizon",
-                                 gaining, losing));
+    throw InputError(
+        fmt::format("the total reward is undefined: without reaching the label, a policy can gain for "
+                    "ever in state {} and lose for ever in state {}; use a discount or a horizon",
+                    gaining, losing));
   }
   return losing != ModelSummary::none ? -infinity : infinity;
 }
@@ -93,9 +97,11 @@ Solution solve_until(Runtime& runtime, Model model, const Options& options) {
                       .winning = StateSet(goal.size()),
                       .usable = known.safe,
                       .earns_rewards = true};
-  if (seeks_goal) problem.idle = find_end_components(model, graph, free_choices(model, known.safe), problem.settled);
+  if (seeks_goal)
+    problem.idle = find_end_components(model, graph, free_choices(model, known.safe), problem.settled);
 
-  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, seeks_goal);
+  Solution solution =
+      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, seeks_goal);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& value = solution.values[state - graph.share().begin];
     if (goal[state] != 0) value = 0;

@@ -4,8 +4,8 @@
 
 namespace triga::mdp {
 
-/// Collective. The probability of reaching a labelled state of a sparse model, or the total reward until then.
-/// Fills in the values, policy, error bound and effort.
+/// Collective. The probability of reaching a labelled state of a sparse model, or the total reward until
+/// then. Fills in the values, policy, error bound and effort.
 Solution solve_undiscounted(Runtime& runtime, Model model, const Options& options);
 
 }  // namespace triga::mdp

@@ -76,10 +76,12 @@ void write_table(formats::OutputFile& file, const Whole& whole, const ModelInfo&
 
 SolutionFile::SolutionFile(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
   std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
   is_table_ = extension == ".csv";
   ranks.together([&] {
-    if (!is_table_ && extension != ".npz") throw InputError(path.string() + ": a solution is written as .npz or .csv");
+    if (!is_table_ && extension != ".npz")
+      throw InputError(path.string() + ": a solution is written as .npz or .csv");
     if (ranks.rank() == 0) file_.emplace(path);
   });
 }

@@ -57,8 +57,8 @@ TRIGA_FUNCTION void dots_of_block(Team team, TRIGA_WRITE(double) partials, TRIGA
 }
 TRIGA_KERNEL(vector_dots, dots_of_block, .flops_per_byte = 0.25);
 
-/// For each block of the `size` entries: the least and the greatest of x - y, and the greatest of |x| and |y|,
-/// which is NaN unless all are finite.
+/// For each block of the `size` entries: the least and the greatest of x - y, and the greatest of |x| and
+/// |y|, which is NaN unless all are finite.
 TRIGA_FUNCTION void compare_block(int block, TRIGA_WRITE(double) partials, TRIGA_READ(double) x,
                                   TRIGA_READ(double) y, int size, int block_size) {
   const int first = block * block_size;

@@ -51,9 +51,10 @@ TRIGA_FUNCTION void sparse_reshape_state(int state, TRIGA_WRITE(double) shaped, 
 }
 TRIGA_KERNEL(sparse_reshape, sparse_reshape_state, .flops_per_byte = 2);
 
-TRIGA_FUNCTION void dense_reshape_choice(int choice, TRIGA_WRITE(double) shaped, TRIGA_READ(double) probability,
-                                         TRIGA_READ(double) reward, TRIGA_READ(double) x, int states, int actions,
-                                         int own, double discount) {
+TRIGA_FUNCTION void dense_reshape_choice(int choice, TRIGA_WRITE(double) shaped,
+                                         TRIGA_READ(double) probability, TRIGA_READ(double) reward,
+                                         TRIGA_READ(double) x, int states, int actions, int own,
+                                         double discount) {
   struct Wide expected = {0, 0};
   for (int successor = 0; successor < states; ++successor) {
     expected = add_product(expected, probability[choice * states + successor], x[successor]);

@@ -7,8 +7,9 @@
 
 namespace triga::mdp {
 
-TRIGA_FUNCTION double sparse_expectation(TRIGA_GLOBAL const int* successor, TRIGA_GLOBAL const double* probability,
-                                         TRIGA_GLOBAL const double* x, int first, int end) {
+TRIGA_FUNCTION double sparse_expectation(TRIGA_GLOBAL const int* successor,
+                                         TRIGA_GLOBAL const double* probability, TRIGA_GLOBAL const double* x,
+                                         int first, int end) {
   double sum = 0;
   for (int transition = first; transition < end; ++transition) {
     sum = fma(probability[transition], x[successor[transition]], sum);

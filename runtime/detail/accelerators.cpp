@@ -101,7 +101,8 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
   if (wanted.empty() || named(DeviceKind::cuda)) {
     std::string why_none = "no device is visible";
     devices = find_cuda_devices(why_none);
-    if (devices.empty() && named(DeviceKind::cuda)) throw InputError("no cuda device can be used: " + why_none);
+    if (devices.empty() && named(DeviceKind::cuda))
+      throw InputError("no cuda device can be used: " + why_none);
   } else if (!named(DeviceKind::opencl)) {
     // NVIDIA's OpenCL driver obeys this variable too.
     environment.suggest("CUDA_VISIBLE_DEVICES", "");
@@ -117,7 +118,8 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
   }
   auto opencl = find_opencl_devices(variable("STARPU_OPENCL_ON_CPUS").value_or("0") != "0");
   if (opencl.empty() && named(DeviceKind::opencl)) {
-    throw InputError("no opencl device with double precision was found; install its driver, or PoCL for the CPU");
+    throw InputError(
+        "no opencl device with double precision was found; install its driver, or PoCL for the CPU");
   }
   devices.insert(devices.end(), opencl.begin(), opencl.end());
   return devices;

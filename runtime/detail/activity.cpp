@@ -32,7 +32,9 @@ void Activity::attach() {
   hook_ = starpu_progression_hook_register(hook, this);
 }
 
-void Activity::keep_awake() { begin(); }
+void Activity::keep_awake() {
+  begin();
+}
 
 void Activity::begin() {
   if (pending_ >= limit_) {
@@ -61,12 +63,15 @@ void Activity::wait_until_idle() {
 bool Activity::wait_until_idle(double seconds) {
   std::unique_lock lock(mutex_);
   awaited_ = 0;
-  const bool idle = work_drained_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return pending_ == 0; });
+  const bool idle =
+      work_drained_.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return pending_ == 0; });
   awaited_ = -1;
   return idle;
 }
 
-void Activity::note_work(int worker) { pollers_[static_cast<std::size_t>(worker)] = {}; }
+void Activity::note_work(int worker) {
+  pollers_[static_cast<std::size_t>(worker)] = {};
+}
 
 void Activity::poll() {
   const int worker = starpu_worker_get_id();

@@ -10,8 +10,9 @@ namespace triga {
 
 // Only for the journey between ranks.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerStatistics, kind, name, threads, memory_budget, tasks, busy_seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatistics, host, topology, instruction_set, node_memory, memory_budget,
-                                   workers, compute_seconds, device_bytes, disk_bytes, network_bytes, peak_memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatistics, host, topology, instruction_set, node_memory,
+                                   memory_budget, workers, compute_seconds, device_bytes, disk_bytes,
+                                   network_bytes, peak_memory)
 
 namespace detail {
 namespace {
@@ -28,7 +29,9 @@ std::int64_t peak_resident_bytes() {
 
 /// StarPU's counters restart whenever they are read.
 void add_transfers(Engine& engine) {
-  const auto is_disk = [](int node) { return starpu_node_get_kind(static_cast<unsigned>(node)) == STARPU_DISK_RAM; };
+  const auto is_disk = [](int node) {
+    return starpu_node_get_kind(static_cast<unsigned>(node)) == STARPU_DISK_RAM;
+  };
   for (int bus = 0; bus < starpu_bus_get_count(); ++bus) {
     starpu_profiling_bus_info transfers{};
     starpu_bus_get_profiling_info(bus, &transfers);

@@ -44,7 +44,8 @@ std::unique_ptr<Communicators> Communicators::open() {
   if (size == 1) return nullptr;
   int provided = 0;
   MPI_Query_thread(&provided);
-  if (provided < MPI_THREAD_MULTIPLE) throw Error("several ranks need an MPI started with MPI_THREAD_MULTIPLE");
+  if (provided < MPI_THREAD_MULTIPLE)
+    throw Error("several ranks need an MPI started with MPI_THREAD_MULTIPLE");
   return std::make_unique<Communicators>();
 }
 

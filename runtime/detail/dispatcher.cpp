@@ -31,7 +31,8 @@ std::uint32_t mask_of(DeviceKind kind) {
 
 std::int32_t count_items(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
   if (items < 0) {
-    const auto written = std::ranges::find_if(operands, [](const Operand& it) { return it.mode != Access::read; });
+    const auto written =
+        std::ranges::find_if(operands, [](const Operand& it) { return it.mode != Access::read; });
     items = written != operands.end() ? written->elements : 1;
   }
   if (items > std::numeric_limits<std::int32_t>::max()) {
@@ -47,7 +48,8 @@ starpu_task* create_task(starpu_codelet& codelet, std::size_t count) {
   if (count > STARPU_NMAXBUFS) {
     // NOLINTBEGIN(cppcoreguidelines-no-malloc,bugprone-sizeof-expression)
     task->dyn_handles = static_cast<starpu_data_handle_t*>(std::calloc(count, sizeof(starpu_data_handle_t)));
-    task->dyn_modes = static_cast<starpu_data_access_mode*>(std::calloc(count, sizeof(starpu_data_access_mode)));
+    task->dyn_modes =
+        static_cast<starpu_data_access_mode*>(std::calloc(count, sizeof(starpu_data_access_mode)));
     // NOLINTEND(cppcoreguidelines-no-malloc,bugprone-sizeof-expression)
   }
   return task;
@@ -105,8 +107,10 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   for (const Worker& worker : engine_.workers) {
     auto store = stores_.find(worker.device_type);
     if (store == stores_.end()) {
-      store = stores_.try_emplace(worker.device_type, engine_.home.folder("models"), worker.device_type,
-                                  worker.is_gpu ? gpu_rates : core_rates).first;
+      store = stores_
+                  .try_emplace(worker.device_type, engine_.home.folder("models"), worker.device_type,
+                               worker.is_gpu ? gpu_rates : core_rates)
+                  .first;
     }
     const auto* model = entry.models.emplace_back(&store->second.model(entry.name, version));
     int& trials = entry.trials.at(static_cast<std::size_t>(worker.statistics.kind));
@@ -161,7 +165,8 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
     // Registering may throw, which is simplest before there is a task.
     operand.storage->handle();
   }
-  record->work.flops = codelet.cost.flops_per_item * record->items + codelet.cost.flops_per_byte * record->work.bytes;
+  record->work.flops =
+      codelet.cost.flops_per_item * record->items + codelet.cost.flops_per_byte * record->work.bytes;
 
   starpu_task* task = create_task(entry.starpu, operands.size());
   for (const Operand& operand : operands) {

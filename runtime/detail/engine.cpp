@@ -7,7 +7,8 @@
 namespace triga::detail {
 namespace {
 
-/// After a failure tasks do nothing, so what is still pending by then waits for a message that was never sent.
+/// After a failure tasks do nothing, so what is still pending by then waits for a message that was never
+/// sent.
 constexpr double draining_seconds = 8;
 
 std::vector<Accelerator> survey(const RuntimeOptions& options, const Home& home, Environment& environment,
@@ -31,8 +32,8 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
       session(options, topology, placement, visible_accelerators, home, environment, *ranks),
       workers(enlist_workers(topology, placement)) {
   activity.attach();
-  log::info("rank {} of {}: {} workers under {}, with {} of memory", ranks->rank(), ranks->count(), workers.size(),
-            session.scheduler(), format_bytes(placement.memory));
+  log::info("rank {} of {}: {} workers under {}, with {} of memory", ranks->rank(), ranks->count(),
+            workers.size(), session.scheduler(), format_bytes(placement.memory));
 }
 
 Engine::~Engine() {

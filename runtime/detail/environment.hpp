@@ -9,7 +9,8 @@ namespace triga::detail {
 
 std::optional<std::string> variable(const char* name);
 
-/// Settings that StarPU, MPI and the drivers take only from the environment. They last as long as this object.
+/// Settings that StarPU, MPI and the drivers take only from the environment. They last as long as this
+/// object.
 class Environment {
  public:
   Environment() = default;

@@ -47,7 +47,8 @@ std::string fingerprint(std::string_view content) {
   return fmt::format("{:016x}", hash);
 }
 
-FileLock::FileLock(const fs::path& path) : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+FileLock::FileLock(const fs::path& path)
+    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
 }
 
@@ -84,7 +85,8 @@ Home::Home() {
     path_ = fs::absolute(path_);
     return;
   }
-  log::warning("'{}' cannot be written, so performance models will not be kept; set TRIGA_HOME", path_.string());
+  log::warning("'{}' cannot be written, so performance models will not be kept; set TRIGA_HOME",
+               path_.string());
   path_ = stand_in_.emplace(fs::temp_directory_path()).path();
 }
 

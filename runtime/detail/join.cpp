@@ -28,8 +28,8 @@ void join_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
 #ifdef TRIGA_WITH_CUDA
 void join_on_cuda(const Launch& launch, const DeviceContext& device) {
   for_each_part(launch, [&](const Argument& whole, std::size_t offset, const Argument& part) {
-    cudaMemcpyAsync(whole.as<std::byte*>() + offset, part.as<std::byte*>(), part.bytes, cudaMemcpyDeviceToDevice,
-                    static_cast<cudaStream_t>(device.queue));
+    cudaMemcpyAsync(whole.as<std::byte*>() + offset, part.as<std::byte*>(), part.bytes,
+                    cudaMemcpyDeviceToDevice, static_cast<cudaStream_t>(device.queue));
   });
 }
 #else

@@ -10,11 +10,14 @@
 namespace triga::detail {
 namespace {
 
-void end_activity(void* activity) { static_cast<Activity*>(activity)->end(); }
+void end_activity(void* activity) {
+  static_cast<Activity*>(activity)->end();
+}
 
 void post_receive(Engine& engine, starpu_data_handle_t handle, int rank, std::int64_t tag) {
   engine.activity.begin();
-  starpu_mpi_irecv_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity, &engine.activity);
+  starpu_mpi_irecv_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity,
+                            &engine.activity);
 }
 
 /// The rank that runs the task, or -1 if it writes only private buffers.
@@ -42,7 +45,8 @@ void send(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
   engine.network_bytes += storage.bytes();
   engine.activity.begin();
   // Synchronous, so that a rank which only sends cannot run ahead and fill the receiver's memory.
-  starpu_mpi_issend_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity, &engine.activity);
+  starpu_mpi_issend_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity,
+                             &engine.activity);
 }
 
 void receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
@@ -62,8 +66,10 @@ bool bring_to_owner(Engine& engine, std::span<const Operand> operands) {
     } else if (owner >= 0 && owner != runner && (here == owner || here == runner)) {
       starpu_data_handle_t handle = operand.storage->handle();
       const std::int64_t tag = starpu_mpi_data_get_tag(handle);
-      if (here == owner && starpu_mpi_cached_send_set(handle, runner) == 0) send(engine, *operand.storage, runner, tag);
-      if (here == runner && starpu_mpi_cached_receive_set(handle) == 0) post_receive(engine, handle, owner, tag);
+      if (here == owner && starpu_mpi_cached_send_set(handle, runner) == 0)
+        send(engine, *operand.storage, runner, tag);
+      if (here == runner && starpu_mpi_cached_receive_set(handle) == 0)
+        post_receive(engine, handle, owner, tag);
     }
   }
   return runner == here;

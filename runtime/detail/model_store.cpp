@@ -39,7 +39,8 @@ std::map<std::string, ModelStore::Stored> ModelStore::load() const {
 PerformanceModel& ModelStore::model(const std::string& codelet, const std::string& version) {
   const auto found = stored_.find(codelet);
   const bool current = found != stored_.end() && found->second.version == version;
-  return models_.try_emplace({codelet, version}, rates_, current ? found->second.samples : PerformanceModel::Samples{})
+  return models_
+      .try_emplace({codelet, version}, rates_, current ? found->second.samples : PerformanceModel::Samples{})
       .first->second;
 }
 

@@ -43,7 +43,8 @@ __kernel void triga_entry(int items{}) {{
 }
 
 const char* build_options(cl_device_id device) {
-  const bool can_round = (device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const bool can_round =
+      (device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   return can_round ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt" : "-cl-std=CL1.2 -w";
 }
 
@@ -59,7 +60,8 @@ Program load_binary(const std::filesystem::path& path, cl_context context, cl_de
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
   program.reset(clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
-  if (program && clBuildProgram(program.get(), 1, &device, build_options(device), nullptr, nullptr) != CL_SUCCESS) {
+  if (program &&
+      clBuildProgram(program.get(), 1, &device, build_options(device), nullptr, nullptr) != CL_SUCCESS) {
     program.reset();
   }
   return program;
@@ -70,7 +72,8 @@ void save_binary(const std::filesystem::path& path, cl_program program) {
   clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
   std::string binary(size, '\0');
   char* bytes = binary.data();
-  if (size > 0 && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS) {
+  if (size > 0 &&
+      clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr) == CL_SUCCESS) {
     replace_file(path, fmt::format("{}{}\n", cache_format, fingerprint(binary)) + binary);
   }
 }
@@ -80,7 +83,8 @@ Program compile(const std::string& source, std::string_view name, cl_context con
   cl_int status = CL_SUCCESS;
   Program program(clCreateProgramWithSource(context, 1, &text, nullptr, &status), clReleaseProgram);
   check_opencl(status, "create a program");
-  if (clBuildProgram(program.get(), 1, &device, build_options(device), nullptr, nullptr) == CL_SUCCESS) return program;
+  if (clBuildProgram(program.get(), 1, &device, build_options(device), nullptr, nullptr) == CL_SUCCESS)
+    return program;
 
   std::size_t size = 0;
   clGetProgramBuildInfo(program.get(), device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
@@ -150,8 +154,9 @@ void OpenClKernel::enqueue(const Launch& launch, cl_command_queue queue) {
   }
   const std::size_t threads = static_cast<std::size_t>(launch.items) * threads_per_item_;
   const std::size_t padded = (threads + group_size_ - 1) / group_size_ * group_size_;
-  check_opencl(clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &padded, &group_size_, 0, nullptr, nullptr),
-               "start a kernel");
+  check_opencl(
+      clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &padded, &group_size_, 0, nullptr, nullptr),
+      "start a kernel");
 }
 
 }  // namespace triga::detail

@@ -8,7 +8,9 @@ namespace {
 
 constexpr std::size_t samples_kept = 9;
 
-double bytes_of(const Work& work) { return std::max(work.bytes, 1.0); }
+double bytes_of(const Work& work) {
+  return std::max(work.bytes, 1.0);
+}
 
 /// The lower median, because disturbances only ever add time.
 double median(const std::vector<double>& samples) {
@@ -49,8 +51,8 @@ double PerformanceModel::predict(const Work& work) const {
   if (medians_.empty()) return nominal(1);
   if (const auto above = medians_.lower_bound(size); above != medians_.end()) return above->second * bytes;
 
-  // A small task's time is mostly launch cost. Scaling that up would bar a GPU from the large tasks it is best
-  // at, and then it would never be timed on one.
+  // A small task's time is mostly launch cost. Scaling that up would bar a GPU from the large tasks it is
+  // best at, and then it would never be timed on one.
   const auto [largest, seconds_per_byte] = *medians_.rbegin();
   const double timed_bytes = std::min(std::ldexp(2.0, largest), bytes);
   return seconds_per_byte * timed_bytes + nominal(1 - timed_bytes / bytes);

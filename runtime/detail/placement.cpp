@@ -39,15 +39,17 @@ void take_slots(const Topology& topology, Ranks& ranks, Placement& placement) {
   const auto [position, claimants] = claim(resource, ranks);
   placement.owns_slots = claimants <= std::ssize(slots);
   // Ranks that outnumber the cores run best when the operating system may move them.
-  const IndexRange mine = placement.owns_slots ? share_out(static_cast<int>(slots.size()), position, claimants)
-                                               : IndexRange{0, std::ssize(slots)};
+  const IndexRange mine = placement.owns_slots
+                              ? share_out(static_cast<int>(slots.size()), position, claimants)
+                              : IndexRange{0, std::ssize(slots)};
   placement.slots.assign(slots.begin() + mine.begin, slots.begin() + mine.end);
 }
 
 void take_accelerators(DeviceKind kind, const std::vector<Accelerator>& all, const RuntimeOptions& options,
                        Ranks& ranks, Placement& placement) {
   std::vector<Accelerator> alike;
-  std::ranges::copy_if(all, std::back_inserter(alike), [&](const auto& device) { return device.kind == kind; });
+  std::ranges::copy_if(all, std::back_inserter(alike),
+                       [&](const auto& device) { return device.kind == kind; });
   std::string resource = placement.host;
   for (const auto& device : alike) resource += " " + device.location;
   const auto [position, claimants] = claim(resource, ranks);

@@ -28,7 +28,8 @@ struct Placement {
   bool limits_memory = false;
 };
 
-/// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with neighbours.
+/// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with
+/// neighbours.
 IndexRange share_out(int things, int position, int claimants);
 
 /// Collective. Ranks on one node that see the same cores or devices share them out.

@@ -58,11 +58,13 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   if (options.device_memory) environment.suggest("STARPU_SUBALLOCATOR", "0");
 #ifdef __GLIBC__
   // Left to adapt, the threshold grows until freed tiles stay resident.
-  if (!variable("MALLOC_MMAP_THRESHOLD_")) mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
+  if (!variable("MALLOC_MMAP_THRESHOLD_"))
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 
-starpu_conf configure(const RuntimeOptions& options, const Placement& placement, const std::string& scheduler) {
+starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
+                      const std::string& scheduler) {
   starpu_conf conf{};
   starpu_conf_init(&conf);
   conf.precedence_over_environment_variables = 1;
@@ -78,7 +80,8 @@ starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
   conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_opencl_gpuid = 1;
   for (const auto& device : placement.accelerators) {
     const auto index = static_cast<unsigned>(device.index);
-    if (device.kind == DeviceKind::cuda && conf.ncuda != cuda_allowed) conf.workers_cuda_gpuid[conf.ncuda++] = index;
+    if (device.kind == DeviceKind::cuda && conf.ncuda != cuda_allowed)
+      conf.workers_cuda_gpuid[conf.ncuda++] = index;
     if (device.kind == DeviceKind::opencl && conf.nopencl != opencl_allowed) {
       conf.workers_opencl_gpuid[conf.nopencl++] = index;
     }
@@ -112,13 +115,15 @@ int start_starpu(starpu_conf& conf, const fs::path& folder) {
 
 void validate(const RuntimeOptions& options) {
   if (options.cpus && (*options.cpus < 1 || *options.cpus > STARPU_MAXCPUS)) {
-    throw InputError(fmt::format("the number of CPU workers must be from 1 to {}, not {}; to use none, leave cpu "
-                                 "out of the devices",
-                                 STARPU_MAXCPUS, *options.cpus));
+    throw InputError(
+        fmt::format("the number of CPU workers must be from 1 to {}, not {}; to use none, leave cpu "
+                    "out of the devices",
+                    STARPU_MAXCPUS, *options.cpus));
   }
   for (const auto& budget : {options.memory, options.device_memory}) {
     if (budget && *budget < mebibyte) {
-      throw InputError(fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
+      throw InputError(
+          fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
     }
   }
   if (options.scheduler) validate_scheduler(*options.scheduler);
@@ -126,7 +131,8 @@ void validate(const RuntimeOptions& options) {
 }
 
 Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
-                 const std::vector<Accelerator>& visible, const Home& home, Environment& environment, Ranks& ranks)
+                 const std::vector<Accelerator>& visible, const Home& home, Environment& environment,
+                 Ranks& ranks)
     : ranks_(ranks) {
   std::string hardware = topology.processor_name() + topology.describe();
   for (const auto& device : visible) hardware += device.name;
@@ -167,7 +173,9 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   topology.bind_thread({own_binding});
 }
 
-Session::~Session() { stop(); }
+Session::~Session() {
+  stop();
+}
 
 void Session::stop() {
   if (std::exchange(connected_, false)) starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);

@@ -19,7 +19,9 @@ double Spill::disk_room() const {
   if (folder_) return room_at_start_;
   std::error_code failure;
   const auto space = std::filesystem::space(parent_, failure);
-  if (failure) throw InputError(fmt::format("{}: cannot be the scratch folder: {}", parent_.string(), failure.message()));
+  if (failure)
+    throw InputError(
+        fmt::format("{}: cannot be the scratch folder: {}", parent_.string(), failure.message()));
   return static_cast<double>(space.available);
 }
 
@@ -27,10 +29,13 @@ void Spill::require_room(double bytes) const {
   // A tile keeps its place on disk while it is in memory, so the disk must hold them all.
   const double wanted = static_cast<double>(held_) + bytes;
   if (wanted <= 0.9 * static_cast<double>(budget_) || wanted + STARPU_DISK_SIZE_MIN <= disk_room()) return;
-  const auto size = [](double amount) { return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62))); };
-  throw Error(fmt::format("the problem needs {} on this rank, which has {} of memory and {} free in {}; use more "
-                          "ranks or a larger scratch folder",
-                          size(wanted), format_bytes(budget_), size(disk_room()), parent_.string()));
+  const auto size = [](double amount) {
+    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
+  };
+  throw Error(
+      fmt::format("the problem needs {} on this rank, which has {} of memory and {} free in {}; use more "
+                  "ranks or a larger scratch folder",
+                  size(wanted), format_bytes(budget_), size(disk_room()), parent_.string()));
 }
 
 void Spill::add(std::int64_t bytes) {

@@ -8,8 +8,8 @@
 
 namespace triga::detail {
 
-/// Gives StarPU a disk to evict tiles to, once they near the memory budget. StarPU aborts when a disk is full,
-/// so the room is checked beforehand.
+/// Gives StarPU a disk to evict tiles to, once they near the memory budget. StarPU aborts when a disk is
+/// full, so the room is checked beforehand.
 class Spill {
  public:
   /// Without `parent`, the disk is a folder in `TMPDIR` or /var/tmp; /tmp is often memory itself.

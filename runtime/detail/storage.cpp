@@ -67,9 +67,13 @@ Storage::~Storage() {
   }
 }
 
-bool Storage::is_shared() const { return owner_ >= 0 && engine_->ranks->count() > 1; }
+bool Storage::is_shared() const {
+  return owner_ >= 0 && engine_->ranks->count() > 1;
+}
 
-bool Storage::has_content() const { return written_ || (is_shared() && owner_ != engine_->ranks->rank()); }
+bool Storage::has_content() const {
+  return written_ || (is_shared() && owner_ != engine_->ranks->rank());
+}
 
 starpu_data_handle_t Storage::handle() {
   if (handle_ != nullptr) return handle_;
@@ -77,25 +81,29 @@ starpu_data_handle_t Storage::handle() {
   const auto words = static_cast<std::uint32_t>(std::max<std::int64_t>(1, (bytes_ + word - 1) / word));
   starpu_vector_data_register(&handle_, is_evictable() ? -1 : STARPU_MAIN_RAM,
                               reinterpret_cast<std::uintptr_t>(place_.get()), words, word);
-  if (is_shared()) starpu_mpi_data_register_comm(handle_, tag_, owner_, engine_->ranks->communicators()->tasks);
+  if (is_shared())
+    starpu_mpi_data_register_comm(handle_, tag_, owner_, engine_->ranks->communicators()->tasks);
   return handle_;
 }
 
 void Storage::forget_copies() {
-  if (handle_ != nullptr && is_shared()) starpu_mpi_cache_flush(engine_->ranks->communicators()->tasks, handle_);
+  if (handle_ != nullptr && is_shared())
+    starpu_mpi_cache_flush(engine_->ranks->communicators()->tasks, handle_);
 }
 
 HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_(std::move(storage)) {
   if (!storage_) throw Error("a buffer that was never allocated cannot be viewed");
   Engine& engine = storage_->engine();
   if (storage_->owner() >= 0 && storage_->owner() != engine.ranks->rank()) {
-    throw Error(fmt::format("a buffer of rank {} cannot be viewed on rank {}", storage_->owner(), engine.ranks->rank()));
+    throw Error(fmt::format("a buffer of rank {} cannot be viewed on rank {}", storage_->owner(),
+                            engine.ranks->rank()));
   }
   const bool is_fresh = !storage_->has_content();
   if (is_fresh && mode != Access::write) throw Error("a buffer that was never written cannot be read");
   if (storage_->is_evictable() && storage_->bytes() > engine.placement.memory / 2) {
-    throw InputError(fmt::format("a memory budget of {} is too small for a tile of {}; give at least twice that",
-                                 format_bytes(engine.placement.memory), format_bytes(storage_->bytes())));
+    throw InputError(
+        fmt::format("a memory budget of {} is too small for a tile of {}; give at least twice that",
+                    format_bytes(engine.placement.memory), format_bytes(storage_->bytes())));
   }
 
   starpu_data_handle_t handle = storage_->handle();
@@ -113,6 +121,8 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
   }
 }
 
-HostAccess::~HostAccess() { starpu_data_release(storage_->handle()); }
+HostAccess::~HostAccess() {
+  starpu_data_release(storage_->handle());
+}
 
 }  // namespace triga::detail

@@ -12,7 +12,9 @@ namespace {
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
 
-Bitmap empty_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
+Bitmap empty_bitmap() {
+  return {hwloc_bitmap_alloc(), hwloc_bitmap_free};
+}
 
 Slot members_of(hwloc_const_bitmap_t set) {
   Slot members;

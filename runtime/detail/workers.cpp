@@ -25,7 +25,8 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
   const auto device = std::ranges::find_if(placement.accelerators, [&](const Accelerator& candidate) {
     return candidate.kind == kind && candidate.index == worker.device;
   });
-  if (device == placement.accelerators.end()) throw Error("StarPU started a device that this rank was not given");
+  if (device == placement.accelerators.end())
+    throw Error("StarPU started a device that this rank was not given");
   statistics = {.kind = kind, .name = device->name, .memory_budget = device->memory};
   worker.device_type = fmt::format("{}: {}", name_of(kind), device->name);
   worker.is_gpu = !device->is_cpu;
@@ -42,7 +43,8 @@ double run_on_cuda([[maybe_unused]] const Codelet& codelet, [[maybe_unused]] con
   cudaError_t status = cudaGetLastError();
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
   if (status != cudaSuccess) {
-    throw Error(fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status)));
+    throw Error(
+        fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status)));
   }
 #endif
   return watch.seconds();
@@ -78,9 +80,11 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
                         variable("STARPU_WORKERS_NOBIND") == "1";
   std::vector<Worker> workers;
   for (std::size_t id = 0; id < count; ++id) {
-    auto& threads = workers.emplace_back(describe_worker(static_cast<int>(id), topology, placement)).statistics.threads;
+    auto& threads =
+        workers.emplace_back(describe_worker(static_cast<int>(id), topology, placement)).statistics.threads;
     for (std::size_t slot = 0; slot < placement.slots.size(); ++slot) {
-      if (!one_each || slot == id) threads.insert(threads.end(), placement.slots[slot].begin(), placement.slots[slot].end());
+      if (!one_each || slot == id)
+        threads.insert(threads.end(), placement.slots[slot].begin(), placement.slots[slot].end());
     }
   }
   if (one_each && count > 1) {

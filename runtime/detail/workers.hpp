@@ -24,7 +24,8 @@ struct alignas(64) Worker {
   std::map<const Codelet*, OpenClKernel> compiled;
 };
 
-/// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for each.
+/// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for
+/// each.
 std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement);
 
 /// Runs one launch on the calling worker's device and waits for it. Returns the seconds that it took, without

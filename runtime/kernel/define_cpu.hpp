@@ -8,8 +8,8 @@
 #define TRIGA_CUDA_ENTRY(name) nullptr
 #endif
 
-#define TRIGA_DEFINE_KERNEL(name, body, ...)                                          \
-  void name##_on_cuda(const ::triga::Launch&, const ::triga::DeviceContext&);         \
+#define TRIGA_DEFINE_KERNEL(name, body, ...)                                                  \
+  void name##_on_cuda(const ::triga::Launch&, const ::triga::DeviceContext&);                 \
   constinit const ::triga::Codelet name##_codelet = ::triga::detail::CpuLoops<body>::codelet( \
       #name, ::triga::Cost{__VA_ARGS__}, TRIGA_CUDA_ENTRY(name), embedded_source, #body);
 
@@ -62,7 +62,9 @@ struct CpuLoops<Body> {
 
   static void baseline(int items, Parameters... arguments) { loop(items, arguments...); }
 #ifdef __x86_64__
-  [[gnu::target("avx2,fma")]] static void avx2(int items, Parameters... arguments) { loop(items, arguments...); }
+  [[gnu::target("avx2,fma")]] static void avx2(int items, Parameters... arguments) {
+    loop(items, arguments...);
+  }
   [[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(int items,
                                                                                     Parameters... arguments) {
     loop(items, arguments...);

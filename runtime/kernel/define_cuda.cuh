@@ -35,11 +35,13 @@ template <class Item, class... Parameters>
 struct CudaLauncher<void (*)(Item, Parameters...)> {
   template <auto Body>
   static void launch(const Launch& launch, const DeviceContext& device) {
-    const long long threads = static_cast<long long>(launch.items) * (std::is_same_v<Item, Team> ? team_lanes : 1);
+    const long long threads =
+        static_cast<long long>(launch.items) * (std::is_same_v<Item, Team> ? team_lanes : 1);
     const auto blocks = static_cast<unsigned>((threads + threads_per_block - 1) / threads_per_block);
     unpack<Parameters...>(launch, [&](Parameters... arguments) {
       run_items<Body, Item, Parameters...>
-          <<<blocks, threads_per_block, 0, static_cast<cudaStream_t>(device.queue)>>>(launch.items, arguments...);
+          <<<blocks, threads_per_block, 0, static_cast<cudaStream_t>(device.queue)>>>(launch.items,
+                                                                                      arguments...);
     });
   }
 };

@@ -15,7 +15,8 @@
 #define TRIGA_UNROLL
 #endif
 
-/// A buffer parameter of a kernel body, and how the body uses it. One that is written must be written in full.
+/// A buffer parameter of a kernel body, and how the body uses it. One that is written must be written in
+/// full.
 #define TRIGA_READ(Type) ::triga::Array<const Type, ::triga::Access::read>
 #define TRIGA_WRITE(Type) ::triga::Array<Type, ::triga::Access::write>
 #define TRIGA_UPDATE(Type) ::triga::Array<Type, ::triga::Access::update>
@@ -50,8 +51,8 @@ struct Team {
   int lane;
 };
 
-/// The sum of x[i] * y[i], with the same bits on every device: lane l adds the terms l, l + 32, ... in order, and
-/// the lanes are then added by halves.
+/// The sum of x[i] * y[i], with the same bits on every device: lane l adds the terms l, l + 32, ... in order,
+/// and the lanes are then added by halves.
 TRIGA_FUNCTION double team_dot([[maybe_unused]] Team team, const double* x, const double* y, int size) {
 #ifdef __CUDACC__
   double sum = 0;
@@ -64,9 +65,11 @@ TRIGA_FUNCTION double team_dot([[maybe_unused]] Team team, const double* x, cons
   int start = 0;
   for (; start + team_lanes <= size; start += team_lanes) {
 #pragma omp simd
-    for (int lane = 0; lane < team_lanes; ++lane) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+    for (int lane = 0; lane < team_lanes; ++lane)
+      sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
   }
-  for (int lane = 0; start + lane < size; ++lane) sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+  for (int lane = 0; start + lane < size; ++lane)
+    sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
   for (int half = team_lanes / 2; half > 0; half /= 2) {
     for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
   }
@@ -91,8 +94,10 @@ Kernel<Parameters...> kernel_of(void (*)(Item, Parameters...));
 #ifdef __CUDACC__
 #define TRIGA_KERNEL(name, body, ...) TRIGA_DEFINE_KERNEL(name, body, __VA_ARGS__) static_assert(true)
 #else
-#define TRIGA_KERNEL(name, body, ...)             \
-  extern const ::triga::Codelet name##_codelet;   \
-  TRIGA_DEFINE_KERNEL(name, body, __VA_ARGS__)    \
-  inline constexpr decltype(::triga::detail::kernel_of(body)) name { &name##_codelet }
+#define TRIGA_KERNEL(name, body, ...)                                \
+  extern const ::triga::Codelet name##_codelet;                      \
+  TRIGA_DEFINE_KERNEL(name, body, __VA_ARGS__)                       \
+  inline constexpr decltype(::triga::detail::kernel_of(body)) name { \
+    &name##_codelet                                                  \
+  }
 #endif

@@ -25,7 +25,8 @@ class Checker {
     (add<typename detail::Given<Parameters>::Type>(trial, values), ...);
     runtime_.submit(*kernel.codelet, items, trial.operands);
     kernel.codelet->cpu({items, trial.on_host}, {});
-    report(kernel.codelet->name, std::ranges::all_of(trial.comparisons, [](const auto& same) { return same(); }));
+    report(kernel.codelet->name,
+           std::ranges::all_of(trial.comparisons, [](const auto& same) { return same(); }));
   }
 
   void report(std::string_view codelet, bool same) {

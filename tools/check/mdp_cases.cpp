@@ -32,13 +32,13 @@ void check_sparse(Checker& checker) {
   const auto x = checker.reals(states);
   const auto y = checker.reals(own_states);
   const auto policy = checker.integers(own_states, 2);
-  checker.compare(mdp::sparse_follow, own_states, y, policy, first_choice, first_transition, successor, probability,
-                  reward, x, own, -1.0, 0.9, 1.0, 0.01);
+  checker.compare(mdp::sparse_follow, own_states, y, policy, first_choice, first_transition, successor,
+                  probability, reward, x, own, -1.0, 0.9, 1.0, 0.01);
   reward[0] = forbidden;
-  checker.compare(mdp::sparse_backup, own_states, y, policy, first_choice, first_transition, successor, probability,
-                  reward, x, 0.9, 0.01);
-  checker.compare(mdp::sparse_reshape, own_states, reward, first_choice, first_transition, successor, probability,
-                  reward, x, own, 0.9, 1);
+  checker.compare(mdp::sparse_backup, own_states, y, policy, first_choice, first_transition, successor,
+                  probability, reward, x, 0.9, 0.01);
+  checker.compare(mdp::sparse_reshape, own_states, reward, first_choice, first_transition, successor,
+                  probability, reward, x, own, 0.9, 1);
 }
 
 void check_dense(Checker& checker) {
@@ -49,10 +49,11 @@ void check_dense(Checker& checker) {
   const auto x = checker.reals(states);
   const auto y = checker.reals(own_states);
   const auto policy = checker.integers(own_states, actions);
-  checker.compare(mdp::dense_follow, own_states, y, policy, probability, reward, x, states, actions, own, -1.0, 0.9,
-                  1.0, 0.01);
+  checker.compare(mdp::dense_follow, own_states, y, policy, probability, reward, x, states, actions, own,
+                  -1.0, 0.9, 1.0, 0.01);
   reward[0] = forbidden;
-  checker.compare(mdp::dense_backup, own_states, y, policy, probability, reward, x, states, actions, 0.9, 0.01);
+  checker.compare(mdp::dense_backup, own_states, y, policy, probability, reward, x, states, actions, 0.9,
+                  0.01);
   checker.compare(mdp::dense_reshape, choices, reward, probability, reward, x, states, actions, own, 0.9);
 }
 

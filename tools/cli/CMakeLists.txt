@@ -1,10 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
-add_executable(triga devices_command.cpp main.cpp mdp_command.cpp report.cpp)
+add_executable(triga
+  devices_command.cpp
+  flags.cpp
+  main.cpp
+  mdp_command.cpp
+  report.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(triga PRIVATE TRIGA_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 takes minutes to optimise.
+set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga)

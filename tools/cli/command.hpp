@@ -5,10 +5,7 @@
 #include <string>
 
 #include "runtime/runtime.hpp"
-
-namespace CLI {  // NOLINT(readability-identifier-naming)
-class App;
-}
+#include "tools/cli/flags.hpp"
 
 namespace triga::cli {
 
@@ -28,14 +25,14 @@ struct Report {
 };
 
 struct Command {
-  CLI::App* arguments = nullptr;
+  Flags flags;
   /// Throws `InputError` for flags that do not fit together, before anything is started.
   std::function<void()> check;
   /// Collective.
   std::function<Report(Runtime&)> run;
 };
 
-Command add_devices_command(CLI::App& program);
-Command add_mdp_command(CLI::App& program);
+Command add_devices_command(CommandLine& line);
+Command add_mdp_command(CommandLine& line);
 
 }  // namespace triga::cli

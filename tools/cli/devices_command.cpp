@@ -1,9 +1,5 @@
 #include <fmt/core.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-
 #include "tools/cli/command.hpp"
 
 namespace triga::cli {
@@ -27,14 +23,17 @@ Report describe_devices(Runtime& runtime) {
   Report report;
   for (const RankStatistics& rank : runtime.statistics()) {
     const std::size_t number = report.result["ranks"].size();
-    report.summary += fmt::format("Rank {} on {}\n  {}\n  {} of memory, of which this rank may use {}; kernels use {}\n",
-                                  number, rank.host, rank.topology, format_bytes(rank.node_memory),
-                                  format_bytes(rank.memory_budget), rank.instruction_set);
+    report.summary +=
+        fmt::format("Rank {} on {}\n  {}\n  {} of memory, of which this rank may use {}; kernels use {}\n",
+                    number, rank.host, rank.topology, format_bytes(rank.node_memory),
+                    format_bytes(rank.memory_budget), rank.instruction_set);
     Json workers = Json::array();
     for (const WorkerStatistics& worker : rank.workers) {
-      const std::string memory = worker.kind == DeviceKind::cpu ? "" : ", " + format_bytes(worker.memory_budget);
-      report.summary += fmt::format("  worker {:<3} {:<6}  threads {:<7} {}{}\n", workers.size(), name_of(worker.kind),
-                                    format_threads(worker.threads), worker.name, memory);
+      const std::string memory =
+          worker.kind == DeviceKind::cpu ? "" : ", " + format_bytes(worker.memory_budget);
+      report.summary +=
+          fmt::format("  worker {:<3} {:<6}  threads {:<7} {}{}\n", workers.size(), name_of(worker.kind),
+                      format_threads(worker.threads), worker.name, memory);
       workers.push_back({{"kind", name_of(worker.kind)},
                          {"name", worker.name},
                          {"threads", worker.threads},
@@ -53,8 +52,8 @@ Report describe_devices(Runtime& runtime) {
 
 }  // namespace
 
-Command add_devices_command(CLI::App& program) {
-  return {.arguments = program.add_subcommand("devices", "Show the machine, and the workers that each rank gets"),
+Command add_devices_command(CommandLine& line) {
+  return {.flags = line.add_command("devices", "Show the machine, and the workers that each rank gets"),
           .run = describe_devices};
 }
 

@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <memory>
 
 #include "apps/mdp/load.hpp"
@@ -30,36 +27,43 @@ struct MdpFlags {
   [[nodiscard]] std::string source() const { return model.value_or("example " + example.name); }
 };
 
-void declare(CLI::App& command, MdpFlags& flags) {
-  command.option_defaults()->group("Model");
-  auto* model = command.add_option("MODEL", flags.model, "A PRISM, Storm, Cassandra, PETSc or .npz file");
-  command.add_option("--reward", flags.reading.reward, "The reward structure, array or file")->type_name("NAME")->needs(model);
-  command.add_option("--transitions", flags.reading.transitions, "The .npz array to use for P")->type_name("NAME")->needs(model);
-  auto* example = command.add_option("--example", flags.example.name, "A built-in model: forest, dense, random or maze")
-                      ->type_name("NAME")
-                      ->excludes(model);
-  command.add_option("--states", flags.example.states, "Of the example")->capture_default_str()->needs(example);
-  command.add_option("--actions", flags.example.actions, "Of a dense or random example (default 4)")->needs(example);
-  command.add_option("--seed", flags.example.seed, "Of the example")->capture_default_str()->needs(example);
+void declare(Flags& command, MdpFlags& flags) {
+  command.group("Model");
+  const Flag model =
+      command.value("MODEL", "FILE", flags.model, "A PRISM, Storm, Cassandra, PETSc or .npz file");
+  command.value("--reward", "NAME", flags.reading.reward, "The reward structure, array or file").needs(model);
+  command.value("--transitions", "NAME", flags.reading.transitions, "The .npz array to use for P")
+      .needs(model);
+  const Flag example =
+      command.value("--example", "NAME", flags.example.name, "forest, dense, random or maze").excludes(model);
+  command.value("--states", "N", flags.example.states, "Of the example (default 1000)").needs(example);
+  command.value("--actions", "N", flags.example.actions, "Of a dense or random example (default 4)")
+      .needs(example);
+  command.value("--seed", "N", flags.example.seed, "Of the example (default 1)").needs(example);
 
-  command.option_defaults()->group("Objective");
-  auto* horizon = command.add_option("--horizon", flags.solving.horizon, "Reward over this many steps");
-  auto* discount = command.add_option("--discount", flags.discount, "Discounted reward, for ever or within the horizon");
-  auto* reach = command.add_option("--reach", flags.reach, "The probability of reaching a label, ever or within the horizon")
-                    ->type_name("LABEL")
-                    ->excludes(discount);
-  command.add_option("--until", flags.until, "Total reward until a label")->type_name("LABEL")->excludes(horizon, discount, reach);
-  auto* minimize = command.add_flag("--minimize", flags.solving.minimize, "Seek the minimum; the default for costs");
-  command.add_flag("--maximize", flags.maximize, "Seek the maximum, even of costs")->excludes(minimize);
+  command.group("Objective");
+  const Flag horizon = command.value("--horizon", "N", flags.solving.horizon, "Reward over this many steps");
+  const Flag discount =
+      command.value("--discount", "G", flags.discount, "Discounted reward, for ever or within the horizon");
+  const Flag reach =
+      command.value("--reach", "LABEL", flags.reach, "Its probability, ever or within the horizon")
+          .excludes(discount);
+  command.value("--until", "LABEL", flags.until, "Total reward until it is reached")
+      .excludes(horizon)
+      .excludes(discount)
+      .excludes(reach);
+  const Flag minimize =
+      command.toggle("--minimize", flags.solving.minimize, "Seek the minimum; the default for costs");
+  command.toggle("--maximize", flags.maximize, "Seek the maximum, even of costs").excludes(minimize);
 
-  command.option_defaults()->group("Solution");
-  command.add_option("--method", flags.method, "Value iteration, or policy iteration with inexact evaluation")
-      ->check(CLI::IsMember({"auto", "value", "policy"}))
-      ->capture_default_str();
-  command.add_option("--tolerance", flags.solving.tolerance, "Absolute, on every value")->capture_default_str();
-  command.add_option("--max-iterations", flags.solving.max_iterations, "Give up after this many");
-  command.add_flag("--policy-per-step", flags.solving.policy_per_step, "Write the decisions of every step")->needs(horizon);
-  command.add_option("-o,--output", flags.output, "Write values and policy to an .npz or .csv file")->type_name("FILE");
+  command.group("Solution");
+  command.value("--method", "NAME", flags.method, "Value or policy iteration (default auto)")
+      .one_of({"auto", "value", "policy"});
+  command.value("--tolerance", "E", flags.solving.tolerance, "Absolute, on every value (default 1e-6)");
+  command.value("--max-iterations", "N", flags.solving.max_iterations, "Give up after this many");
+  command.toggle("--policy-per-step", flags.solving.policy_per_step, "Write the decisions of every step")
+      .needs(horizon);
+  command.value("-o,--output", "FILE", flags.output, "Write values and policy to an .npz or .csv file");
 }
 
 /// The flags, with what the model brings where they are silent.
@@ -67,7 +71,8 @@ mdp::Options choose_options(const MdpFlags& flags, const mdp::ModelInfo& info) {
   mdp::Options options = flags.solving;
   if (flags.reach) options.objective = mdp::Objective::reach;
   if (flags.until) options.objective = mdp::Objective::until;
-  if (flags.method != "auto") options.method = flags.method == "value" ? mdp::Method::value : mdp::Method::policy;
+  if (flags.method != "auto")
+    options.method = flags.method == "value" ? mdp::Method::value : mdp::Method::policy;
   if (!flags.reach && !flags.maximize) options.minimize |= info.minimize;
   if (options.objective != mdp::Objective::reward) return options;
   if (!options.horizon && !flags.discount && !info.discount) {
@@ -77,8 +82,8 @@ mdp::Options choose_options(const MdpFlags& flags, const mdp::ModelInfo& info) {
   return options;
 }
 
-void check(const MdpFlags& flags, const CLI::App& command) {
-  if (!flags.model && command.count("--example") == 0) throw InputError("give a MODEL file or --example NAME");
+void check(const MdpFlags& flags, const Flags& command) {
+  if (!flags.model && !command.has("--example")) throw InputError("give a MODEL file or --example NAME");
   // A file may bring its discount; any will do to find other mistakes before a long read.
   mdp::validate(choose_options(flags, {.discount = flags.model ? std::optional(0.5) : std::nullopt}));
   std::error_code absent;
@@ -125,12 +130,13 @@ void describe(const MdpFlags& flags, const mdp::Options& options, const mdp::Mod
       "Error bound    {:.2g}, on every state\n"
       "Method         {} iteration: {} iterations, {} sweeps\n",
       flags.source(), outline.states(), outline.summary.choices, outline.summary.transitions,
-      describe_objective(flags, options), solution.initial_value, solution.error_bound, method, solution.iterations,
-      solution.sweeps);
-  for (const std::string& note : outline.info.notes) report.summary += fmt::format("Note           {}\n", note);
+      describe_objective(flags, options), solution.initial_value, solution.error_bound, method,
+      solution.iterations, solution.sweeps);
+  for (const std::string& note : outline.info.notes)
+    report.summary += fmt::format("Note           {}\n", note);
   if (solution.converged) return;
-  report.failure = fmt::format("{}: not converged: the error bound is {:.2g} and the tolerance {:g}; {}", flags.source(),
-                               solution.error_bound, options.tolerance, solution.shortfall);
+  report.failure = fmt::format("{}: not converged: the error bound is {:.2g} and the tolerance {:g}; {}",
+                               flags.source(), solution.error_bound, options.tolerance, solution.shortfall);
 }
 
 Report run(Runtime& runtime, const MdpFlags& flags) {
@@ -163,12 +169,12 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
 
 }  // namespace
 
-Command add_mdp_command(CLI::App& program) {
-  CLI::App* command = program.add_subcommand("mdp", "Solve a Markov decision process");
+Command add_mdp_command(CommandLine& line) {
+  Flags command = line.add_command("mdp", "Solve a Markov decision process");
   const auto flags = std::make_shared<MdpFlags>();
-  declare(*command, *flags);
-  return {.arguments = command,
-          .check = [=] { check(*flags, *command); },
+  declare(command, *flags);
+  return {.flags = command,
+          .check = [=] { check(*flags, command); },
           .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
 }
 

@@ -39,7 +39,9 @@ std::string describe_workers(const Run& run) {
 
 }  // namespace
 
-Json json_number(double number) { return std::isfinite(number) ? Json(number) : Json(fmt::format("{}", number)); }
+Json json_number(double number) {
+  return std::isfinite(number) ? Json(number) : Json(fmt::format("{}", number));
+}
 
 std::string as_json(const Run& run) {
   Json workers = Json::array();
@@ -75,11 +77,11 @@ std::string as_json(const Run& run) {
 
 std::string as_text(const Run& run) {
   if (run.report.solve_seconds == 0) return run.report.summary;
-  return run.report.summary +
-         fmt::format("Time           {:.3f} s: read {:.3f}, solve {:.3f}, write {:.3f}\n"
-                     "Workers        {}, scheduled by {}\n",
-                     run.total_seconds, run.report.read_seconds, run.report.solve_seconds,
-                     run.report.write_seconds, describe_workers(run), run.scheduler);
+  return run.report.summary + fmt::format(
+                                  "Time           {:.3f} s: read {:.3f}, solve {:.3f}, write {:.3f}\n"
+                                  "Workers        {}, scheduled by {}\n",
+                                  run.total_seconds, run.report.read_seconds, run.report.solve_seconds,
+                                  run.report.write_seconds, describe_workers(run), run.scheduler);
 }
 
 }  // namespace triga::cli

@@ -32,7 +32,9 @@ StateSet complement(StateSet states) {
 }
 
 ChoiceGraph::ChoiceGraph(const Model& model, Ranks& ranks)
-    : ranks_(ranks), share_(model.tiling.share()), first_predecessor_(static_cast<std::size_t>(model.states()) + 1) {
+    : ranks_(ranks),
+      share_(model.tiling.share()),
+      first_predecessor_(static_cast<std::size_t>(model.states()) + 1) {
   visit_choices(model, [&](std::int32_t state, std::int32_t index, const Choice& choice) {
     if (state_of_.size() == std::numeric_limits<std::uint32_t>::max()) {
       throw Error("a rank can analyse the graph of at most 2^32 choices; use more ranks");
@@ -50,22 +52,26 @@ ChoiceGraph::ChoiceGraph(const Model& model, Ranks& ranks)
   predecessors_.resize(first_predecessor_.back());
   std::uint32_t number = 0;
   visit_choices(model, [&](std::int32_t /*state*/, std::int32_t /*index*/, const Choice& choice) {
-    for (const std::int32_t successor : choice.successors) predecessors_[--first_predecessor_[successor]] = number;
+    for (const std::int32_t successor : choice.successors)
+      predecessors_[--first_predecessor_[successor]] = number;
     ++number;
   });
 }
 
 std::span<const std::uint32_t> ChoiceGraph::choices_into(std::int32_t state) const {
-  return {predecessors_.data() + first_predecessor_[state], predecessors_.data() + first_predecessor_[state + 1]};
+  return {predecessors_.data() + first_predecessor_[state],
+          predecessors_.data() + first_predecessor_[state + 1]};
 }
 
 std::int32_t ChoiceGraph::first_of(std::int64_t state, const ChoiceSet& choices) const {
   const IndexRange own = choices_of(state);
-  const auto found = std::find(choices.begin() + own.begin, choices.begin() + own.end, true) - choices.begin();
+  const auto found =
+      std::find(choices.begin() + own.begin, choices.begin() + own.end, true) - choices.begin();
   return found < own.end ? static_cast<std::int32_t>(found - own.begin) : -1;
 }
 
-void ChoiceGraph::attract_by_some(StateSet& states, const ChoiceSet& usable, std::vector<std::int32_t>* policy) const {
+void ChoiceGraph::attract_by_some(StateSet& states, const ChoiceSet& usable,
+                                  std::vector<std::int32_t>* policy) const {
   constexpr std::uint8_t just_found = 2;
   std::vector<std::int32_t> found;
   for (auto frontier = members_of(states); !frontier.empty(); found.clear()) {

@@ -25,10 +25,11 @@ class ChoiceGraph {
 
   /// Collective. Adds to `states` every state with a choice in `usable` that may lead into it, until none is
   /// left. If `policy` is given, each added state of the share gets a choice there that may bring it nearer.
-  void attract_by_some(StateSet& states, const ChoiceSet& usable, std::vector<std::int32_t>* policy = nullptr) const;
+  void attract_by_some(StateSet& states, const ChoiceSet& usable,
+                       std::vector<std::int32_t>* policy = nullptr) const;
 
-  /// Collective. Removes from `usable` the choices that may lead into `states`, and adds to `states` those that
-  /// are left with none, until nothing changes. States in `exempt` are never added.
+  /// Collective. Removes from `usable` the choices that may lead into `states`, and adds to `states` those
+  /// that are left with none, until nothing changes. States in `exempt` are never added.
   void attract_by_all(StateSet& states, ChoiceSet& usable, const StateSet& exempt) const;
 
   /// The choices of one of this rank's states.

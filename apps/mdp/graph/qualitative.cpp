@@ -41,7 +41,8 @@ Certainties analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal) {
   // A state with a stopping choice is in `never` too, since that choice leads nowhere.
   ChoiceSet before_goal = graph.allowed();
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
-    if (result.never[state] != 0) result.policy[state - graph.share().begin] = graph.first_of(state, avoiding);
+    if (result.never[state] != 0)
+      result.policy[state - graph.share().begin] = graph.first_of(state, avoiding);
     const IndexRange own = graph.choices_of(state);
     if (goal[state] != 0) std::fill(before_goal.begin() + own.begin, before_goal.begin() + own.end, false);
   }

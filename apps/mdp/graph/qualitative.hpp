@@ -15,8 +15,8 @@ struct Certainties {
   StateSet surely;
   /// The allowed choices that keep a state of `surely` there.
   ChoiceSet safe;
-  /// For this rank's states, an allowed choice. When seeking the goal it attains the 1 of `surely`. When avoiding
-  /// it, it attains the 0 of `never`, and a chance below 1 everywhere outside `surely`.
+  /// For this rank's states, an allowed choice. When seeking the goal it attains the 1 of `surely`. When
+  /// avoiding it, it attains the 0 of `never`, and a chance below 1 everywhere outside `surely`.
   std::vector<std::int32_t> policy;
 };
 

@@ -13,7 +13,8 @@ constexpr std::array certain{1.0};
 
 }  // namespace
 
-Quotient::Quotient(const ChoiceGraph& graph, OpenProblem problem) : graph_(graph), problem_(std::move(problem)) {
+Quotient::Quotient(const ChoiceGraph& graph, OpenProblem problem)
+    : graph_(graph), problem_(std::move(problem)) {
   const auto& component = problem_.idle.component;
   if (component.empty()) return;
   for (std::size_t choice = 0; choice < problem_.usable.size(); ++choice) {
@@ -45,9 +46,12 @@ std::span<const std::int32_t> Quotient::links_of(std::int32_t member) const {
   const auto& component = problem_.idle.component;
   const std::int64_t start = tree_start_[component[member]];
   if (tree_position_[member] < 0) return {&trees_[start], 1};
-  const std::int64_t first = std::min(start + (tree_position_[member] - start) * tree_fan_out + 1, std::ssize(trees_));
+  const std::int64_t first =
+      std::min(start + (tree_position_[member] - start) * tree_fan_out + 1, std::ssize(trees_));
   std::int64_t end = first;
-  while (end < std::min(first + tree_fan_out, std::ssize(trees_)) && component[trees_[end]] == component[member]) ++end;
+  while (end < std::min(first + tree_fan_out, std::ssize(trees_)) &&
+         component[trees_[end]] == component[member])
+    ++end;
   return {trees_.data() + first, trees_.data() + end};
 }
 

@@ -24,8 +24,8 @@ struct OpenProblem {
 /// Turns an open problem into a shortest-path model on the same states, and its solution back.
 ///
 /// An end component acts as one state with all its members' exits. Moving those rows to one state would move
-/// them between ranks, so the members that have exits become a tree instead: runs enter at the root, and choose
-/// their way down to an exit through choices that cost nothing.
+/// them between ranks, so the members that have exits become a tree instead: runs enter at the root, and
+/// choose their way down to an exit through choices that cost nothing.
 class Quotient {
  public:
   /// Collective.
@@ -49,11 +49,13 @@ class Quotient {
   OpenProblem problem_;
   /// The members that have exits, by component and then by state. Each component's run is a heap.
   std::vector<std::int32_t> trees_;
-  /// By the least state of a component, where its run begins; by a member, its position, or -1 if it has no exit.
+  /// By the least state of a component, where its run begins; by a member, its position, or -1 if it has no
+  /// exit.
   std::vector<std::int32_t> tree_start_;
   std::vector<std::int32_t> tree_position_;
 
-  /// For each choice of the rewritten model: the index of the original, or -1 - state for a link to that state.
+  /// For each choice of the rewritten model: the index of the original, or -1 - state for a link to that
+  /// state.
   std::vector<std::int32_t> origins_;
   std::vector<std::size_t> first_origin_;
 };

@@ -15,7 +15,8 @@ struct Adjacency {
   std::vector<std::int32_t> targets;
 
   [[nodiscard]] std::span<const std::int32_t> of(std::int64_t node) const {
-    return {targets.data() + first_edge[node - nodes.begin], targets.data() + first_edge[node - nodes.begin + 1]};
+    return {targets.data() + first_edge[node - nodes.begin],
+            targets.data() + first_edge[node - nodes.begin + 1]};
   }
 };
 
@@ -36,7 +37,8 @@ struct Components {
 /// Tarjan's algorithm (1972), with a stack of its own because paths may be millions long.
 class Tarjan {
  public:
-  explicit Tarjan(const Adjacency& graph) : graph_(graph), low_(static_cast<std::size_t>(graph.nodes.size()), unseen) {
+  explicit Tarjan(const Adjacency& graph)
+      : graph_(graph), low_(static_cast<std::size_t>(graph.nodes.size()), unseen) {
     result_.least.resize(low_.size());
   }
 
@@ -72,7 +74,8 @@ class Tarjan {
       if (visit.targets.empty()) {
         if (low(visit.node) == visit.position) close(visit.position);
         path_.pop_back();
-      } else if (const std::int32_t target = visit.targets.front(); graph_.nodes.contains(target) && low(target) == unseen) {
+      } else if (const std::int32_t target = visit.targets.front();
+                 graph_.nodes.contains(target) && low(target) == unseen) {
         enter(target);
       } else {
         if (graph_.nodes.contains(target)) low(visit.node) = std::min(low(visit.node), low(target));

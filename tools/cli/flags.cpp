@@ -1,0 +1,133 @@
+#include "tools/cli/flags.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+#include <utility>
+
+#include "runtime/error.hpp"
+
+namespace triga::cli {
+namespace {
+
+template <class T>
+bool read_number(std::string_view text, T& number) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return failure == std::errc{} && end == text.data() + text.size();
+}
+
+template <class T>
+void parse_whole(T& target, const std::string& text) {
+  if (read_number(text, target)) return;
+  double real = 0;
+  if (!read_number(text, real) || real != std::floor(real))
+    throw InputError("'" + text + "' is not a whole number");
+  if (std::abs(real) > 0x1p53 || !std::in_range<T>(static_cast<std::int64_t>(real))) {
+    throw InputError("'" + text + "' is out of range");
+  }
+  target = static_cast<T>(real);
+}
+
+}  // namespace
+
+void parse_into(std::string& target, const std::string& text) {
+  target = text;
+}
+void parse_into(std::int64_t& target, const std::string& text) {
+  parse_whole(target, text);
+}
+void parse_into(std::int32_t& target, const std::string& text) {
+  parse_whole(target, text);
+}
+void parse_into(std::uint64_t& target, const std::string& text) {
+  parse_whole(target, text);
+}
+
+void parse_into(double& target, const std::string& text) {
+  if (!read_number(text, target) || !std::isfinite(target))
+    throw InputError("'" + text + "' is not a finite number");
+}
+
+Flag Flag::needs(Flag other) {
+  return Flag(option_->needs(other.option_));
+}
+Flag Flag::excludes(Flag other) {
+  return Flag(option_->excludes(other.option_));
+}
+Flag Flag::one_of(const std::vector<std::string>& choices) {
+  return Flag(option_->check(CLI::IsMember(choices)));
+}
+Flag Flag::required() {
+  return Flag(option_->required());
+}
+Flag Flag::repeatable() {
+  return Flag(option_->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
+}
+
+void Flags::group(const std::string& heading) {
+  command_->option_defaults()->group(heading);
+}
+
+Flag Flags::action(const std::string& name, const std::string& value_name, const std::string& help,
+                   const std::function<void(const std::string&)>& action) {
+  const auto act_on_each = [=](const CLI::results_t& texts) {
+    try {
+      for (const std::string& text : texts) action(text);
+    } catch (const InputError& error) {
+      throw InputError(name.substr(name.find(',') + 1) + ": " + error.what());
+    }
+    return true;
+  };
+  return Flag(command_->add_option(name, CLI::callback_t(act_on_each), help)->type_name(value_name));
+}
+
+Flag Flags::toggle(const std::string& name, bool& target, const std::string& help) {
+  return Flag(command_->add_flag(name, target, help));
+}
+
+Flag Flags::counter(const std::string& name, int& target, const std::string& help) {
+  return Flag(command_->add_flag(name, target, help));
+}
+
+std::string Flags::command() const {
+  return command_->get_name();
+}
+bool Flags::is_chosen() const {
+  return command_->parsed();
+}
+bool Flags::has(const std::string& name) const {
+  return command_->count(name) > 0;
+}
+
+CommandLine::CommandLine()
+    : program_(std::make_unique<CLI::App>(
+          "Solvers that use every core, GPU and MPI rank that they are given.", "triga")) {
+  program_->set_version_flag("--version", "triga " TRIGA_VERSION);
+  program_->require_subcommand(0, 1);
+}
+
+CommandLine::~CommandLine() = default;
+
+Flags CommandLine::add_command(const std::string& name, const std::string& help) {
+  return Flags(program_->add_subcommand(name, help));
+}
+
+std::optional<std::string> CommandLine::parse(int count, const char* const* words) {
+  try {
+    program_->parse(count, words);
+  } catch (const CLI::Success& request) {
+    std::ostringstream answer;
+    program_->exit(request, answer);
+    return answer.str();
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "; see --help");
+  }
+  if (program_->get_subcommands().empty()) throw InputError("no command was given\n\n" + program_->help());
+  return std::nullopt;
+}
+
+}  // namespace triga::cli

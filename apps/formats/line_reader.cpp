@@ -59,6 +59,7 @@ bool LineReader::refill() {
   const std::size_t count = stream_->read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
   unify_line_ends(kept);
+  blank_no_break_spaces(kept);
   if (const std::size_t zero = buffer_.find('\0', kept); zero != std::string::npos) {
     const auto lines_before = std::ranges::count(std::string_view(buffer_.data(), zero), '\n');
     fail_at(line_number_ + 1 + lines_before, "expected text, found binary data");
@@ -74,6 +75,15 @@ void LineReader::unify_line_ends(std::size_t from) {
     after_carriage_return_ = character == '\r';
   }
   buffer_.resize(end);
+}
+
+/// Text copied from a web page has them between its words, where nobody can see them.
+void LineReader::blank_no_break_spaces(std::size_t from) {
+  constexpr std::string_view no_break_space = "\xc2\xa0";
+  std::size_t found = from == 0 ? 0 : from - 1;
+  while ((found = buffer_.find(no_break_space, found)) != std::string::npos) {
+    buffer_.replace(found, no_break_space.size(), no_break_space.size(), ' ');
+  }
 }
 
 void LineReader::fail_at(std::int64_t line_number, std::string_view cause) const {

@@ -45,6 +45,7 @@ class LineReader {
   /// Returns false if the file has no more.
   bool refill();
   void unify_line_ends(std::size_t from);
+  void blank_no_break_spaces(std::size_t from);
 
   std::filesystem::path path_;
   std::unique_ptr<ByteStream> stream_;

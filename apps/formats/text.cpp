@@ -40,18 +40,18 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
-std::optional<std::int64_t> parse_count(std::string_view word) {
+std::int64_t parse_unusual_count(std::string_view word) {
   const char* const end = word.data() + word.size();
   std::int64_t count = 0;
   const auto [stop, error] = std::from_chars(word.data(), end, count);
   if (error == std::errc() && stop == end && count >= 0) return count;
 
-  if (word.find('/') != std::string_view::npos) return std::nullopt;
+  if (word.find('/') != std::string_view::npos) return -1;
   const double number = parse_number(word).value_or(-1);
   if (number >= 0 && number <= max_exact_count && number == std::floor(number)) {
     return static_cast<std::int64_t>(number);
   }
-  return std::nullopt;
+  return -1;
 }
 
 std::optional<double> parse_number(std::string_view word) {

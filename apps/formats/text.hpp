@@ -42,11 +42,25 @@ int count_words(std::string_view text);
 
 std::string to_lower(std::string_view text);
 
-/// A whole number from 0 up that fills all of `word`. `3.0` and `3e0`, as `numpy.savetxt` writes, count too.
-std::optional<std::int64_t> parse_count(std::string_view word);
-
 /// A decimal, a fraction such as `2/5`, `inf` or `nan`, that fills all of `word`.
 std::optional<double> parse_number(std::string_view word);
+
+/// The rare cases of `parse_count`, with -1 for no count.
+std::int64_t parse_unusual_count(std::string_view word);
+
+/// A whole number from 0 up that fills all of `word`. `3.0` and `3e0`, as `numpy.savetxt` writes, count too.
+inline std::optional<std::int64_t> parse_count(std::string_view word) {
+  // Short runs of digits are most of a model file, and cannot overflow.
+  constexpr std::size_t max_safe_digits = 18;
+  std::int64_t count = 0;
+  std::size_t digits = 0;
+  for (; digits < word.size() && digits < max_safe_digits && is_digit(word[digits]); ++digits) {
+    count = 10 * count + (word[digits] - '0');
+  }
+  if (word.empty() || digits < word.size()) count = parse_unusual_count(word);
+  if (count < 0) return std::nullopt;
+  return count;
+}
 
 /// Text from a file, made fit for a message: quoted, short and free of control characters.
 std::string quote(std::string_view text);

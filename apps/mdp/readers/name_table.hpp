@@ -21,6 +21,7 @@ class NameTable {
   }
 
   [[nodiscard]] std::optional<std::int32_t> find(std::string_view name) const {
+    if (names_.empty()) return std::nullopt;
     const auto found = indices_.find(name);
     return found == indices_.end() ? std::nullopt : std::optional(found->second);
   }

@@ -14,7 +14,9 @@ using formats::take_word;
 
 RewardLines::RewardLines(const std::filesystem::path& path, Kind kind, const ExplicitHeader& model)
     : lines_(path) {
-  holds_unread_entry_ = lines_.next_without_comment('#');
+  // Zero rewards may be left out, but an empty file is more likely a failed export.
+  if (!lines_.next_without_comment('#'))
+    lines_.fail("the file is empty; for no rewards, give one entry of 0");
   const bool has_choices = kind == Kind::transition && !model.is_chain;
   const std::string extension = plain_extension(path);
   const bool is_prism = !model.is_storm && (extension == ".srew" || extension == ".trew");

@@ -25,7 +25,7 @@ class RewardLines {
   void read_header(bool has_choices, const ExplicitHeader& model);
 
   formats::LineReader lines_;
-  bool holds_unread_entry_ = false;
+  bool holds_unread_entry_ = true;
   std::optional<std::int64_t> promised_entries_;
   std::int64_t entries_ = 0;
 };

@@ -52,6 +52,10 @@ TEST_F(Lines, LineEndsAndCharactersMayStraddleTheBuffer) {
               ElementsAre("1:" + std::string(700'000, 'x'), "2:y"));
 }
 
+TEST_F(Lines, ANoBreakSpaceIsABlank) {
+  EXPECT_THAT(lines_of("\xc2\xa0x\xc2\xa0y\n"), ElementsAre("1:x  y"));
+}
+
 TEST_F(Lines, AnArchiveCutAnywhereOrCorruptedIsAnError) {
   for (std::string packed : {gzip("some text\n"), xz("some text\n")}) {
     for (std::size_t size = 6; size < packed.size(); ++size) {

@@ -150,7 +150,8 @@ TEST_F(Explicit, BadCompanionFilesAreReportedWithTheirLine) {
   expect_companion_errors("m.tra", "m.srew",
                           {{"4 0\n", "m.srew:1: the header says 4 states, but the model has 3"},
                            {"3 2\n0 1\n0 2\n", "m.srew:3: state 0 already has the reward 1"},
-                           {"", "m.srew:1: expected a header"}});
+                           {"", "m.srew:1: the file is empty"}});
+  expect_companion_errors("m.tra", "m.trans.rew", {{"", "m.trans.rew:1: the file is empty"}});
   expect_companion_errors("m.tra", "m.lab",
                           {{"0=\"init\"\n3: 0\n", "m.lab:2: state 3 is out of range"},
                            {"0=\"init\"\n0: 1\n", "m.lab:2: label number 1 is not declared"},

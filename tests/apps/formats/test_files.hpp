@@ -22,12 +22,14 @@ namespace triga::test {
 
 /// A fixture with an empty folder of its own.
 class FolderTest : public testing::Test {
+ public:
+  ~FolderTest() override { std::filesystem::remove_all(folder_); }
+
  protected:
   FolderTest() {
     std::string pattern = std::filesystem::temp_directory_path() / "triga-test-XXXXXX";
     folder_ = ::mkdtemp(pattern.data());
   }
-  ~FolderTest() override { std::filesystem::remove_all(folder_); }
 
   [[nodiscard]] std::filesystem::path path(const std::string& name) const { return folder_ / name; }
 

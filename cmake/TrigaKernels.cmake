@@ -1,5 +1,12 @@
 # Derives the CPU loops, CUDA launchers and embedded OpenCL source from headers of kernel bodies.
 
+# Kernels are optimised in every build type: unoptimised, they make debugging runs too slow to use.
+set(TRIGA_KERNEL_OPTIONS -O3 -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Gather instructions are slower than plain loads on AMD, and on Intel since its fix for Downfall.
+  list(APPEND TRIGA_KERNEL_OPTIONS "-mtune-ctrl=^use_gather")
+endif()
+
 # Sets OUTPUT to the text of FILE as a C++ string literal that OpenCL C can compile.
 function(triga_embed_opencl output file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
@@ -22,8 +29,7 @@ constexpr std::string_view embedded_source = @source@;
 #include "@header@"
 ]])
     target_sources(${target} PRIVATE "${stem}.cpp")
-    # Kernels are optimised in every build type: unoptimised, they make debugging runs too slow to use.
-    set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_OPTIONS "-O3")
+    set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_OPTIONS "${TRIGA_KERNEL_OPTIONS}")
     if(TRIGA_WITH_CUDA)
       file(CONFIGURE OUTPUT "${stem}.cu" @ONLY CONTENT [[
 #include "runtime/kernel/define_cuda.cuh"

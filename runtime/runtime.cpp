@@ -18,6 +18,8 @@ constexpr std::int64_t mebibyte = kibibyte * kibibyte;
 
 /// Reading this much takes a core several times as long as scheduling the task.
 constexpr std::int64_t smallest_tile = 512 * kibibyte;
+/// Like workers gain nothing from several tiles each that are smaller than this.
+constexpr std::int64_t usual_tile = 4 * mebibyte;
 constexpr std::int64_t largest_cpu_tile = 16 * mebibyte;
 constexpr std::int64_t largest_gpu_tile = 128 * mebibyte;
 /// The workers wait for half a tile each at the end of a sweep.
@@ -70,8 +72,11 @@ std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
   const bool has_gpu =
       std::ranges::any_of(placement.accelerators, [](const auto& device) { return !device.is_cpu; });
 
-  std::int64_t tile = std::clamp(workers == 1 ? bytes : bytes / (tiles_per_worker * workers), smallest_tile,
-                                 has_gpu ? largest_gpu_tile : largest_cpu_tile);
+  const std::int64_t wanted = bytes / workers / (placement.accelerators.empty() ? usual_tile : smallest_tile);
+  const std::int64_t tiles =
+      workers == 1 ? 1 : workers * std::clamp<std::int64_t>(wanted, 1, tiles_per_worker);
+  std::int64_t tile =
+      std::clamp((bytes + tiles - 1) / tiles, smallest_tile, has_gpu ? largest_gpu_tile : largest_cpu_tile);
   tile = std::min(tile, placement.memory / (tiles_per_budget * workers));
   for (const auto& device : placement.accelerators) tile = std::min(tile, device.memory / tiles_per_budget);
   return tile;

@@ -17,6 +17,21 @@ function(triga_add_test name)
 endfunction()
 include(GoogleTest)
 
+# triga_add_ranks_test(PROGRAM RANKS FILTER) runs some of a program's tests again under mpirun.
+function(triga_add_ranks_test program ranks filter)
+  string(REGEX REPLACE "\\.?\\*$" "" name "${filter}")
+  add_test(NAME "${name}.on_${ranks}_ranks"
+    COMMAND "${MPIEXEC_EXECUTABLE}" -n ${ranks} "$<TARGET_FILE:${program}>" "--gtest_filter=${filter}")
+  set_tests_properties("${name}.on_${ranks}_ranks" PROPERTIES TIMEOUT 300 RUN_SERIAL ON
+    FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests"
+    ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
+endfunction()
+
+add_test(NAME example.pi COMMAND example-pi)
+set_tests_properties(example.pi PROPERTIES PASS_REGULAR_EXPRESSION "^3\\.14159265359"
+  ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home")
+
+add_subdirectory(runtime)
 add_subdirectory(apps/formats)
-add_subdirectory(apps/mdp/readers)
+add_subdirectory(apps/mdp)
 add_subdirectory(cli)

@@ -17,6 +17,7 @@ triga_add_library(mdp
   load.cpp
   model_builder.cpp
   shortest_path.cpp
+  sliced_rows.cpp
   solve.cpp
   undiscounted.cpp
   write_solution.cpp)

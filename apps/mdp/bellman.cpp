@@ -6,10 +6,24 @@
 #include "codelets/dense/vector.hpp"
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/reshape.hpp"
+#include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 
 namespace triga::mdp {
 namespace {
+
+/// Copying rows costs several sweeps, mostly in page faults.
+constexpr std::int64_t sweeps_before_copying = 24;
+/// Longer rows are limited by memory, in any layout.
+constexpr std::int64_t long_row = 6;
+constexpr std::int64_t small_change_bytes = std::int64_t{128} << 20;
+
+/// A tenth on top of the model, or what no machine would miss; but nothing that would push tiles to disk.
+std::int64_t allowance_for_copies(const Model& model, const Runtime& runtime) {
+  const std::int64_t share = model.summary.bytes / runtime.ranks().count();
+  const std::int64_t allowance = share / 10 + small_change_bytes;
+  return model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget() ? allowance : 0;
+}
 
 /// Plans to gather only the values that this rank's rows read, and renumbers their successors to match.
 std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model) {
@@ -38,6 +52,7 @@ Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
     : runtime_(runtime),
       model_(std::move(model)),
       plan_(plan_gathering(runtime, model_)),
+      allowance_(allowance_for_copies(model_, runtime)),
       discount_(discount) {
   for (Tile& tile : model_.tiles) {
     if (minimize) {
@@ -52,7 +67,24 @@ std::size_t Bellman::tile_at(std::size_t position) const {
   return backwards_ ? model_.tiles.size() - 1 - position : position;
 }
 
+void Bellman::refresh(Copies& copies, bool only_policy, const Policy& policy) {
+  if (copies.is_current || ++copies.sweeps <= sweeps_before_copying) return;
+  const bool is_first_time = copies.tiles.empty();
+  copies.tiles.resize(model_.tiles.size());
+  for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
+    const Tile& tile = model_.tiles[i];
+    if (is_first_time && allowance_ > 0 &&
+        (only_policy || tile.successor.size() < long_row * tile.reward.size())) {
+      copies.tiles[i] = SlicedRows::allocate(runtime_, tile, only_policy, allowance_);
+    }
+    if (copies.tiles[i]) copies.tiles[i]->pack(runtime_, tile, rewards_[i], policy[i]);
+  }
+  copies.is_current = true;
+}
+
 void Bellman::backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x) {
+  refresh(all_rows_, false, policy);
+  policy_rows_.is_current = false;
   const Buffer<double>& values = x.gathered();
   const auto states = static_cast<std::int32_t>(model_.states());
   for (std::size_t position = 0; position < model_.tiles.size(); ++position) {
@@ -61,6 +93,11 @@ void Bellman::backup(const TiledVector<double>& y, const Policy& policy, Gathere
     if (model_.dense_actions > 0) {
       runtime_.submit(dense_backup, write(y[i]), write(policy[i]), read(tile.probability), read(rewards_[i]),
                       read(values), states, model_.dense_actions, discount_, bonus_);
+    } else if (const SlicedRows* rows = all_rows_.of(i)) {
+      runtime_.submit(sliced_backup.over(rows->slices()), write(y[i]), write(policy[i]),
+                      read(rows->first_reward), read(rows->first_entry), read(rows->successor),
+                      read(rows->probability), read(rows->reward), read(values), rows->states, discount_,
+                      bonus_);
     } else {
       runtime_.submit(sparse_backup, write(y[i]), write(policy[i]), read(tile.first_choice),
                       read(tile.first_transition), read(tile.successor), read(tile.probability),
@@ -71,6 +108,7 @@ void Bellman::backup(const TiledVector<double>& y, const Policy& policy, Gathere
 }
 
 void Bellman::follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step) {
+  refresh(policy_rows_, true, policy);
   const Buffer<double>& values = x.gathered();
   const auto states = static_cast<std::int32_t>(model_.states());
   const double scale = step.scale * discount_;
@@ -81,6 +119,10 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
     if (model_.dense_actions > 0) {
       runtime_.submit(dense_follow, write(y[i]), read(policy[i]), read(tile.probability), read(rewards_[i]),
                       read(values), states, model_.dense_actions, own, step.keep, scale, step.earn, bonus_);
+    } else if (const SlicedRows* rows = policy_rows_.of(i)) {
+      runtime_.submit(sliced_follow.over(rows->slices()), write(y[i]), read(rows->first_entry),
+                      read(rows->successor), read(rows->probability), read(rows->reward), read(values),
+                      rows->states, own, step.keep, scale, step.earn, bonus_);
     } else {
       runtime_.submit(sparse_follow, write(y[i]), read(policy[i]), read(tile.first_choice),
                       read(tile.first_transition), read(tile.successor), read(tile.probability),
@@ -108,6 +150,7 @@ void Bellman::measure_from(GatheredVector& origin, double magnitude) {
                       read(tile.probability), read(tile.reward), read(values), own, discount_, exact_rows);
     }
   }
+  all_rows_.is_current = policy_rows_.is_current = false;
   // The error bound of Dot2, for terms that add up to at most 8 times the magnitude.
   const double roundings = (2 * static_cast<double>(model_.summary.longest_row) + 4) * unit_roundoff;
   shaping_error_ = 8 * roundings * roundings * magnitude;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "apps/mdp/model.hpp"
+#include "apps/mdp/sliced_rows.hpp"
 #include "runtime/gathered_vector.hpp"
 
 namespace triga::mdp {
@@ -28,6 +29,7 @@ class Bellman {
 
   /// y = max over choices of r + discount P x, and the choices that attain it.
   void backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x);
+  /// `policy` is that of the last backup.
   void follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step);
 
   /// Adds `bonus` to every reward from now on.
@@ -47,6 +49,19 @@ class Bellman {
   [[nodiscard]] GatheredVector make_vector() const { return {runtime_, plan_}; }
 
  private:
+  /// Padded copies of the tiles that are worth it, made once enough sweeps have gone by to pay for them.
+  struct Copies {
+    std::vector<std::optional<SlicedRows>> tiles;
+    bool is_current = false;
+    std::int64_t sweeps = 0;
+
+    [[nodiscard]] const SlicedRows* of(std::size_t tile) const {
+      return is_current && tiles[tile] ? &*tiles[tile] : nullptr;
+    }
+  };
+
+  /// Counts a sweep, and brings the copies up to date if they are due.
+  void refresh(Copies& copies, bool only_policy, const Policy& policy);
   /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still
   /// cached.
   [[nodiscard]] std::size_t tile_at(std::size_t position) const;
@@ -58,6 +73,10 @@ class Bellman {
   std::shared_ptr<const GatherPlan> plan_;
   /// The model's rewards, or their shaped form.
   std::vector<Buffer<double>> rewards_;
+  Copies all_rows_;
+  Copies policy_rows_;
+  /// Bytes that such copies may still take.
+  std::int64_t allowance_ = 0;
   double discount_;
   double bonus_ = 0;
   double shaping_error_ = 0;

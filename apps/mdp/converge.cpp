@@ -16,7 +16,7 @@ constexpr std::int64_t usual_sweep_limit = 10'000'000;
 /// Measuring a residual costs a fraction of a sweep, which is negligible over this many.
 constexpr std::int64_t longest_batch = 32;
 
-constexpr std::int64_t least_budget = 4;
+constexpr std::int64_t least_budget = 8;
 constexpr std::int64_t first_budget = 16;
 constexpr std::int64_t greatest_budget = 1024;
 /// An evaluation aims to cut the distance by a factor between these two.
@@ -78,13 +78,13 @@ class Evaluator {
   /// `distance` is that of the improvement after `evaluate`. Returns whether evaluating is of any use.
   bool review(double distance) {
     const bool policy_held = distance <= 1.25 * reached_;
-    const bool was_least = budget_ == least_budget;
+
     forcing_ = policy_held ? std::max(tightest_forcing, forcing_ / 10) : loosest_forcing;
     if (ran_out_)
       budget_ = std::clamp(policy_held ? 2 * budget_ : budget_ / 2, least_budget, greatest_budget);
     if (!policy_held) steady_rounds_ = 0;
     if (policy_held && ran_out_) ++steady_rounds_;
-    return policy_held || !was_least || distance < 0.9 * start_;
+    return policy_held || distance < start_ / 2;
   }
 
  private:
@@ -155,7 +155,7 @@ Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Pro
     // Value iteration converges from any start, which policy iteration on inexact values need not.
     const bool is_lost = iterate.sweeps() > 4 * best_sweep + 4 * greatest_budget;
     const bool is_wasteful = evaluated && !evaluator.review(distance) && options.method == Method::automatic;
-    if (is_lost || is_wasteful) plain_until = std::max(plain_until, iterate.sweeps() * 3 / 2);
+    if (is_lost || is_wasteful) plain_until = std::max(plain_until, 2 * iterate.sweeps());
     if (is_lost) best_sweep = iterate.sweeps();
 
     if (const double shift = goal.safe_shift ? goal.safe_shift(residual) : 0; std::abs(shift) > distance) {

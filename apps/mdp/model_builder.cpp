@@ -60,7 +60,8 @@ IndexRange ModelBuilder::begin(const ModelShape& shape) {
 IndexRange ModelBuilder::begin_like(const Model& original) {
   // The original's tiles are given up as these are made, so there is no more room to ask for.
   const IndexRange share = begin({.states = original.states()}, original.tiling.block_size());
-  tile_bytes_ = runtime_.tile_bytes(original.summary.bytes / runtime_.ranks().count());
+  tile_bytes_ =
+      runtime_.tile_bytes(original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
   return share;
 }
 
@@ -116,7 +117,8 @@ void ModelBuilder::open_state(std::int64_t state) {
     throw Error(fmt::format("a choice of state {} came where one of state {} was due", state, state_ + 1));
   }
   close_state();
-  const bool is_full = (std::ssize(successor_) + std::ssize(reward_)) * sparse_entry_bytes >= tile_bytes_;
+  const bool is_full =
+      std::max(std::ssize(successor_), std::ssize(reward_)) * sparse_entry_bytes >= tile_bytes_;
   if (is_full && state % model_.tiling.block_size() == 0) close_tile();
   state_ = state;
   first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));

@@ -29,6 +29,9 @@ TRIGA_FUNCTION void sparse_backup_state(int state, TRIGA_WRITE(double) y, TRIGA_
   double best = -INFINITY;
   int best_choice = first;
   for (int choice = first; choice < end; ++choice) {
+    // Misses on x use up the slots that the processor's own prefetcher would need.
+    TRIGA_PREFETCH(probability + first_transition[choice] + 256);
+    TRIGA_PREFETCH(successor + first_transition[choice] + 512);
     const double expected =
         sparse_expectation(successor, probability, x, first_transition[choice], first_transition[choice + 1]);
     const double value = fma(discount, expected, reward[choice]);

@@ -8,6 +8,10 @@
 #define TRIGA_WRITE(Type) __global Type* restrict
 #define TRIGA_UPDATE(Type) __global Type* restrict
 #define TRIGA_GLOBAL __global
+#define TRIGA_PREFETCH(address)
+#define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
+
+enum { team_lanes = 32, own_lanes = team_lanes / TRIGA_TEAM_SIZE };
 
 typedef struct {
   int item;

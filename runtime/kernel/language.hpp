@@ -10,10 +10,20 @@
 #ifdef __CUDACC__
 #define TRIGA_FUNCTION __device__ __forceinline__
 #define TRIGA_UNROLL _Pragma("unroll 8")
+#define TRIGA_VECTORISE
+#define TRIGA_PREFETCH(address)
 #else
 #define TRIGA_FUNCTION [[gnu::always_inline]] inline
 #define TRIGA_UNROLL
+#define TRIGA_VECTORISE _Pragma("omp simd")
+/// Asks a CPU for data that will be needed soon. The address need not be valid.
+#define TRIGA_PREFETCH(address) __builtin_prefetch(address)
 #endif
+
+/// Loops over the lanes of its team that a thread runs: lanes `team.lane + i`.
+#define TRIGA_FOR_OWN_LANES(i) \
+  TRIGA_VECTORISE              \
+  for (int i = 0; i < own_lanes; ++i)
 
 /// A buffer parameter of a kernel body, and how the body uses it. One that is written must be written in
 /// full.
@@ -44,8 +54,15 @@ using std::sqrt;
 /// The partial sums of a long dot product. They suit vector registers and a warp alike.
 inline constexpr int team_lanes = 32;
 
-/// The first parameter of a body that takes long dot products. On a GPU all lanes of a team run the body, so
-/// only lane 0 may store.
+/// How many of them one thread runs.
+#ifdef __CUDACC__
+inline constexpr int own_lanes = 1;
+#else
+inline constexpr int own_lanes = team_lanes;
+#endif
+
+/// The first parameter of a body whose items are wide. On a GPU each lane of a team runs the body, so a
+/// result that all of them have is stored by lane 0 alone.
 struct Team {
   int item;
   int lane;
@@ -64,7 +81,9 @@ TRIGA_FUNCTION double team_dot([[maybe_unused]] Team team, const double* x, cons
   double sums[team_lanes] = {};  // NOLINT(modernize-avoid-c-arrays)
   int start = 0;
   for (; start + team_lanes <= size; start += team_lanes) {
-#pragma omp simd
+    // One stream alone does not keep enough cache misses in flight.
+    for (int line = 0; line < team_lanes; line += 8) TRIGA_PREFETCH(x + start + line + 512);
+    TRIGA_VECTORISE
     for (int lane = 0; lane < team_lanes; ++lane)
       sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
   }

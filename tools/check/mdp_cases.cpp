@@ -3,6 +3,7 @@
 
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/reshape.hpp"
+#include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 #include "tools/check/checker.hpp"
 
@@ -21,6 +22,36 @@ std::vector<std::int32_t> offsets(Checker& checker, int count, int least, int mo
   for (auto& length : lengths) length += least;
   std::exclusive_scan(lengths.begin(), lengths.end(), lengths.begin(), 0);
   return lengths;
+}
+
+constexpr int slices = (own_states + team_lanes - 1) / team_lanes;
+
+/// Offsets of slices with `per_lane` elements in each lane.
+std::vector<std::int32_t> slice_offsets(int per_lane) {
+  std::vector<std::int32_t> first;
+  for (int slice = 0; slice <= slices; ++slice) first.push_back(slice * team_lanes * per_lane);
+  return first;
+}
+
+void check_sliced(Checker& checker) {
+  constexpr int choices = 5;
+  constexpr int width = 3;
+  const auto first_reward = slice_offsets(choices);
+  const auto first_entry = slice_offsets(choices * width);
+  const auto successor = checker.integers(first_entry.back(), states);
+  const auto probability = checker.reals(successor.size());
+  const auto reward = checker.reals(first_reward.back());
+  const auto x = checker.reals(states);
+  const auto y = checker.reals(own_states);
+  const auto policy = checker.integers(own_states, 2);
+  const auto first_choice = offsets(checker, own_states, 2, choices);
+  const auto first_transition = offsets(checker, first_choice.back(), 0, width);
+  checker.compare(mdp::sliced_pack, slices, successor, probability, reward, first_reward, first_entry, policy,
+                  first_choice, first_transition, successor, probability, reward, own_states, 0);
+  checker.compare(mdp::sliced_backup, slices, y, policy, first_reward, first_entry, successor, probability,
+                  reward, x, own_states, 0.9, 0.01);
+  checker.compare(mdp::sliced_follow, slices, y, first_entry, successor, probability, reward, x, own_states,
+                  own, -1.0, 0.9, 1.0, 0.01);
 }
 
 void check_sparse(Checker& checker) {
@@ -61,6 +92,7 @@ void check_dense(Checker& checker) {
 
 void check_mdp_codelets(Checker& checker) {
   check_sparse(checker);
+  check_sliced(checker);
   check_dense(checker);
 }
 

@@ -63,7 +63,7 @@ def triga_solve(bench: Bench, path: Path, discount: float, reference: Values) ->
     report = bench.triga("mdp", path, "--discount", discount, "--tolerance", TOLERANCE, "-o", output)
     if not is_accurate(np.load(output)["values"], reference):
         raise BenchError(f"Triga's values for {path.name} at {discount} are not within {TOLERANCE:g}")
-    return float(report["seconds"]["compute"])
+    return float(report["seconds"]["prepare"] + report["seconds"]["compute"])
 
 
 def compare(bench: Bench, path: Path) -> Iterator[Ratio]:

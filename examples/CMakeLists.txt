@@ -1,0 +1,4 @@
+add_executable(example-pi pi/main.cpp)
+triga_add_kernels(example-pi pi/quadrature.hpp)
+target_link_libraries(example-pi PRIVATE Triga::runtime)
+triga_enable_warnings(example-pi)

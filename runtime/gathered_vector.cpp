@@ -84,7 +84,7 @@ std::vector<std::int32_t> GatherPlan::positions() const {
 GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPlan> plan)
     : runtime_(&runtime),
       plan_(std::move(plan)),
-      tag_(runtime.engine()->next_tag++),
+      tags_{runtime.engine()->next_tag++, runtime.engine()->next_tag++},
       in_place_(runtime.engine()->placement.accelerators.empty()) {
   constexpr std::int64_t entry_bytes = sizeof(double);
   const auto memory = in_place_ ? detail::allocate_resident(plan_->size() * entry_bytes) : nullptr;
@@ -142,14 +142,14 @@ const Buffer<double>& GatheredVector::gathered() {
   join(share_, tiles_.tiles());
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const int source = plan_->sources_[index].rank;
-    if (source != engine.ranks->rank()) detail::receive(engine, *parts_[index].storage(), source, tag_);
+    if (source != engine.ranks->rank()) detail::receive(engine, *parts_[index].storage(), source, tag(source, engine.ranks->rank()));
   }
   for (std::size_t index = 0; index < messages_.size(); ++index) {
     const auto& target = plan_->targets_[index];
     if (target.picks.size() > 0) {
       runtime_->submit(detail::gather_pick, read(share_), read(target.picks), write(messages_[index]));
     }
-    detail::send(engine, *messages_[index].storage(), target.rank, tag_);
+    detail::send(engine, *messages_[index].storage(), target.rank, tag(engine.ranks->rank(), target.rank));
   }
   join(whole_, parts_);
   return whole_;

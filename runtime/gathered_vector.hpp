@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -57,11 +58,12 @@ class GatheredVector {
   const Buffer<double>& gathered();
 
  private:
+  [[nodiscard]] std::int64_t tag(int from, int to) const { return tags_.at(from < to ? 0 : 1); }
   void join(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts);
 
   Runtime* runtime_;
   std::shared_ptr<const GatherPlan> plan_;
-  std::int64_t tag_;
+  std::array<std::int64_t, 2> tags_;
   bool in_place_;
   bool is_current_ = false;
   TiledVector<double> tiles_;

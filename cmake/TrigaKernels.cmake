@@ -2,6 +2,10 @@
 
 # Kernels are optimised in every build type: unoptimised, they make debugging runs too slow to use.
 set(TRIGA_KERNEL_OPTIONS -O3 -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # These passes turn selections into masked stores, and the clearing of a few registers into a slow memset.
+  list(APPEND TRIGA_KERNEL_OPTIONS -fno-thread-jumps -fno-tree-loop-distribute-patterns)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Gather instructions are slower than plain loads on AMD, and on Intel since its fix for Downfall.
   list(APPEND TRIGA_KERNEL_OPTIONS "-mtune-ctrl=^use_gather")

@@ -71,8 +71,9 @@ TRIGA_FUNCTION void sliced_backup_slice(Team team, TRIGA_WRITE(double) y, TRIGA_
     TRIGA_FOR_OWN_LANES (i) {
       const double value = fma(discount, expected[i], earned[i]);
       const double before = best[i];
-      const double chosen = best_choice[i];
-      best_choice[i] = value > before ? choice : chosen;
+      // Written as a maximum, because a conditional store is vectorised badly.
+      const double better = value > before ? choice : 0;
+      best_choice[i] = better > best_choice[i] ? better : best_choice[i];
       best[i] = value > before ? value : before;
     }
   }

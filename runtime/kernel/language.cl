@@ -4,9 +4,10 @@
 
 #define TRIGA_FUNCTION static inline __attribute__((always_inline))
 #define TRIGA_UNROLL _Pragma("unroll 8")
-#define TRIGA_READ(Type) __global const Type* restrict
-#define TRIGA_WRITE(Type) __global Type* restrict
-#define TRIGA_UPDATE(Type) __global Type* restrict
+// Not restrict: inlined, that becomes an intrinsic which Oclgrind cannot run.
+#define TRIGA_READ(Type) __global const Type*
+#define TRIGA_WRITE(Type) __global Type*
+#define TRIGA_UPDATE(Type) __global Type*
 #define TRIGA_GLOBAL __global
 #define TRIGA_PREFETCH(address)
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)

@@ -119,10 +119,9 @@ const TiledVector<double>& GatheredVector::tiles_to_write() {
   // StarPU does not know that these buffers overlap.
   const auto fence = [&](const Buffer<double>& whole, const std::vector<Buffer<double>>& parts) {
     if (parts.size() < 2) return;
-    std::vector<detail::Storage*> storages;
-    storages.reserve(parts.size());
+    std::vector storages{whole.storage().get()};
     for (const auto& part : parts) storages.push_back(part.storage().get());
-    runtime_->engine()->dispatcher.fence(*whole.storage(), storages);
+    runtime_->engine()->dispatcher.fence(storages);
   };
   fence(whole_, parts_);
   fence(share_, tiles_.tiles());
@@ -142,7 +141,8 @@ const Buffer<double>& GatheredVector::gathered() {
   join(share_, tiles_.tiles());
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const int source = plan_->sources_[index].rank;
-    if (source != engine.ranks->rank()) detail::receive(engine, *parts_[index].storage(), source, tag(source, engine.ranks->rank()));
+    if (source != engine.ranks->rank())
+      detail::receive(engine, *parts_[index].storage(), source, tag(source, engine.ranks->rank()));
   }
   for (std::size_t index = 0; index < messages_.size(); ++index) {
     const auto& target = plan_->targets_[index];

@@ -24,6 +24,9 @@ constexpr double device_overhead_seconds = 15e-6;
 /// Enough timings for their median to outvote a spike.
 constexpr int trial_count = 3;
 
+/// A StarPU that can trace remembers every reader of a buffer until its next writer, which a model never has.
+constexpr std::int64_t reads_between_fences = 256;
+
 std::uint32_t mask_of(DeviceKind kind) {
   constexpr std::array<std::uint32_t, device_kinds.size()> masks{STARPU_CPU, STARPU_CUDA, STARPU_OPENCL};
   return masks.at(static_cast<std::size_t>(kind));
@@ -164,6 +167,8 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
     record->work.bytes += static_cast<double>(operand.argument.bytes);
     // Registering may throw, which is simplest before there is a task.
     operand.storage->handle();
+    if (operand.mode == Access::read && operand.storage->count_read() % reads_between_fences == 0)
+      fence({&operand.storage, 1});
   }
   record->work.flops =
       codelet.cost.flops_per_item * record->items + codelet.cost.flops_per_byte * record->work.bytes;
@@ -185,10 +190,9 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   hand_over(task);
 }
 
-void Dispatcher::fence(Storage& guarded, std::span<Storage* const> written) {
-  starpu_task* task = create_task(fence_, written.size() + 1);
-  add_buffer(*task, guarded.handle(), Access::write);
-  for (Storage* storage : written) add_buffer(*task, storage->handle(), Access::update);
+void Dispatcher::fence(std::span<Storage* const> buffers) {
+  starpu_task* task = create_task(fence_, buffers.size());
+  for (Storage* storage : buffers) add_buffer(*task, storage->handle(), Access::update);
   task->callback_arg = &engine_.activity;
   task->callback_func = [](void* activity) { static_cast<Activity*>(activity)->end(); };
   hand_over(task);

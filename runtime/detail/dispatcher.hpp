@@ -25,8 +25,8 @@ class Dispatcher {
   explicit Dispatcher(Engine& engine) : engine_(engine) {}
 
   void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands);
-  /// Makes later writes to `written` wait for all earlier uses of `guarded`, whose content is given up.
-  void fence(Storage& guarded, std::span<Storage* const> written);
+  /// Makes later uses of any of the buffers wait for all earlier uses of all of them. No data moves.
+  void fence(std::span<Storage* const> buffers);
   void save_models() const;
 
  private:

@@ -10,7 +10,8 @@ namespace triga::detail {
 struct Engine;
 
 /// Messages are part of the task graph: each waits for its buffer, and neither call blocks.
-/// Two ranks must use different tags for the two directions, or StarPU takes one's request for its own and crashes.
+/// Two ranks must use different tags for the two directions, or StarPU takes one's request for its own and
+/// crashes.
 void send(Engine& engine, Storage& storage, int rank, std::int64_t tag);
 void receive(Engine& engine, Storage& storage, int rank, std::int64_t tag);
 

@@ -39,7 +39,12 @@ class Storage {
   [[nodiscard]] bool is_evictable() const { return !place_; }
   /// Only its owner knows whether a shared buffer has been written.
   [[nodiscard]] bool has_content() const;
-  void mark_written() { written_ = true; }
+  void mark_written() {
+    written_ = true;
+    reads_ = 0;
+  }
+  /// Returns the number of reads since the last write.
+  std::int64_t count_read() { return ++reads_; }
 
  private:
   [[nodiscard]] bool is_shared() const;
@@ -51,6 +56,7 @@ class Storage {
   std::shared_ptr<std::byte> place_;
   starpu_data_handle_t handle_ = nullptr;
   bool written_ = false;
+  std::int64_t reads_ = 0;
 };
 
 }  // namespace triga::detail

@@ -1,6 +1,7 @@
 """`triga-check`, which the GPU bundle relies on to cover every codelet."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,8 +10,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.mark.parametrize("simd", ["baseline", "avx512"])
-def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, simd):
+OCLGRIND = pytest.param(
+    ("oclgrind", "--data-races", "--uniform-writes", "--log", "oclgrind.log"),
+    marks=pytest.mark.skipif(not shutil.which("oclgrind"), reason="oclgrind is not installed"),
+)
+
+
+@pytest.mark.parametrize("under", [(), ("env", "TRIGA_SIMD=baseline"), OCLGRIND], ids=["pocl", "baseline", "oclgrind"])
+def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, under):
     declared = {
         name
         for folder in ("runtime", "codelets")
@@ -18,12 +25,14 @@ def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, simd):
         for name in re.findall(r"^TRIGA_KERNEL\(\s*(\w+)", header.read_text(), re.MULTILINE)
     }
     run = subprocess.run(
-        [triga.program.with_name("triga-check"), "--devices", "opencl"],
-        env=triga.environment | {"TRIGA_SIMD": simd},
+        [*under, triga.program.with_name("triga-check"), "--devices", "opencl"],
+        env=triga.environment,
+        cwd=tmp_path,
         capture_output=True,
         text=True,
         check=False,
     )
     assert run.returncode == 0, run.stdout + run.stderr
+    assert [log.read_text() for log in tmp_path.iterdir()] == ([""] if "oclgrind" in under else [])
     assert declared
     assert declared <= {line.split()[0] for line in run.stdout.splitlines()}

@@ -81,4 +81,4 @@ def test_a_model_that_fits_the_device_is_sent_once(triga, model):
 def test_memory_does_not_grow_with_the_number_of_sweeps(triga, ranks):
     problem = ("--example", "random", "--states", 500, "--tile-size", "32K", *CPU)
     few, many = (triga.solve(*problem, "--horizon", sweeps, ranks=ranks).report for sweeps in (100, 10_000))
-    assert np.subtract(many["peak_memory_bytes"], few["peak_memory_bytes"]).max() < 8 * MIB
+    assert np.subtract(many["peak_memory_bytes"], few["peak_memory_bytes"]).max() < 3 * MIB

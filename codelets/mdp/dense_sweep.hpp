@@ -13,12 +13,16 @@ TRIGA_FUNCTION void dense_backup_state(Team team, TRIGA_WRITE(double) y, TRIGA_W
                                        double bonus) {
   double best = -INFINITY;
   int best_action = 0;
-  for (int action = 0; action < actions; ++action) {
-    const int choice = team.item * actions + action;
-    const int row = choice * states;
-    const double value = fma(discount, team_dot(team, probability + row, x, states), reward[choice]);
-    best_action = value > best ? action : best_action;
-    best = value > best ? value : best;
+  for (int first = 0; first < actions; first += team_rows) {
+    const int choice = team.item * actions + first;
+    const int rows = actions - first < team_rows ? actions - first : team_rows;
+    double expected[team_rows] = {0};
+    team_dots(team, probability + choice * states, rows, x, states, expected);
+    for (int row = 0; row < rows; ++row) {
+      const double value = fma(discount, expected[row], reward[choice + row]);
+      best_action = value > best ? first + row : best_action;
+      best = value > best ? value : best;
+    }
   }
   if (team.lane != 0) return;
   y[team.item] = best + bonus;

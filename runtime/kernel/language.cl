@@ -12,7 +12,7 @@
 #define TRIGA_PREFETCH(address)
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
 
-enum { team_lanes = 32, own_lanes = team_lanes / TRIGA_TEAM_SIZE };
+enum { team_lanes = 32, team_rows = 4, own_lanes = team_lanes / TRIGA_TEAM_SIZE };
 
 typedef struct {
   int item;
@@ -62,3 +62,8 @@ TRIGA_FUNCTION double team_dot(Team team, __global const double* x, __global con
 }
 
 #endif
+
+TRIGA_FUNCTION void team_dots(Team team, __global const double* x, int rows, __global const double* y, int size,
+                              double* dots) {
+  for (int row = 0; row < rows; ++row) dots[row] = team_dot(team, x + row * size, y, size);
+}

@@ -68,32 +68,59 @@ struct Team {
   int lane;
 };
 
-/// The sum of x[i] * y[i], with the same bits on every device: lane l adds the terms l, l + 32, ... in order,
-/// and the lanes are then added by halves.
-TRIGA_FUNCTION double team_dot([[maybe_unused]] Team team, const double* x, const double* y, int size) {
+/// The most rows that `team_dots` takes. One stream alone does not keep enough cache misses in flight.
+inline constexpr int team_rows = 4;
+
+namespace detail {
+
+template <int Rows>
+TRIGA_FUNCTION void dot_rows([[maybe_unused]] Team team, const double* x, const double* y, int size,
+                             double* dots) {
+  double sums[Rows][own_lanes] = {};
 #ifdef __CUDACC__
-  double sum = 0;
   TRIGA_UNROLL
-  for (int i = team.lane; i < size; i += team_lanes) sum = fma(x[i], y[i], sum);
-  for (int half = team_lanes / 2; half > 0; half /= 2) sum += __shfl_xor_sync(0xffffffffU, sum, half);
-  return sum;
+  for (int i = team.lane; i < size; i += team_lanes) {
+    for (int row = 0; row < Rows; ++row) sums[row][0] = fma(x[row * size + i], y[i], sums[row][0]);
+  }
+  for (int row = 0; row < Rows; ++row) {
+    double sum = sums[row][0];
+    for (int half = team_lanes / 2; half > 0; half /= 2) sum += __shfl_xor_sync(0xffffffffU, sum, half);
+    dots[row] = sum;
+  }
 #else
-  double sums[team_lanes] = {};  // NOLINT(modernize-avoid-c-arrays)
   int start = 0;
   for (; start + team_lanes <= size; start += team_lanes) {
-    // One stream alone does not keep enough cache misses in flight.
-    for (int line = 0; line < team_lanes; line += 8) TRIGA_PREFETCH(x + start + line + 512);
-    TRIGA_VECTORISE
-    for (int lane = 0; lane < team_lanes; ++lane)
-      sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
+    for (int row = 0; row < Rows; ++row) {
+      const double* part = x + (row * size + start);
+      TRIGA_FOR_OWN_LANES (i) sums[row][i] = fma(part[i], y[start + i], sums[row][i]);
+    }
   }
-  for (int lane = 0; start + lane < size; ++lane)
-    sums[lane] = fma(x[start + lane], y[start + lane], sums[lane]);
-  for (int half = team_lanes / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
+  for (int row = 0; row < Rows; ++row) {
+    double* sum = sums[row];
+    for (int i = 0; start + i < size; ++i) sum[i] = fma(x[row * size + start + i], y[start + i], sum[i]);
+    for (int half = team_lanes / 2; half > 0; half /= 2) {
+      for (int i = 0; i < half; ++i) sum[i] += sum[i + half];
+    }
+    dots[row] = sum[0];
   }
-  return sums[0];
 #endif
+}
+
+}  // namespace detail
+
+/// The sum of x[i] * y[i], with the same bits on every device: lane l adds the terms l, l + 32, ... in order,
+/// and the lanes are then added by halves.
+TRIGA_FUNCTION double team_dot(Team team, const double* x, const double* y, int size) {
+  double dot = 0;
+  detail::dot_rows<1>(team, x, y, size, &dot);
+  return dot;
+}
+
+/// The `team_dot` with y of each of up to `team_rows` rows, which lie one after the other in x.
+TRIGA_FUNCTION void team_dots(Team team, const double* x, int rows, const double* y, int size, double* dots) {
+  if (rows == team_rows) return detail::dot_rows<team_rows>(team, x, y, size, dots);
+  if (rows >= 2) detail::dot_rows<2>(team, x, y, size, dots);
+  if (rows % 2 == 1) dots[rows - 1] = team_dot(team, x + (rows - 1) * size, y, size);
 }
 
 namespace detail {

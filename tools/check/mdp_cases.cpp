@@ -73,7 +73,7 @@ void check_sparse(Checker& checker) {
 }
 
 void check_dense(Checker& checker) {
-  constexpr int actions = 3;
+  constexpr int actions = 7;
   constexpr std::size_t choices = std::size_t{own_states} * actions;
   const auto probability = checker.reals(choices * states);
   auto reward = checker.reals(choices);

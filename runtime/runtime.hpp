@@ -42,7 +42,7 @@ class Runtime {
   /// A buffer of this rank's own, holding a copy of `values`.
   template <class T>
   Buffer<T> upload(std::span<const T> values) {
-    const auto buffer = allocate<T>(std::ssize(values));
+    auto buffer = allocate<T>(std::ssize(values));
     std::ranges::copy(values, HostView(write(buffer)).begin());
     return buffer;
   }

@@ -53,7 +53,8 @@ Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
       model_(std::move(model)),
       plan_(plan_gathering(runtime, model_)),
       allowance_(allowance_for_copies(model_, runtime)),
-      discount_(discount) {
+      discount_(discount),
+      minimize_(minimize) {
   for (Tile& tile : model_.tiles) {
     if (minimize) {
       const auto costs = std::exchange(tile.reward, runtime.allocate<double>(tile.reward.size()));

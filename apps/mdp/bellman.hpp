@@ -44,6 +44,7 @@ class Bellman {
   [[nodiscard]] double least_persistence() const;
   [[nodiscard]] double greatest_persistence() const;
 
+  [[nodiscard]] bool minimizes() const { return minimize_; }
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   [[nodiscard]] const Tiling& tiling() const { return plan_->tiling(); }
   [[nodiscard]] GatheredVector make_vector() const { return {runtime_, plan_}; }
@@ -78,6 +79,7 @@ class Bellman {
   /// Bytes that such copies may still take.
   std::int64_t allowance_ = 0;
   double discount_;
+  bool minimize_;
   double bonus_ = 0;
   double shaping_error_ = 0;
   bool backwards_ = false;

@@ -10,9 +10,6 @@
 namespace triga::mdp {
 namespace {
 
-/// Each move of the origin gains up to 16 digits, and the origin itself holds no more than that.
-constexpr int most_origin_moves = 3;
-
 /// The optimal values, and those of the greedy policy, exceed the newest ones by between `low` and `high`.
 struct Enclosure {
   double low;
@@ -70,10 +67,8 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options)
   solution.error_bound = std::max(enclosure.high - shift, shift - enclosure.low) +
                          unit_roundoff * (2 * magnitude + iterate.origin_magnitude());
   solution.policy = iterate.policy().to_host();
-  solution.values = iterate.from_origin(iterate.values().tiles().to_host());
-  if (options.minimize) {
-    for (double& value : solution.values) value = 0 - value;
-  }
+  solution.values = iterate.in_model_terms(iterate.values().tiles().to_host());
+
   return solution;
 }
 

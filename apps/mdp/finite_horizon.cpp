@@ -45,11 +45,8 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
 
   Solution solution = describe_effort(iterate, Stop::reached);
   solution.error_bound = error;
-  solution.shortfall = "rounding errors may add up to this much over so many steps";
-  solution.values = iterate.values().tiles().to_host();
-  if (options.minimize) {
-    for (double& value : solution.values) value = 0 - value;
-  }
+  solution.values = iterate.in_model_terms(iterate.values().tiles().to_host());
+
   solution.policy =
       steps > 0 ? iterate.policy().to_host() : std::vector<std::int32_t>(solution.values.size());
   // The last sweep makes the first decision.

@@ -72,8 +72,11 @@ void Iterate::move_origin(double magnitude) {
   fill(runtime_, values(), 0);
 }
 
-std::vector<double> Iterate::from_origin(std::vector<double> values) const {
+std::vector<double> Iterate::in_model_terms(std::vector<double> values) const {
   if (origin_) std::ranges::transform(values, origin_->tiles().to_host(), values.begin(), std::plus{});
+  // Subtracting keeps a zero positive.
+  if (bellman_.minimizes())
+    std::ranges::transform(values, values.begin(), [](double value) { return 0 - value; });
   return values;
 }
 

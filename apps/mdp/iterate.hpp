@@ -11,6 +11,9 @@
 
 namespace triga::mdp {
 
+/// Each move of the origin gains up to 16 digits, and the origin itself holds no more than that.
+inline constexpr int most_origin_moves = 3;
+
 /// How the last sweep changed the values.
 struct Residual {
   double least = 0;
@@ -42,8 +45,8 @@ class Iterate {
   /// Bounds the size of the origin's entries.
   [[nodiscard]] double origin_magnitude() const { return origin_magnitude_; }
 
-  /// This rank's share of the origin plus `values`.
-  [[nodiscard]] std::vector<double> from_origin(std::vector<double> values) const;
+  /// What this rank's share of `values` means in the model: with the origin added, and the model's own sign.
+  [[nodiscard]] std::vector<double> in_model_terms(std::vector<double> values) const;
 
   [[nodiscard]] Bellman& bellman() const { return bellman_; }
   GatheredVector& values() { return vectors_.at(current_); }

@@ -16,7 +16,6 @@ namespace {
 
 /// The cost of a smaller margin grows only with its logarithm, while too large a one costs two more passes.
 constexpr double assumed_steps = 0x1p14;
-constexpr int most_origin_moves = 3;
 constexpr int most_attempts = 16;
 
 /// From too hopeful a start, a cheap loop looks best until its cost has added up, one sweep at a time.
@@ -43,7 +42,7 @@ class Encloser {
     solution.error_bound = best_.error_bound;
     solution.policy = has_bounds ? std::move(best_.policy) : iterate_.policy().to_host();
     solution.values =
-        has_bounds ? std::move(best_.values) : iterate_.from_origin(iterate_.values().tiles().to_host());
+        has_bounds ? std::move(best_.values) : iterate_.in_model_terms(iterate_.values().tiles().to_host());
     return solution;
   }
 
@@ -82,7 +81,7 @@ class Encloser {
     const double magnitude = std::max(lower_magnitude, last_.residual.magnitude);
     const double bound = gap / 2 + unit_roundoff * (4 * magnitude + iterate_.origin_magnitude());
     if (bound < best_.error_bound) {
-      best_ = {.values = iterate_.from_origin(std::move(middle)),
+      best_ = {.values = iterate_.in_model_terms(std::move(middle)),
                .policy = std::move(policy),
                .error_bound = bound};
     }
@@ -123,11 +122,7 @@ Solution solve_shortest_path(Runtime& runtime, Model model, const Options& optio
   const double start = may_loop ? gloomy_start(model) : 0;
   Bellman bellman(runtime, std::move(model), 1, options.minimize);
   Iterate iterate(bellman, start);
-  Solution solution = Encloser(iterate, options).run();
-  if (options.minimize) {
-    for (double& value : solution.values) value = 0 - value;
-  }
-  return solution;
+  return Encloser(iterate, options).run();
 }
 
 }  // namespace triga::mdp

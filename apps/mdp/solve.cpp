@@ -104,7 +104,8 @@ Solution solve(Runtime& runtime, Model model, const Options& options) {
     solution.initial_value = initial_value(info, solution, runtime.ranks());
     if (has_names) solution.action_names = names_of(solution.policy, choice_names);
   });
-  solution.converged = solution.error_bound <= options.tolerance;
+  // Backward induction is exact but for rounding, so there is nothing for a tolerance to ask of it.
+  solution.converged = options.horizon || solution.error_bound <= options.tolerance;
   if (solution.converged) {
     solution.shortfall.clear();
   } else if (solution.shortfall.empty()) {

@@ -49,7 +49,7 @@ struct Solution {
   double initial_value = 0;
   /// No value is farther than this from the optimum, rounding errors included.
   double error_bound = 0;
-  /// Whether `error_bound` is within the tolerance. If not, `shortfall` says why.
+  /// Whether there is a horizon, or `error_bound` is within the tolerance. If not, `shortfall` says why.
   bool converged = false;
   std::string shortfall;
   /// `Method::policy` if any policy was evaluated.

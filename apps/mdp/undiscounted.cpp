@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <limits>
 
@@ -56,8 +57,14 @@ Solution solve_reach(Runtime& runtime, Model model, const Options& options) {
 /// What a policy that may miss the goal is worth: +inf, as for a cost or a time, unless it is penalties that
 /// add up on the way.
 double value_of_missing(const Model& model, const ChoiceGraph& graph, const StateSet& goal) {
-  if (model.summary.least_reward >= 0) return infinity;
-  if (model.summary.greatest_reward <= 0) return -infinity;
+  bool gains = false;
+  bool loses = false;
+  visit_choices(model, [&](std::int32_t state, std::int32_t /*index*/, const Choice& choice) {
+    if (goal[state] == 0 && choice.reward != 0 && std::isfinite(choice.reward))
+      (choice.reward > 0 ? gains : loses) = true;
+  });
+  if (!graph.ranks().any(loses)) return infinity;
+  if (!graph.ranks().any(gains)) return -infinity;
   const EndComponents loops = find_end_components(model, graph, graph.allowed(), goal);
   std::int64_t gaining = ModelSummary::none;
   std::int64_t losing = ModelSummary::none;

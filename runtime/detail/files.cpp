@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
 #include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
@@ -70,6 +73,33 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+Undertaker::Undertaker(const fs::path& folder) {
+  std::array<int, 2> pipe{};
+  if (pipe2(pipe.data(), O_CLOEXEC) != 0) return;
+  lifeline_ = pipe[1];
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_adddup2(&streams, pipe[0], STDIN_FILENO);
+  for (const int output : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&streams, output, "/dev/null", O_WRONLY, 0);
+  // A session of its own keeps Ctrl-C and the launcher's signals away from it.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  std::array<std::string, 4> words{"sh", "-c", R"(trap '' TERM; read -r _; rm -rf -- "$0")",
+                                   fs::absolute(folder)};
+  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data()};
+  if (posix_spawn(&process_, "/bin/sh", &streams, &attributes, arguments.data(), environ) != 0) process_ = -1;
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&streams);
+  close(pipe[0]);
+}
+
+Undertaker::~Undertaker() {
+  if (lifeline_ >= 0) close(lifeline_);
+  if (process_ > 0) waitpid(process_, nullptr, 0);
+}
+
 Home::Home() {
   const auto setting = [](const char* name) { return fs::path(variable(name).value_or("")); };
   if (!setting("TRIGA_HOME").empty()) {
@@ -79,21 +109,21 @@ Home::Home() {
   } else if (!setting("HOME").empty()) {
     path_ = setting("HOME") / ".cache" / "triga" / "home";
   }
-  std::error_code failure;
-  fs::create_directories(path_, failure);
-  if (!failure && access(path_.c_str(), W_OK | X_OK) == 0) {
-    path_ = fs::absolute(path_);
-    return;
-  }
-  log::warning("'{}' cannot be written, so performance models will not be kept; set TRIGA_HOME",
-               path_.string());
-  path_ = stand_in_.emplace(fs::temp_directory_path()).path();
 }
 
 fs::path Home::folder(const fs::path& name) const {
-  std::error_code ignored;
-  fs::create_directories(path_ / name, ignored);
-  return path_ / name;
+  std::error_code failure;
+  if (!path_.empty()) {
+    fs::create_directories(path_ / name, failure);
+    if (!failure && access((path_ / name).c_str(), W_OK | X_OK) == 0) return fs::absolute(path_ / name);
+  }
+  std::call_once(stand_in_made_, [&] {
+    log::warning("'{}' cannot be written, so what is measured will not be kept; set TRIGA_HOME",
+                 (path_ / name).string());
+    stand_in_.emplace(fs::temp_directory_path());
+  });
+  fs::create_directories(stand_in_->path() / name, failure);
+  return stand_in_->path() / name;
 }
 
 }  // namespace triga::detail

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,18 +45,33 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+/// Removes a folder once this process has ended, even if it was killed: a small process of its own waits for
+/// that.
+class Undertaker {
+ public:
+  explicit Undertaker(const std::filesystem::path& folder);
+  ~Undertaker();
+  Undertaker(const Undertaker&) = delete;
+  Undertaker& operator=(const Undertaker&) = delete;
+
+ private:
+  int lifeline_ = -1;
+  pid_t process_ = -1;
+};
+
 /// Where performance models and compiled kernels are kept: `TRIGA_HOME`, or else the user's cache.
 /// If that cannot be written, a temporary folder stands in.
 class Home {
  public:
   Home();
 
-  /// The named folder inside, made if need be.
+  /// The named folder inside, made if need be. Any thread may ask.
   [[nodiscard]] std::filesystem::path folder(const std::filesystem::path& name) const;
 
  private:
-  std::optional<TemporaryFolder> stand_in_;
   std::filesystem::path path_;
+  mutable std::once_flag stand_in_made_;
+  mutable std::optional<TemporaryFolder> stand_in_;
 };
 
 }  // namespace triga::detail

@@ -6,6 +6,7 @@
 #include <starpu_mpi.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "runtime/detail/communicators.hpp"
@@ -20,13 +21,23 @@ namespace fs = std::filesystem;
 /// StarPU takes its limits in whole mebibytes.
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
 
+/// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
+/// hang.
+constexpr std::array<std::string_view, 5> unfit_schedulers{"pheft", "graph_test", "modular-gemm",
+                                                           "modular-heteroprio", "modular-heteroprio-heft"};
+
 void validate_scheduler(const std::string& name) {
+  const auto is_unfit = [](std::string_view policy) {
+    return std::ranges::count(unfit_schedulers, policy) > 0;
+  };
   std::string known;
   for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    if (is_unfit((*policy)->policy_name)) continue;
     if (name == (*policy)->policy_name) return;
     known += fmt::format("{}{}", known.empty() ? "" : ", ", (*policy)->policy_name);
   }
-  throw InputError(fmt::format("'{}' is not a scheduler; there are: {}", name, known));
+  throw InputError(fmt::format("'{}' is not a scheduler{}; there are: {}", name,
+                               is_unfit(name) ? " for general task graphs" : "", known));
 }
 
 std::string choose_scheduler(const RuntimeOptions& options, const Placement& placement) {

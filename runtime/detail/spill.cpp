@@ -43,6 +43,7 @@ void Spill::add(std::int64_t bytes) {
   if (!folder_ && held_ + bytes > budget_ / 10 * 9) {
     room_at_start_ = disk_room();
     std::string path = folder_.emplace(parent_).path();
+    undertaker_.emplace(path);
     log::info("the data exceeds {} of memory, and streams through {}", format_bytes(budget_), path);
     if (starpu_disk_register(&starpu_disk_unistd_ops, path.data(), -1) < 0) {
       folder_.reset();

@@ -27,6 +27,7 @@ class Spill {
   std::int64_t held_ = 0;
   std::filesystem::path parent_;
   std::optional<TemporaryFolder> folder_;
+  std::optional<Undertaker> undertaker_;
   double room_at_start_ = 0;
 };
 

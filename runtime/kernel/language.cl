@@ -63,7 +63,7 @@ TRIGA_FUNCTION double team_dot(Team team, __global const double* x, __global con
 
 #endif
 
-TRIGA_FUNCTION void team_dots(Team team, __global const double* x, int rows, __global const double* y, int size,
-                              double* dots) {
+TRIGA_FUNCTION void team_dots(Team team, __global const double* x, int rows, __global const double* y,
+                              int size, double* dots) {
   for (int row = 0; row < rows; ++row) dots[row] = team_dot(team, x + row * size, y, size);
 }

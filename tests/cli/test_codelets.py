@@ -16,7 +16,9 @@ OCLGRIND = pytest.param(
 )
 
 
-@pytest.mark.parametrize("under", [(), ("env", "TRIGA_SIMD=baseline"), OCLGRIND], ids=["pocl", "baseline", "oclgrind"])
+@pytest.mark.parametrize(
+    "under", [(), ("env", "TRIGA_SIMD=baseline"), OCLGRIND], ids=["pocl", "baseline", "oclgrind"]
+)
 def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, under):
     declared = {
         name

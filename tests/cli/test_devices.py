@@ -39,3 +39,17 @@ def test_what_is_learned_about_the_machine_is_kept_in_triga_home(triga, tmp_path
     triga.run(*FOREST, under=("env", f"TRIGA_HOME={tmp_path}/triga", f"HOME={tmp_path}"))
     assert any(path.is_file() for path in (tmp_path / "triga").rglob("*"))
     assert not (tmp_path / ".starpu").exists()
+
+
+def test_a_home_that_cannot_be_written_costs_only_a_warning(triga, tmp_path):
+    (tmp_path / "starpu").touch()
+    assert "TRIGA_HOME" in triga.run(*FOREST, under=("env", f"TRIGA_HOME={tmp_path}")).stderr
+
+
+def test_every_scheduler_on_offer_gives_the_same_answer(triga):
+    offered = (
+        triga.run(*FOREST, "--sched", "pheft", status=2).stderr.split("there are: ")[1].strip().split(", ")
+    )
+    assert {"eager", "lws", "dmda", "dmdas", "heteroprio"} <= set(offered)
+    problem = (*FOREST, "--tile-size", "1K", "--devices", "cpu,opencl")
+    assert len({triga.report(*problem, "--sched", name)["result"]["initial_value"] for name in offered}) == 1

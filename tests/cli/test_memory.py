@@ -1,5 +1,7 @@
 """Peak resident memory, as growth over a run of the same kind on a tiny model."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,20 @@ def test_memory_does_not_grow_with_the_number_of_sweeps(triga, ranks):
     problem = ("--example", "random", "--states", 500, "--tile-size", "32K", *CPU)
     few, many = (triga.solve(*problem, "--horizon", sweeps, ranks=ranks).report for sweeps in (100, 10_000))
     assert np.subtract(many["peak_memory_bytes"], few["peak_memory_bytes"]).max() < 3 * MIB
+
+
+def eventually(condition):
+    for _ in range(1200):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
+
+
+def test_a_killed_run_leaves_nothing_in_the_scratch_folder(triga, tmp_path):
+    problem = ("mdp", "--example", "random", "--states", 50_000, "--horizon", 10**9, *CPU)
+    with triga.start(*problem, "--memory", "8M", "--scratch", tmp_path) as process:
+        has_spilled = eventually(lambda: any(tmp_path.glob("*/*")))
+        process.kill()
+    assert has_spilled
+    assert eventually(lambda: not any(tmp_path.iterdir()))

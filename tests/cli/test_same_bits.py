@@ -59,7 +59,18 @@ def test_the_answer_has_the_same_bits_anywhere(triga, baseline, problem, ranks, 
 
 @pytest.mark.parametrize("method", ["value", "policy"])
 def test_padded_copies_of_short_rows_change_no_bit(triga, method):
-    problem = ("--example", "maze", "--states", 5003, "--discount", 0.99, "--method", method, "--devices", "cpu")
+    problem = (
+        "--example",
+        "maze",
+        "--states",
+        5003,
+        "--discount",
+        0.99,
+        "--method",
+        method,
+        "--devices",
+        "cpu",
+    )
     # A small budget leaves no room for the copies.
     triga.solve(*problem).assert_same_bits_as(triga.solve(*problem, "--memory", "64M"))
 

@@ -39,7 +39,7 @@ TEST(Tiling, CoversEveryIndexOnceAndCutsOnlyBetweenBlocks) {
         for (const IndexRange tile : tiling.tiles()) {
           EXPECT_EQ(tile.begin, std::exchange(next, tile.end));
           EXPECT_EQ(tile.begin % 8, 0);
-          EXPECT_TRUE(tile.size() > 0 && tile.size() <= 50);
+          EXPECT_TRUE(!tile.empty() && tile.size() <= 50);
         }
       }
       EXPECT_EQ(next, size);

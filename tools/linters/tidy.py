@@ -1,6 +1,7 @@
 """Runs clang-tidy on the given sources in parallel, from the project's root.
 
-A source that passed is not checked again until it, a header it read, its flags or the checks change.
+Nearly all of its time goes to the standard headers, so the sources of a folder are checked as one unit.
+A unit that passed is not checked again until a file it read, its flags or the checks change.
 """
 
 import hashlib
@@ -11,12 +12,13 @@ import shlex
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TIDY = "clang-tidy-16"
 DATABASE = Path("build/compile_commands.json")
-HEADER_LINE = re.compile(r"^\.+ (.+)\n", re.MULTILINE)
+COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 
 
 def parsing_flags(command: str) -> list[str]:
@@ -46,21 +48,48 @@ def still_passes(record: Path) -> bool:
     return bool(digest_of(files) == digest)
 
 
-def check(source: Path, flags: list[str], version: str) -> bool:
-    # -H lists the headers as they are read.
-    command = [TIDY, "--quiet", str(source), "--", "-H", *flags]
-    key = hashlib.sha256(repr([version, command]).encode()).hexdigest()
+def tidy_command(sources: list[Path], flags: list[str], *options: str) -> list[str]:
+    earlier = [word for source in sources[:-1] for word in ("-include", str(source))]
+    return [TIDY, "--quiet", *options, str(sources[-1]), "--", *flags, *earlier]
+
+
+def units_of(sources: list[Path], flags: list[str]) -> list[list[Path]]:
+    """Sets apart the sources whose private names clash with an earlier one's."""
+    if len(sources) == 1:
+        return [sources]
+    parse_only = tidy_command(sources, flags, "--checks=-*,misc-misplaced-const")
+    run = subprocess.run(parse_only, capture_output=True, text=True, check=False)
+    blamed = {Path(name).resolve() for name in COMPILE_ERROR.findall(run.stdout)}
+    if not blamed:
+        return [sources]
+    apart = [source for source in sources[1:] if source in blamed] or sources[len(sources) // 2 :]
+    return units_of([source for source in sources if source not in apart], flags) + units_of(apart, flags)
+
+
+def check(sources: list[Path], flags: list[str], version: str) -> bool:
+    key = hashlib.sha256(repr([version, sources, flags]).encode()).hexdigest()
     record = Path(os.environ["TRIGA_CACHE"]) / "tidy" / key
     if still_passes(record):
         return True
 
     start = time.time()
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
-    if run.returncode != 0:
-        print(run.stdout or HEADER_LINE.sub("", run.stderr), flush=True)
+    read = {
+        str(path) for source in sources for path in (source, *(up / ".clang-tidy" for up in source.parents))
+    }
+    passed = True
+    for unit in units_of(sources, flags):
+        # This lists every header that is read; -H leaves out those behind -include.
+        listing = ["-Xclang", "-header-include-file", "-Xclang", "/dev/stderr", "-Xclang", "-sys-header-deps"]
+        run = subprocess.run(
+            tidy_command(unit, [*listing, *flags]), capture_output=True, text=True, check=False
+        )
+        read.update(line for line in run.stderr.splitlines() if line.startswith("/") and Path(line).is_file())
+        if run.returncode != 0:
+            print(run.stdout or run.stderr, flush=True)
+            passed = False
+    if not passed:
         return False
-    settings = [str(folder / ".clang-tidy") for folder in source.parents]
-    files = sorted({str(source), *settings, *HEADER_LINE.findall(run.stderr)})
+    files = sorted(read)
     edited_meanwhile = any(file.exists() and file.stat().st_mtime > start for file in map(Path, files))
     if not edited_meanwhile:
         record.parent.mkdir(parents=True, exist_ok=True)
@@ -78,12 +107,14 @@ def main(names: list[str]) -> int:
     build = DATABASE.parent.resolve()
     sources += [source for source in commands if source.suffix == ".cpp" and source.is_relative_to(build)]
     version = subprocess.check_output([TIDY, "--version"], text=True)
+    groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
+    for source in sorted(set(sources) & set(commands)):
+        # A generated source defines its kernels by including their header first, so it must stand alone.
+        place = source if source.is_relative_to(build) else source.parent
+        groups[place, tuple(parsing_flags(commands[source]))].append(source)
     with ThreadPoolExecutor(int(os.environ["TRIGA_JOBS"])) as pool:
-        checks = [
-            pool.submit(check, source, parsing_flags(commands[source]), version)
-            for source in sources
-            if source in commands
-        ]
+        largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
+        checks = [pool.submit(check, members, list(flags), version) for (_, flags), members in largest_first]
     return 0 if checks and all(passed.result() for passed in checks) else 1
 
 

@@ -43,6 +43,8 @@ ChoiceGraph::ChoiceGraph(const Model& model, Ranks& ranks)
     state_of_.push_back(state);
     allowed_.push_back(!std::isinf(choice.reward));
     stopping_.push_back(allowed_.back() && choice.successors.empty());
+    waiting_.push_back(!choice.successors.empty() &&
+                       std::ranges::count(choice.successors, state) == std::ssize(choice.successors));
     for (const std::int32_t successor : choice.successors) ++first_predecessor_[successor];
   });
   first_choice_.push_back(static_cast<std::uint32_t>(state_of_.size()));

@@ -44,6 +44,9 @@ class ChoiceGraph {
   [[nodiscard]] const ChoiceSet& allowed() const { return allowed_; }
   /// The allowed choices with an empty row. They end a run, so it never reaches the goal.
   [[nodiscard]] const ChoiceSet& stopping() const { return stopping_; }
+  /// The choices that lead only back to their own state. They connect nothing, and a search that counted them
+  /// as a way to stay would peel a chain by one state per round.
+  [[nodiscard]] const ChoiceSet& waiting() const { return waiting_; }
   [[nodiscard]] IndexRange share() const { return share_; }
   [[nodiscard]] Ranks& ranks() const { return ranks_; }
 
@@ -58,6 +61,7 @@ class ChoiceGraph {
   std::vector<std::uint32_t> predecessors_;
   ChoiceSet allowed_;
   ChoiceSet stopping_;
+  ChoiceSet waiting_;
 };
 
 }  // namespace triga::mdp

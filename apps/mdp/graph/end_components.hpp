@@ -12,8 +12,9 @@ struct EndComponents {
   static constexpr std::int32_t none = -1;
 
   /// For every state of the model, the least state of its component. Empty if there is no component at all.
+  /// A single state that can only wait does not count.
   std::vector<std::int32_t> component;
-  /// The choices that stay within their state's component.
+  /// The choices that stay within their state's component, or in the state itself.
   ChoiceSet inside;
 };
 

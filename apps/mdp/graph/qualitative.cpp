@@ -16,7 +16,7 @@ std::vector<std::int32_t> first_allowed_choices(const ChoiceGraph& graph) {
 Certainties analyse_seeking(const ChoiceGraph& graph, const StateSet& goal) {
   Certainties result{.surely = goal, .safe = graph.allowed(), .policy = first_allowed_choices(graph)};
   for (std::size_t choice = 0; choice < result.safe.size(); ++choice) {
-    if (graph.stopping()[choice]) result.safe[choice] = false;
+    if (graph.stopping()[choice] || graph.waiting()[choice]) result.safe[choice] = false;
   }
   graph.attract_by_some(result.surely, result.safe, &result.policy);
   result.never = complement(result.surely);

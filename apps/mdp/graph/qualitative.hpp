@@ -13,7 +13,7 @@ struct Certainties {
   StateSet never;
   /// The chance is 1; the goal is among these.
   StateSet surely;
-  /// The allowed choices that keep a state of `surely` there.
+  /// The allowed choices that keep a state of `surely` there, except those that only wait.
   ChoiceSet safe;
   /// For this rank's states, an allowed choice. When seeking the goal it attains the 1 of `surely`. When
   /// avoiding it, it attains the 0 of `never`, and a chance below 1 everywhere outside `surely`.

@@ -58,7 +58,7 @@ class Solving : public ::testing::Test {
 /// binary.
 class RandomModels : public Solving {
  protected:
-  void check(Objective objective, std::vector<double> rewards, double missing = infinity) {
+  void check(Objective objective, const std::vector<double>& rewards, double missing = infinity) {
     const char* wanted = std::getenv("TRIGA_TEST_CASES");
     for (int seed = 0; seed < (wanted != nullptr ? std::stoi(wanted) : 60) && !HasFailure(); ++seed) {
       SCOPED_TRACE("seed " + std::to_string(seed));
@@ -211,6 +211,27 @@ TEST_F(HardModels, APrizeAtTheGoalDoesNotMakeWanderingWorthInfinity) {
   const PlainModel model{
       {{{{0}, {1}, -1}, {{1}, {1}, -1}}, {{{0}, {1}, -1}, {{2}, {1}, 10}}, {{{2}, {1}, 0}}}, {2}};
   EXPECT_NEAR(expect_sound(model, {.objective = Objective::until}, -infinity).values[0], 9, 1e-6);
+}
+
+TEST_F(HardModels, TheGoalsOwnRewardChangesNothing) {
+  const PlainModel model{{{{{0}, {1}, 0}, {{1}, {1}, -1}}, {{{1}, {1}, 1}}}, {1}};
+  EXPECT_NEAR(solve_plain(model, {.objective = Objective::until}).values[0], -1, 1e-6);
+}
+
+/// If each round of the search for end components removed only the chain's ends, this would time out.
+TEST_F(HardModels, ALongChainWhereEveryStateMayWaitIsAnalysedInOneGo) {
+  constexpr int length = 100'000;
+  PlainModel chain = random_walk(length);
+  chain.goal = {length};
+  chain.rows[0].clear();
+  for (int state = 0; state <= length; ++state) chain.rows[state].push_back({{state}, {1}});
+  EXPECT_EQ(solve_plain(chain, {.objective = Objective::reach, .max_iterations = 1}).iterations, 1);
+}
+
+TEST_F(HardModels, ALongHorizonIsAnAnswerWhateverItsRoundingBound) {
+  const Solution solution = solve_plain({{{{{0}, {1}, 1e6}}}}, {.horizon = 2000});
+  EXPECT_TRUE(solution.converged);
+  EXPECT_EQ(solution.values[0], 2e9);
 }
 
 TEST_F(HardModels, LoopsThatGainAndLoopsThatLoseAreRefused) {

@@ -127,7 +127,8 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
     } else {
       runtime_.submit(sparse_follow, write(y[i]), read(policy[i]), read(tile.first_choice),
                       read(tile.first_transition), read(tile.successor), read(tile.probability),
-                      read(rewards_[i]), read(values), own, step.keep, scale, step.earn, bonus_);
+                      read(rewards_[i]), read(values), static_cast<std::int32_t>(y[i].size()), own, step.keep,
+                      scale, step.earn, bonus_);
     }
   }
   backwards_ = !backwards_;

@@ -48,8 +48,15 @@ TRIGA_KERNEL(sparse_backup, sparse_backup_state, .flops_per_byte = 0.17);
 TRIGA_FUNCTION void sparse_follow_state(int state, TRIGA_WRITE(double) y, TRIGA_READ(int) policy,
                                         TRIGA_READ(int) first_choice, TRIGA_READ(int) first_transition,
                                         TRIGA_READ(int) successor, TRIGA_READ(double) probability,
-                                        TRIGA_READ(double) reward, TRIGA_READ(double) x, int own, double keep,
-                                        double scale, double earn, double bonus) {
+                                        TRIGA_READ(double) reward, TRIGA_READ(double) x, int states, int own,
+                                        double keep, double scale, double earn, double bonus) {
+  // The rows of a policy lie too irregularly for the processor to foresee.
+  const int ahead = state < states - 16 ? state + 16 : state;
+  const int coming = first_transition[first_choice[ahead] + policy[ahead]];
+  TRIGA_PREFETCH(successor + coming);
+  TRIGA_PREFETCH(successor + coming + 7);
+  TRIGA_PREFETCH(probability + coming);
+  TRIGA_PREFETCH(probability + coming + 7);
   const int choice = first_choice[state] + policy[state];
   const double expected =
       sparse_expectation(successor, probability, x, first_transition[choice], first_transition[choice + 1]);

@@ -11,7 +11,7 @@
 #define TRIGA_FUNCTION __device__ __forceinline__
 #define TRIGA_UNROLL _Pragma("unroll 8")
 #define TRIGA_VECTORISE
-#define TRIGA_PREFETCH(address)
+#define TRIGA_PREFETCH(address) static_cast<void>(address)
 #else
 #define TRIGA_FUNCTION [[gnu::always_inline]] inline
 #define TRIGA_UNROLL

@@ -64,7 +64,7 @@ void check_sparse(Checker& checker) {
   const auto y = checker.reals(own_states);
   const auto policy = checker.integers(own_states, 2);
   checker.compare(mdp::sparse_follow, own_states, y, policy, first_choice, first_transition, successor,
-                  probability, reward, x, own, -1.0, 0.9, 1.0, 0.01);
+                  probability, reward, x, own_states, own, -1.0, 0.9, 1.0, 0.01);
   reward[0] = forbidden;
   checker.compare(mdp::sparse_backup, own_states, y, policy, first_choice, first_transition, successor,
                   probability, reward, x, 0.9, 0.01);

@@ -23,12 +23,14 @@ triga_add_library(runtime
   detail/topology.cpp
   detail/workers.cpp
   gathered_vector.cpp
+  host_task.cpp
   kernel/instruction_set.cpp
   log.cpp
   options.cpp
   progress.cpp
   ranks.cpp
   reduction.cpp
+  resources.cpp
   runtime.cpp
   tiling.cpp)
 triga_add_kernels(triga_runtime gather_kernels.hpp)

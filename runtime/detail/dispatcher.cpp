@@ -73,6 +73,7 @@ struct Dispatcher::Task {
   std::int32_t items;
   std::vector<Argument> arguments;
   Work work;
+  std::function<void(const Launch&)> host_work;
 };
 
 void check_operands(const Codelet& codelet, std::span<const Operand> operands) {
@@ -156,10 +157,12 @@ std::uint32_t Dispatcher::admit(Entry& entry, const Codelet& codelet, std::span<
   return able;
 }
 
-void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
+void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
+                        std::function<void(const Launch&)> host_work) {
   Entry& entry = entry_for(codelet);
   const std::uint32_t where = admit(entry, codelet, operands);
   auto record = std::make_unique<Task>(Task{this, &codelet, &entry, count_items(codelet, items, operands)});
+  record->host_work = std::move(host_work);
   record->arguments.reserve(operands.size());
   for (const Operand& operand : operands) {
     record->arguments.push_back(operand.argument);
@@ -223,9 +226,17 @@ void Dispatcher::execute(void** buffers, void* task) {
     argument.bits = worker.statistics.kind == DeviceKind::opencl ? vector->dev_handle : vector->ptr;
   }
   try {
-    const double seconds = run_on(worker, *record.codelet, {record.items, record.arguments}, engine.home);
-    worker.last_end = record.dispatcher->clock_.seconds();
-    worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
+    const Launch launch{record.items, record.arguments};
+    double seconds = 0;
+    if (record.host_work) {
+      const Stopwatch watch;
+      record.host_work(launch);
+      seconds = watch.seconds();
+    } else {
+      seconds = run_on(worker, *record.codelet, launch, engine.home);
+      worker.last_end = record.dispatcher->clock_.seconds();
+      worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
+    }
     worker.statistics.busy_seconds += seconds;
     ++worker.statistics.tasks;
     record.entry->models[static_cast<std::size_t>(id)]->record(record.work, seconds);

@@ -3,6 +3,7 @@
 #include <starpu.h>
 
 #include <array>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -24,7 +25,9 @@ class Dispatcher {
  public:
   explicit Dispatcher(Engine& engine) : engine_(engine) {}
 
-  void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands);
+  /// `host_work`, if given, runs in place of the codelet and does not count as compute time.
+  void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
+              std::function<void(const Launch&)> host_work = {});
   /// Makes later uses of any of the buffers wait for all earlier uses of all of them. No data moves.
   void fence(std::span<Storage* const> buffers);
   void save_models() const;

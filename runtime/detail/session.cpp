@@ -74,6 +74,18 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
 #endif
 }
 
+/// OpenBLAS reads these when a worker loads it.
+void prepare_blas(Environment& environment) {
+  environment.suggest("OPENBLAS_NUM_THREADS", "1");
+#ifdef __x86_64__
+  // On a processor newer than itself, it would fall back to kernels that are several times slower.
+  if (instruction_set() == InstructionSet::baseline) return;
+  const char* with_avx2 = __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+  environment.suggest("OPENBLAS_CORETYPE",
+                      instruction_set() == InstructionSet::avx512 ? "SkylakeX" : with_avx2);
+#endif
+}
+
 starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
                       const std::string& scheduler) {
   starpu_conf conf{};
@@ -157,6 +169,7 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   // This only shortens StarPU's benchmark of the scratch disk.
   environment.suggest("STARPU_CALIBRATE_MINIMUM", "1");
   limit_memory(options, placement, environment);
+  prepare_blas(environment);
 
   // The threads that StarPU starts inherit this binding.
   const Slot own_binding = topology.thread_binding();

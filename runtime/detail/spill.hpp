@@ -19,6 +19,7 @@ class Spill {
   void require_room(double bytes) const;
   void add(std::int64_t bytes);
   void remove(std::int64_t bytes) { held_ -= bytes; }
+  [[nodiscard]] const std::filesystem::path& parent() const { return parent_; }
 
  private:
   [[nodiscard]] double disk_room() const;

@@ -1,0 +1,55 @@
+#include "runtime/host_task.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "runtime/detail/engine.hpp"
+#include "runtime/detail/storage.hpp"
+#include "runtime/error.hpp"
+
+namespace triga {
+namespace detail {
+namespace {
+
+/// Each task brings its own closure, so this function only says where they can run.
+constexpr Codelet host_codelet{.name = "host_task", .cpu = [](const Launch&, const DeviceContext&) {}};
+
+}  // namespace
+
+bool has_cpu_worker(const Runtime& runtime) {
+  return std::ranges::any_of(runtime.engine()->workers,
+                             [](const Worker& worker) { return worker.statistics.kind == DeviceKind::cpu; });
+}
+
+void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> operands) {
+  check_operands(host_codelet, operands);
+  if (std::ranges::any_of(operands, [](const Operand& operand) { return operand.storage->owner() >= 0; })) {
+    throw Error("a host task cannot use a buffer that ranks share");
+  }
+  runtime.engine()->dispatcher.submit(host_codelet, 1, operands, std::move(work));
+}
+
+void run_host_work(Runtime& runtime, const std::function<void()>& work) {
+  try {
+    if (!runtime.ranks().has_failed()) work();
+  } catch (...) {
+    runtime.ranks().record_failure(std::current_exception());
+  }
+}
+
+}  // namespace detail
+
+void submit_and_wait(Runtime& runtime, const std::function<void()>& submit) {
+  try {
+    submit();
+  } catch (...) {
+    runtime.ranks().record_failure(std::current_exception());
+  }
+  runtime.wait();
+}
+
+Token make_token(Runtime& runtime) {
+  return runtime.upload<char>(std::array<char, 1>{});
+}
+
+}  // namespace triga

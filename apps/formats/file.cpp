@@ -66,6 +66,12 @@ File File::scratch(std::string name) {
   return {descriptor, std::move(name)};
 }
 
+File File::open_to_write(const std::filesystem::path& path, int flags, std::string name) {
+  const int descriptor = ::open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
+  if (descriptor < 0) throw Error(fmt::format("{}: cannot write: {}", name, last_system_error()));
+  return {descriptor, std::move(name)};
+}
+
 std::int64_t File::size() const {
   struct stat status {};
   ::fstat(descriptor_, &status);
@@ -93,9 +99,38 @@ void File::append(std::span<const char> bytes) const {
     if (count >= 0) {
       bytes = bytes.subspan(static_cast<std::size_t>(count));
     } else if (errno != EINTR) {
-      throw Error(fmt::format("{}: cannot write: {}", name_, last_system_error()));
+      fail_to_write();
     }
   }
+}
+
+void File::write_at(std::int64_t offset, std::span<const char> bytes) const {
+  while (!bytes.empty()) {
+    const auto count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count >= 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+      offset += count;
+    } else if (errno != EINTR) {
+      fail_to_write();
+    }
+  }
+}
+
+void File::reserve(std::int64_t bytes) const {
+  if (bytes == 0 || ::fallocate(descriptor_, 0, 0, bytes) == 0) return;
+  if (errno == ENOSPC || errno == EDQUOT || ::ftruncate(descriptor_, bytes) != 0) fail_to_write();
+}
+
+void File::start_sync(std::int64_t offset, std::int64_t bytes) const {
+  ::sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
+void File::sync() const {
+  if (::fsync(descriptor_) != 0) fail_to_write();
+}
+
+void File::fail_to_write() const {
+  throw Error(fmt::format("{}: cannot write: {}", name_, last_system_error()));
 }
 
 }  // namespace triga::formats

@@ -75,9 +75,10 @@ NpyHeader read_npy_header(ByteSource& source) {
           .data_offset = dictionary_offset + length};
 }
 
-std::string format_npy_header(std::string_view type, std::span<const std::int64_t> shape) {
-  std::string dictionary =
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, format_shape(shape));
+std::string format_npy_header(std::string_view type, std::span<const std::int64_t> shape,
+                              bool fortran_order) {
+  std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}", type,
+                                       fortran_order ? "True" : "False", format_shape(shape));
   const std::size_t unpadded = npy_magic.size() + 4 + dictionary.size() + 1;
   dictionary.append((data_alignment - unpadded % data_alignment) % data_alignment, ' ');
   dictionary += '\n';

@@ -23,8 +23,9 @@ struct NpyHeader {
 /// Throws `InputError` if the header is damaged or describes records or pickled objects.
 NpyHeader read_npy_header(ByteSource& source);
 
-/// Everything that comes before the data of a C-ordered array.
-std::string format_npy_header(std::string_view type, std::span<const std::int64_t> shape);
+/// Everything that comes before the data of an array.
+std::string format_npy_header(std::string_view type, std::span<const std::int64_t> shape,
+                              bool fortran_order = false);
 
 /// As Python prints it: `(2, 3)` or `(3,)`.
 std::string format_shape(std::span<const std::int64_t> shape);

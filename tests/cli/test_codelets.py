@@ -27,7 +27,13 @@ def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, 
         for name in re.findall(r"^TRIGA_KERNEL\(\s*(\w+)", header.read_text(), re.MULTILINE)
     }
     run = subprocess.run(
-        [*under, triga.program.with_name("triga-check"), "--devices", "opencl"],
+        [
+            *under,
+            triga.program.with_name("triga-check"),
+            "--devices",
+            "opencl",
+            *["--own-kernels"] * bool(under),
+        ],
         env=triga.environment,
         cwd=tmp_path,
         capture_output=True,
@@ -38,3 +44,4 @@ def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, 
     assert [log.read_text() for log in tmp_path.iterdir()] == ([""] if "oclgrind" in under else [])
     assert declared
     assert declared <= {line.split()[0] for line in run.stdout.splitlines()}
+    assert under or run.stdout.count("within the rounding bound") == len(["dgemm", "sgemm"])

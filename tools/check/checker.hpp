@@ -29,8 +29,8 @@ class Checker {
            std::ranges::all_of(trial.comparisons, [](const auto& same) { return same(); }));
   }
 
-  void report(std::string_view codelet, bool same) {
-    fmt::print("{:<20} {}\n", codelet, same ? "same bits" : "DIFFERS");
+  void report(std::string_view codelet, bool same, std::string_view agreement = "same bits") {
+    fmt::print("{:<20} {}\n", codelet, same ? agreement : "DIFFERS");
     all_same_ &= same;
   }
 
@@ -79,6 +79,8 @@ class Checker {
 };
 
 void check_dense_codelets(Checker& checker);
+/// It comes last, because the runtime takes no more tasks once a vendor's library is found missing.
+void check_gemm_codelets(Checker& checker);
 void check_mdp_codelets(Checker& checker);
 
 }  // namespace triga::check

@@ -24,10 +24,12 @@ void check_runtime_codelets(Checker& checker) {
   checker.report("gather_join", std::ranges::equal(HostView(read(vector.gathered())), values));
 }
 
-bool check_all(const std::vector<std::string_view>& arguments) {
+bool check_all(std::vector<std::string_view> arguments) {
+  // An emulated device takes minutes over a vendor's kernels.
+  const bool with_vendors = std::erase(arguments, "--own-kernels") == 0;
   const bool is_well_formed = arguments.size() == 2 && arguments[0] == "--devices";
   const auto devices = is_well_formed ? parse_devices(arguments[1]) : std::vector<DeviceKind>{};
-  if (devices.size() != 1) throw InputError("usage: triga-check --devices cpu|cuda|opencl");
+  if (devices.size() != 1) throw InputError("usage: triga-check --devices cpu|cuda|opencl [--own-kernels]");
   Runtime runtime({.devices = devices});
   if (runtime.ranks().count() > 1) throw InputError("triga-check runs on one rank");
   Checker checker(runtime);
@@ -35,6 +37,7 @@ bool check_all(const std::vector<std::string_view>& arguments) {
   check_dense_codelets(checker);
   check_mdp_codelets(checker);
   runtime.wait();
+  if (with_vendors) check_gemm_codelets(checker);
   return checker.all_same();
 }
 

@@ -1,0 +1,133 @@
+#include "codelets/dense/gemm.hpp"
+
+#include <cblas.h>
+#include <clblast_c.h>
+#ifdef TRIGA_WITH_CUDA
+#include <cublas_v2.h>
+#endif
+
+#include <memory>
+#include <string>
+
+#include "codelets/dense/vendor_library.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::dense {
+namespace {
+
+/// A launch's arguments, with each matrix as the device addresses it.
+template <class T, class Address = T*>
+struct Product {
+  explicit Product(std::span<const Argument> given)
+      : a(given[0].as<Address>()),
+        b(given[1].as<Address>()),
+        c(given[2].as<Address>()),
+        transpose_a(given[3].as<bool>()),
+        transpose_b(given[4].as<bool>()),
+        m(given[5].as<int>()),
+        n(given[6].as<int>()),
+        k(given[7].as<int>()),
+        alpha(given[8].as<T>()),
+        beta(given[9].as<T>()) {}
+
+  [[nodiscard]] int a_stride() const { return transpose_a ? k : m; }
+  [[nodiscard]] int b_stride() const { return transpose_b ? n : k; }
+
+  Address a, b, c;
+  bool transpose_a, transpose_b;
+  int m, n, k;
+  T alpha, beta;
+};
+
+template <class T>
+auto for_precision(auto in_double, auto in_single) {
+  if constexpr (std::is_same_v<T, double>) {
+    return in_double;
+  } else {
+    return in_single;
+  }
+}
+
+template <class T>
+void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
+  static const auto multiply = [] {
+    const VendorLibrary library("libopenblas.so.0", "OpenBLAS");
+    TRIGA_FIND(library, openblas_set_num_threads)(1);
+    return for_precision<T>(TRIGA_FIND(library, cblas_dgemm), TRIGA_FIND(library, cblas_sgemm));
+  }();
+  const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
+  const Product<T> p(launch.arguments);
+  multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, p.a_stride(),
+           p.b, p.b_stride(), p.beta, p.c, p.m);
+}
+
+template <class T>
+void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
+  static const auto multiply = [] {
+    const VendorLibrary library("libclblast.so.1", "CLBlast");
+    return for_precision<T>(TRIGA_FIND(library, CLBlastDgemm), TRIGA_FIND(library, CLBlastSgemm));
+  }();
+  const auto op = [](bool transpose) { return transpose ? CLBlastTransposeYes : CLBlastTransposeNo; };
+  const Product<T, cl_mem> p(launch.arguments);
+  auto* queue = static_cast<cl_command_queue>(device.queue);
+  const CLBlastStatusCode status =
+      multiply(CLBlastLayoutColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, 0,
+               p.a_stride(), p.b, 0, p.b_stride(), p.beta, p.c, 0, p.m, &queue, nullptr);
+  if (status != CLBlastSuccess) throw Error("CLBlast could not multiply: status " + std::to_string(status));
+}
+
+#ifdef TRIGA_WITH_CUDA
+const VendorLibrary& cublas() {
+  static const VendorLibrary library("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), "cuBLAS");
+  return library;
+}
+
+void check_cublas(cublasStatus_t status, const char* action) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  throw Error(std::string("cuBLAS could not ") + action + ": " +
+              TRIGA_FIND(cublas(), cublasGetStatusString)(status));
+}
+
+/// The calling worker's handle. A worker is a thread, and keeps its device and stream.
+cublasHandle_t cublas_handle(const DeviceContext& device) {
+  thread_local const auto handle = [&] {
+    cublasHandle_t made = nullptr;
+    check_cublas(TRIGA_FIND(cublas(), cublasCreate)(&made), "start");
+    std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owned(made, TRIGA_FIND(cublas(), cublasDestroy));
+    check_cublas(TRIGA_FIND(cublas(), cublasSetStream)(made, static_cast<cudaStream_t>(device.queue)),
+                 "take a stream");
+    return owned;
+  }();
+  return handle.get();
+}
+
+template <class T>
+void gemm_on_cuda(const Launch& launch, const DeviceContext& device) {
+  static const auto multiply =
+      for_precision<T>(TRIGA_FIND(cublas(), cublasDgemm), TRIGA_FIND(cublas(), cublasSgemm));
+  const auto op = [](bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  const Product<T> p(launch.arguments);
+  check_cublas(multiply(cublas_handle(device), op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &p.alpha,
+                        p.a, p.a_stride(), p.b, p.b_stride(), &p.beta, p.c, p.m),
+               "multiply");
+}
+#else
+template <class T>
+constexpr Codelet::Function gemm_on_cuda = nullptr;
+#endif
+
+template <class T>
+constexpr Codelet gemm_codelet(std::string_view name) {
+  return {.name = name,
+          .cost = {.flops_per_item = gemm_flops_per_item},
+          .cpu = gemm_on_cpu<T>,
+          .cuda = gemm_on_cuda<T>,
+          .opencl = gemm_on_opencl<T>};
+}
+
+}  // namespace
+
+constinit const Codelet dgemm_codelet = gemm_codelet<double>("dgemm");
+constinit const Codelet sgemm_codelet = gemm_codelet<float>("sgemm");
+
+}  // namespace triga::dense

@@ -33,6 +33,9 @@ struct Command {
 };
 
 Command add_devices_command(CommandLine& line);
+Command add_convert_command(CommandLine& line);
+Command add_gemm_command(CommandLine& line);
+Command add_gemm_plan_command(Flags gemm);
 Command add_mdp_command(CommandLine& line);
 
 }  // namespace triga::cli

@@ -68,6 +68,14 @@ Flag Flag::repeatable() {
   return Flag(option_->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
 }
 
+Flags Flags::add_command(const std::string& name, const std::string& help) {
+  const auto refuse_earlier_flags = [outer = command_, name](std::size_t /*words_left*/) {
+    if (!outer->parse_order().empty())
+      throw InputError("'" + name + "' must come right after '" + outer->get_name() + "'");
+  };
+  return Flags(command_->add_subcommand(name, help)->preparse_callback(refuse_earlier_flags));
+}
+
 void Flags::group(const std::string& heading) {
   command_->option_defaults()->group(heading);
 }
@@ -94,10 +102,11 @@ Flag Flags::counter(const std::string& name, int& target, const std::string& hel
 }
 
 std::string Flags::command() const {
-  return command_->get_name();
+  const CLI::App* parent = command_->get_parent();
+  return (parent->get_parent() != nullptr ? parent->get_name() + " " : "") + command_->get_name();
 }
 bool Flags::is_chosen() const {
-  return command_->parsed();
+  return command_->parsed() && command_->get_subcommands().empty();
 }
 bool Flags::has(const std::string& name) const {
   return command_->count(name) > 0;

@@ -47,6 +47,8 @@ class Flags {
  public:
   explicit Flags(CLI::App* command) : command_(command) {}
 
+  /// A command within this one, which then does not count as chosen itself.
+  Flags add_command(const std::string& name, const std::string& help);
   /// The heading in the help under which the next flags stand.
   void group(const std::string& heading);
   /// A name without dashes is a positional argument. An `InputError` from `action` gets the name put before

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <memory>
 #include <new>
@@ -64,7 +65,9 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
                        const Stopwatch& clock) {
   CommandLine line;
   CommonFlags flags;
-  const std::array commands{add_mdp_command(line), add_devices_command(line)};
+  const Command gemm = add_gemm_command(line);
+  const std::array commands{add_mdp_command(line), gemm, add_gemm_plan_command(gemm.flags),
+                            add_convert_command(line), add_devices_command(line)};
   for (const Command& command : commands) declare_common_flags(command.flags, flags);
   if (const auto answer = line.parse(count, words)) {
     if (ranks->rank() == 0) print(*answer);
@@ -80,6 +83,8 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
 
 int main(int count, char** words) {
   const triga::Stopwatch clock;
+  // A limit on file sizes then fails a write as a full disk does, and the temporary files are removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   std::shared_ptr<triga::Ranks> ranks;
   // Every rank has the same error by now.
   const auto fail = [&](int status, const char* message) {

@@ -1,0 +1,95 @@
+#include "apps/gemm/files/work_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <tuple>
+
+#include "runtime/error.hpp"
+#include "runtime/host_task.hpp"
+
+namespace triga::gemm {
+
+namespace fs = std::filesystem;
+using formats::File;
+
+void require_disk(const fs::path& folder, double bytes, const std::string& what) {
+  std::error_code unknown;
+  const auto available = static_cast<double>(fs::space(folder, unknown).available);
+  if (unknown || bytes <= available) return;
+  const auto size = [](double amount) {
+    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
+  };
+  throw Error(fmt::format("{}: no space: it needs {}, and {} has {} free", what, size(bytes), folder.string(),
+                          size(available)));
+}
+
+fs::path unused_path(Ranks& ranks, const fs::path& folder) {
+  std::uint64_t random = 0;
+  if (::getentropy(&random, sizeof random) != 0) throw Error("the system gives no random numbers");
+  return folder / fmt::format(".triga-{:016x}.part", ranks.from_each(random).front());
+}
+
+WorkFile::WorkFile(Ranks& ranks, const fs::path& folder, const std::string& name)
+    : ranks_(ranks), path_(unused_path(ranks, folder)) {
+  if (ranks.count() == 1) {
+    try {
+      file_ = File::open_to_write(path_.parent_path() / ".", O_TMPFILE, name);
+      is_named_ = false;
+      return;
+    } catch (const Error&) {
+      // NFS has no such files. Any other cause shows again below.
+    }
+  }
+  ranks.together([&] {
+    if (ranks.rank() == 0) file_ = File::open_to_write(path_, O_CREAT | O_EXCL, name);
+  });
+  if (ranks.rank() > 0) file_ = File::open_to_write(path_, 0, name + ", whose folder every rank must reach");
+}
+
+WorkFile::~WorkFile() {
+  if (is_named_ && ranks_.rank() == 0) ::unlink(path_.c_str());
+}
+
+void WorkFile::read(std::int64_t offset, std::span<char> bytes) const {
+  if (file_->read_at(offset, bytes) != bytes.size())
+    throw Error(file_->name() + ": was cut short during the run");
+}
+
+void WorkFile::share() {
+  if (ranks_.count() == 1) return;
+  // NFS sends a file's changes when it is closed, and looks for those of others when it is opened.
+  const std::string name = file_->name();
+  ranks_.together([&] {
+    if (::close(::dup(file_->descriptor())) != 0) {
+      throw Error(fmt::format("{}: cannot write: {}", name, formats::last_system_error()));
+    }
+  });
+  file_ = File::open_to_write(path_, 0, name);
+}
+
+void WorkFile::commit_as(formats::OutputFile& output, const Workspace& workspace) {
+  submit_and_wait(workspace.runtime, [&] {
+    for (const WorkFile* scratch : workspace.scratch_files) {
+      // Closing it would free its pages too, so a failure here does not matter.
+      const auto empty = [scratch] { std::ignore = ::ftruncate(scratch->file().descriptor(), 0); };
+      if (!scratch->is_named_) submit_on_host(workspace.runtime, empty);
+    }
+    file_->sync();
+  });
+  ranks_.together([&] {
+    if (ranks_.rank() > 0) return;
+    const std::string by_descriptor = fmt::format("/proc/self/fd/{}", file_->descriptor());
+    const char* target = output.temporary().c_str();
+    const int status = is_named_
+                           ? ::rename(path_.c_str(), target)
+                           : ::linkat(AT_FDCWD, by_descriptor.c_str(), AT_FDCWD, target, AT_SYMLINK_FOLLOW);
+    if (status != 0)
+      throw Error(fmt::format("{}: cannot write: {}", file_->name(), formats::last_system_error()));
+    output.commit();
+  });
+}
+
+}  // namespace triga::gemm

@@ -1,0 +1,109 @@
+#include "apps/gemm/multiply.hpp"
+
+#include "apps/gemm/product_graph.hpp"
+#include "runtime/log.hpp"
+
+namespace triga::gemm {
+namespace {
+
+/// (A B)' = B' A'
+Operands transposed(Operands operands) {
+  operands.a = std::exchange(operands.b, operands.a.transposed()).transposed();
+  if (operands.c) operands.c = operands.c->transposed();
+  return operands;
+}
+
+template <class T>
+std::int64_t submit_product(Workspace& workspace, Transfers& transfers, const Operands& operands,
+                            const Problem& problem, const Block& share) {
+  const Schedule schedule = choose_schedule({share.rows.size(), share.columns.size(), operands.a.columns()},
+                                            sizeof(T), workspace.resources);
+  log::info("tiles of {} x {} x {} in blocks of {} x {}, with {}, {} and {} slots", schedule.tile.m,
+            schedule.tile.n, schedule.tile.k, schedule.block_rows, schedule.block_columns, schedule.a_slots,
+            schedule.b_slots, schedule.c_slots);
+  return ProductGraph<T>(workspace.runtime, transfers, operands, problem, share, schedule).submit();
+}
+
+template <class T>
+void submit_copy(Workspace& workspace, Transfers& transfers, const Matrix& matrix, const Block& share) {
+  const Shape tile =
+      choose_copy_tile(share.rows.size(), share.columns.size(), sizeof(T), workspace.resources);
+  const std::int64_t down = divide_up(share.rows.size(), tile.m);
+  const std::int64_t tiles = down * divide_up(share.columns.size(), tile.n);
+  TileRing<T> ring(workspace.runtime, std::min<std::int64_t>(tiles, 2 * workspace.resources.workers),
+                   tile.m * tile.n);
+  for (std::int64_t index = 0; index < tiles && !workspace.runtime.ranks().has_failed(); ++index) {
+    const Block block{tile_of(share.rows, index % down, tile.m),
+                      tile_of(share.columns, index / down, tile.n)};
+    const Buffer<T> buffer = ring.place_for(block).buffer;
+    transfers.set_progress(static_cast<double>(index) / static_cast<double>(tiles));
+    transfers.load(matrix, block, false, buffer);
+    transfers.store(block, buffer);
+    if (block.rows.end == share.rows.end) transfers.complete_columns(block.columns.end);
+  }
+}
+
+/// Runs the tasks that `submit` adds for this rank's share of `whole`. Ranks meet only in the files, so each
+/// must have parsed its part of any text before another reads it.
+void run_share(Runtime& runtime, const Block& whole, const std::function<void()>& prepare_all,
+               const std::function<void(const Block&)>& submit) {
+  submit_and_wait(runtime, [&] {
+    const Ranks& ranks = runtime.ranks();
+    if (ranks.count() > 1) prepare_all();
+    if (const Block share = grid_part(whole, ranks.rank(), ranks.count()); !share.empty()) submit(share);
+    prepare_all();
+  });
+}
+
+Outcome slowest_of_all(const Workspace& workspace, Outcome outcome) {
+  outcome.read_seconds = workspace.reading.seconds();
+  outcome.write_seconds = workspace.writing.seconds();
+  for (const Outcome& other : workspace.runtime.ranks().from_each(outcome)) {
+    outcome.passes = std::max(outcome.passes, other.passes);
+    outcome.read_seconds = std::max(outcome.read_seconds, other.read_seconds);
+    outcome.write_seconds = std::max(outcome.write_seconds, other.write_seconds);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output) {
+  check_output(output);
+  Workspace workspace(runtime, output.path);
+  Operands operands = open_operands(workspace, problem);
+  Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
+  const auto result_of = [](const Operands& it) { return Block{it.a.whole().rows, it.b.whole().columns}; };
+  const auto sink = create_sink(workspace, output, result_of(operands), operands.precision);
+  if (sink->takes_transpose()) operands = transposed(operands);
+
+  Transfers transfers(workspace, *sink, "multiplying");
+  const auto submit =
+      operands.precision == Precision::float32 ? submit_product<float> : submit_product<double>;
+  run_share(
+      runtime, result_of(operands), [&] { operands.prepare_all(); },
+      [&](const Block& share) { outcome.passes = submit(workspace, transfers, operands, problem, share); });
+  sink->commit();
+  return slowest_of_all(workspace, outcome);
+}
+
+Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Output& output,
+                std::optional<Precision> precision) {
+  check_output(output);
+  Workspace workspace(runtime, output.path);
+  Matrix matrix = open_matrix(workspace, input);
+  const Outcome outcome{.shape = {matrix.rows(), matrix.columns()},
+                        .precision = precision.value_or(matrix.precision)};
+  const auto sink = create_sink(workspace, output, matrix.whole(), outcome.precision);
+  matrix = matrix.transposed(sink->takes_transpose());
+
+  Transfers transfers(workspace, *sink, "converting");
+  const auto submit = outcome.precision == Precision::float32 ? submit_copy<float> : submit_copy<double>;
+  run_share(
+      runtime, matrix.whole(), [&] { matrix.source->prepare_all(); },
+      [&](const Block& share) { submit(workspace, transfers, matrix, share); });
+  sink->commit();
+  return slowest_of_all(workspace, outcome);
+}
+
+}  // namespace triga::gemm

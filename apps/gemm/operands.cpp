@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "apps/gemm/multiply.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::gemm {
+namespace {
+
+std::string describe(const Matrix& matrix, bool is_transposed = false) {
+  return fmt::format("{}{} is {} x {}", matrix.name, is_transposed ? " transposed" : "", matrix.rows(),
+                     matrix.columns());
+}
+
+IndexRange part_of(IndexRange wanted, std::int64_t extent, const char* axis) {
+  if (wanted.end < 0) wanted.end = extent;
+  if (wanted.begin <= wanted.end && wanted.end <= extent) return wanted;
+  throw InputError(
+      fmt::format("the {} {}:{} are not among the result's 0:{}", axis, wanted.begin, wanted.end, extent));
+}
+
+}  // namespace
+
+void Operands::prepare_all() const {
+  a.source->prepare_all();
+  b.source->prepare_all();
+  if (c) c->source->prepare_all();
+}
+
+Operands open_operands(Workspace& workspace, const Problem& problem) {
+  const BusyClock::Interval busy(workspace.reading);
+  // A file that is named twice is parsed once.
+  std::vector<Matrix> opened;
+  const auto open = [&](const std::filesystem::path& path) {
+    for (const Matrix& matrix : opened) {
+      if (std::error_code absent; std::filesystem::equivalent(matrix.name, path, absent)) return matrix;
+    }
+    return opened.emplace_back(open_matrix(workspace, path));
+  };
+  Operands operands{.a = (problem.example ? example_matrix(*problem.example, 1) : open(problem.a))
+                             .transposed(problem.transpose_a),
+                    .b = (problem.example ? example_matrix(*problem.example, 2) : open(problem.b))
+                             .transposed(problem.transpose_b)};
+  auto& [a, b, c, precision] = operands;
+  if (a.columns() != b.rows()) {
+    throw InputError(fmt::format("the shapes do not match: {} and {}, so {} columns meet {} rows",
+                                 describe(a, problem.transpose_a), describe(b, problem.transpose_b),
+                                 a.columns(), b.rows()));
+  }
+  if (problem.c) c = open(*problem.c);
+  if (c && (c->rows() != a.rows() || c->columns() != b.columns())) {
+    throw InputError(fmt::format("the shapes do not match: {}, but the product is {} x {}", describe(*c),
+                                 a.rows(), b.columns()));
+  }
+  if (problem.beta == 0) c.reset();
+  precision =
+      problem.precision.value_or(std::max({a.precision, b.precision, c ? c->precision : a.precision}));
+  for (const double factor : {problem.alpha, problem.beta}) {
+    if (precision == Precision::float32 && std::isinf(static_cast<float>(factor))) {
+      throw InputError(fmt::format("the factor {} is too large for single precision", factor));
+    }
+  }
+
+  const Block part{part_of(problem.part.rows, a.rows(), "rows"),
+                   part_of(problem.part.columns, b.columns(), "columns")};
+  a = a.part({part.rows, a.whole().columns});
+  b = b.part({b.whole().rows, part.columns});
+  if (c) c = c->part(part);
+  return operands;
+}
+
+}  // namespace triga::gemm

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <mutex>
+
+#include "apps/gemm/matrix.hpp"
+#include "apps/gemm/workspace.hpp"
+#include "runtime/host_task.hpp"
+
+namespace triga::gemm {
+
+/// Submits the tasks that move tiles between files and buffers.
+class Transfers {
+ public:
+  Transfers(Workspace& workspace, Sink& sink, std::string label)
+      : workspace_(workspace),
+        sink_(sink),
+        written_(make_token(workspace.runtime)),
+        progress_(workspace.runtime.progress(std::move(label))) {}
+
+  /// Submission runs far ahead, so the share of the work is shown only when the next tile is read.
+  void set_progress(double fraction) { submitted_ = fraction; }
+
+  template <class T>
+  void load(const Matrix& matrix, const Block& tile, bool by_rows, const Buffer<T>& buffer) {
+    matrix.source->prepare(matrix.in_source(tile));
+    const auto read_tile = [this, &matrix, tile, by_rows, fraction = submitted_](std::span<T> numbers) {
+      show(fraction);
+      const BusyClock::Interval busy(workspace_.reading);
+      matrix.read((by_rows ? Panel<T>::by_rows : Panel<T>::by_columns)(tile, numbers.data()));
+    };
+    submit_on_host(workspace_.runtime, read_tile, write(buffer));
+  }
+
+  template <class T>
+  void store(const Block& tile, const Buffer<T>& buffer) {
+    const auto write_tile = [this, tile](std::span<const T> numbers, auto) {
+      const BusyClock::Interval busy(workspace_.writing);
+      sink_.write(tile, {reinterpret_cast<const char*>(numbers.data()), tile.size() * sizeof(T)});
+    };
+    submit_on_host(workspace_.runtime, write_tile, read(buffer), read(written_));
+  }
+
+  /// This rank has submitted the storing of all that it has in the columns before `end`.
+  void complete_columns(std::int64_t end) {
+    if (workspace_.runtime.ranks().count() == 1) sink_.complete_columns(end, written_);
+  }
+
+ private:
+  void show(double fraction) {
+    const std::scoped_lock lock(mutex_);
+    progress_.update(shown_ = std::max(shown_, fraction));
+  }
+
+  Workspace& workspace_;
+  Sink& sink_;
+  Token written_;
+  double submitted_ = 0;
+  std::mutex mutex_;
+  Progress progress_;
+  double shown_ = 0;
+};
+
+}  // namespace triga::gemm

@@ -76,6 +76,11 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
   const auto result_of = [](const Operands& it) { return Block{it.a.whole().rows, it.b.whole().columns}; };
   const auto sink = create_sink(workspace, output, result_of(operands), operands.precision);
   if (sink->takes_transpose()) operands = transposed(operands);
+  if (problem.alpha == 0) {
+    // The libraries disagree on whether a NaN in A or B then reaches the result, so none of them is asked.
+    operands.a = operands.a.part({operands.a.whole().rows, {0, 0}});
+    operands.b = operands.b.part({{0, 0}, operands.b.whole().columns});
+  }
 
   Transfers transfers(workspace, *sink, "multiplying");
   const auto submit =

@@ -115,6 +115,39 @@ def test_a_zero_beta_ignores_c(triga, tmp_path):
     assert_product(found, a, b)
 
 
+def test_ranks_drop_a_text_c_that_a_zero_beta_ignores(triga, tmp_path):
+    """Rank 0 removes its scratch file right after making it, which the others must not trip over."""
+    a, b, names = random(5, 3), random(3, 4), ("a.mtx", "b.npy", "out.npy")
+    for _ in range(3):
+        found, _ = multiply(triga, tmp_path, a, b, "--beta", 0, *CPU, c=random(5, 4), names=names, ranks=4)
+        assert_product(found, a, b)
+
+
+@pytest.mark.parametrize("devices", ["cpu", "opencl"])
+def test_a_zero_alpha_ignores_a_and_b(triga, tmp_path, devices):
+    a, b, c = np.full((5, 3), np.nan), np.full((3, 4), np.inf), random(5, 4)
+    flags = "--alpha", 0, "--beta", 2, "--devices", devices
+    found, report = multiply(triga, tmp_path, a, b, *flags, c=c, names=("a.mtx", "b.npy", "out.npy"))
+    np.testing.assert_array_equal(found, 2 * c)
+    assert report["result"]["k"] == 3
+
+
+def test_a_part_does_not_replace_the_whole_of_c(triga, tmp_path):
+    c = save(tmp_path / "c.npy", random(4, 4))
+    run = triga.run("gemm", "--example", 4, "--c", c, "--rows", "0:2", "-o", c, *CPU, status=2)
+    assert "would be lost" in run.stderr
+    np.testing.assert_array_equal(load(c), random(4, 4))
+
+
+def test_a_replaced_tiles_folder_keeps_its_permissions(triga, tmp_path):
+    folder = tmp_path / "c.tiles"
+    triga.run("gemm", "--example", 2, "-o", folder, *CPU)
+    folder.chmod(0o700)
+    triga.run("gemm", "--example", 3, "-o", folder, *CPU)
+    assert folder.stat().st_mode & 0o777 == 0o700
+    assert load(folder).shape == (3, 3)
+
+
 @pytest.mark.parametrize("name", ["c.npy", "c.mtx", "c.tiles"])
 def test_the_output_may_be_an_input(triga, tmp_path, name):
     c, path = random(90, 90), tmp_path / name

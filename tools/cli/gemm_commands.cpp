@@ -204,9 +204,17 @@ Command add_gemm_command(CommandLine& line) {
                  [=](const std::string& text) { flags->problem.part.columns = parse_range(text); });
   command.group("Product");
   command.value("--example", "N", flags->problem.example, "Two built-in N x N matrices in place of A and B");
-  return {.flags = command,
-          .check = [=] { check_product(command, *flags); },
-          .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); }};
+  const auto check = [=] {
+    check_product(command, *flags);
+    const auto& c = flags->problem.c;
+    if (std::error_code absent; (command.has("--rows") || command.has("--columns")) && c &&
+                                std::filesystem::equivalent(*c, flags->output.path, absent)) {
+      throw InputError("with --rows or --columns the output holds only that block, so the rest of " +
+                       flags->output.path.string() + " would be lost; give -o another file");
+    }
+  };
+  return {
+      .flags = command, .check = check, .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); }};
 }
 
 Command add_gemm_plan_command(Flags gemm) {

@@ -156,6 +156,10 @@ class TilesSink final : public Sink {
   /// An older folder ends up as `temporary_`, and is removed with it.
   void put_in_place(const fs::path& aside) {
     tiles_target(output_.path);
+    std::error_code ignored;
+    if (const fs::file_status old = fs::status(target_, ignored); fs::exists(old)) {
+      fs::permissions(temporary_.path, old.permissions(), ignored);
+    }
     const char* fresh = temporary_.path.c_str();
     if (::rename(fresh, target_.c_str()) == 0) return;
     if (::renameat2(AT_FDCWD, fresh, AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;

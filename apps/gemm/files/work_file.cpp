@@ -46,7 +46,16 @@ WorkFile::WorkFile(Ranks& ranks, const fs::path& folder, const std::string& name
   ranks.together([&] {
     if (ranks.rank() == 0) file_ = File::open_to_write(path_, O_CREAT | O_EXCL, name);
   });
-  if (ranks.rank() > 0) file_ = File::open_to_write(path_, 0, name + ", whose folder every rank must reach");
+  // Rank 0 must not go on, and perhaps remove the file, before the others have it open.
+  try {
+    ranks.together([&] {
+      if (ranks.rank() == 0) return;
+      file_ = File::open_to_write(path_, 0, name + ", whose folder every rank must reach");
+    });
+  } catch (...) {
+    if (ranks.rank() == 0) ::unlink(path_.c_str());
+    throw;
+  }
 }
 
 WorkFile::~WorkFile() {

@@ -12,8 +12,8 @@ foreach(file IN LISTS test_files)
   cmake_path(GET file STEM stem)
   string(REGEX REPLACE "^test_" "cli." name "${stem}")
   add_test(NAME ${name} COMMAND "${TRIGA_TEST_PYTHON}" -m pytest --quiet "${file}")
-  # Serial, because each run takes every core; a skip anywhere in a passing file shows in ctest's summary.
-  set_tests_properties(${name} PROPERTIES RUN_SERIAL ON TIMEOUT 900
+  # A skip anywhere in a passing file shows in ctest's summary.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
     SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped in "
     ENVIRONMENT "TRIGA_PROGRAM=$<TARGET_FILE:triga>;TRIGA_DATA_DIR=${TRIGA_DATA_DIR}")
   if(python_is_unfit)

@@ -14,3 +14,5 @@ target_include_directories(triga_codelets SYSTEM PRIVATE ${TrigaBlas_INCLUDE_DIR
   "$<$<BOOL:${TRIGA_WITH_CUDA}>:${CUDAToolkit_INCLUDE_DIRS}>")
 target_compile_definitions(triga_codelets PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(triga_codelets PRIVATE ${CMAKE_DL_LIBS})
+
+add_subdirectory(advect)

@@ -7,10 +7,12 @@ triga_add_library(runtime
   detail/cgroup.cpp
   detail/collect_statistics.cpp
   detail/communicators.cpp
+  detail/copy_task.cpp
   detail/dispatcher.cpp
   detail/engine.cpp
   detail/environment.cpp
   detail/files.cpp
+  detail/halo_plan.cpp
   detail/join.cpp
   detail/messages.cpp
   detail/model_store.cpp
@@ -21,8 +23,12 @@ triga_add_library(runtime
   detail/spill.cpp
   detail/storage.cpp
   detail/topology.cpp
+  detail/worker_launcher.cpp
   detail/workers.cpp
+  exact_sum.cpp
   gathered_vector.cpp
+  grid_field.cpp
+  grid_partition.cpp
   host_task.cpp
   kernel/instruction_set.cpp
   log.cpp
@@ -32,8 +38,9 @@ triga_add_library(runtime
   reduction.cpp
   resources.cpp
   runtime.cpp
+  tiled_grid.cpp
   tiling.cpp)
-triga_add_kernels(triga_runtime gather_kernels.hpp)
+triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 
 triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")

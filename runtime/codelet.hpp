@@ -31,10 +31,13 @@ struct Launch {
   std::span<const Argument> arguments;
 };
 
+class Launcher;
+
 /// What a codelet needs of the device that runs it.
 struct DeviceContext {
   /// A `cudaStream_t` or a `cl_command_queue`; the runtime waits for it after the codelet returns.
   void* queue = nullptr;
+  Launcher* launcher = nullptr;
 };
 
 /// What one task costs, until timings on the device say better. Its bytes are those of its buffers.
@@ -83,5 +86,15 @@ struct Kernel {
   /// The same kernel, run for `count` items.
   [[nodiscard]] constexpr Kernel over(std::int64_t count) const { return {codelet, count}; }
 };
+
+/// One of the two, such as the kernel for `double` or that for `float`.
+template <class Real, class ForDouble, class ForFloat>
+constexpr auto for_real(const ForDouble& for_double, const ForFloat& for_float) {
+  if constexpr (sizeof(Real) == sizeof(double)) {
+    return for_double;
+  } else {
+    return for_float;
+  }
+}
 
 }  // namespace triga

@@ -65,6 +65,12 @@ void Runtime::wait() {
   ranks().check();
 }
 
+void Runtime::start_compute_clock() {
+  wait();
+  for (detail::Worker& worker : engine_->workers)
+    worker.first_start = std::numeric_limits<double>::infinity();
+}
+
 std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
   if (engine_->options.tile_bytes) return *engine_->options.tile_bytes;
   const detail::Placement& placement = engine_->placement;

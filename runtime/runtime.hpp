@@ -69,6 +69,9 @@ class Runtime {
   /// Collective. Waits for every task, and throws on every rank if one has failed.
   void wait();
 
+  /// Collective. Waits for every task, and leaves them out of the compute time: they only set the problem up.
+  void start_compute_clock();
+
   /// How large to make the tiles of `bytes` of data on this rank: enough of them to keep all workers busy,
   /// each long enough to hide the runtime, and small enough for the memory budgets.
   [[nodiscard]] std::int64_t tile_bytes(std::int64_t bytes) const;

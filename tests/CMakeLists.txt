@@ -31,6 +31,12 @@ add_test(NAME example.pi COMMAND example-pi)
 set_tests_properties(example.pi PROPERTIES PASS_REGULAR_EXPRESSION "^3\\.14159265359"
   ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home")
 
+add_test(NAME example.heat COMMAND example-heat)
+add_test(NAME example.heat.on_4_ranks COMMAND "${MPIEXEC_EXECUTABLE}" -n 4 "$<TARGET_FILE:example-heat>")
+# The mode decays by cos(pi / 301) in each of 200 steps.
+set_tests_properties(example.heat example.heat.on_4_ranks PROPERTIES PASS_REGULAR_EXPRESSION "^0\\.9891654406" RUN_SERIAL ON
+  ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
+
 add_subdirectory(runtime)
 add_subdirectory(apps/formats)
 add_subdirectory(apps/mdp)

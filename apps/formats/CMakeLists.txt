@@ -23,3 +23,12 @@ triga_add_library(formats
   text_stream.cpp
   zip_member.cpp)
 target_link_libraries(triga_formats PRIVATE dragonbox::dragonbox_to_chars FastFloat::fast_float PkgConfig::TrigaArchives)
+
+pkg_check_modules(TrigaPng REQUIRED IMPORTED_TARGET GLOBAL libpng)
+pkg_check_modules(TrigaNetcdf REQUIRED netcdf)
+# libnetcdf is not linked, but loaded when a NetCDF file is used.
+list(GET TrigaNetcdf_LINK_LIBRARIES 0 netcdf_library)
+triga_add_library(field_formats image.cpp netcdf_length.cpp netcdf_library.cpp netcdf_reader.cpp netcdf_writer.cpp)
+target_include_directories(triga_field_formats PRIVATE ${TrigaNetcdf_INCLUDE_DIRS})
+target_compile_definitions(triga_field_formats PRIVATE TRIGA_NETCDF_LIBRARY="${netcdf_library}")
+target_link_libraries(triga_field_formats PUBLIC Triga::formats PRIVATE PkgConfig::TrigaPng ${CMAKE_DL_LIBS})

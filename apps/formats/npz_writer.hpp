@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +23,10 @@ class NpzWriter {
   void add(std::string_view name, std::span<const std::int64_t> values, std::vector<std::int64_t> shape = {});
   /// Stores UTF-8 `text` as a NumPy unicode array, which loads without pickle.
   void add(std::string_view name, std::span<const std::string_view> text);
+  /// An array too large to hold, of a `type` such as "f8". `finish` calls `next` for one piece after another,
+  /// until they make up `bytes`.
+  void add_pieces(std::string_view name, std::string_view type, std::span<const std::int64_t> shape,
+                  std::int64_t bytes, std::function<std::span<const std::byte>()> next);
   /// Writes and commits the file. Throws `Error` if that fails.
   void finish();
 
@@ -30,6 +35,8 @@ class NpzWriter {
     std::string file_name;
     std::string header;
     std::span<const std::byte> data;
+    std::function<std::span<const std::byte>()> next_piece;
+    std::int64_t piece_bytes = 0;
   };
 
   void add_member(std::string_view name, std::string_view type, std::span<const std::byte> data,

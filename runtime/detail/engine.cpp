@@ -45,6 +45,7 @@ Engine::~Engine() {
   starpu_task_wait_for_all();
   // Kernels must be released before their contexts.
   for (Worker& worker : workers) worker.compiled.clear();
+  for (Worker& worker : workers) worker.scratch.reset();
   session.stop();
   try {
     dispatcher.save_models();

@@ -29,16 +29,20 @@ std::string program_source(const OpenClBody& body, std::size_t threads_per_item)
     parameters += fmt::format(", {} argument{}", body.parameters[index], index);
     arguments += fmt::format(", argument{}", index);
   }
+  const std::string_view function = body.function.substr(0, body.function.find('<'));
+  const std::string_view real = body.function.ends_with("<float>") ? "float" : "double";
   // A team's work group is launched whole or not at all, so its barriers are safe behind the test.
   return fmt::format(R"(#define TRIGA_TEAM_SIZE {}
-{}{}
+{}
+typedef {} Real;
+{}
 __kernel void triga_entry(int items{}) {{
   __local double sums[TRIGA_TEAM_SIZE];
   const Team team = {{get_global_id(0) / TRIGA_TEAM_SIZE, get_global_id(0) % TRIGA_TEAM_SIZE, sums}};
   if (TRIGA_TEAM_SIZE > 1 || team.item < items) {}({}{});
 }}
 )",
-                     threads_per_item, language, body.source, parameters, body.function,
+                     threads_per_item, language, real, body.source, parameters, function,
                      body.takes_team ? "team" : "team.item", arguments);
 }
 

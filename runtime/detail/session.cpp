@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 
 /// StarPU takes its limits in whole mebibytes.
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+/// Buffers start on one, so that aligned vector loads are aligned.
+constexpr std::size_t cache_line = 64;
 
 /// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
 /// hang.
@@ -180,6 +182,7 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
       scheduler_ = choose_scheduler(options, placement);
       starpu_conf conf = configure(options, placement, scheduler_);
       conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
+      starpu_malloc_set_align(cache_line);
       if (start_starpu(conf, folder) != 0) throw Error("StarPU found no worker that it could start");
       running_ = true;
     });

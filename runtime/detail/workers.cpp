@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "runtime/detail/worker_launcher.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/stopwatch.hpp"
@@ -33,13 +34,14 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
   return worker;
 }
 
-double run_on_cuda([[maybe_unused]] const Codelet& codelet, [[maybe_unused]] const Launch& launch) {
+double run_on_cuda([[maybe_unused]] Worker& worker, [[maybe_unused]] const Codelet& codelet,
+                   [[maybe_unused]] const Launch& launch, [[maybe_unused]] const Home& home) {
   const Stopwatch watch;
 #ifdef TRIGA_WITH_CUDA
   cudaStream_t stream = starpu_cuda_get_local_stream();
   // StarPU's polling of its transfers leaves "not ready" behind.
   cudaGetLastError();
-  codelet.cuda(launch, {stream});
+  WorkerLauncher(worker, home, stream).start(codelet, launch);
   cudaError_t status = cudaGetLastError();
   if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
   if (status != cudaSuccess) {
@@ -53,21 +55,11 @@ double run_on_cuda([[maybe_unused]] const Codelet& codelet, [[maybe_unused]] con
 double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
   cl_command_queue queue = nullptr;
   starpu_opencl_get_queue(worker.device, &queue);
-  if (codelet.opencl == nullptr && !worker.compiled.contains(&codelet)) {
-    cl_context context = nullptr;
-    cl_device_id device = nullptr;
-    starpu_opencl_get_context(worker.device, &context);
-    starpu_opencl_get_device(worker.device, &device);
-    worker.compiled.try_emplace(&codelet, codelet, context, device, home.folder("kernels"));
-  }
   const Stopwatch watch;
-  if (codelet.opencl != nullptr) {
-    codelet.opencl(launch, {queue});
-  } else {
-    worker.compiled.at(&codelet).enqueue(launch, queue);
-  }
+  WorkerLauncher launcher(worker, home, queue);
+  launcher.start(codelet, launch);
   check_opencl(clFinish(queue), "finish a kernel");
-  return watch.seconds();
+  return watch.seconds() - launcher.compile_seconds();
 }
 
 }  // namespace
@@ -98,10 +90,10 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
 }
 
 double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
-  if (worker.statistics.kind == DeviceKind::cuda) return run_on_cuda(codelet, launch);
+  if (worker.statistics.kind == DeviceKind::cuda) return run_on_cuda(worker, codelet, launch, home);
   if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, home);
   const Stopwatch watch;
-  codelet.cpu(launch, {});
+  WorkerLauncher(worker, home, nullptr).start(codelet, launch);
   return watch.seconds();
 }
 

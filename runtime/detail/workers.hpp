@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct alignas(64) Worker {
   double first_start = std::numeric_limits<double>::infinity();
   double last_end = 0;
   std::map<const Codelet*, OpenClKernel> compiled;
+  /// What `Launcher::scratch` gives: an address or an OpenCL memory object.
+  std::shared_ptr<std::byte> scratch;
+  std::size_t scratch_bytes = 0;
 };
 
 /// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for

@@ -9,6 +9,8 @@
 #define TRIGA_WRITE(Type) __global Type*
 #define TRIGA_UPDATE(Type) __global Type*
 #define TRIGA_GLOBAL __global
+#define TRIGA_GENERIC
+#define TRIGA_OF_REAL(Structure) struct Structure
 #define TRIGA_PREFETCH(address)
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
 

@@ -34,6 +34,12 @@
 /// Marks a pointer into a buffer, which OpenCL must be told.
 #define TRIGA_GLOBAL
 
+/// Comes before a function or structure that is written once for `Real`. A kernel names its body as
+/// `body<float>` or `body<double>`.
+#define TRIGA_GENERIC template <class Real>
+/// The type of such a structure.
+#define TRIGA_OF_REAL(Structure) Structure<Real>
+
 namespace triga {
 
 enum class Access : std::uint8_t { read, write, update };

@@ -78,6 +78,7 @@ class Checker {
   bool all_same_ = true;
 };
 
+void check_advect_codelets(Checker& checker);
 void check_dense_codelets(Checker& checker);
 /// It comes last, because the runtime takes no more tasks once a vendor's library is found missing.
 void check_gemm_codelets(Checker& checker);

@@ -34,6 +34,7 @@ bool check_all(std::vector<std::string_view> arguments) {
   if (runtime.ranks().count() > 1) throw InputError("triga-check runs on one rank");
   Checker checker(runtime);
   check_runtime_codelets(checker);
+  check_advect_codelets(checker);
   check_dense_codelets(checker);
   check_mdp_codelets(checker);
   runtime.wait();

@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(triga
+  advect_command.cpp
   devices_command.cpp
   flags.cpp
   gemm_commands.cpp
@@ -15,3 +16,4 @@ set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSI
 target_compile_options(triga PRIVATE -O0)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga)
+target_link_libraries(triga PRIVATE Triga::advect)

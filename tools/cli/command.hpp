@@ -32,6 +32,7 @@ struct Command {
   std::function<Report(Runtime&)> run;
 };
 
+Command add_advect_command(CommandLine& line);
 Command add_devices_command(CommandLine& line);
 Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);

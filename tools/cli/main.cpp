@@ -66,8 +66,12 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
   CommandLine line;
   CommonFlags flags;
   const Command gemm = add_gemm_command(line);
-  const std::array commands{add_mdp_command(line), gemm, add_gemm_plan_command(gemm.flags),
-                            add_convert_command(line), add_devices_command(line)};
+  const std::array commands{add_mdp_command(line),
+                            gemm,
+                            add_gemm_plan_command(gemm.flags),
+                            add_convert_command(line),
+                            add_advect_command(line),
+                            add_devices_command(line)};
   for (const Command& command : commands) declare_common_flags(command.flags, flags);
   if (const auto answer = line.parse(count, words)) {
     if (ranks->rank() == 0) print(*answer);

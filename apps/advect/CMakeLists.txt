@@ -1,0 +1,21 @@
+triga_add_library(advect
+  blocking.cpp
+  examples.cpp
+  load.cpp
+  measure.cpp
+  plot.cpp
+  problem.cpp
+  readers/array_file.cpp
+  readers/cf_variable.cpp
+  readers/read_problem.cpp
+  readers/real_problem.cpp
+  readers/real_winds.cpp
+  readers/surface.cpp
+  readers/units.cpp
+  readers/wind_series.cpp
+  result_file.cpp
+  solve.cpp
+  stability.cpp
+  stepper.cpp
+  winds.cpp)
+target_link_libraries(triga_advect PUBLIC Triga::runtime Triga::field_formats PRIVATE Triga::advect_codelets)

@@ -1,0 +1,59 @@
+#include "apps/advect/examples.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "apps/formats/text.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::advect {
+namespace {
+
+constexpr std::array open_edges{Boundary::open, Boundary::open, Boundary::open};
+
+Example rotating_cone() {
+  const auto from = [](std::int64_t cell, int centre) { return static_cast<double>(cell - centre); };
+  Problem problem{
+      .source = "example cone", .dimensions = 2, .shape = {101, 101, 1}, .boundaries = open_edges};
+  problem.tracers = {{"psi", computed_array("psi", [=](Index3 cell) {
+                        return 1 +
+                               4 * std::max(0.0, 1 - std::hypot(from(cell[0], 50), from(cell[1], 75)) / 15);
+                      })}};
+  problem.winds = {{0,
+                    {computed_array("courant_0", [=](Index3 face) { return 0.01 * from(face[1], 50); }),
+                     computed_array("courant_1", [=](Index3 face) { return -0.01 * from(face[0], 50); })}}};
+  return {problem, 3768};
+}
+
+Example revolving_sphere() {
+  constexpr double spacing = 100.0 / 58;
+  constexpr double offset = 25 / std::numbers::sqrt3;
+  constexpr double rate = 0.1 * 0.036 * std::numbers::pi / (std::numbers::sqrt3 * spacing);
+  const auto from_centre = [](std::int64_t cell) { return static_cast<double>(cell) * spacing - 50; };
+  Problem problem{
+      .source = "example sphere", .dimensions = 3, .shape = {59, 59, 59}, .boundaries = open_edges};
+  problem.tracers = {{"psi", computed_array("psi", [=](Index3 cell) {
+                        const double radius =
+                            std::hypot(from_centre(cell[0]) + offset, from_centre(cell[1]) - offset,
+                                       from_centre(cell[2]) - offset);
+                        return radius <= 15 ? 4.0 : 0.0;
+                      })}};
+  WindRecord& wind = problem.winds.emplace_back();
+  for (int axis = 0; axis < 3; ++axis) {
+    wind.courant.push_back(computed_array("courant", [=](Index3 face) {
+      return rate * (from_centre(face[(axis + 2) % 3]) - from_centre(face[(axis + 1) % 3]));
+    }));
+  }
+  return {problem, 556};
+}
+
+}  // namespace
+
+Example make_example(std::string_view name) {
+  if (name == "cone") return rotating_cone();
+  if (name == "sphere") return revolving_sphere();
+  throw InputError("there is no example " + formats::quote(name) + "; there are cone and sphere");
+}
+
+}  // namespace triga::advect

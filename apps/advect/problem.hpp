@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "apps/formats/netcdf_writer.hpp"
+#include "runtime/box.hpp"
+
+namespace triga::advect {
+
+enum class Boundary : std::uint8_t {
+  periodic,
+  /// The wind blows through, and what it brings in is like the cell at the edge.
+  open,
+  wall,
+};
+
+/// An array that is read slab by slab, so that no rank holds all of it.
+struct Array {
+  /// For messages, with its file.
+  std::string name;
+  /// Gives the values of one of the boxes of `slabs_of`, in C order.
+  std::function<void(const Box&, std::span<double>)> read;
+  bool fortran_order = false;
+};
+
+struct Tracer {
+  std::string name;
+  Array values;
+  formats::Attributes attributes;
+};
+
+/// The winds at one time, as G u dt / dx on the faces: each array is one longer along its own axis.
+struct WindRecord {
+  /// In steps from the start of the run.
+  double time = 0;
+  std::vector<Array> courant;
+};
+
+/// An axis, or time, as the output describes it.
+struct Coordinate {
+  std::string name;
+  /// If empty, the cells' numbers.
+  std::vector<double> values;
+  formats::Attributes attributes;
+};
+
+struct Problem {
+  /// For messages.
+  std::string source;
+  int dimensions = 0;
+  Index3 shape{1, 1, 1};
+  std::array<Boundary, 3> boundaries{};
+  std::vector<Tracer> tracers;
+  /// In order of time, from 0. One record is a steady wind; between several, the wind is interpolated.
+  std::vector<WindRecord> winds;
+  /// The cells' relative sizes, or the density of the fluid.
+  std::optional<Array> g_factor;
+  /// Rows that are centred on a pole, and so are one well-mixed cell each.
+  std::vector<std::int64_t> polar_rows;
+
+  /// Set if the winds are speeds.
+  std::optional<double> step_seconds;
+  /// Square metres of a cell whose G is 1, if that is known.
+  std::optional<double> unit_area;
+  /// Empty, or one for each axis.
+  std::vector<Coordinate> coordinates;
+  Coordinate time{"time", {}, {{"long_name", "time steps"}, {"units", "1"}}};
+  /// In the units of `time`.
+  double start_time = 0;
+  double step_time = 1;
+
+  [[nodiscard]] std::int64_t cells() const { return Box::of(shape).size(); }
+  /// `index` without the axes that the problem lacks.
+  [[nodiscard]] std::vector<std::int64_t> trimmed(const Index3& index) const {
+    return {index.begin(), index.begin() + dimensions};
+  }
+};
+
+/// An array of `value(cell)`.
+template <class Function>
+Array computed_array(std::string name, Function value) {
+  return {std::move(name), [value](const Box& box, std::span<double> values) {
+            auto next = values.begin();
+            for_each_cell(box, [&](Index3 cell) { *next++ = value(cell); });
+          }};
+}
+
+/// Sets the boundaries from one for all axes, or one for each; none leaves them. Throws `InputError`.
+void set_boundaries(Problem& problem, std::span<const Boundary> boundaries);
+
+}  // namespace triga::advect

@@ -1,0 +1,119 @@
+#include "apps/advect/solve.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/advect/blocking.hpp"
+#include "apps/advect/load.hpp"
+#include "apps/advect/measure.hpp"
+#include "apps/advect/stability.hpp"
+#include "apps/advect/stepper.hpp"
+#include "runtime/error.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga::advect {
+namespace {
+
+/// Exchanges that are submitted before a snapshot is written, to keep the workers busy meanwhile.
+constexpr std::int64_t exchanges_ahead = 32;
+
+template <class Real>
+void show(const Observer& observer, const std::vector<GridField<Real>>& tracers, std::int64_t step) {
+  observer({step, [&](std::size_t tracer, const Box& box) {
+              const std::vector<Real> values = tracers[tracer].gather(box);
+              return std::vector<double>(values.begin(), values.end());
+            }});
+}
+
+template <class Real>
+void run_with_snapshots(Stepper<Real>& stepper, const std::vector<GridField<Real>>& tracers,
+                        const Options& options, std::int64_t steps_ahead, const Observer& observer) {
+  std::vector<GridField<Real>> copies;
+  copies.reserve(tracers.size());
+  for (const auto& tracer : tracers) copies.emplace_back(tracer.grid());
+  for (std::int64_t done = 0; done < options.steps;) {
+    const std::int64_t interval = std::min(*options.snapshot_every, options.steps - done);
+    for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) copies[tracer].assign(tracers[tracer]);
+    stepper.advance_to(done + std::min(interval, steps_ahead));
+    show(observer, copies, done);
+    done += interval;
+    stepper.advance_to(done);
+  }
+}
+
+template <class Real>
+Result solve_in(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
+  const Stopwatch reading;
+  const Blocking blocking = choose_blocking(runtime, problem, options);
+  const TiledGrid grid(runtime, blocking.partition, blocking.halo);
+  Result result{.steps_per_exchange = blocking.steps_per_exchange};
+
+  Winds<Real> winds(grid, problem);
+  std::vector<GridField<Real>> tracers;
+  std::vector<Totals> at_start;
+  std::vector<Scheme> schemes;
+  for (const Tracer& tracer : problem.tracers) {
+    load_tracer(tracers.emplace_back(grid), problem, tracer.values);
+    at_start.push_back(measure(tracers.back(), winds.g_factor()));
+    schemes.push_back(options.scheme);
+    schemes.back().variable_sign |= at_start.back().min < 0;
+  }
+  const Peak peak = winds.peak_until(options.steps);
+  result.courant = peak.courant;
+  result.substeps = choose_substeps(problem, options, peak, runtime.ranks().rank() == 0);
+  winds.divide_steps(result.substeps);
+  runtime.start_compute_clock();
+  result.read_seconds = reading.seconds();
+
+  Stepper<Real> stepper(problem, winds, tracers, schemes,
+                        {options.steps, result.substeps, result.steps_per_exchange});
+  if (observer && options.snapshot_every)
+    run_with_snapshots(stepper, tracers, options, exchanges_ahead * result.steps_per_exchange, observer);
+  stepper.advance_to(options.steps);
+  runtime.wait();
+
+  for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) {
+    const Totals& start = at_start[tracer];
+    const Totals end = measure(tracers[tracer], winds.g_factor());
+    if (!std::isfinite(end.mass)) {
+      throw Error(
+          fmt::format("{}: overflowed within {} steps at a Courant number of {:.3g}; take shorter steps, or "
+                      "scale it down",
+                      problem.tracers[tracer].values.name, options.steps,
+                      peak.courant / static_cast<double>(result.substeps)));
+    }
+    const double change = start.gross_mass > 0 ? (end.mass - start.mass) / start.gross_mass : 0;
+    result.tracers.push_back({problem.tracers[tracer].name, end.min, end.max, change});
+  }
+  if (observer) show(observer, tracers, options.steps);
+  return result;
+}
+
+}  // namespace
+
+void validate(const Options& options) {
+  constexpr int most_steps_per_exchange = 64;
+  if (options.steps < 0) throw InputError(fmt::format("--steps must be 0 or more, not {}", options.steps));
+  if (options.scheme.iterations < 1 || options.scheme.iterations > Scheme::most_iterations) {
+    throw InputError(fmt::format("--iterations must be from 1 to {}, not {}", Scheme::most_iterations,
+                                 options.scheme.iterations));
+  }
+  if (options.snapshot_every.value_or(1) < 1) throw InputError("--snapshot-every must be 1 or more");
+  if (const int steps = options.steps_per_exchange.value_or(1); steps < 1 || steps > most_steps_per_exchange)
+    throw InputError(
+        fmt::format("--steps-per-exchange must be from 1 to {}, not {}", most_steps_per_exchange, steps));
+}
+
+Result solve(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
+  validate(options);
+  Result result;
+  runtime.ranks().together([&] {
+    result =
+        (options.single_precision ? solve_in<float> : solve_in<double>)(runtime, problem, options, observer);
+  });
+  return result;
+}
+
+}  // namespace triga::advect

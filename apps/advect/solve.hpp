@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "apps/advect/problem.hpp"
+#include "codelets/advect/scheme.hpp"
+#include "runtime/runtime.hpp"
+
+namespace triga::advect {
+
+struct Options {
+  /// A tracer that has negative values gets `variable_sign` by itself.
+  Scheme scheme;
+  std::int64_t steps = 0;
+  bool single_precision = false;
+  /// Divide each step so that the Courant number is at most 0.5, rather than refuse one above 1.
+  bool substep = false;
+  /// Show the observer the start, and the tracers after every so many steps.
+  std::optional<std::int64_t> snapshot_every;
+  /// More steps between halo exchanges take wider halos. It changes only the speed.
+  std::optional<std::int32_t> steps_per_exchange;
+};
+
+struct TracerSummary {
+  std::string name;
+  double min = 0;
+  double max = 0;
+  /// Of the sum of G psi, relative to the first sum of G |psi|.
+  double mass_change = 0;
+};
+
+struct Result {
+  std::vector<TracerSummary> tracers;
+  /// The largest of any cell, for a whole step.
+  double courant = 0;
+  std::int64_t substeps = 1;
+  std::int32_t steps_per_exchange = 1;
+  /// Before the first step.
+  double read_seconds = 0;
+};
+
+/// The tracers after some steps.
+struct Snapshot {
+  std::int64_t step = 0;
+  /// Collective. A tracer's values in a box, in C order, on rank 0.
+  std::function<std::vector<double>(std::size_t tracer, const Box&)> gather;
+};
+
+/// Called on every rank with each snapshot, while the run goes on, and then with the result.
+using Observer = std::function<void(const Snapshot&)>;
+
+/// Throws `InputError` for options that no problem would accept.
+void validate(const Options& options);
+
+/// Collective. The bits of the result depend on the problem and the scheme alone. Throws `InputError` for bad
+/// values or too large a Courant number, and `Error` if a tracer overflows.
+Result solve(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer = {});
+
+}  // namespace triga::advect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "apps/advect/winds.hpp"
+#include "codelets/advect/scheme.hpp"
+
+namespace triga::advect {
+
+struct Pace {
+  std::int64_t steps = 0;
+  std::int64_t substeps = 1;
+  /// In substeps.
+  std::int32_t steps_per_exchange = 1;
+};
+
+/// Submits the tasks of the time steps.
+template <class Real>
+class Stepper {
+ public:
+  /// There is a scheme for each tracer.
+  Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
+          std::span<const Scheme> schemes, const Pace& pace);
+
+  /// Collective. Does not wait for the tasks.
+  void advance_to(std::int64_t step);
+
+ private:
+  void advance_tile(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
+                    std::int32_t steps);
+  void mix_polar_caps(const GridField<Real>& tracer, std::size_t tile);
+
+  const Problem& problem_;
+  Winds<Real>& winds_;
+  std::span<GridField<Real>> tracers_;
+  std::span<const Scheme> schemes_;
+  Pace pace_;
+  const TiledGrid& grid_;
+  Progress progress_;
+  std::int64_t substeps_done_ = 0;
+};
+
+}  // namespace triga::advect

@@ -1,0 +1,55 @@
+#include "apps/formats/image.hpp"
+
+#include <fmt/core.h>
+#include <png.h>
+
+#include <algorithm>
+
+#include "runtime/error.hpp"
+
+namespace triga::formats {
+namespace {
+
+constexpr std::string_view letters = "0123456789.-+e";
+/// Three dots by five; each octal digit is a row.
+constexpr std::array glyphs{075557, 026227, 071747, 071717, 055711, 074717, 074757,
+                            071111, 075757, 075717, 000002, 000700, 002720, 025743};
+constexpr int dot = 2;
+
+}  // namespace
+
+Image::Image(int width, int height)
+    : width_(width),
+      height_(height),
+      pixels_(static_cast<std::size_t>(width) * height, Colour{255, 255, 255}) {}
+
+void Image::fill(int left, int top, int width, int height, Colour colour) {
+  for (int y = std::max(top, 0); y < std::min(top + height, height_); ++y) {
+    for (int x = std::max(left, 0); x < std::min(left + width, width_); ++x) pixels_[y * width_ + x] = colour;
+  }
+}
+
+void Image::label(int x, int top, double number, double anchor) {
+  const std::string text = fmt::format("{:.4g}", number);
+  int left = x - static_cast<int>(anchor * digit_width * static_cast<double>(text.size()));
+  for (const char letter : text) {
+    const std::size_t index = letters.find(letter);
+    for (int bit = 0; bit < 15 && index < glyphs.size(); ++bit) {
+      if ((glyphs.at(index) >> (14 - bit) & 1) != 0)
+        fill(left + bit % 3 * dot, top + bit / 3 * dot, dot, dot, black);
+    }
+    left += digit_width;
+  }
+}
+
+void Image::save(OutputFile& output) const {
+  png_image png{.version = PNG_IMAGE_VERSION,
+                .width = static_cast<png_uint_32>(width_),
+                .height = static_cast<png_uint_32>(height_),
+                .format = PNG_FORMAT_RGB};
+  if (png_image_write_to_file(&png, output.temporary().c_str(), 0, pixels_.data(), 0, nullptr) == 0)
+    throw Error(fmt::format("{}: cannot write: {}", output.path().string(), png.message));
+  output.commit();
+}
+
+}  // namespace triga::formats

@@ -1,0 +1,198 @@
+#include "apps/formats/netcdf_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "apps/formats/file.hpp"
+#include "apps/formats/netcdf_length.hpp"
+#include "apps/formats/netcdf_library.hpp"
+#include "apps/formats/text.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::formats {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+bool is_number(int type) {
+  return type >= NC_BYTE && type <= NC_UINT64 && type != NC_CHAR;
+}
+
+/// What stands where nothing was written. Bytes have no such value.
+std::vector<double> default_fill(int type) {
+  if (type == NC_SHORT) return {NC_FILL_SHORT};
+  if (type == NC_USHORT) return {NC_FILL_USHORT};
+  if (type == NC_INT) return {NC_FILL_INT};
+  if (type == NC_FLOAT) return {NC_FILL_FLOAT};
+  if (type == NC_DOUBLE) return {NC_FILL_DOUBLE};
+  return {};
+}
+
+struct Interval {
+  double low = -infinity;
+  double high = infinity;
+
+  [[nodiscard]] bool excludes(double value) const { return value < low || value > high; }
+};
+
+std::string place_of(std::int64_t index, std::span<const std::int64_t> first,
+                     std::span<const std::int64_t> counts) {
+  std::string place;
+  for (std::size_t axis = first.size(); axis-- > 0; index /= counts[axis])
+    place = fmt::format("{}{}{}", first[axis] + index % counts[axis], place.empty() ? "" : ", ", place);
+  return place;
+}
+
+}  // namespace
+
+bool is_netcdf(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return path.extension() == ".nc";
+  std::string start(4, '\0');
+  start.resize(File::open(path).read_at(0, start));
+  return start.starts_with("CDF") || start == "\x89HDF" ||
+         (!start.starts_with("PK") && path.extension() == ".nc");
+}
+
+NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.string()) {
+  const File file = File::open(path);
+  // The library would take some relative names for network addresses.
+  const int status = TRIGA_NC(nc_open)(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &id_);
+  if (status != NC_NOERR)
+    fail(fmt::format("is cut off, corrupt, or not NetCDF ({})", TRIGA_NC(nc_strerror)(status)));
+  closer_ = {nullptr, [id = id_](void* /*nothing*/) { TRIGA_NC(nc_close)(id); }};
+  if (const std::int64_t length = classic_netcdf_length(id_, file); file.size() < length)
+    fail(fmt::format("is cut off: it has {} bytes, and its header describes {}", file.size(), length));
+
+  int count = 0;
+  check(TRIGA_NC(nc_inq_nvars)(id_, &count), "its header");
+  std::array<char, NC_MAX_NAME + 1> word{};
+  for (int id = 0; id < count; ++id) {
+    Variable found{.id = id};
+    int rank = 0;
+    std::array<int, NC_MAX_VAR_DIMS> dimensions{};
+    check(TRIGA_NC(nc_inq_var)(id_, id, word.data(), &found.type, &rank, dimensions.data(), nullptr),
+          "its header");
+    found.name = word.data();
+    for (const int dimension : std::span(dimensions).first(rank)) {
+      std::size_t length = 0;
+      check(TRIGA_NC(nc_inq_dim)(id_, dimension, word.data(), &length), "its header");
+      found.dimensions.emplace_back(word.data());
+      found.shape.push_back(static_cast<std::int64_t>(length));
+    }
+    if (is_number(found.type)) variables_.push_back(found);
+  }
+}
+
+std::vector<std::string> NetcdfReader::names() const {
+  std::vector<std::string> all(variables_.size());
+  std::ranges::transform(variables_, all.begin(), &Variable::name);
+  return all;
+}
+
+const NetcdfReader::Variable* NetcdfReader::find(std::string_view name) const {
+  const auto found = std::ranges::find(variables_, name, &Variable::name);
+  return found == variables_.end() ? nullptr : &*found;
+}
+
+const NetcdfReader::Variable& NetcdfReader::variable(std::string_view name) const {
+  if (const Variable* found = find(name)) return *found;
+  fail(fmt::format("has no variable {}; it holds {}", quote(name),
+                   variables_.empty() ? "none" : quote_list(names())));
+}
+
+std::string NetcdfReader::text(const Variable& variable, const char* attribute) const {
+  int type = 0;
+  std::size_t length = 0;
+  if (TRIGA_NC(nc_inq_att)(id_, variable.id, attribute, &type, &length) != NC_NOERR) return {};
+  std::string value;
+  if (type == NC_CHAR) {
+    value.resize(length);
+    check(TRIGA_NC(nc_get_att_text)(id_, variable.id, attribute, value.data()), attribute);
+  } else if (char* stored = nullptr; type == NC_STRING && length == 1) {
+    check(TRIGA_NC(nc_get_att_string)(id_, variable.id, attribute, &stored), attribute);
+    if (stored != nullptr) value = stored;
+    TRIGA_NC(nc_free_string)(1, &stored);
+  }
+  return std::string(trim(value));
+}
+
+NetcdfReader::Numbers NetcdfReader::numbers(const Variable& variable, const char* attribute) const {
+  Numbers found;
+  std::size_t length = 0;
+  if (TRIGA_NC(nc_inq_att)(id_, variable.id, attribute, &found.type, &length) != NC_NOERR) return {};
+  if (is_number(found.type)) {
+    found.values.resize(length);
+    check(TRIGA_NC(nc_get_att_double)(id_, variable.id, attribute, found.values.data()), attribute);
+  } else if (const auto number = parse_number(text(variable, attribute))) {
+    found.values = {*number};
+  }
+  return found;
+}
+
+void NetcdfReader::read(const Variable& variable, std::span<const std::int64_t> first,
+                        std::span<const std::int64_t> counts, std::span<double> values) const {
+  const std::vector<std::size_t> start(first.begin(), first.end());
+  const std::vector<std::size_t> count(counts.begin(), counts.end());
+  check(TRIGA_NC(nc_get_vara_double)(id_, variable.id, start.data(), count.data(), values.data()),
+        "variable " + quote(variable.name));
+
+  const auto number_or = [&](const char* attribute, double usual) {
+    const Numbers found = numbers(variable, attribute);
+    return found.values.empty() ? usual : found.values[0];
+  };
+  const double scale = number_or("scale_factor", 1);
+  const double offset = number_or("add_offset", 0);
+  std::vector<double> marks = numbers(variable, "_FillValue").values;
+  if (marks.empty()) marks = default_fill(variable.type);
+  for (const double mark : numbers(variable, "missing_value").values)
+    marks.push_back(variable.type == NC_FLOAT ? static_cast<float>(mark) : mark);
+  const bool nan_is_mark = std::ranges::any_of(marks, [](double mark) { return std::isnan(mark); });
+
+  const int bits = variable.type == NC_BYTE ? 8 : variable.type == NC_SHORT ? 16 : 32;
+  const double wrap = to_lower(text(variable, "_Unsigned")) == "true" ? std::ldexp(1.0, bits) : 0;
+  const auto unwrapped = [&](double stored) { return stored < 0 ? stored + wrap : stored; };
+  // CF has the limits in packed units, but many files have them unpacked, as their type then shows.
+  Interval packed;
+  Interval unpacked;
+  for (const std::string_view attribute : {"valid_range", "valid_min", "valid_max"}) {
+    const auto [type, limits] = numbers(variable, attribute.data());
+    if (limits.empty()) continue;
+    const bool is_packed = type == variable.type || (type != NC_FLOAT && type != NC_DOUBLE);
+    Interval& valid = is_packed ? packed : unpacked;
+    if (attribute != "valid_max") valid.low = is_packed ? unwrapped(limits.front()) : limits.front();
+    if (attribute != "valid_min") valid.high = is_packed ? unwrapped(limits.back()) : limits.back();
+  }
+  const double slack = scale == 1 ? 0 : std::abs(scale);
+  unpacked = {unpacked.low - slack, unpacked.high + slack};
+  if (packed.low > packed.high) std::swap(packed.low, packed.high);
+
+  for (double& value : values) {
+    const double stored = value;
+    value = unwrapped(stored) * scale + offset;
+    if (std::ranges::find(marks, stored) != marks.end() || (nan_is_mark && std::isnan(stored)) ||
+        packed.excludes(unwrapped(stored)) || unpacked.excludes(value)) {
+      value = std::numeric_limits<double>::quiet_NaN();
+    } else if (!std::isfinite(value)) {
+      fail(fmt::format("variable {}: [{}] is {}, which is not its fill value", quote(variable.name),
+                       place_of(&value - values.data(), first, counts),
+                       std::isnan(value) ? "NaN" : "infinite"));
+    }
+  }
+}
+
+void NetcdfReader::fail(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}", name_, cause));
+}
+
+void NetcdfReader::check(int status, std::string_view subject) const {
+  if (status != NC_NOERR)
+    fail(fmt::format("{} cannot be read; the file may be cut off or corrupt ({})", subject,
+                     TRIGA_NC(nc_strerror)(status)));
+}
+
+}  // namespace triga::formats

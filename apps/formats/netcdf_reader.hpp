@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace triga::formats {
+
+/// Goes by the content, and by the name if the file is too short to tell.
+bool is_netcdf(const std::filesystem::path& path);
+
+/// A NetCDF file of any format. Whatever goes wrong is an `InputError` that names the file.
+class NetcdfReader {
+ public:
+  struct Variable {
+    int id = 0;
+    int type = 0;
+    std::string name;
+    std::vector<std::string> dimensions;
+    std::vector<std::int64_t> shape;
+  };
+
+  explicit NetcdfReader(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Those that hold numbers.
+  [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] const Variable* find(std::string_view name) const;
+  /// Throws, listing the variables, if there is none of that name.
+  [[nodiscard]] const Variable& variable(std::string_view name) const;
+  /// Empty if there is no such attribute.
+  [[nodiscard]] std::string text(const Variable& variable, const char* attribute) const;
+
+  /// Reads a block and unpacks it as CF prescribes. Values that are marked as missing become NaN; any other
+  /// that is not finite is an error.
+  void read(const Variable& variable, std::span<const std::int64_t> first,
+            std::span<const std::int64_t> counts, std::span<double> values) const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  struct Numbers {
+    int type = 0;
+    std::vector<double> values;
+  };
+
+  [[nodiscard]] Numbers numbers(const Variable& variable, const char* attribute) const;
+  void check(int status, std::string_view subject) const;
+
+  std::string name_;
+  int id_ = -1;
+  std::shared_ptr<void> closer_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace triga::formats

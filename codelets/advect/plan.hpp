@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "codelets/advect/scheme.hpp"
+#include "codelets/advect/stages.hpp"
+#include "runtime/box.hpp"
+
+namespace triga::advect {
+
+/// How many cells something extends below and above along each axis.
+struct Reach {
+  std::array<int, 3> below{};
+  std::array<int, 3> above{};
+};
+
+struct Stage {
+  static constexpr int none = -1;
+
+  StageKind kind = stage_copy;
+  int flags = 0;
+  /// The grid's axis for each of the stage's.
+  std::array<int, 3> axes{0, 1, 2};
+  /// Numbers of fields, by `StageInput`.
+  std::array<int, stage_inputs> inputs{none, none, none, none, none, none, none};
+  /// Along the grid's axes.
+  std::array<Reach, stage_inputs> reaches{};
+  int result = none;
+  int second_result = none;
+  /// Beyond an edge of the grid, the result must copy the nearest cell.
+  bool gives_psi = false;
+};
+
+/// The stages of several time steps of one tile, and how far into the halo each field is needed for them.
+struct Plan {
+  Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps);
+
+  /// The tile's cells and those around them where `field` is needed.
+  [[nodiscard]] Box region(int field, Index3 tile_shape) const;
+  [[nodiscard]] int halo() const;
+
+  /// The first fields are the task's buffers: the tracer, each axis's Courant numbers, and G if there is one.
+  int buffers = 0;
+  /// The last one's result is the new tracer.
+  std::vector<Stage> stages;
+  std::vector<Reach> margins;
+};
+
+}  // namespace triga::advect

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+namespace triga::advect {
+
+/// A variant of MPDATA.
+struct Scheme {
+  static constexpr std::int32_t most_iterations = 100;
+
+  /// Passes in a step; 1 is donor-cell.
+  std::int32_t iterations = 2;
+  bool nonoscillatory = false;
+  /// The third and later passes then vanish.
+  bool infinite_gauge = false;
+  /// Takes the slopes from |psi|.
+  bool variable_sign = false;
+  bool divergent_flow = false;
+};
+
+}  // namespace triga::advect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "codelets/advect/scheme.hpp"
+#include "runtime/tiled_grid.hpp"
+
+namespace triga::advect {
+
+/// What one task does: some time steps of one tile, in place. They use up the tracer's halo.
+struct TileSteps {
+  Scheme scheme;
+  std::int32_t dimensions = 1;
+  std::int32_t steps = 1;
+  std::int32_t halo = 0;
+  bool has_g_factor = false;
+  Index3 shape{1, 1, 1};
+  /// The part of the padded tile that is within the grid, counted from the tile's first cell.
+  Box inside;
+
+  [[nodiscard]] GridTile tile() const { return lay_out_tile(Box::of(shape), dimensions, halo); }
+};
+
+/// The halo that `steps` steps use up.
+int halo_for(const Scheme& scheme, int dimensions, int steps);
+
+/// Its operands are the tracer, each axis's Courant numbers, G if there is one, and what `append` adds.
+template <class Real>
+const Codelet& step_codelet();
+
+void append(std::vector<Operand>& operands, const TileSteps& work);
+
+/// On a core, the stages follow one another plane by plane, and keep their fields in rings that fit the
+/// cache.
+template <class Real>
+void run_fused(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
+
+/// On an accelerator, each stage is a kernel over the whole tile.
+template <class Real>
+void run_staged(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
+
+}  // namespace triga::advect

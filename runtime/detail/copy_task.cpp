@@ -1,0 +1,81 @@
+#include "runtime/detail/copy_task.hpp"
+
+#include <algorithm>
+
+#include "runtime/grid_kernels.hpp"
+
+namespace triga::detail {
+namespace {
+
+/// Calls `visit(copy, from, to)` for each copy that the numbers after the buffers describe.
+template <class Visit>
+void for_each_copy(const Launch& launch, Visit visit) {
+  auto next = std::ranges::find(launch.arguments, false, &Argument::is_buffer);
+  const auto number = [&] { return (next++)->as<std::int64_t>(); };
+  const auto triple = [&] { return Index3{number(), number(), number()}; };
+  while (next != launch.arguments.end()) {
+    const Argument& from = launch.arguments[number()];
+    const Argument& to = launch.arguments[number()];
+    visit(BoxCopy{triple(), {number(), triple()}, {number(), triple()}}, from, to);
+  }
+}
+
+template <class Real>
+void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
+  for_each_copy(launch, [](const BoxCopy& copy, const Argument& from, const Argument& to) {
+    copy_cells(Box::of(copy.shape), from.as<const Real*>(), copy.from, to.as<Real*>(), copy.to);
+  });
+}
+
+template <class Real>
+void copy_by_kernels(const Launch& launch, const DeviceContext& device) {
+  for_each_copy(launch, [&](const BoxCopy& copy, const Argument& from, const Argument& to) {
+    const auto narrow = [](std::int64_t number) { return static_cast<std::int32_t>(number); };
+    const Index3& source = copy.from.strides;
+    const Index3& target = copy.to.strides;
+    device.launcher->start(for_real<Real>(grid_copy_double, grid_copy_float),
+                           narrow(Box::of(copy.shape).size()), narrow(copy.shape[1]), narrow(copy.shape[2]),
+                           from, narrow(copy.from.offset), narrow(source[0]), narrow(source[1]),
+                           narrow(source[2]), to, narrow(copy.to.offset), narrow(target[0]),
+                           narrow(target[1]), narrow(target[2]));
+  });
+}
+
+template <class Real>
+constexpr Codelet copy_boxes{.name = for_real<Real>("grid_boxes_double", "grid_boxes_float"),
+                             .cpu = copy_by_rows<Real>,
+                             .cuda = copy_by_kernels<Real>,
+                             .opencl = copy_by_kernels<Real>};
+
+}  // namespace
+
+template <class Real>
+int CopyTask<Real>::add_buffer(const Operand& buffer) {
+  operands_.push_back(buffer);
+  return static_cast<int>(operands_.size()) - 1;
+}
+
+template <class Real>
+void CopyTask<Real>::add_copies(int from, int to, std::span<const BoxCopy> copies) {
+  for (const auto& [shape, source, target] : copies) {
+    for (const std::int64_t number :
+         {std::int64_t{from}, std::int64_t{to}, shape[0], shape[1], shape[2], source.offset,
+          source.strides[0], source.strides[1], source.strides[2], target.offset, target.strides[0],
+          target.strides[1], target.strides[2]}) {
+      numbers_.emplace_back(number);
+    }
+    cells_ += Box::of(shape).size();
+  }
+}
+
+template <class Real>
+void CopyTask<Real>::submit(Runtime& runtime) {
+  operands_.insert(operands_.end(), numbers_.begin(), numbers_.end());
+  numbers_ = {};
+  if (cells_ > 0) runtime.submit(copy_boxes<Real>, cells_, operands_);
+}
+
+template class CopyTask<double>;
+template class CopyTask<float>;
+
+}  // namespace triga::detail

@@ -1,0 +1,134 @@
+#include "runtime/grid_field.hpp"
+
+#include <utility>
+
+#include "runtime/detail/copy_task.hpp"
+#include "runtime/detail/engine.hpp"
+#include "runtime/detail/messages.hpp"
+#include "runtime/error.hpp"
+#include "runtime/grid_kernels.hpp"
+
+namespace triga {
+
+template <class Real>
+struct GridField<Real>::Exchange {
+  explicit Exchange(const GridField& field) {
+    const detail::HaloPlan& plan = field.grid().halo_plan();
+    Runtime& runtime = field.grid().runtime();
+    first_tag = runtime.engine()->next_tag;
+    runtime.engine()->next_tag += plan.tag_count;
+    for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(link.size));
+    for (std::size_t tile = 0; tile < plan.tiles.size(); ++tile) {
+      auto& pack = packing.emplace_back();
+      const int source = pack.add_buffer(Operand(read(field[tile])));
+      for (const std::size_t link : plan.tiles[tile].outgoing) {
+        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))), plan.links[link].packing);
+      }
+      auto& unpack = unpacking.emplace_back();
+      const int target = unpack.add_buffer(Operand(update(field[tile])));
+      for (const std::size_t link : plan.tiles[tile].incoming) {
+        unpack.add_copies(unpack.add_buffer(Operand(read(messages[link]))), target,
+                          plan.links[link].unpacking);
+      }
+      unpack.add_copies(target, target, plan.tiles[tile].wrapping);
+    }
+  }
+
+  std::int64_t first_tag = 0;
+  std::vector<Buffer<Real>> messages;
+  std::vector<detail::CopyTask<Real>> packing;
+  std::vector<detail::CopyTask<Real>> unpacking;
+};
+
+template <class Real>
+GridField<Real>::GridField(const TiledGrid& grid) : grid_(&grid) {
+  Runtime& runtime = grid.runtime();
+  for (const GridTile& tile : grid.tiles()) {
+    tiles_.push_back(runtime.allocate<Real>(tile.size));
+    runtime.submit(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), write(tiles_.back()));
+  }
+}
+
+template <class Real>
+GridField<Real>::~GridField() = default;
+template <class Real>
+GridField<Real>::GridField(GridField&& other) noexcept = default;
+template <class Real>
+GridField<Real>& GridField<Real>::operator=(GridField&& other) noexcept = default;
+
+template <class Real>
+void GridField<Real>::exchange_halos() {
+  if (!exchange_) exchange_ = std::make_unique<Exchange>(*this);
+  Runtime& runtime = grid_->runtime();
+  const detail::HaloPlan& plan = grid_->halo_plan();
+  // Submission may block until earlier messages arrive, so all ranks post theirs in the one order.
+  for (std::size_t index = 0; index < plan.links.size(); ++index) {
+    const detail::HaloLink& link = plan.links[index];
+    detail::Storage& message = *exchange_->messages[index].storage();
+    const std::int64_t tag = exchange_->first_tag + link.tag;
+    if (link.source && plan.tiles[*link.source].outgoing.front() == index)
+      exchange_->packing[*link.source].submit(runtime);
+    if (!link.target) detail::send(*runtime.engine(), message, link.other_rank, tag);
+    if (!link.source) detail::receive(*runtime.engine(), message, link.other_rank, tag);
+  }
+  for (auto& task : exchange_->unpacking) task.submit(runtime);
+}
+
+template <class Real>
+void GridField<Real>::assign(const GridField& other) {
+  if (other.grid_ != grid_) throw Error("a field cannot be assigned one of another grid");
+  for (std::size_t tile = 0; tile < tiles_.size() && &other != this; ++tile) {
+    const Layout flat{.strides = {0, 0, 1}};
+    const std::array whole{detail::BoxCopy{{1, 1, tiles_[tile].size()}, flat, flat}};
+    detail::CopyTask<Real> task;
+    const int source = task.add_buffer(Operand(read(other[tile])));
+    task.add_copies(source, task.add_buffer(Operand(write(tiles_[tile]))), whole);
+    task.submit(grid_->runtime());
+  }
+}
+
+template <class Real>
+void GridField<Real>::store(const Box& box, std::span<const double> values) {
+  if (std::ssize(values) != box.size()) throw Error("the values to store do not fill their box");
+  for (std::size_t index = 0; index < tiles_.size(); ++index) {
+    const GridTile& tile = grid_->tiles()[index];
+    const std::vector<Box> images = grid_->images(box, tile.padded);
+    if (images.empty()) continue;
+    const HostView elements(update(tiles_[index]));
+    for (const Box& image : images) {
+      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image), elements.span().data(),
+                 tile.layout);
+    }
+  }
+}
+
+template <class Real>
+std::vector<Real> GridField<Real>::gather(const Box& box) const {
+  Ranks& ranks = grid_->runtime().ranks();
+  const Box mine = overlap(box, grid_->partition().share_of(ranks.rank()));
+  std::vector<Real> values(static_cast<std::size_t>(mine.size()));
+  for (std::size_t index = 0; index < tiles_.size(); ++index) {
+    const GridTile& tile = grid_->tiles()[index];
+    if (const Box common = overlap(box, tile.cells); !common.empty()) {
+      const HostView elements(read(tiles_[index]));
+      copy_cells(common, elements.span().data(), tile.layout, values.data(), Layout::dense(mine));
+    }
+  }
+  if (ranks.count() == 1 && mine.size() == box.size()) return values;
+
+  const std::vector<Real> by_rank = ranks.gather<Real>(values);
+  if (ranks.rank() != 0) return {};
+  values.assign(static_cast<std::size_t>(box.size()), 0);
+  const Real* next = by_rank.data();
+  for (int rank = 0; rank < ranks.count(); ++rank) {
+    const Box theirs = overlap(box, grid_->partition().share_of(rank));
+    copy_cells(theirs, next, Layout::dense(theirs), values.data(), Layout::dense(box));
+    next += theirs.size();
+  }
+  return values;
+}
+
+template class GridField<double>;
+template class GridField<float>;
+
+}  // namespace triga

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/tiled_grid.hpp"
+
+namespace triga {
+
+/// A `double` or `float` for each cell of a grid, as a buffer for each of this rank's tiles.
+template <class Real>
+class GridField {
+ public:
+  /// Collective. It starts as zeros, which the workers write, so that they touch its memory first.
+  explicit GridField(const TiledGrid& grid);
+  ~GridField();
+  GridField(GridField&& other) noexcept;
+  GridField& operator=(GridField&& other) noexcept;
+
+  [[nodiscard]] const TiledGrid& grid() const { return *grid_; }
+  const Buffer<Real>& operator[](std::size_t tile) const { return tiles_[tile]; }
+
+  /// Collective. Submits the tasks and messages that fill every halo, corners included, and does not wait. A
+  /// later task on a tile waits only for that tile's neighbours.
+  void exchange_halos();
+
+  /// Submits copies of all of `other`, which is on the same grid.
+  void assign(const GridField& other);
+
+  /// Puts the values of `box`, given in C order, wherever this rank holds those cells, halos included. Along
+  /// an axis that is not periodic, `box` may reach beyond the grid.
+  void store(const Box& box, std::span<const double> values);
+
+  /// Collective. The values of `box` in C order on rank 0, and nothing on the others.
+  [[nodiscard]] std::vector<Real> gather(const Box& box) const;
+
+ private:
+  struct Exchange;
+
+  const TiledGrid* grid_;
+  std::vector<Buffer<Real>> tiles_;
+  std::unique_ptr<Exchange> exchange_;
+};
+
+}  // namespace triga

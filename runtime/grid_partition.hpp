@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "runtime/box.hpp"
+#include "runtime/runtime.hpp"
+
+namespace triga {
+
+/// What a halo holds beyond the two ends of an axis.
+enum class Edge : std::uint8_t {
+  periodic,
+  /// A copy of the nearest cell of the grid.
+  nearest,
+  /// Whatever was last put there; at first, zero.
+  fixed,
+};
+
+struct GridShape {
+  int dimensions = 1;
+  Index3 cells{1, 1, 1};
+  std::array<Edge, 3> edges{};
+};
+
+struct TileHints {
+  static constexpr std::int64_t any = std::numeric_limits<std::int32_t>::max();
+
+  /// Of all the fields that one task uses.
+  std::int64_t bytes_per_cell = 16;
+  /// The most cells along each axis, for a kernel that keeps rows or planes in the cache.
+  Index3 longest{any, any, any};
+  /// Every tile spans the last axis.
+  bool whole_rows = false;
+};
+
+/// How a grid is cut into the ranks' shares along its first two axes, and each share into tiles.
+class GridPartition {
+ public:
+  /// Collective.
+  GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints = {});
+
+  [[nodiscard]] const GridShape& shape() const { return shape_; }
+  /// Empty for some ranks when the grid is very small.
+  [[nodiscard]] Box share_of(int rank) const;
+  /// The tiles' ranges along an axis, in order. A tile's place is its number along each axis.
+  [[nodiscard]] const std::vector<IndexRange>& cuts(int axis) const { return cuts_[axis]; }
+  [[nodiscard]] Index3 largest_tile() const;
+  [[nodiscard]] Box cells_of(Index3 place) const;
+  [[nodiscard]] int owner_of(Index3 place) const;
+  [[nodiscard]] Box places_in(const Box& share) const;
+
+ private:
+  GridShape shape_;
+  Index3 rank_counts_{1, 1, 1};
+  std::array<std::vector<IndexRange>, 3> cuts_;
+  /// For each cut, the number along its axis of the share that holds it.
+  std::array<std::vector<int>, 3> shares_;
+};
+
+}  // namespace triga

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/codelet.hpp"
+#include "runtime/operand.hpp"
+
+namespace triga {
+
+/// Lets a running task start other kernels on its own device, so that one task can be several kernels on an
+/// accelerator and one fused loop on a core.
+class Launcher {
+ public:
+  virtual ~Launcher() = default;
+
+  /// Kernels run in the order in which they are started.
+  virtual void start(const Codelet& codelet, const Launch& launch) = 0;
+  /// This worker's own buffer of at least `bytes`, with any content. Call it once in a task.
+  virtual Argument scratch(std::size_t bytes) = 0;
+
+  /// Give one of the task's arguments, or the scratch buffer, for each buffer.
+  template <class... Parameters, class... Values>
+  void start(const Kernel<Parameters...>& kernel, std::int32_t items, Values... values) {
+    const std::array arguments{argument_for<Parameters>(values)...};
+    if (items > 0) start(*kernel.codelet, Launch{items, arguments});
+  }
+
+ private:
+  template <class Parameter, class Value>
+  static Argument argument_for(Value value) {
+    if constexpr (std::is_arithmetic_v<Parameter>) {
+      return Operand(Parameter{value}).argument;
+    } else {
+      return value;
+    }
+  }
+};
+
+}  // namespace triga

@@ -1,0 +1,77 @@
+#include "runtime/tiled_grid.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <utility>
+
+#include "runtime/detail/halo_plan.hpp"
+#include "runtime/error.hpp"
+
+namespace triga {
+namespace {
+
+/// Rows of a 3D tile are short, so they are aligned less than its planes.
+constexpr std::int64_t row_alignment = 4;
+
+std::int64_t round_up(std::int64_t size, std::int64_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+}  // namespace
+
+GridTile lay_out_tile(const Box& cells, int dimensions, int halo) {
+  GridTile tile{.cells = cells, .padded = cells};
+  std::int64_t stride = 1;
+  for (int axis = dimensions - 1; axis >= 0; --axis) {
+    tile.padded[axis] = {cells[axis].begin - halo, cells[axis].end + halo};
+    tile.layout.strides[axis] = stride;
+    const std::int64_t length = tile.padded[axis].size();
+    // A plane stays a whole number of rows, so that one stride leads through all the rows of a tile.
+    stride = axis == 2 ? round_up(length, row_alignment)
+                       : round_up(stride * length, std::lcm(stride, std::int64_t{GridTile::alignment}));
+  }
+  tile.layout.offset = GridTile::alignment - tile.layout(tile.padded.first());
+  tile.size = stride + 2 * GridTile::alignment;
+  return tile;
+}
+
+TiledGrid::TiledGrid(Runtime& runtime, GridPartition partition, int halo)
+    : runtime_(runtime), partition_(std::move(partition)), halo_(halo) {
+  if (halo < 0) throw Error(fmt::format("a halo cannot be {} cells wide", halo));
+  for_each_cell(partition_.places_in(partition_.share_of(runtime.ranks().rank())), [&](Index3 place) {
+    tiles_.push_back(lay_out_tile(partition_.cells_of(place), shape().dimensions, halo));
+    tiles_.back().place = place;
+  });
+  plan_ = std::make_shared<detail::HaloPlan>(*this);
+}
+
+std::int64_t TiledGrid::elements() const {
+  std::int64_t sum = 0;
+  for (const GridTile& tile : tiles_) sum += tile.size;
+  return sum;
+}
+
+bool TiledGrid::touches(const Box& box) const {
+  if (tiles_.empty()) return false;
+  Box region = tiles_.front().padded;
+  for (int axis = 0; axis < 3; ++axis) region[axis].end = tiles_.back().padded[axis].end;
+  return !images(box, region).empty();
+}
+
+std::vector<Box> TiledGrid::images(const Box& box, const Box& region) const {
+  Box periods = Box::of({1, 1, 1});
+  for (int axis = 0; axis < shape().dimensions; ++axis) {
+    const std::int64_t reach = halo_ / shape().cells[axis] + 1;
+    if (shape().edges[axis] == Edge::periodic) periods[axis] = {-reach, reach + 1};
+  }
+  std::vector<Box> found;
+  for_each_cell(periods, [&](Index3 period) {
+    Box image = box;
+    for (int axis = 0; axis < 3; ++axis) image = shifted(image, axis, period[axis] * shape().cells[axis]);
+    if (!overlap(image, region).empty()) found.push_back(image);
+  });
+  return found;
+}
+
+}  // namespace triga

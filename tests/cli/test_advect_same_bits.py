@@ -1,0 +1,94 @@
+"""The bits of `triga advect`'s answer do not depend on how the work is shared out."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from advect_driver import advect, psi_after
+from mpdata import Problem, noise
+
+CASES = {
+    "2d": (noise((45, 38), "periodic,open", signed=True), "--iterations 3 --nonoscillatory"),
+    "3d": (noise((13, 14, 9), "open,periodic,wall", g=True), "--nonoscillatory --divergent-flow"),
+    "single": (noise((33, 21)), "--precision single"),
+}
+
+
+@pytest.fixture(scope="module", params=CASES)
+def case(request, triga, tmp_path_factory):
+    problem, flags = CASES[request.param]
+    run = (*problem.save(tmp_path_factory.mktemp("case") / "in.npz"), "--steps", 7, *flags.split())
+    return run, *advect(triga, *run, "--cpus", 1, "--steps-per-exchange", 1)
+
+
+def assert_same(triga, case, *flags, **how):
+    run, expected, expected_report = case
+    arrays, report = advect(triga, *run, *flags, **how)
+    assert arrays["psi"].tobytes() == expected["psi"].tobytes()
+    assert report["result"]["tracers"] == expected_report["result"]["tracers"]
+    return report
+
+
+@pytest.mark.parametrize(
+    "flags", ["--tile-size 2K --sched eager", "--tile-size 16K --sched dmdas --steps-per-exchange 3"]
+)
+def test_tiles_and_schedulers_change_no_bit(triga, case, flags):
+    assert_same(triga, case, *flags.split())
+
+
+@pytest.mark.parametrize("devices", ["opencl", "cpu,opencl"])
+def test_devices_change_no_bit(triga, case, devices):
+    report = assert_same(triga, case, "--devices", devices, "--tile-size", "12K", "--steps-per-exchange", 2)
+    assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
+
+
+def test_the_instruction_set_changes_no_bit(triga, case):
+    assert_same(triga, case, under=("env", "TRIGA_SIMD=baseline"))
+
+
+@pytest.mark.parametrize(("case", "ranks"), [("single", 2), ("2d", 3), ("3d", 4)], indirect=["case"])
+def test_ranks_change_no_bit(triga, case, ranks):
+    report = assert_same(triga, case, "--tile-size", "8K", ranks=ranks)
+    assert report["bytes_moved"]["network"] > 0
+
+
+@pytest.mark.parametrize("shape", [(1,), (2, 1), (3, 2, 2)], ids=str)
+def test_a_grid_thinner_than_its_halo_is_like_many_copies_of_itself(triga, tmp_path, shape):
+    thin = noise(shape)
+    faces = [np.tile(np.delete(c, -1, d), [8] * len(shape)) for d, c in enumerate(thin.courant)]
+    courant = [np.concatenate([c, c.take([0], d)], d) for d, c in enumerate(faces)]
+    wide = Problem(np.tile(thin.psi, [8] * len(shape)), courant, thin.boundaries)
+    flags = ("--steps", 4, "--nonoscillatory", "--steps-per-exchange", 1)
+    # With one cell to a tile; in 2D, one of the ranks has none.
+    small = psi_after(
+        triga, *thin.save(tmp_path / "thin.npz"), *flags, "--tile-size", 1, ranks=3 if len(shape) == 2 else 1
+    )
+    large = psi_after(triga, *wide.save(tmp_path / "wide.npz"), *flags)
+    np.testing.assert_array_equal(np.tile(small, [8] * len(shape)), large)
+
+
+def test_swapping_the_axes_swaps_the_answer(triga, tmp_path):
+    problem = noise((21, 34), "open,periodic")
+    swapped = Problem(problem.psi.T, [c.T for c in reversed(problem.courant)], problem.boundaries[::-1])
+    first, second = (psi_after(triga, *p.save(tmp_path / "in.npz"), "--steps", 9) for p in (problem, swapped))
+    np.testing.assert_array_equal(first, second.T)
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="oclgrind is not installed")
+def test_the_kernels_have_no_race_and_stay_in_bounds(triga, tmp_path):
+    log = tmp_path / "oclgrind.log"
+    run = (
+        *noise((6, 9), "open,periodic", g=True).save(tmp_path / "in.npz"),
+        "--steps",
+        1,
+        "--nonoscillatory",
+        "--tile-size",
+        "1K",
+    )
+    arrays, report = advect(
+        triga, *run, "--devices", "opencl", under=("oclgrind", "--data-races", "--log", log)
+    )
+    assert log.read_text() == ""
+    assert any("Oclgrind" in worker["name"] and worker["tasks"] for worker in report["workers"])
+    assert arrays["psi"].tobytes() == psi_after(triga, *run, "--devices", "cpu").tobytes()

@@ -1,0 +1,62 @@
+"""Cell updates a second beside PyMPDATA's, and beside what the cores' arithmetic allows."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.advect import peers
+from benchmarks.advect.cases import LARGE, SMALL, SOLID, Case, Field
+from benchmarks.bench import Bench, BenchError, Ratio
+
+# Of one cell update, by dimensions and limiter, with each face counted once and no halo. A division, a
+# comparison, a minimum and an absolute value each count as one.
+OPERATIONS = {(2, False): 58, (2, True): 112, (3, False): 120, (3, True): 196}
+
+
+def peak_flops(bench: Bench) -> float:
+    """Of one core, in fused multiply-adds that count as two."""
+    program, source = bench.scratch / "peak_flops", Path(__file__).with_name("peak_flops.c")
+    subprocess.run([os.environ.get("CC", "cc"), "-O3", "-march=native", source, "-o", program], check=True)
+    return float(bench.run([program], bench.cores[:1])["flops_per_second"])
+
+
+def require_agreement(bench: Bench, case: Case, steps: int, theirs: Field) -> None:
+    output = bench.scratch / "advected.npz"
+    bench.triga(*case.arguments(bench, steps), "-o", output)
+    with np.load(output) as arrays:
+        difference = np.abs(arrays["psi"] - theirs).max()
+    output.unlink()
+    # In 3D PyMPDATA leaves out one of the two cross terms, so it agrees only to first order.
+    if not difference < (1e-12 if len(case.shape) == 2 else 0.05):
+        raise BenchError(f"{case}: Triga and PyMPDATA differ by {difference:.2g} after {steps} steps")
+
+
+def beside_pympdata(bench: Bench, shape: tuple[int, ...]) -> Iterator[Ratio]:
+    limit = peak_flops(bench) * len(bench.cores)
+    for case in (Case.of(bench, shape), Case.of(bench, shape, nonoscillatory=True)):
+        steps, field, theirs = peers.pympdata(bench, case)
+        require_agreement(bench, case, steps, field)
+        (ours,) = bench.medians(partial(case.rate, bench))
+        share = ours * OPERATIONS[len(shape), case.nonoscillatory] / limit
+        rates = f"{ours / 1e6:.0f} against {theirs / 1e6:.1f} million cells/s"
+        detail = f"{rates}; {share:.0%} of {limit / 1e9:.0f} Gflop/s"
+        yield Ratio(f"rate over PyMPDATA's, {case}", ours / theirs, "at least", 5, detail)
+
+
+def small(bench: Bench) -> Iterator[Ratio]:
+    """MPDATA on 1024 x 1024 cells, against PyMPDATA."""
+    return beside_pympdata(bench, SMALL)
+
+
+def large(bench: Bench) -> Iterator[Ratio]:
+    """MPDATA on 4096 x 4096 cells, against PyMPDATA."""
+    return beside_pympdata(bench, LARGE)
+
+
+def solid(bench: Bench) -> Iterator[Ratio]:
+    """MPDATA on 256 x 128 x 64 cells, against PyMPDATA."""
+    return beside_pympdata(bench, SOLID)

@@ -1,0 +1,126 @@
+#include <bit>
+
+#include "codelets/advect/stages.hpp"
+#include "codelets/advect/step.hpp"
+#include "codelets/advect/upkeep.hpp"
+#include "runtime/grid_kernels.hpp"
+#include "runtime/launcher.hpp"
+#include "tools/check/checker.hpp"
+
+namespace triga::check {
+namespace {
+
+/// Runs the kernels that an accelerator would, by their CPU loops.
+class HostLauncher final : public Launcher {
+ public:
+  void start(const Codelet& codelet, const Launch& launch) override { codelet.cpu(launch, {}); }
+  Argument scratch(std::size_t bytes) override {
+    memory_.resize(bytes);
+    return {.bits = std::bit_cast<std::uintptr_t>(memory_.data()), .bytes = bytes, .is_buffer = true};
+  }
+
+ private:
+  std::vector<std::byte> memory_;
+};
+
+template <class Real>
+std::vector<Real> random_field(Checker& checker, std::int64_t size, double centre, double spread) {
+  std::vector<Real> field;
+  for (const double number : checker.reals(size))
+    field.push_back(static_cast<Real>(centre + spread * number));
+  return field;
+}
+
+/// Compares the stages' bodies with the fused sweep and, if asked, with a task on the device.
+template <class Real>
+bool steps_agree(Checker& checker, const advect::Scheme& scheme, int dimensions, bool has_g_factor,
+                 bool on_device) {
+  advect::TileSteps work{.scheme = scheme, .dimensions = dimensions, .has_g_factor = has_g_factor};
+  work.halo = advect::halo_for(scheme, dimensions, work.steps);
+  for (int axis = 0; axis < dimensions; ++axis) work.shape[axis] = 2 + axis;
+  const GridTile tile = work.tile();
+  work.inside = tile.padded;
+  work.inside[dimensions - 1].end = work.shape[dimensions - 1];
+
+  std::vector<std::vector<Real>> fields{
+      random_field<Real>(checker, tile.size, scheme.variable_sign ? 0 : 1, 1)};
+  for (int axis = 0; axis < dimensions; ++axis)
+    fields.push_back(random_field<Real>(checker, tile.size, 0, 0.1));
+  if (has_g_factor) fields.push_back(random_field<Real>(checker, tile.size, 1, 0.2));
+  const auto on_host = [&](auto run) {
+    auto copies = fields;
+    std::vector<Argument> buffers(copies.size());
+    for (std::size_t index = 0; index < copies.size(); ++index)
+      buffers[index].bits = std::bit_cast<std::uintptr_t>(copies[index].data());
+    HostLauncher launcher;
+    run(work, buffers, launcher);
+    return copies[0];
+  };
+  const std::vector<Real> expected = on_host(advect::run_staged<Real>);
+  const auto agrees = [&](std::span<const Real> psi) {
+    bool same = true;
+    for_each_cell(tile.cells, [&](Index3 cell) {
+      const std::int64_t at = tile.layout(cell);
+      same &= psi[at] == expected[at] && std::signbit(psi[at]) == std::signbit(expected[at]);
+    });
+    return same;
+  };
+  if (!agrees(on_host(advect::run_fused<Real>))) return false;
+  if (!on_device) return true;
+
+  std::vector<Buffer<Real>> buffers;
+  std::vector<Operand> operands;
+  for (const auto& field : fields) {
+    const auto& buffer = buffers.emplace_back(checker.runtime().upload<Real>(field));
+    operands.push_back(operands.empty() ? Operand(update(buffer)) : Operand(read(buffer)));
+  }
+  advect::append(operands, work);
+  checker.runtime().submit(advect::step_codelet<Real>(), tile.cells.size(), operands);
+  return agrees(HostView(read(buffers[0])).span());
+}
+
+template <class Real>
+void check_steps(Checker& checker) {
+  // A simulated device is slow, so it gets a few variants that between them take every branch.
+  constexpr std::array on_device{std::pair{1, 0b01010}, std::pair{2, 0b11101}, std::pair{2, 0b00000},
+                                 std::pair{3, 0b11011}};
+  bool same = true;
+  for (int dimensions = 1; dimensions <= 3; ++dimensions) {
+    same &= steps_agree<Real>(checker, {.iterations = 1}, dimensions, false, dimensions == 1);
+    for (int bits = 0; bits < 32; ++bits) {
+      const auto has = [&](int bit) { return (bits >> bit & 1) != 0; };
+      same &= steps_agree<Real>(checker, {3, has(0), has(1), has(2), has(3)}, dimensions, has(4),
+                                std::ranges::count(on_device, std::pair{dimensions, bits}) > 0);
+    }
+  }
+  // The task is made of these kernels.
+  for (const auto* part : {&advect::step_codelet<Real>(),
+                           for_real<Real>(advect::advect_stage_double, advect::advect_stage_float).codelet,
+                           for_real<Real>(advect::advect_extend_double, advect::advect_extend_float).codelet,
+                           for_real<Real>(advect::advect_move_double, advect::advect_move_float).codelet}) {
+    checker.report(part->name, same);
+  }
+}
+
+template <class Real>
+void check_in(Checker& checker) {
+  constexpr int size = 1003;
+  const auto x = random_field<Real>(checker, size, 0, 1);
+  const auto y = random_field<Real>(checker, size, 2, 1);
+  checker.compare(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), size, x);
+  checker.compare(for_real<Real>(detail::grid_copy_double, detail::grid_copy_float), 3 * 5 * 7, 5, 7, x, 3,
+                  100, 0, 1, y, 11, 90, 9, 1);
+  checker.compare(for_real<Real>(advect::advect_blend_double, advect::advect_blend_float), size, x, x, y,
+                  0.3);
+  checker.compare(for_real<Real>(advect::advect_cap_double, advect::advect_cap_float), 1, x, y, 5, 144);
+  check_steps<Real>(checker);
+}
+
+}  // namespace
+
+void check_advect_codelets(Checker& checker) {
+  check_in<double>(checker);
+  check_in<float>(checker);
+}
+
+}  // namespace triga::check

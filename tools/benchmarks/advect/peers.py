@@ -1,20 +1,19 @@
 """PyMPDATA, compiled for the very grid that it runs on, which is its fastest form."""
 
-import functools
+import os
 import statistics
 import time
-from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any
 
 from benchmarks.advect.cases import Case, Field
 from benchmarks.bench import Bench
-from benchmarks.peer import Work, time_peer
 
 # Steps, the field after them, and the rate in cell updates a second.
 Outcome = tuple[int, Field, float]
 
 
-@functools.cache
 def warm_solver(case: Case, threads: int) -> Any:
     """A solver that has taken one step, and so has been compiled."""
     from PyMPDATA import Options, ScalarField, Solver, Stepper, VectorField
@@ -29,22 +28,23 @@ def warm_solver(case: Case, threads: int) -> Any:
     return solver
 
 
+def measure(case: Case, steps: int, repeats: int, threads: int) -> Outcome:
+    solver = warm_solver(case, threads)
+
+    def rate() -> float:
+        start = time.perf_counter()
+        solver.advance(n_steps=steps)
+        return case.cells * steps / (time.perf_counter() - start)
+
+    median = statistics.median(rate() for _ in range(repeats))
+    return 1 + steps * repeats, solver.advectee.get(), median
+
+
 def pympdata(bench: Bench, case: Case) -> Outcome:
-    """It takes a minute to compile, so all its repeats are in one process."""
-    steps = case.steps_for(bench, 3e7)
+    """It takes a minute to compile, so all its repeats are in one process.
 
-    def prepare() -> Work[Outcome]:
-        solver = warm_solver(case, len(bench.cores))
-
-        def rate() -> float:
-            start = time.perf_counter()
-            solver.advance(n_steps=steps)
-            return case.cells * steps / (time.perf_counter() - start)
-
-        def work() -> Callable[[], Outcome]:
-            median = statistics.median(rate() for _ in range(bench.repeats))
-            return lambda: (1 + steps * bench.repeats, solver.advectee.get(), median)
-
-        return work
-
-    return time_peer(prepare, bench.cores).answer
+    That process is a new one: Numba's OpenMP threads refuse to run in a fork of one that has loaded them.
+    """
+    with ProcessPoolExecutor(1, get_context("spawn"), os.sched_setaffinity, (0, bench.cores)) as process:
+        steps = case.steps_for(bench, 3e7)
+        return process.submit(measure, case, steps, bench.repeats, len(bench.cores)).result()

@@ -11,6 +11,7 @@
 #include "apps/advect/stability.hpp"
 #include "apps/advect/stepper.hpp"
 #include "runtime/error.hpp"
+#include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::advect {
@@ -43,6 +44,18 @@ void run_with_snapshots(Stepper<Real>& stepper, const std::vector<GridField<Real
   }
 }
 
+/// The ratios have 1e-15 added to their denominators, which a tracer near that size feels.
+void warn_if_faint(const Tracer& tracer, const Totals& totals, const Scheme& scheme) {
+  constexpr double faint = 1e-12;
+  const double largest = std::max(-totals.min, totals.max);
+  const bool has_ratios = scheme.iterations > 1 && (!scheme.infinite_gauge || scheme.nonoscillatory);
+  if (!has_ratios || largest == 0 || largest >= faint) return;
+  log::warning(
+      "{}: the largest value is {:.3g}; values near 1e-15 or below get only donor-cell accuracy, so scale it "
+      "up",
+      tracer.values.name, largest);
+}
+
 template <class Real>
 Result solve_in(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
   const Stopwatch reading;
@@ -57,6 +70,7 @@ Result solve_in(Runtime& runtime, const Problem& problem, const Options& options
   for (const Tracer& tracer : problem.tracers) {
     load_tracer(tracers.emplace_back(grid), problem, tracer.values);
     at_start.push_back(measure(tracers.back(), winds.g_factor()));
+    if (runtime.ranks().rank() == 0) warn_if_faint(tracer, at_start.back(), options.scheme);
     schemes.push_back(options.scheme);
     schemes.back().variable_sign |= at_start.back().min < 0;
   }

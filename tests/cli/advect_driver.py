@@ -51,7 +51,8 @@ def write_netcdf(path: Path, variables: dict[str, tuple], kind: str = "classic")
     lengths, declarations, data = {}, [], []
     for name, (type_name, dimensions, values, *attributes) in variables.items():
         lengths |= zip(dimensions.split(), np.shape(values), strict=True)
-        declarations.append(f"{type_name} {name}({', '.join(dimensions.split())});")
+        along = f"({', '.join(dimensions.split())})" if dimensions else ""
+        declarations.append(f"{type_name} {name}{along};")
         declarations += [f"{name}:{attribute};" for attribute in attributes]
         data.append(f"{name} = {json.dumps(np.ravel(values).tolist())[1:-1]};")
     sizes = [f"{name} = {'UNLIMITED' if name == 'time' else length};" for name, length in lengths.items()]

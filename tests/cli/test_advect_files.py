@@ -95,6 +95,14 @@ def test_the_output_may_not_replace_the_input(triga, tmp_path):
     assert "would replace" in triga.run("advect", path, "--steps", 1, "-o", path, status=2).stderr
 
 
+@pytest.mark.parametrize(("scale", "warns"), [(1e-14, True), (1e-9, False), (0, False)])
+def test_a_tracer_too_faint_for_the_corrective_pass_gets_a_warning(triga, tmp_path, scale, warns):
+    problem = noise((6, 8))
+    problem.psi *= scale
+    run = triga.run("advect", *problem.save(tmp_path / "in.npz"), "--steps", 1)
+    assert ("scale it up" in run.stderr) == warns
+
+
 def test_an_overflow_is_a_failure_and_writes_nothing(triga, tmp_path):
     problem = Problem(np.full(4, 1.7e308), [np.array([0, 0.4, -0.4, 0, 0])], ["wall"])
     run = triga.run(

@@ -156,6 +156,61 @@ def test_nothing_enters_a_masked_cell_and_a_region_is_open(triga, tmp_path):
     assert report["result"]["mass_change"] < -0.3
 
 
+def test_a_gap_in_one_component_masks_the_cell_for_both(triga, tmp_path):
+    gappy = U.copy()
+    gappy[24, 1] = 1e20
+    path = write_netcdf(
+        tmp_path / "wind.nc", axes() | winds() | {"u": ("double", "lat lon", gappy, "_FillValue=1.e20")}
+    )
+    start, end = (psi_after(triga, "--wind", path, *RELEASE, "--dt", 1800, "--steps", n) for n in (0, 20))
+    assert start[24, 1] == end[24, 1] == 1
+
+
+def test_a_level_of_the_tracer_goes_with_winds_that_have_one(triga, tmp_path, plain, expected):
+    start = psi_after(triga, "--wind", plain, *RELEASE, "--dt", 1, "--steps", 0)
+    path = write_netcdf(tmp_path / "in.nc", axes() | {"psi": ("double", "level lat lon", [U, start])})
+    np.testing.assert_array_equal(psi_after(triga, path, "--wind", plain, *RUN, "--level", 1), expected)
+    assert "just one level" in refusal(triga, "--wind", plain, *RELEASE, *RUN, "--level", 1)
+
+
+def date(dimension, values, *attributes):
+    return ("double", dimension, values, 'units="hours since 2000-01-01"', *attributes)
+
+
+def at_one_time(u, v, hour):
+    """As in a forecast that was converted from GRIB."""
+    return {name: (*wind, 'coordinates="start valid"') for name, wind in winds(u, v).items()} | {
+        "start": date("", 0, 'standard_name="forecast_reference_time"'),
+        "valid": date("", hour),
+    }
+
+
+TIMES = {
+    "scalar": [at_one_time(V, U, 744), at_one_time(U, V, 24)],
+    "lead times": [
+        {"step": ("double", "step", [0, 30], 'units="days"'), "valid_time": date("step", [24, 744])}
+        | winds([U, V], [V, U], "step lat lon")
+    ],
+    "months of 30 days": [
+        {"time": ("double", "time", [0, 1], 'units="months since 2000-01-01"', 'calendar="360_day"')}
+        | winds([U, V], [V, U], "time lat lon")
+    ],
+}
+
+
+@pytest.mark.parametrize("form", TIMES)
+def test_the_form_of_the_times_does_not_change_the_answer(triga, tmp_path, form):
+    run = (*RELEASE, "--dt", 600, "--steps", 20, "--substep")
+    usual = axes() | hours([24, 744]) | winds([U, V], [V, U], "time lat lon")
+    files = []
+    for index, variables in enumerate(TIMES[form]):
+        files += ["--wind", write_netcdf(tmp_path / f"{index}.nc", axes() | variables)]
+    np.testing.assert_array_equal(
+        psi_after(triga, *files, *run),
+        psi_after(triga, "--wind", write_netcdf(tmp_path / "usual.nc", usual), *run),
+    )
+
+
 def test_a_plane_in_kilometres_moves_a_cell_a_step_at_courant_number_one(triga, tmp_path):
     psi, calm = np.arange(12.0).reshape(3, 4), np.zeros((3, 4))
     grid = {name: ("double", name, 2 * np.arange(size), 'units="km"') for name, size in (("y", 3), ("x", 4))}

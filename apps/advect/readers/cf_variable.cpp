@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apps/advect/readers/units.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
 
@@ -45,11 +46,38 @@ const CfVariable::Stored* coordinate_along(const NetcdfReader& file, const std::
   const auto lies_along = [&](const CfVariable::Stored& it) {
     return it.dimensions == std::vector{dimension};
   };
-  if (const auto* named = file.find(dimension); named != nullptr && lies_along(*named)) return named;
+  const auto* named = file.find(dimension);
+  if (named != nullptr && !lies_along(*named)) named = nullptr;
+  if (named != nullptr && role_of(file, *named) != Role::other) return named;
+  // A forecast lies along its lead times, and has the dates in another variable.
+  const bool is_lead_time = named != nullptr && time_unit(file.text(*named, "units"), "").seconds > 0;
   for (const auto& candidate : file.variables()) {
-    if (lies_along(candidate) && role_of(file, candidate) != Role::other) return &candidate;
+    const Role role = lies_along(candidate) ? role_of(file, candidate) : Role::other;
+    if (named == nullptr ? role != Role::other : is_lead_time && role == Role::time) return &candidate;
   }
-  return nullptr;
+  return named;
+}
+
+/// The date of a variable that has no time dimension. A forecast also gives the date of its start.
+const CfVariable::Stored* scalar_time(const NetcdfReader& file, const CfVariable::Stored& stored) {
+  const std::string list = file.text(stored, "coordinates");
+  const CfVariable::Stored* found = nullptr;
+  for (std::string_view rest = list; !rest.empty();) {
+    const auto* it = file.find(formats::take_word(rest));
+    if (it == nullptr || !it->shape.empty() || role_of(file, *it) != Role::time) continue;
+    if (file.text(*it, "standard_name") == "forecast_reference_time") continue;
+    if (found == nullptr || it->name == "valid_time") found = it;
+  }
+  return found;
+}
+
+Coordinate read_coordinate(const NetcdfReader& file, const CfVariable::Stored& stored) {
+  const auto length = static_cast<std::size_t>(stored.shape.empty() ? 1 : stored.shape[0]);
+  Coordinate found{stored.name, std::vector<double>(length)};
+  file.read(stored, std::vector<std::int64_t>(stored.shape.size()), stored.shape, found.values);
+  for (const char* name : {"units", "standard_name", "long_name", "calendar"})
+    found.attributes.emplace_back(name, file.text(stored, name));
+  return found;
 }
 
 std::vector<Role> roles_of(const NetcdfReader& file, const CfVariable::Stored& stored) {
@@ -110,15 +138,13 @@ std::optional<Coordinate> CfVariable::coordinate(std::size_t axis) const {
   if (stored == nullptr) return std::nullopt;
   if (stored->shape[0] > longest)
     fail(fmt::format("has more than {} values along {}", longest, quote(stored->name)));
-  Coordinate found{stored->name, std::vector<double>(static_cast<std::size_t>(stored->shape[0]))};
-  file_->read(*stored, std::array<std::int64_t, 1>{}, stored->shape, found.values);
-  for (const char* name : {"units", "standard_name", "long_name", "calendar"})
-    found.attributes.emplace_back(name, file_->text(*stored, name));
-  return found;
+  return read_coordinate(*file_, *stored);
 }
 
 std::optional<Coordinate> CfVariable::time() const {
-  return time_axis_ ? coordinate(*time_axis_) : std::nullopt;
+  if (time_axis_) return coordinate(*time_axis_);
+  const Stored* scalar = scalar_time(*file_, *stored_);
+  return scalar != nullptr ? std::optional(read_coordinate(*file_, *scalar)) : std::nullopt;
 }
 
 Surface CfVariable::surface() const {

@@ -68,9 +68,8 @@ Tracer released(const std::string& name, const Release& release, const Problem& 
   return {name, computed_array(name, bell), {{"long_name", "released tracer"}, {"units", "1"}}};
 }
 
-Tracer mapped(const SharedNetcdf& file, const std::string& name, const Surface& surface,
+Tracer mapped(const std::shared_ptr<CfVariable>& variable, const std::string& name, const Surface& surface,
               const ReadOptions& options) {
-  const auto variable = std::make_shared<CfVariable>(file, file->variable(name), options.level);
   variable->align_with(surface);
   const std::int64_t record = options.tracer_record;
   if (record < 0 || record >= variable->records())
@@ -93,14 +92,15 @@ Tracer mapped(const SharedNetcdf& file, const std::string& name, const Surface& 
   return tracer;
 }
 
-void add_tracers(Problem& problem, const Surface& surface, const ReadOptions& options) {
+/// Returns whether any of them has levels.
+bool add_tracers(Problem& problem, const Surface& surface, const ReadOptions& options) {
   if (!formats::is_netcdf(*options.input)) {
     const ArrayFile file(*options.input);
     auto names = options.tracers.empty() ? usual_tracers(file.names()) : options.tracers;
     if (names.empty()) names = {"psi"};
     for (const std::string& name : names)
       problem.tracers.push_back({name, file.array(name, problem.trimmed(problem.shape), "like the winds")});
-    return;
+    return false;
   }
   const auto file = std::make_shared<const formats::NetcdfReader>(*options.input);
   auto names = options.tracers.empty() ? usual_tracers(file->names()) : options.tracers;
@@ -113,7 +113,13 @@ void add_tracers(Problem& problem, const Surface& surface, const ReadOptions& op
   if (names.empty())
     file->fail(fmt::format("has no tracer; it holds {}. Give --tracer or --release",
                            formats::quote_list(file->names())));
-  for (const std::string& name : names) problem.tracers.push_back(mapped(file, name, surface, options));
+  bool has_levels = false;
+  for (const std::string& name : names) {
+    const auto variable = std::make_shared<CfVariable>(file, file->variable(name), options.level);
+    has_levels |= variable->has_levels();
+    problem.tracers.push_back(mapped(variable, name, surface, options));
+  }
+  return has_levels;
 }
 
 }  // namespace
@@ -125,8 +131,6 @@ Problem read_real_problem(const ReadOptions& options) {
   const WindSeries east = find_wind(files, 1, options);
   const std::array series{find_wind(files, 0, options), east};
   const CfVariable& first = *east.maps[0].variable;
-  if (options.level.value_or(0) != 0 && !first.has_levels())
-    first.fail("has just one level, so --level can only be 0");
   const auto surface = std::make_shared<const Surface>(first.surface());
   for (const WindSeries& component : series) {
     for (const WindMap& map : component.maps) {
@@ -136,7 +140,10 @@ Problem read_real_problem(const ReadOptions& options) {
 
   Problem problem{.source = files[0]->name(), .step_seconds = options.step_seconds};
   lay_on(problem, surface, options);
-  if (options.input && options.releases.empty()) add_tracers(problem, *surface, options);
+  bool has_levels = first.has_levels();
+  if (options.input && options.releases.empty()) has_levels |= add_tracers(problem, *surface, options);
+  if (options.level.value_or(0) != 0 && !has_levels)
+    first.fail("has just one level, so --level can only be 0");
   for (const Release& release : options.releases) {
     const std::size_t count = problem.tracers.size();
     problem.tracers.push_back(

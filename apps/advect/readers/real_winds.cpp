@@ -11,19 +11,29 @@
 namespace triga::advect {
 namespace {
 
-/// A face has the mean wind of its two cells. Nothing blows through one beside a masked cell.
-Array courant_numbers(const Problem& problem, const WindMap& map, int axis,
+/// Rows of `map`, missing also where `mask` is, if that has a variable.
+std::vector<double> masked_rows(const WindMap& map, const WindMap& mask, IndexRange rows) {
+  std::vector<double> values = map.variable->rows(map.record, rows);
+  if (mask.variable) {
+    std::ranges::transform(values, mask.variable->rows(mask.record, rows), values.begin(),
+                           [](double own, double other) { return std::isnan(other) ? other : own; });
+  }
+  return values;
+}
+
+/// A face has the mean wind of its two cells. Nothing blows through one beside a masked cell. `mask` is the
+/// other component, if it has gaps.
+Array courant_numbers(const Problem& problem, const WindMap& map, const WindMap& mask, int axis,
                       const std::shared_ptr<const Surface>& surface) {
   const Index3 shape = problem.shape;
   const bool wraps = problem.boundaries[axis] == Boundary::periodic;
   const double scale = map.unit * (*surface)[axis].direction() * *problem.step_seconds / *problem.unit_area;
   const auto read = [=, polar_rows = problem.polar_rows](const Box& slab, std::span<double> values) {
     const IndexRange rows{std::max<std::int64_t>(slab[0].begin - 1, 0), std::min(slab[0].end, shape[0])};
-    const std::vector<double> near = map.variable->rows(map.record, rows);
+    const std::vector<double> near = masked_rows(map, mask, rows);
     std::array<std::vector<double>, 2> end_rows;
     if (wraps && axis == 0)
-      end_rows = {map.variable->rows(map.record, {0, 1}),
-                  map.variable->rows(map.record, {shape[0] - 1, shape[0]})};
+      end_rows = {masked_rows(map, mask, {0, 1}), masked_rows(map, mask, {shape[0] - 1, shape[0]})};
     const auto speed = [&](Index3 cell) {
       cell[axis] = wraps ? (cell[axis] + shape[axis]) % shape[axis]
                          : std::clamp<std::int64_t>(cell[axis], 0, shape[axis] - 1);
@@ -98,8 +108,10 @@ void add_winds(Problem& problem, const std::array<WindSeries, 2>& series,
                    gappy->variable->name(), missing, gappy->record);
     }
     const double time = problem.winds.empty() ? 0 : (u.seconds - start) / *problem.step_seconds;
-    problem.winds.push_back(
-        {time, {courant_numbers(problem, v, 0, surface), courant_numbers(problem, u, 1, surface)}});
+    const auto mask = [is_needed = missing > 0](const WindMap& map) { return is_needed ? map : WindMap{}; };
+    problem.winds.push_back({time,
+                             {courant_numbers(problem, v, mask(u), 0, surface),
+                              courant_numbers(problem, u, mask(v), 1, surface)}});
     if (is_steady || time >= static_cast<double>(options.steps)) break;
   }
   if (!is_steady && options.steps > 0 && problem.winds.size() == 1)

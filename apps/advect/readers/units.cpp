@@ -98,8 +98,10 @@ std::optional<double> speed_unit(std::string_view units) {
 TimeUnit time_unit(std::string_view units, std::string_view calendar) {
   const std::string lower = formats::to_lower(units);
   std::string_view rest = lower;
-  const auto seconds = duration_of(formats::take_word(rest));
+  const std::string_view word = formats::take_word(rest);
+  auto seconds = duration_of(word);
   if (!seconds) return {};
+  if (word.starts_with("month") && formats::to_lower(calendar) == "360_day") seconds = 30 * day_seconds;
   if (formats::take_word(rest) != "since") return TimeUnit{*seconds};
   return TimeUnit{*seconds, seconds_from_1970(rest, formats::to_lower(calendar)).value_or(0)};
 }

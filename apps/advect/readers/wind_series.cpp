@@ -72,7 +72,9 @@ WindSeries find_wind(std::span<const SharedNetcdf> files, int axis, const ReadOp
   WindSeries series;
   std::string contents;
   for (const SharedNetcdf& file : files) {
-    contents += fmt::format("; {} holds {}", file->name(), formats::quote_list(file->names()));
+    contents += fmt::format("; {} holds {}", file->name(),
+                            file->names().empty() ? "no variables outside groups, which are not read"
+                                                  : formats::quote_list(file->names()));
     if (const auto* stored = wind_in(*file, axis, options))
       add_maps(series, std::make_shared<CfVariable>(file, *stored, options.level));
   }

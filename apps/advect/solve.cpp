@@ -44,10 +44,14 @@ void run_with_snapshots(Stepper<Real>& stepper, const std::vector<GridField<Real
   }
 }
 
+double largest_magnitude(const Totals& totals) {
+  return std::max(-totals.min, totals.max);
+}
+
 /// The ratios have 1e-15 added to their denominators, which a tracer near that size feels.
 void warn_if_faint(const Tracer& tracer, const Totals& totals, const Scheme& scheme) {
   constexpr double faint = 1e-12;
-  const double largest = std::max(-totals.min, totals.max);
+  const double largest = largest_magnitude(totals);
   const bool has_ratios = scheme.iterations > 1 && (!scheme.infinite_gauge || scheme.nonoscillatory);
   if (!has_ratios || largest == 0 || largest >= faint) return;
   log::warning(
@@ -73,6 +77,7 @@ Result solve_in(Runtime& runtime, const Problem& problem, const Options& options
     if (runtime.ranks().rank() == 0) warn_if_faint(tracer, at_start.back(), options.scheme);
     schemes.push_back(options.scheme);
     schemes.back().variable_sign |= at_start.back().min < 0;
+    schemes.back().has_huge_values |= largest_magnitude(at_start.back()) >= Scheme::huge_value;
   }
   const Peak peak = winds.peak_until(options.steps);
   result.courant = peak.courant;

@@ -52,7 +52,7 @@ class Wavefront {
     /// The stage's number for the axis of the sweep.
     int axis;
     bool extends;
-    std::array<Stencil<Real>, stage_inputs> inputs;
+    StageArrays<Real> arrays;
   };
 
   Real*& start(int field, std::int64_t plane) {
@@ -66,16 +66,20 @@ class Wavefront {
     std::vector<int> trails(leads_.size(), std::numeric_limits<int>::max());
     std::vector<int> depths(leads_.size());
     for (auto stage = plan_.stages.rbegin(); stage != plan_.stages.rend(); ++stage) {
-      int& lead = leads_[stage->result];
-      if (stage->gives_psi) lead += head_start;
-      depths[stage->result] = depths[stage->second_result] = lead - std::min(lead, trails[stage->result]) + 1;
+      const auto results = std::span(leads_).subspan(stage->result, stage->last_result - stage->result + 1);
+      const int lead = std::ranges::max(results) + (stage->gives_psi ? head_start : 0);
       // A copy into the tracer stays behind the stage that still reads it.
       const int gap = stage->kind == stage_copy ? 1 : 0;
-      for (int input = 0; input < stage_inputs; ++input) {
-        const int field = stage->inputs[input];
-        if (field == Stage::none) continue;
-        leads_[field] = std::max(leads_[field], lead + stage->reaches[input].above[axis_] + gap);
-        trails[field] = std::min(trails[field], lead - stage->reaches[input].below[axis_]);
+      for (int result = stage->result; result <= stage->last_result; ++result) {
+        leads_[result] = lead;
+        depths[result] = lead - std::min(lead, trails[result]) + 1;
+        for (int input = 0; input < stage_inputs; ++input) {
+          const int field = stage->inputs[input];
+          if (field == Stage::none) continue;
+          const Reach& reach = stage->reaches[result - stage->result][input];
+          leads_[field] = std::max(leads_[field], lead + reach.above[axis_] + gap);
+          trails[field] = std::min(trails[field], lead - reach.below[axis_]);
+        }
       }
     }
     for (int& depth : depths) depth = std::min(depth, static_cast<int>(planes_.size()));
@@ -88,15 +92,16 @@ class Wavefront {
     Real* ring =
         launcher.scratch((rings * plane_size_ + 2 * block) * sizeof(Real)).template as<Real*>() + block;
     const auto place = [&](int field, Real* first, std::int64_t depth, IndexRange stored) {
+      std::int64_t slot = 0;
       for (std::int64_t plane = planes_.begin - 1; plane <= planes_.end; ++plane) {
-        const auto index = static_cast<int>(std::clamp(plane, stored.begin, stored.end - 1) - planes_.begin);
-        start(field, plane) = first + index % static_cast<int>(depth) * plane_size_;
+        if (plane > stored.begin && plane < stored.end && ++slot == depth) slot = 0;
+        start(field, plane) = first + slot * plane_size_;
       }
     };
     for (int field = 0; field < plan_.buffers; ++field)
       place(field, buffers[field].template as<Real*>() + block, planes_.size(), planes_);
     for (const Stage& stage : plan_.stages) {
-      for (int field = stage.result; field <= stage.second_result; ++field) {
+      for (int field = stage.result; field <= stage.last_result; ++field) {
         place(field, ring, depths[field], stage.gives_psi ? work_.inside[axis_] : planes_);
         ring += depths[field] * plane_size_;
       }
@@ -111,7 +116,7 @@ class Wavefront {
   }
 
   [[nodiscard]] Sweep prepare(const Stage& stage) const {
-    const Box region = plan_.region(stage.result, work_.shape);
+    const Box region = plan_.region(stage, work_.shape);
     const Box cells = stage.gives_psi ? overlap(region, work_.inside) : region;
     const std::int64_t last = element_of({cells[0].end - 1, cells[1].end - 1, cells[2].end - 1});
     Sweep sweep{.stage = &stage,
@@ -121,7 +126,7 @@ class Wavefront {
                 .lead = leads_[stage.result],
                 .axis = static_cast<int>(std::ranges::find(stage.axes, axis_) - stage.axes.begin()),
                 .extends = cells.size() / cells[axis_].size() < region.size() / region[axis_].size()};
-    for (Stencil<Real>& input : sweep.inputs) {
+    for (Stencil<Real>& input : sweep.arrays.inputs) {
       input = strided<Real>(nullptr, tile_.stride(stage.axes[0]), tile_.stride(stage.axes[1]),
                             tile_.stride(stage.axes[2]));
     }
@@ -134,15 +139,15 @@ class Wavefront {
     for (int input = 0; input < stage_inputs; ++input) {
       if (stage.inputs[input] == Stage::none) continue;
       Real* const* starts = &start(stage.inputs[input], plane);
-      Stencil<Real>& stencil = sweep.inputs[input];
+      Stencil<Real>& stencil = sweep.arrays.inputs[input];
       stencil.at = starts[0] + first;
       stencil.below[sweep.axis] = static_cast<int>(starts[-1] - starts[0]);
       stencil.above[sweep.axis] = static_cast<int>(starts[1] - starts[0]);
     }
-    Real* result = start(stage.result, plane);
-    sweep.loop(sweep.inputs.data(), result + first, start(stage.second_result, plane) + first,
-               sweep.elements.size() / block);
-    if (sweep.extends) extend(result);
+    for (int result = stage.result; result <= stage.last_result; ++result)
+      sweep.arrays.results[result - stage.result] = start(result, plane) + first;
+    sweep.loop(sweep.arrays, sweep.elements.size() / block);
+    if (sweep.extends) extend(start(stage.result, plane));
   }
 
   /// Copies the grid's outermost cells outwards within a plane.

@@ -27,10 +27,10 @@ class Planner {
     for (int pass = 2; pass <= passes; ++pass) {
       const bool is_last = pass == passes;
       // The last pass needs only the flux, which the common variants give at once.
-      const bool direct =
-          is_last && !scheme_.infinite_gauge && !scheme_.divergent_flow && g_factor_ == Stage::none;
+      const bool direct = is_last && !scheme_.infinite_gauge && !scheme_.divergent_flow &&
+                          !scheme_.has_huge_values && g_factor_ == Stage::none;
       const bool is_flux = direct || scheme_.infinite_gauge;
-      courant = on_faces([&](int axis) { return antidiffuse(axis, psi, courant, direct); });
+      courant = antidiffuse(psi, courant, direct);
       if (!scheme_.nonoscillatory) {
         psi = advance(is_flux ? stage_apply : stage_donor, psi, courant);
         continue;
@@ -68,14 +68,14 @@ class Planner {
     stage.inputs[input] = field;
     if (input == in_g_factor && field != Stage::none) stage.flags |= with_g_factor;
     for (int axis = 0; axis < dimensions_; ++axis) {
-      stage.reaches[input].below[stage.axes[axis]] = reach.below[axis];
-      stage.reaches[input].above[stage.axes[axis]] = reach.above[axis];
+      stage.reaches[0][input].below[stage.axes[axis]] = reach.below[axis];
+      stage.reaches[0][input].above[stage.axes[axis]] = reach.above[axis];
     }
   }
 
-  /// Both faces of each cell within `cells`, along the stage's axes from `first_axis` on.
-  void use_faces(Stage& stage, const Faces& faces, const Reach& cells, int first_axis = 0) const {
-    for (int axis = first_axis; axis < dimensions_; ++axis) {
+  /// Both faces of each cell within `cells`, along the stage's axes.
+  void use_faces(Stage& stage, const Faces& faces, const Reach& cells) const {
+    for (int axis = 0; axis < dimensions_; ++axis) {
       Reach reach = cells;
       ++reach.above[axis];
       use(stage, in_face + axis, faces[stage.axes[axis]], reach);
@@ -83,9 +83,9 @@ class Planner {
   }
 
   int add(Stage stage) {
-    const int results = stage.kind == stage_bounds ? 2 : 1;
+    const int results = count_results(stage.kind, dimensions_);
     stage.result = static_cast<int>(plan_.margins.size());
-    stage.second_result = stage.result + results - 1;
+    stage.last_result = stage.result + results - 1;
     plan_.margins.resize(plan_.margins.size() + results);
     return plan_.stages.emplace_back(stage).result;
   }
@@ -102,19 +102,34 @@ class Planner {
     return add(stage);
   }
 
-  int antidiffuse(int axis, int psi, const Faces& courant, bool as_flux) {
-    Stage stage = on_face(stage_antidiffuse, axis);
+  Faces antidiffuse(int psi, const Faces& courant, bool as_flux) {
     const int gauge = scheme_.infinite_gauge ? with_infinite_gauge : 0;
+    Stage stage{.kind = stage_antidiffuse};
     stage.flags =
         gauge != 0 ? gauge : (scheme_.variable_sign ? with_variable_sign : 0) | (as_flux ? giving_flux : 0);
-    use(stage, in_psi, psi, {{1, 1, 1}, {0, 1, 1}});
-    use(stage, in_face, courant[axis], point);
-    use_faces(stage, courant, both_sides, 1);
-    use(stage, in_g_factor, g_factor_, both_sides);
-    const int plain = add(stage);
-    if (!scheme_.divergent_flow) return plain;
+    use(stage, in_psi, psi, point);
+    use_faces(stage, courant, point);
+    use(stage, in_g_factor, g_factor_, point);
+    for (int axis = 0; axis < dimensions_; ++axis) stage.reaches[axis] = reaches_of_antidiffusion(axis);
+    const int first = add(stage);
+    return on_faces([&](int axis) {
+      return scheme_.divergent_flow ? diverge(axis, psi, courant, first + axis, gauge) : first + axis;
+    });
+  }
 
-    stage = on_face(stage_divergence, axis);
+  [[nodiscard]] std::array<Reach, stage_inputs> reaches_of_antidiffusion(int axis) const {
+    std::array<Reach, stage_inputs> reaches{};
+    reaches[in_psi].below[axis] = reaches[in_g_factor].below[axis] = 1;
+    for (int across = 0; across < dimensions_; ++across) {
+      if (across == axis) continue;
+      reaches[in_psi].below[across] = reaches[in_psi].above[across] = 1;
+      reaches[in_face + across].below[axis] = reaches[in_face + across].above[across] = 1;
+    }
+    return reaches;
+  }
+
+  int diverge(int axis, int psi, const Faces& courant, int plain, int gauge) {
+    Stage stage = on_face(stage_divergence, axis);
     stage.flags = gauge;
     use(stage, in_psi, psi, both_sides);
     use_faces(stage, courant, both_sides);
@@ -142,6 +157,7 @@ class Planner {
     use(stage, in_first, start, neighbours);
     use_faces(stage, flux, point);
     use(stage, in_g_factor, g_factor_, point);
+    stage.reaches[1] = stage.reaches[0];
     return add(stage);
   }
 
@@ -153,6 +169,13 @@ class Planner {
 
 }  // namespace
 
+void Reach::cover(const Reach& from, const Reach& further) {
+  for (int axis = 0; axis < 3; ++axis) {
+    below[axis] = std::max(below[axis], from.below[axis] + further.below[axis]);
+    above[axis] = std::max(above[axis], from.above[axis] + further.above[axis]);
+  }
+}
+
 Plan::Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps)
     : buffers(1 + dimensions + (has_g_factor ? 1 : 0)), margins(buffers) {
   Planner planner(*this, scheme, dimensions, has_g_factor);
@@ -163,24 +186,21 @@ Plan::Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps)
   stages.back().gives_psi = false;
 
   for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    const Reach needed = margins[stage->result];
-    for (int input = 0; input < stage_inputs; ++input) {
-      if (stage->inputs[input] == Stage::none) continue;
-      Reach& margin = margins[stage->inputs[input]];
-      for (int axis = 0; axis < dimensions; ++axis) {
-        margin.below[axis] =
-            std::max(margin.below[axis], needed.below[axis] + stage->reaches[input].below[axis]);
-        margin.above[axis] =
-            std::max(margin.above[axis], needed.above[axis] + stage->reaches[input].above[axis]);
+    for (int result = stage->result; result <= stage->last_result; ++result) {
+      for (int input = 0; input < stage_inputs; ++input) {
+        if (stage->inputs[input] != Stage::none)
+          margins[stage->inputs[input]].cover(margins[result], stage->reaches[result - stage->result][input]);
       }
     }
   }
 }
 
-Box Plan::region(int field, Index3 tile_shape) const {
+Box Plan::region(const Stage& stage, Index3 tile_shape) const {
+  Reach margin;
+  for (int result = stage.result; result <= stage.last_result; ++result) margin.cover(margins[result], point);
   Box box;
   for (int axis = 0; axis < 3; ++axis)
-    box[axis] = {-margins[field].below[axis], tile_shape[axis] + margins[field].above[axis]};
+    box[axis] = {-margin.below[axis], tile_shape[axis] + margin.above[axis]};
   return box;
 }
 

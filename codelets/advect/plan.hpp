@@ -14,10 +14,14 @@ namespace triga::advect {
 struct Reach {
   std::array<int, 3> below{};
   std::array<int, 3> above{};
+
+  /// Widens this to cover `from` extended by `further`.
+  void cover(const Reach& from, const Reach& further);
 };
 
 struct Stage {
   static constexpr int none = -1;
+  static constexpr int most_results = 3;
 
   StageKind kind = stage_copy;
   int flags = 0;
@@ -25,10 +29,11 @@ struct Stage {
   std::array<int, 3> axes{0, 1, 2};
   /// Numbers of fields, by `StageInput`.
   std::array<int, stage_inputs> inputs{none, none, none, none, none, none, none};
-  /// Along the grid's axes.
-  std::array<Reach, stage_inputs> reaches{};
+  /// For each result, along the grid's axes.
+  std::array<std::array<Reach, stage_inputs>, most_results> reaches{};
+  /// The results are the fields from the one to the other.
   int result = none;
-  int second_result = none;
+  int last_result = none;
   /// Beyond an edge of the grid, the result must copy the nearest cell.
   bool gives_psi = false;
 };
@@ -37,8 +42,8 @@ struct Stage {
 struct Plan {
   Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps);
 
-  /// The tile's cells and those around them where `field` is needed.
-  [[nodiscard]] Box region(int field, Index3 tile_shape) const;
+  /// The tile's cells and those around them where any result of `stage` is needed.
+  [[nodiscard]] Box region(const Stage& stage, Index3 tile_shape) const;
   [[nodiscard]] int halo() const;
 
   /// The first fields are the task's buffers: the tracer, each axis's Courant numbers, and G if there is one.

@@ -7,6 +7,7 @@ namespace triga::advect {
 /// A variant of MPDATA.
 struct Scheme {
   static constexpr std::int32_t most_iterations = 100;
+  static constexpr double huge_value = 1e80;
 
   /// Passes in a step; 1 is donor-cell.
   std::int32_t iterations = 2;
@@ -16,6 +17,8 @@ struct Scheme {
   /// Takes the slopes from |psi|.
   bool variable_sign = false;
   bool divergent_flow = false;
+  /// Must be set if the tracer reaches `huge_value`, whose cube is near the largest double. It is slower.
+  bool has_huge_values = false;
 };
 
 }  // namespace triga::advect

@@ -7,33 +7,68 @@
 namespace triga::advect {
 namespace {
 
+#ifdef __clang__
+#define TRIGA_INDEPENDENT_CELLS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define TRIGA_INDEPENDENT_CELLS _Pragma("GCC ivdep")
+#endif
+
 template <class Real, StageKind Kind, int Dimensions, int Flags>
 struct Loops {
-  [[gnu::always_inline]] static inline void loop(const Stencil<Real>* inputs, Real* result,
-                                                 Real* second_result, std::int64_t blocks) {
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
-    for (std::int64_t cell = 0; cell != blocks * GridTile::alignment; ++cell) {
-      Real second = 0;
-      result[cell] = stage_value(Kind, Dimensions, Flags, inputs, cell, &second);
-      if (Kind == stage_bounds) second_result[cell] = second;
+  /// Tells the compiler which distances are equal, so that it loads each value once and needs fewer pointers.
+  [[gnu::always_inline]] static inline void share_strides(std::array<Stencil<Real>, stage_inputs>& inputs) {
+    if (Kind == stage_divergence || Kind == stage_flux || Kind == stage_limit) return;
+    const int row = inputs[in_psi].above[1];
+#pragma GCC unroll 8
+    for (Stencil<Real>& input : inputs) {
+      input.below[1] = -row;
+      input.above[1] = row;
+      input.below[Dimensions - 1] = -1;
+      input.above[Dimensions - 1] = 1;
     }
   }
 
-  static void baseline(const Stencil<Real>* inputs, Real* result, Real* second_result, std::int64_t blocks) {
-    loop(inputs, result, second_result, blocks);
+  [[gnu::always_inline]] static inline void all_results(const StageArrays<Real>& arrays, std::int64_t cells) {
+    TRIGA_INDEPENDENT_CELLS
+    for (std::int64_t cell = 0; cell != cells; ++cell) {
+      Real second = 0;
+      Real third = 0;
+      arrays.results[0][cell] =
+          stage_value(Kind, Dimensions, Flags, arrays.inputs.data(), cell, &second, &third);
+      if (count_results(Kind, Dimensions) > 1) arrays.results[1][cell] = second;
+    }
+  }
+
+  template <int Axis>
+  [[gnu::always_inline]] static inline void one_axis(const StageArrays<Real>& arrays, std::int64_t cells) {
+    TRIGA_INDEPENDENT_CELLS
+    for (std::int64_t cell = 0; cell != cells; ++cell)
+      arrays.results[Axis][cell] = antidiffusive(Dimensions, Flags, arrays.inputs.data(), cell, Axis);
+  }
+
+  [[gnu::always_inline]] static inline void loop(StageArrays<Real> arrays, std::int64_t blocks) {
+    share_strides(arrays.inputs);
+    const std::int64_t cells = blocks * GridTile::alignment;
+    if constexpr (Kind != stage_antidiffuse || Dimensions < 3) {
+      all_results(arrays, cells);
+    } else {
+      // Together the three would run out of registers.
+      one_axis<0>(arrays, cells);
+      one_axis<1>(arrays, cells);
+      one_axis<2>(arrays, cells);
+    }
+  }
+
+  static void baseline(const StageArrays<Real>& arrays, std::int64_t blocks) {
+    loop(arrays, blocks);
   }
 #ifdef __x86_64__
-  [[gnu::target("avx2")]] static void avx2(const Stencil<Real>* inputs, Real* result, Real* second_result,
-                                           std::int64_t blocks) {
-    loop(inputs, result, second_result, blocks);
+  [[gnu::target("avx2,fma")]] static void avx2(const StageArrays<Real>& arrays, std::int64_t blocks) {
+    loop(arrays, blocks);
   }
-  [[gnu::target("avx2,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(const Stencil<Real>* inputs,
-                                                                                Real* result,
-                                                                                Real* second_result,
-                                                                                std::int64_t blocks) {
-    loop(inputs, result, second_result, blocks);
+  [[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(
+      const StageArrays<Real>& arrays, std::int64_t blocks) {
+    loop(arrays, blocks);
   }
 #endif
 

@@ -1,15 +1,22 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "codelets/advect/stages.hpp"
 
 namespace triga::advect {
 
+/// Where a stage reads and writes.
+template <class Real>
+struct StageArrays {
+  std::array<Stencil<Real>, stage_inputs> inputs{};
+  std::array<Real*, 3> results{};
+};
+
 /// Runs a stage over `blocks` times `GridTile::alignment` cells.
 template <class Real>
-using StageLoop = void (*)(const Stencil<Real>* inputs, Real* result, Real* second_result,
-                           std::int64_t blocks);
+using StageLoop = void (*)(const StageArrays<Real>& arrays, std::int64_t blocks);
 
 /// The loop that was compiled for just this variant of the stage, and for this processor.
 template <class Real>

@@ -33,7 +33,7 @@ std::vector<int> assign_places(const Plan& plan) {
   };
   for (int buffer = 0; buffer < plan.buffers; ++buffer) place_next(0);
   for (int index = 0; index < std::ssize(plan.stages); ++index) {
-    while (std::ssize(places) <= plan.stages[index].second_result) place_next(index);
+    while (std::ssize(places) <= plan.stages[index].last_result) place_next(index);
   }
   return places;
 }
@@ -76,14 +76,14 @@ void run_staged(const TileSteps& work, std::span<const Argument> buffers, Launch
   for (int buffer = 0; buffer < plan.buffers; ++buffer)
     launcher.start(move, narrow(tile.size), buffers[buffer], 0, arena, at(buffer));
   for (const Stage& stage : plan.stages) {
-    const IndexRange cells = span_of(plan.region(stage.result, work.shape), tile.layout);
+    const IndexRange cells = span_of(plan.region(stage, work.shape), tile.layout);
     const auto& in = stage.inputs;
     launcher.start(for_real<Real>(advect_stage_double, advect_stage_float), narrow(cells.size()), arena,
                    narrow(stage.kind), work.dimensions, stage.flags, narrow(cells.begin),
                    tile.stride(stage.axes[0]), tile.stride(stage.axes[1]), tile.stride(stage.axes[2]),
                    at(in[in_psi]), at(in[in_face]), at(in[in_face + 1]), at(in[in_face + 2]),
                    at(in[in_g_factor]), at(in[in_first]), at(in[in_second]), at(stage.result),
-                   at(stage.second_result));
+                   at(std::min(stage.result + 1, stage.last_result)), at(stage.last_result));
     if (stage.gives_psi) extend<Real>(work, tile, arena, at(stage.result), launcher);
   }
   const IndexRange cells = span_of(tile.cells, tile.layout);

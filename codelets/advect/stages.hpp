@@ -1,7 +1,7 @@
 #pragma once
 
-// The arithmetic of MPDATA, for every device. A time step is a chain of stages, each of which gives one value
-// for a cell or for the face below it. Equations: Smolarkiewicz 1984 (J. Comput. Phys. 54, 325),
+// The arithmetic of MPDATA, for every device. A time step is a chain of stages, each of which gives values
+// for a cell or for the faces below it. Equations: Smolarkiewicz 1984 (J. Comput. Phys. 54, 325),
 // Smolarkiewicz and Grabowski 1990 (86, 355) for the limiter, Smolarkiewicz and Margolin 1998 (140, 459) for
 // G and divergence.
 
@@ -23,7 +23,8 @@ enum StageKind {
 
 enum StageFlag { with_g_factor = 1, with_infinite_gauge = 2, with_variable_sign = 4, giving_flux = 8 };
 
-/// What a stage reads. A stage on faces numbers the axes from its own, and a stage on cells as the grid does.
+/// What a stage reads. A stage on one axis's faces numbers the axes from that one, and others as the grid
+/// does.
 enum StageInput { in_psi, in_face, in_g_factor = in_face + 3, in_first, in_second, stage_inputs };
 
 /// An array, and the distances to a cell's neighbours in it. In a ring of planes these differ.
@@ -56,19 +57,19 @@ TRIGA_GENERIC TRIGA_FUNCTION Real padded(Real denominator) {
   return denominator + (Real)1e-15;
 }
 TRIGA_GENERIC TRIGA_FUNCTION Real upwind_flux(Real courant, Real low, Real high) {
-  return courant * (courant > 0 ? low : high);
+  return courant * (has_sign_bit(courant) ? high : low);
 }
-TRIGA_GENERIC TRIGA_FUNCTION Real g_on_face(TRIGA_INPUTS in, long cell) {
-  return (Real)0.5 * (below(in + in_g_factor, cell, 0) + here(in + in_g_factor, cell));
+TRIGA_GENERIC TRIGA_FUNCTION Real g_on_face(TRIGA_INPUTS in, long cell, int axis) {
+  return (Real)0.5 * (below(in + in_g_factor, cell, axis) + here(in + in_g_factor, cell));
 }
 
 /// The share of a flow through a face that both its cells allow; `in_first` is what a cell may gain, and
 /// `in_second` what it may lose.
-TRIGA_GENERIC TRIGA_FUNCTION Real allowed(TRIGA_INPUTS in, bool upwards, long gain_low, long gain_high,
+TRIGA_GENERIC TRIGA_FUNCTION Real allowed(TRIGA_INPUTS in, Real flow, long gain_low, long gain_high,
                                           long lose_low, long lose_high) {
   const Real up = lesser(here(in + in_second, lose_low), here(in + in_first, gain_high));
   const Real down = lesser(here(in + in_first, gain_low), here(in + in_second, lose_high));
-  return upwards ? up : down;
+  return has_sign_bit(flow) ? down : up;
 }
 
 /// What leaves a cell along one axis. The faces hold Courant numbers for `stage_donor`, and else fluxes.
@@ -81,10 +82,10 @@ TRIGA_GENERIC TRIGA_FUNCTION Real outflow(int kind, TRIGA_INPUTS in, long cell, 
            upwind_flux(low, below(in + in_psi, cell, axis), psi);
   }
   if (kind != stage_apply_limited) return high - low;
-  return high * allowed(in, high > 0, cell, cell + in[in_first].above[axis], cell,
+  return high * allowed(in, high, cell, cell + in[in_first].above[axis], cell,
                         cell + in[in_second].above[axis]) -
-         low * allowed(in, low > 0, cell + in[in_first].below[axis], cell, cell + in[in_second].below[axis],
-                       cell);
+         low *
+             allowed(in, low, cell + in[in_first].below[axis], cell, cell + in[in_second].below[axis], cell);
 }
 
 /// psi - div(flux) / G.
@@ -101,33 +102,61 @@ TRIGA_GENERIC TRIGA_FUNCTION Real magnitude(int flags, TRIGA_INPUTS in, long cel
   return (flags & with_variable_sign) ? fabs(psi) : psi;
 }
 
-/// The four Courant numbers along `axis` around a face, added, times the relative slope of psi along `axis`.
-TRIGA_GENERIC TRIGA_FUNCTION Real cross_term(int flags, TRIGA_INPUTS in, long cell, int axis) {
-  TRIGA_INPUTS wind = in + in_face + axis;
-  const long wind_before = cell + wind->below[0];
-  const Real winds = (here(wind, cell) + here(wind, wind_before)) +
-                     (above(wind, cell, axis) + above(wind, wind_before, axis));
-  const long over = cell + in[in_psi].above[axis];
-  const long under = cell + in[in_psi].below[axis];
-  const Real high = magnitude(flags, in, over) + magnitude(flags, in, over + in[in_psi].below[0]);
-  const Real low = magnitude(flags, in, under) + magnitude(flags, in, under + in[in_psi].below[0]);
-  if (flags & with_infinite_gauge) return winds * ((high - low) * (Real)0.25);
-  return winds * ((high - low) / padded(high + low));
+TRIGA_GENERIC struct Fraction {
+  Real numerator;
+  Real denominator;
+};
+
+/// a + weight * b. With `giving_flux` doubles put off dividing, which is slow, and so multiply denominators.
+TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
+    sum_of(int flags, TRIGA_OF_REAL(Fraction) a, Real weight, TRIGA_OF_REAL(Fraction) b) {
+  TRIGA_OF_REAL(Fraction) sum = {0, 1};
+  if ((flags & giving_flux) && sizeof(Real) == sizeof(double)) {
+    sum.numerator = fma(weight * a.denominator, b.numerator, a.numerator * b.denominator);
+    sum.denominator = a.denominator * b.denominator;
+  } else {
+    sum.numerator = fma(weight, b.numerator / b.denominator, a.numerator / a.denominator);
+  }
+  return sum;
 }
 
-/// The Courant number that undoes the leading error of the pass before.
-TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA_INPUTS in, long cell) {
-  const Real courant = here(in + in_face, cell);
-  const Real speed = (flags & with_g_factor) ? courant / g_on_face(in, cell) : courant;
+/// The mean Courant number along `across` around a face, times half the relative slope of psi along `across`.
+TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
+    cross_term(int flags, TRIGA_INPUTS in, long cell, int axis, int across) {
+  TRIGA_INPUTS wind = in + in_face + across;
+  const long wind_before = cell + wind->below[axis];
+  const Real winds = (here(wind, cell) + above(wind, cell, across)) +
+                     (here(wind, wind_before) + above(wind, wind_before, across));
+  const long over = cell + in[in_psi].above[across];
+  const long under = cell + in[in_psi].below[across];
+  const Real high = magnitude(flags, in, over) + magnitude(flags, in, over + in[in_psi].below[axis]);
+  const Real low = magnitude(flags, in, under) + magnitude(flags, in, under + in[in_psi].below[axis]);
+  const TRIGA_OF_REAL(Fraction)
+      term = {winds * (high - low),
+              (flags & with_infinite_gauge) ? 32 : fma((Real)8, high + low, 8 * padded((Real)0))};
+  return term;
+}
+
+/// On the face below `cell`, the Courant number that undoes the leading error of the pass before, or its
+/// flux.
+TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA_INPUTS in, long cell,
+                                                int axis) {
+  const Real courant = here(in + in_face + axis, cell);
+  const Real speed = (flags & with_g_factor) ? courant / g_on_face(in, cell, axis) : courant;
   const Real high = magnitude(flags, in, cell);
-  const Real low = magnitude(flags, in, cell + in[in_psi].below[0]);
-  const Real slope =
-      (flags & with_infinite_gauge) ? (high - low) * (Real)0.5 : (high - low) / padded(high + low);
-  const Real along = (fabs(courant) - courant * speed) * slope;
-  if (dimensions == 1) return along;
-  Real across = cross_term(flags, in, cell, 1);
-  if (dimensions > 2) across += cross_term(flags, in, cell, 2);
-  return along - (Real)0.125 * speed * across;
+  const Real low = magnitude(flags, in, cell + in[in_psi].below[axis]);
+  TRIGA_OF_REAL(Fraction)
+  sum = {fma(-courant, speed, fabs(courant)) * (high - low),
+         (flags & with_infinite_gauge) ? 2 : padded(high) + low};
+  if (dimensions > 1) {
+    TRIGA_OF_REAL(Fraction) across = cross_term(flags, in, cell, axis, (axis + 1) % dimensions);
+    if (dimensions > 2)
+      across = sum_of(flags, across, (Real)1, cross_term(flags, in, cell, axis, (axis + 2) % dimensions));
+    sum = sum_of(flags, sum, -speed, across);
+  }
+  const Real corrective = sum.numerator / sum.denominator;
+  if (!(flags & giving_flux)) return corrective;
+  return upwind_flux(corrective, below(in + in_psi, cell, axis), here(in + in_psi, cell));
 }
 
 TRIGA_GENERIC TRIGA_FUNCTION Real spread_beside_face(TRIGA_INPUTS in, long cell, int axis) {
@@ -141,7 +170,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real with_divergence(int dimensions, int flags, TRI
   if (dimensions > 1) spread += spread_beside_face(in, cell, 1);
   if (dimensions > 2) spread += spread_beside_face(in, cell, 2);
   Real term = (Real)0.25 * here(in + in_face, cell) * spread;
-  if (flags & with_g_factor) term /= g_on_face(in, cell);
+  if (flags & with_g_factor) term /= g_on_face(in, cell, 0);
   if (flags & with_infinite_gauge)
     term *= (Real)0.5 * (below(in + in_psi, cell, 0) + here(in + in_psi, cell));
   return here(in + in_first, cell) - term;
@@ -152,6 +181,8 @@ TRIGA_GENERIC struct Neighbourhood {
   Real most;
   Real gain;
   Real loss;
+  /// Computed, because GCC takes two instructions to choose between a number and a constant.
+  Real zero;
 };
 
 /// Adds one axis to a cell's extrema, now and at the start of the step (`in_first`), and to its flows.
@@ -163,11 +194,12 @@ TRIGA_GENERIC TRIGA_FUNCTION void survey(TRIGA_OF_REAL(Neighbourhood) * near, TR
   const Real start_high = above(in + in_first, cell, axis);
   near->least = lesser(near->least, lesser(lesser(low, high), lesser(start_low, start_high)));
   near->most = greater(near->most, greater(greater(low, high), greater(start_low, start_high)));
-  // Twice the flows: |f| + f and |f| - f are exact, and need no comparison.
+  // Twice the flows, so that the multipliers do these sums while the adders find the extrema.
   const Real entering = here(in + in_face + axis, cell);
   const Real leaving = above(in + in_face + axis, cell, axis);
-  near->gain += (fabs(entering) + entering) + (fabs(leaving) - leaving);
-  near->loss += (fabs(entering) - entering) + (fabs(leaving) + leaving);
+  const Real zero = near->zero;
+  near->gain = fma((Real)2, greater(entering, zero), fma((Real)-2, lesser(leaving, zero), near->gain));
+  near->loss = fma((Real)2, greater(leaving, zero), fma((Real)-2, lesser(entering, zero), near->loss));
 }
 
 /// The shares of its antidiffusive gain and loss that keep a cell within its extrema.
@@ -176,7 +208,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real may_gain(int dimensions, int flags, TRIGA_INPU
   const Real psi = here(in + in_psi, cell);
   const Real start = here(in + in_first, cell);
   const Real padding = 2 * padded((Real)0);
-  TRIGA_OF_REAL(Neighbourhood) near = {lesser(psi, start), greater(psi, start), padding, padding};
+  TRIGA_OF_REAL(Neighbourhood) near = {lesser(psi, start), greater(psi, start), padding, padding, psi - psi};
   survey(&near, in, cell, 0);
   if (dimensions > 1) survey(&near, in, cell, 1);
   if (dimensions > 2) survey(&near, in, cell, 2);
@@ -193,19 +225,24 @@ TRIGA_GENERIC TRIGA_FUNCTION Real limited(int flags, TRIGA_INPUTS in, long cell)
   const Real high = here(in + in_psi, cell);
   const Real donor = courant > 0 ? low : high;
   const Real flow = (flags & with_variable_sign) && donor < 0 ? -courant : courant;
-  return courant *
-         allowed(in, flow > 0, cell + in[in_first].below[0], cell, cell + in[in_second].below[0], cell);
+  return courant * allowed(in, flow, cell + in[in_first].below[0], cell, cell + in[in_second].below[0], cell);
 }
 
-/// Only `stage_bounds` has a `second` value.
+TRIGA_FUNCTION int count_results(int kind, int dimensions) {
+  if (kind == stage_antidiffuse) return dimensions;
+  return kind == stage_bounds ? 2 : 1;
+}
+
+/// Returns the first of the stage's results.
 TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flags, TRIGA_INPUTS in, long cell,
-                                              Real* second) {
-  if (kind == stage_antidiffuse || kind == stage_flux) {
-    const Real courant =
-        kind == stage_flux ? here(in + in_face, cell) : antidiffusive(dimensions, flags, in, cell);
-    if (kind == stage_antidiffuse && !(flags & giving_flux)) return courant;
-    return upwind_flux(courant, below(in + in_psi, cell, 0), here(in + in_psi, cell));
+                                              Real* second, Real* third) {
+  if (kind == stage_antidiffuse) {
+    if (dimensions > 1) *second = antidiffusive(dimensions, flags, in, cell, 1);
+    if (dimensions > 2) *third = antidiffusive(dimensions, flags, in, cell, 2);
+    return antidiffusive(dimensions, flags, in, cell, 0);
   }
+  if (kind == stage_flux)
+    return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
   if (kind == stage_divergence) return with_divergence(dimensions, flags, in, cell);
   if (kind == stage_bounds) return may_gain(dimensions, flags, in, cell, second);
   if (kind == stage_limit) return limited(flags, in, cell);
@@ -225,7 +262,7 @@ TRIGA_GENERIC TRIGA_FUNCTION void run_stage(int item, TRIGA_UPDATE(Real) arena, 
                                             int flags, int first_cell, int stride_0, int stride_1,
                                             int stride_2, int psi, int face_0, int face_1, int face_2,
                                             int g_factor, int first, int second, int result,
-                                            int second_result) {
+                                            int second_result, int third_result) {
   TRIGA_GLOBAL Real* cells = arena + first_cell;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const TRIGA_OF_REAL(Stencil) in[stage_inputs] = {strided(cells + psi, stride_0, stride_1, stride_2),
@@ -236,8 +273,10 @@ TRIGA_GENERIC TRIGA_FUNCTION void run_stage(int item, TRIGA_UPDATE(Real) arena, 
                                                    strided(cells + first, stride_0, stride_1, stride_2),
                                                    strided(cells + second, stride_0, stride_1, stride_2)};
   Real second_value = 0;
-  cells[result + item] = stage_value(kind, dimensions, flags, in, item, &second_value);
-  if (kind == stage_bounds) cells[second_result + item] = second_value;
+  Real third_value = 0;
+  cells[result + item] = stage_value(kind, dimensions, flags, in, item, &second_value, &third_value);
+  if (count_results(kind, dimensions) > 1) cells[second_result + item] = second_value;
+  if (count_results(kind, dimensions) > 2) cells[third_result + item] = third_value;
 }
 TRIGA_KERNEL(advect_stage_double, run_stage<double>, .flops_per_item = 25);
 TRIGA_KERNEL(advect_stage_float, run_stage<float>, .flops_per_item = 25);

@@ -12,6 +12,7 @@
 #define TRIGA_GENERIC
 #define TRIGA_OF_REAL(Structure) struct Structure
 #define TRIGA_PREFETCH(address)
+#define has_sign_bit signbit
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
 
 enum { team_lanes = 32, team_rows = 4, own_lanes = team_lanes / TRIGA_TEAM_SIZE };

@@ -2,8 +2,10 @@
 
 // The kernel language, as C++ and CUDA see it; language.cl is the same for OpenCL. See docs/runtime.md.
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #include "runtime/codelet.hpp"
 
@@ -56,6 +58,16 @@ struct Array {
 using std::fabs;
 using std::fma;
 using std::sqrt;
+
+/// True of -0 too. A choice by it is one vector instruction, where a choice by `x < 0` is two.
+template <class Real>
+TRIGA_FUNCTION bool has_sign_bit(Real x) {
+#ifdef __CUDACC__
+  return signbit(x);
+#else
+  return std::bit_cast<std::conditional_t<sizeof(Real) == sizeof(double), std::int64_t, std::int32_t>>(x) < 0;
+#endif
+}
 
 /// The partial sums of a long dot product. They suit vector registers and a warp alike.
 inline constexpr int team_lanes = 32;

@@ -43,6 +43,15 @@ def test_it_agrees_with_the_independent_oracle(triga, tmp_path, shape, scheme):
     np.testing.assert_allclose(psi, expected, rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("scale", [1e70, 1e120, 1e290])
+def test_large_values_do_not_overflow(triga, tmp_path, scale):
+    problem = noise((11, 7, 13))
+    plain = psi_after(triga, *problem.save(tmp_path / "plain.npz"), "--steps", 3)
+    problem.psi[...] *= scale
+    scaled = psi_after(triga, *problem.save(tmp_path / "scaled.npz"), "--steps", 3)
+    np.testing.assert_allclose(scaled / scale, plain, rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("scheme", PLAIN_SCHEMES + DIVERGENT_SCHEMES, ids=label)
 @pytest.mark.parametrize(
     ("shape", "boundaries", "signed", "g"),

@@ -16,6 +16,7 @@ triga_add_library(runtime
   detail/join.cpp
   detail/messages.cpp
   detail/model_store.cpp
+  detail/numa_domains.cpp
   detail/opencl.cpp
   detail/performance_model.cpp
   detail/placement.cpp

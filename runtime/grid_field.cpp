@@ -5,6 +5,7 @@
 #include "runtime/detail/copy_task.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/messages.hpp"
+#include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid_kernels.hpp"
 
@@ -44,7 +45,9 @@ template <class Real>
 GridField<Real>::GridField(const TiledGrid& grid) : grid_(&grid) {
   Runtime& runtime = grid.runtime();
   for (const GridTile& tile : grid.tiles()) {
+    const int domain = runtime.engine()->numa.domain_of(std::ssize(tiles_), std::ssize(grid.tiles()));
     tiles_.push_back(runtime.allocate<Real>(tile.size));
+    tiles_.back().storage()->tie_to(domain);
     runtime.submit(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), write(tiles_.back()));
   }
 }

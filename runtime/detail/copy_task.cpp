@@ -7,6 +7,8 @@
 namespace triga::detail {
 namespace {
 
+constexpr std::int64_t short_row = 4;
+
 /// Calls `visit(copy, from, to)` for each copy that the numbers after the buffers describe.
 template <class Visit>
 void for_each_copy(const Launch& launch, Visit visit) {
@@ -20,9 +22,31 @@ void for_each_copy(const Launch& launch, Visit visit) {
   }
 }
 
+/// A halo across the rows takes a few cells from each, so the time goes to cache misses unless they overlap.
+template <class Real>
+void copy_short_rows(const BoxCopy& copy, const Real* from, Real* to) {
+  const auto [planes, rows, columns] = copy.shape;
+  const Layout source = copy.from;
+  const Layout target = copy.to;
+  for (std::int64_t plane = 0; plane < planes; ++plane) {
+    const Real* row = from + source({plane, 0, 0});
+    Real* result = to + target({plane, 0, 0});
+    for (std::int64_t left = rows; left > 0; --left, row += source.strides[1], result += target.strides[1]) {
+      __builtin_prefetch(row + source.strides[0]);
+      __builtin_prefetch(result + target.strides[0], 1);
+#pragma GCC unroll 4
+      for (std::int64_t column = 0; column < short_row; ++column) {
+        if (column < columns) result[column * target.strides[2]] = row[column * source.strides[2]];
+      }
+    }
+  }
+}
+
 template <class Real>
 void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
   for_each_copy(launch, [](const BoxCopy& copy, const Argument& from, const Argument& to) {
+    if (copy.shape[2] > 1 && copy.shape[2] <= short_row)
+      return copy_short_rows(copy, from.as<const Real*>(), to.as<Real*>());
     copy_cells(Box::of(copy.shape), from.as<const Real*>(), copy.from, to.as<Real*>(), copy.to);
   });
 }

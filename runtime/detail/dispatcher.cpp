@@ -180,7 +180,13 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     add_buffer(*task, operand.storage->handle(), operand.mode);
-    if (operand.mode != Access::read) operand.storage->mark_written();
+    if (operand.mode == Access::read) continue;
+    operand.storage->mark_written();
+    if (operand.storage->domain() != NumaDomains::any && engine_.session.heeds_worker_lists()) {
+      const auto workers = engine_.numa.workers_of(operand.storage->domain());
+      task->workerids = workers.data();
+      task->workerids_len = static_cast<unsigned>(workers.size());
+    }
   }
   task->where = static_cast<std::int32_t>(where);
   task->flops = record->work.flops;

@@ -7,6 +7,7 @@
 
 #include "runtime/detail/activity.hpp"
 #include "runtime/detail/dispatcher.hpp"
+#include "runtime/detail/numa_domains.hpp"
 #include "runtime/detail/session.hpp"
 #include "runtime/detail/spill.hpp"
 #include "runtime/detail/workers.hpp"
@@ -32,6 +33,7 @@ struct Engine {
   Dispatcher dispatcher{*this};
   Session session;
   std::vector<Worker> workers;
+  NumaDomains numa{workers, topology};
 
   /// Tags are handed out by collective calls, so they agree between ranks.
   std::int64_t next_tag = 0;

@@ -27,6 +27,10 @@ class Session {
   void stop();
 
   [[nodiscard]] const std::string& scheduler() const { return scheduler_; }
+  /// Whether the policy is known to cope with tasks that only some of the CPU workers may run.
+  [[nodiscard]] bool heeds_worker_lists() const {
+    return scheduler_ == "lws" || scheduler_ == "eager" || scheduler_.starts_with("dmda");
+  }
 
  private:
   const Ranks& ranks_;

@@ -43,6 +43,9 @@ class Storage {
     written_ = true;
     reads_ = 0;
   }
+  /// Tasks that write it then run on an accelerator, or on a core of this one of the `NumaDomains`.
+  void tie_to(int domain) { domain_ = domain; }
+  [[nodiscard]] int domain() const { return domain_; }
   /// Returns the number of reads since the last write.
   std::int64_t count_read() { return ++reads_; }
 
@@ -55,6 +58,7 @@ class Storage {
   std::int64_t tag_ = -1;
   std::shared_ptr<std::byte> place_;
   starpu_data_handle_t handle_ = nullptr;
+  int domain_ = -1;
   bool written_ = false;
   std::int64_t reads_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
@@ -80,6 +82,17 @@ Slot Topology::thread_binding() const {
   const Bitmap set = empty_bitmap();
   hwloc_get_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD);
   return members_of(set.get());
+}
+
+int Topology::numa_node_of(const Slot& threads) const {
+  for (hwloc_obj_t node = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_NUMANODE, 0); node != nullptr;
+       node = node->next_cousin) {
+    const auto holds = [&](int thread) {
+      return hwloc_bitmap_isset(node->cpuset, static_cast<unsigned>(thread)) != 0;
+    };
+    if (std::ranges::all_of(threads, holds)) return static_cast<int>(node->logical_index);
+  }
+  return -1;
 }
 
 std::int64_t Topology::memory() const {

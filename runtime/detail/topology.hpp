@@ -24,6 +24,9 @@ class Topology {
   /// What `bind_thread` would have to be given to undo itself.
   [[nodiscard]] Slot thread_binding() const;
 
+  /// The NUMA node that holds all of these hardware threads, or -1.
+  [[nodiscard]] int numa_node_of(const Slot& threads) const;
+
   [[nodiscard]] std::int64_t memory() const;
   [[nodiscard]] std::string processor_name() const;
   /// Such as "1 package, 1 NUMA node, 8 cores, 16 threads, 8 x 1.0 MiB L2, 1 x 32.0 MiB L3".

@@ -7,12 +7,22 @@
 namespace triga::advect {
 namespace {
 
+/// More steps per exchange than fill this halo only cost time and memory.
+constexpr int widest_asked_halo = 64;
+
 /// A sweep keeps a few dozen rows or planes alive, which these sizes hold within a core's own cache.
 Index3 longest_tile(int dimensions, std::int64_t real_bytes) {
   constexpr std::int64_t any = TileHints::any;
   const std::int64_t scale = std::int64_t{sizeof(double)} / real_bytes;
   if (dimensions == 1) return {16384 * scale, any, any};
   return dimensions == 2 ? Index3{any, 1024 * scale, any} : Index3{any, 64, 128 * scale};
+}
+
+/// By how much a tile grows with more cells along each axis.
+double growth(const Index3& tile, int dimensions, int cells) {
+  double factor = 1;
+  for (int axis = 0; axis < dimensions; ++axis) factor *= 1 + cells / static_cast<double>(tile[axis]);
+  return factor;
 }
 
 /// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory.
@@ -22,16 +32,13 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
   constexpr double tasks_in_cells = 10000;
   constexpr double most_padding = 1.2;
   const double exchange = memory_trip_in_steps + tasks_in_cells / static_cast<double>(Box::of(tile).size());
-  const auto growth = [&](int cells) {
-    double factor = 1;
-    for (int axis = 0; axis < dimensions; ++axis) factor *= 1 + cells / static_cast<double>(tile[axis]);
-    return factor;
+  const auto cost = [&](int steps) {
+    return growth(tile, dimensions, steps * halo_per_step) + exchange / steps;
   };
-  const auto cost = [&](int steps) { return growth(steps * halo_per_step) + exchange / steps; };
   const bool is_small = exchange > 2 * memory_trip_in_steps;
   std::int32_t steps = 1;
   while ((steps + 1) * halo_per_step <= widest_halo && cost(steps + 1) < cost(steps) &&
-         (is_small || growth(2 * (steps + 1) * halo_per_step) <= most_padding)) {
+         (is_small || growth(tile, dimensions, 2 * (steps + 1) * halo_per_step) <= most_padding)) {
     ++steps;
   }
   return steps;
@@ -45,8 +52,9 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   const int g_fields = problem.g_factor ? 1 : 0;
   const auto fields = std::ssize(problem.tracers) * (options.snapshot_every ? 2 : 1) + g_fields +
                       problem.dimensions * (is_steady ? 1 : 3);
-  runtime.require_room(static_cast<double>(problem.cells()) * static_cast<double>(fields * real_bytes) /
-                       runtime.ranks().count());
+  const double bytes = static_cast<double>(problem.cells()) * static_cast<double>(fields * real_bytes) /
+                       runtime.ranks().count();
+  runtime.require_room(bytes);
 
   GridShape shape{problem.dimensions, problem.shape};
   for (int axis = 0; axis < problem.dimensions; ++axis)
@@ -55,13 +63,17 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
                         .longest = longest_tile(problem.dimensions, real_bytes),
                         .whole_rows = !problem.polar_rows.empty()};
   Blocking blocking{GridPartition(runtime, shape, hints)};
+  const Index3 tile = blocking.partition.largest_tile();
   // A changing wind and a polar cap each need a task between any two steps.
   if (is_steady && problem.polar_rows.empty()) {
-    blocking.steps_per_exchange = options.steps_per_exchange.value_or(
-        best_steps_per_exchange(blocking.partition.largest_tile(), problem.dimensions,
-                                halo_for(options.scheme, problem.dimensions, 1)));
+    const int halo_per_step = halo_for(options.scheme, problem.dimensions, 1);
+    blocking.steps_per_exchange =
+        options.steps_per_exchange
+            ? std::min(*options.steps_per_exchange, std::max(1, widest_asked_halo / halo_per_step))
+            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step);
   }
   blocking.halo = halo_for(options.scheme, problem.dimensions, blocking.steps_per_exchange);
+  runtime.require_room(bytes * growth(tile, problem.dimensions, 2 * blocking.halo));
   return blocking;
 }
 

@@ -11,6 +11,7 @@ from mpdata import Problem, noise
 CASES = {
     "2d": (noise((45, 38), "periodic,open", signed=True), "--iterations 3 --nonoscillatory"),
     "3d": (noise((13, 14, 9), "open,periodic,wall", g=True), "--nonoscillatory --divergent-flow"),
+    "3d-basic": (noise((9, 12, 7)), ""),
     "single": (noise((33, 21)), "--precision single"),
 }
 
@@ -41,6 +42,11 @@ def test_tiles_and_schedulers_change_no_bit(triga, case, flags):
 def test_devices_change_no_bit(triga, case, devices):
     report = assert_same(triga, case, "--devices", devices, "--tile-size", "12K", "--steps-per-exchange", 2)
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
+
+
+def test_steps_per_exchange_stop_at_a_halo_of_64_cells(triga, tmp_path):
+    run = (*noise((9, 8)).save(tmp_path / "in.npz"), "--steps", 9, "--iterations", 10)
+    assert triga.report("advect", *run, "--steps-per-exchange", 64)["result"]["steps_per_exchange"] == 6
 
 
 def test_the_instruction_set_changes_no_bit(triga, case):

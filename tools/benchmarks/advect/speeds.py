@@ -3,13 +3,14 @@
 import os
 import subprocess
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.advect import peers
 from benchmarks.advect.cases import LARGE, SMALL, SOLID, Case, Field
+from benchmarks.advect.peers import PyMpdata
 from benchmarks.bench import Bench, BenchError, Ratio
 
 # Of one cell update, by dimensions and limiter, with each face counted once and no halo. A division, a
@@ -38,9 +39,10 @@ def require_agreement(bench: Bench, case: Case, steps: int, theirs: Field) -> No
 def beside_pympdata(bench: Bench, shape: tuple[int, ...]) -> Iterator[Ratio]:
     limit = peak_flops(bench) * len(bench.cores)
     for case in (Case.of(bench, shape), Case.of(bench, shape, nonoscillatory=True)):
-        steps, field, theirs = peers.pympdata(bench, case)
-        require_agreement(bench, case, steps, field)
-        (ours,) = bench.medians(partial(case.rate, bench))
+        with closing(PyMpdata(bench, case)) as peer:
+            require_agreement(bench, case, peer.steps_taken, peer.field())
+            ours, theirs = bench.medians(partial(case.rate, bench), peer.rate)
+            require_agreement(bench, case, peer.steps_taken, peer.field())
         share = ours * OPERATIONS[len(shape), case.nonoscillatory] / limit
         rates = f"{ours / 1e6:.0f} against {theirs / 1e6:.1f} million cells/s"
         detail = f"{rates}; {share:.0%} of {limit / 1e9:.0f} Gflop/s"

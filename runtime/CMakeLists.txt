@@ -2,6 +2,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(spdlog REQUIRED)
 
 triga_add_library(runtime
+  balance.cpp
   detail/accelerators.cpp
   detail/activity.cpp
   detail/cgroup.cpp
@@ -12,24 +13,32 @@ triga_add_library(runtime
   detail/engine.cpp
   detail/environment.cpp
   detail/files.cpp
+  detail/graph_writer.cpp
   detail/halo_plan.cpp
+  detail/home_plan.cpp
   detail/join.cpp
   detail/messages.cpp
+  detail/model_book.cpp
+  detail/model_file.cpp
   detail/model_store.cpp
   detail/numa_domains.cpp
   detail/opencl.cpp
   detail/performance_model.cpp
   detail/placement.cpp
+  detail/recorder.cpp
+  detail/regrid.cpp
   detail/session.cpp
   detail/spill.cpp
   detail/storage.cpp
   detail/topology.cpp
+  detail/trials.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
   exact_sum.cpp
   gathered_vector.cpp
   grid_field.cpp
   grid_partition.cpp
+  homes.cpp
   host_task.cpp
   kernel/instruction_set.cpp
   log.cpp
@@ -37,10 +46,12 @@ triga_add_library(runtime
   progress.cpp
   ranks.cpp
   reduction.cpp
+  rehearsal.cpp
   resources.cpp
   runtime.cpp
   tiled_grid.cpp
-  tiling.cpp)
+  tiling.cpp
+  trace.cpp)
 triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 

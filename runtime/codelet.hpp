@@ -44,6 +44,10 @@ struct DeviceContext {
 struct Cost {
   double flops_per_item = 0;
   double flops_per_byte = 0;
+  /// For a task of several kernels: what they pass to each other through an accelerator's memory.
+  double staged_bytes_per_item = 0;
+  /// Of a device's peak flops, where a simulation knows nothing else of it.
+  double share_of_peak = 0.3;
 };
 
 /// How to compile a kernel body for OpenCL.
@@ -68,6 +72,8 @@ struct Codelet {
   Function opencl = nullptr;
   /// Used where `opencl` is null.
   OpenClBody opencl_body;
+  /// For a task of several kernels: one of them. When its source changes, the stored timings are dropped.
+  const Codelet* made_of = nullptr;
 
   [[nodiscard]] bool runs_on(DeviceKind kind) const {
     if (kind == DeviceKind::cpu) return cpu != nullptr;

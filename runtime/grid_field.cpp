@@ -5,6 +5,7 @@
 #include "runtime/detail/copy_task.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/messages.hpp"
+#include "runtime/detail/regrid.hpp"
 #include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid_kernels.hpp"
@@ -42,12 +43,13 @@ struct GridField<Real>::Exchange {
 };
 
 template <class Real>
-GridField<Real>::GridField(const TiledGrid& grid) : grid_(&grid) {
+GridField<Real>::GridField(const TiledGrid& grid)
+    : address_(std::make_shared<GridField*>(this)), grid_(&grid) {
+  grid.enrol(address_, [address = address_.get()](const TiledGrid& next) { (*address)->move_to(next); });
   Runtime& runtime = grid.runtime();
   for (const GridTile& tile : grid.tiles()) {
-    const int domain = runtime.engine()->numa.domain_of(std::ssize(tiles_), std::ssize(grid.tiles()));
     tiles_.push_back(runtime.allocate<Real>(tile.size));
-    tiles_.back().storage()->tie_to(domain);
+    grid.homes().settle(tiles_.back(), std::ssize(tiles_) - 1);
     runtime.submit(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), write(tiles_.back()));
   }
 }
@@ -55,9 +57,27 @@ GridField<Real>::GridField(const TiledGrid& grid) : grid_(&grid) {
 template <class Real>
 GridField<Real>::~GridField() = default;
 template <class Real>
-GridField<Real>::GridField(GridField&& other) noexcept = default;
+GridField<Real>::GridField(GridField&& other) noexcept : grid_(other.grid_) {
+  *this = std::move(other);
+}
+
 template <class Real>
-GridField<Real>& GridField<Real>::operator=(GridField&& other) noexcept = default;
+GridField<Real>& GridField<Real>::operator=(GridField&& other) noexcept {
+  address_ = std::move(other.address_);
+  if (address_) *address_ = this;
+  grid_ = other.grid_;
+  tiles_ = std::move(other.tiles_);
+  exchange_ = std::move(other.exchange_);
+  return *this;
+}
+
+template <class Real>
+void GridField<Real>::move_to(const TiledGrid& next) {
+  GridField moved(next);
+  detail::regrid(*this, moved);
+  tiles_ = std::move(moved.tiles_);
+  exchange_.reset();
+}
 
 template <class Real>
 void GridField<Real>::exchange_halos() {

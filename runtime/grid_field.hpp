@@ -39,6 +39,10 @@ class GridField {
  private:
   struct Exchange;
 
+  void move_to(const TiledGrid& next);
+
+  /// Where the grid finds this field, which may itself be moved.
+  std::shared_ptr<GridField*> address_;
   const TiledGrid* grid_;
   std::vector<Buffer<Real>> tiles_;
   std::unique_ptr<Exchange> exchange_;

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "runtime/balance.hpp"
 #include "runtime/error.hpp"
+#include "runtime/tiling.hpp"
 
 namespace triga {
 namespace {
@@ -14,6 +17,8 @@ namespace {
 constexpr std::int64_t tile_growth = 4;
 /// A cut across the rows breaks up vector loops, so it counts as this many others.
 constexpr std::int64_t row_cut_cost = 4;
+/// In cells, on average.
+constexpr std::int64_t thinnest_slab = 8;
 
 std::int64_t divide_up(std::int64_t size, std::int64_t parts) {
   return (size + parts - 1) / parts;
@@ -57,10 +62,41 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
   return counts;
 }
 
+TypicalTask typical_task(const GridShape& shape, const TileHints& hints) {
+  const auto bytes_per_cell = static_cast<double>(std::max<std::int64_t>(1, hints.bytes_per_cell));
+  // Cells along an edge that a halo adds, in work and in copies.
+  constexpr double rim = 8;
+  const auto growth = [bytes_per_cell, dimensions = shape.dimensions](double bytes) {
+    return std::pow(1 + rim / std::pow(bytes / bytes_per_cell, 1.0 / dimensions), dimensions);
+  };
+  return {hints.codelet, hints.items_per_cell / bytes_per_cell, growth};
+}
+
+/// The shares along one axis of a grid of ranks, each by the speed of all the ranks that have it.
+std::vector<IndexRange> share_axis(int axis, std::int64_t cells, const Index3& rank_counts,
+                                   std::span<const double> speeds) {
+  std::vector<double> weights(static_cast<std::size_t>(rank_counts[axis]));
+  for_each_cell(Box::of(rank_counts),
+                [&](Index3 at) { weights[at[axis]] += speeds[at[0] * rank_counts[1] + at[1]]; });
+  std::vector<IndexRange> ranges;
+  for (const std::int64_t end : share_ends(cells, weights))
+    ranges.push_back({ranges.empty() ? 0 : ranges.back().end, end});
+  return ranges;
+}
+
+Index3 longest_of(const std::array<std::vector<IndexRange>, 3>& ranges) {
+  const auto longest = [&](int axis) { return std::ranges::max(ranges[axis], {}, &IndexRange::size).size(); };
+  return {longest(0), longest(1), longest(2)};
+}
+
 }  // namespace
 
 GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints)
-    : shape_(shape) {
+    : GridPartition(runtime, shape, hints, modelled_speeds(runtime, typical_task(shape, hints))) {}
+
+GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints,
+                             std::span<const double> speeds)
+    : shape_(shape), hints_(hints) {
   const Index3& cells = shape.cells;
   if (shape.dimensions < 1 || shape.dimensions > 3 || std::ranges::min(cells) < 1 ||
       std::any_of(cells.begin() + shape.dimensions, cells.end(), [](auto size) { return size != 1; })) {
@@ -69,18 +105,28 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
   }
   if (hints.bytes_per_cell < 1 || std::ranges::min(hints.longest) < 1)
     throw Error("tile hints must be positive");
+  if (std::ssize(speeds) != runtime.ranks().count() ||
+      !std::ranges::all_of(speeds, [](double speed) { return speed > 0 && std::isfinite(speed); }))
+    throw Error("each rank needs a positive speed");
   const int row_axis = shape.dimensions - 1;
   std::array may_cut{true, true, true};
   may_cut[row_axis] = !hints.whole_rows;
+  // Only slabs can follow any speeds: in a grid of ranks, neighbours have the same width.
+  const bool are_alike = std::ranges::min(speeds) == std::ranges::max(speeds);
+  if (!are_alike && may_cut[0] && cells[0] >= thinnest_slab * std::ssize(speeds)) may_cut[1] = false;
   rank_counts_ = arrange_ranks(cells, runtime.ranks().count(), may_cut);
+  for (int axis = 0; axis < 3; ++axis)
+    share_ranges_[axis] = share_axis(axis, cells[axis], rank_counts_, speeds);
 
-  const Box largest_share = share_of(0);
-  const auto tile_bytes = runtime.tile_bytes(tile_growth * largest_share.size() * hints.bytes_per_cell);
+  const Box largest_share = Box::of(longest_of(share_ranges_));
+  const std::int64_t bytes = largest_share.size() * hints.bytes_per_cell;
+  const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints))
+                              .value_or(runtime.tile_bytes(tile_growth * bytes));
   const auto most_cells = std::ranges::min(runtime.ranks().from_each(tile_bytes)) / hints.bytes_per_cell;
   const Index3 counts = count_tiles(largest_share.shape(), most_cells, hints, row_axis);
   for (int axis = 0; axis < 3; ++axis) {
     for (int share = 0; share < rank_counts_[axis]; ++share) {
-      const IndexRange range = part_of({0, cells[axis]}, share, rank_counts_[axis]);
+      const IndexRange range = share_ranges_[axis][share];
       const std::int64_t tiles = std::min(counts[axis], range.size());
       for (std::int64_t tile = 0; tile < tiles; ++tile) {
         cuts_[axis].push_back(part_of(range, tile, tiles));
@@ -92,14 +138,12 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
 
 Box GridPartition::share_of(int rank) const {
   if (rank >= rank_counts_[0] * rank_counts_[1]) return {};
-  Box share = Box::of(shape_.cells);
-  share[0] = part_of(share[0], rank / rank_counts_[1], rank_counts_[0]);
-  share[1] = part_of(share[1], rank % rank_counts_[1], rank_counts_[1]);
-  return share;
+  return {{share_ranges_[0][rank / rank_counts_[1]], share_ranges_[1][rank % rank_counts_[1]],
+           share_ranges_[2][0]}};
 }
 
 Index3 GridPartition::largest_tile() const {
-  return cells_of({0, 0, 0}).shape();
+  return longest_of(cuts_);
 }
 
 Box GridPartition::cells_of(Index3 place) const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "runtime/box.hpp"
@@ -34,6 +35,10 @@ struct TileHints {
   Index3 longest{any, any, any};
   /// Every tile spans the last axis.
   bool whole_rows = false;
+  /// The codelet that takes most of the time, and its items for each cell. With it, the performance models
+  /// choose the ranks' shares, and the tile size among unlike workers.
+  const Codelet* codelet = nullptr;
+  double items_per_cell = 1;
 };
 
 /// How a grid is cut into the ranks' shares along its first two axes, and each share into tiles.
@@ -41,8 +46,12 @@ class GridPartition {
  public:
   /// Collective.
   GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints = {});
+  /// Collective. With shares in proportion to the ranks' `speeds`.
+  GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints,
+                std::span<const double> speeds);
 
   [[nodiscard]] const GridShape& shape() const { return shape_; }
+  [[nodiscard]] const TileHints& hints() const { return hints_; }
   /// Empty for some ranks when the grid is very small.
   [[nodiscard]] Box share_of(int rank) const;
   /// The tiles' ranges along an axis, in order. A tile's place is its number along each axis.
@@ -54,7 +63,9 @@ class GridPartition {
 
  private:
   GridShape shape_;
+  TileHints hints_;
   Index3 rank_counts_{1, 1, 1};
+  std::array<std::vector<IndexRange>, 3> share_ranges_;
   std::array<std::vector<IndexRange>, 3> cuts_;
   /// For each cut, the number along its axis of the share that holds it.
   std::array<std::vector<int>, 3> shares_;

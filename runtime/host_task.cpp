@@ -31,7 +31,7 @@ void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> 
 
 void run_host_work(Runtime& runtime, const std::function<void()>& work) {
   try {
-    if (!runtime.ranks().has_failed()) work();
+    if (!runtime.ranks().has_failed() && !runtime.engine()->graph) work();
   } catch (...) {
     runtime.ranks().record_failure(std::current_exception());
   }

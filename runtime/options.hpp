@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/device_kind.hpp"
+#include "runtime/imagined_node.hpp"
 
 namespace triga {
 
@@ -29,10 +30,21 @@ struct RuntimeOptions {
   std::optional<std::filesystem::path> scratch;
   /// Draw a progress bar when stderr is a terminal.
   bool show_progress = false;
+  /// Share the work out between the ranks by their speeds, rather than evenly.
+  bool balances = true;
+  /// Keep an event for every task and message; see trace.hpp.
+  bool records_trace = false;
+  /// Write the tasks down instead of running them; see rehearsal.hpp.
+  bool rehearses = false;
+  /// What to rehearse for, if not this machine.
+  std::optional<ImaginedNode> imagined_node;
 };
 
 /// Reads "auto" or a list such as "cpu,cuda". Throws `InputError`.
 std::vector<DeviceKind> parse_devices(std::string_view list);
+
+/// The StarPU policies that can run any task graph.
+std::vector<std::string> scheduler_names();
 
 /// Reads a size such as "512M" or "1.5GiB", in powers of 1024. Throws `InputError`.
 std::int64_t parse_bytes(std::string_view text);

@@ -7,8 +7,10 @@
 #include <mutex>
 #include <new>
 #include <thread>
+#include <utility>
 
 #include "runtime/detail/communicators.hpp"
+#include "runtime/detail/ensemble.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
@@ -75,6 +77,9 @@ Ranks::Ranks() : communicators_(detail::Communicators::open()), failure_(std::ma
   MPI_Comm_size(communicators_->collectives, &count_);
 }
 
+Ranks::Ranks(detail::Ensemble& ensemble, int rank)
+    : rank_(rank), count_(ensemble.count()), ensemble_(&ensemble), failure_(std::make_unique<Failure>()) {}
+
 Ranks::~Ranks() = default;
 
 void Ranks::record_failure(std::exception_ptr failure) {
@@ -106,6 +111,48 @@ void Ranks::together(const std::function<void()>& work) {
   check();
 }
 
+void Ranks::apart(const std::function<void()>& work) {
+  const int rank = std::exchange(rank_, 0);
+  const int count = std::exchange(count_, 1);
+  try {
+    work();
+  } catch (...) {
+    record_failure(std::current_exception());
+  }
+  rank_ = rank;
+  count_ = count;
+  // The others may be a long way behind, which is no reason to abort them.
+  if (communicators_) MPI_Barrier(communicators_->collectives);
+  check();
+}
+
+std::vector<std::int64_t> Ranks::gather_sizes(std::int64_t mine, bool has_failed) {
+  std::vector<std::int64_t> sizes(static_cast<std::size_t>(count_));
+  if (ensemble_ != nullptr) {
+    std::ranges::transform(*ensemble_->share(rank_, std::to_string(mine)), sizes.begin(),
+                           [](const std::string& size) { return std::stoll(size); });
+    return sizes;
+  }
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallgather(&mine, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, communicators_->collectives, &request);
+  const Stopwatch waited;
+  for (int done = 0; has_failed && done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+    if (waited.seconds() > patience_seconds) abort();
+    std::this_thread::yield();
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return sizes;
+}
+
+std::string Ranks::broadcast(std::string text, int from) {
+  if (ensemble_ != nullptr) return ensemble_->share(rank_, std::move(text))->at(from);
+  auto length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, from, communicators_->collectives);
+  text.resize(static_cast<std::size_t>(length));
+  MPI_Bcast(text.data(), length, MPI_CHAR, from, communicators_->collectives);
+  return text;
+}
+
 std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
   const auto failure = failure_->get();
   if (failure && (count_ == 1 || failure_->shared)) std::rethrow_exception(failure);
@@ -113,24 +160,11 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
 
   // A negative size is a failed rank's exit status.
   Verdict verdict = failure ? describe(failure) : Verdict{};
-  const std::int64_t mine = failure ? -verdict.exit_status : size;
-  std::vector<std::int64_t> sizes(static_cast<std::size_t>(count_));
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallgather(&mine, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, communicators_->collectives, &request);
-  const Stopwatch waited;
-  for (int done = 0; failure && done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
-    if (waited.seconds() > patience_seconds) abort();
-    std::this_thread::yield();
-  }
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-
+  ++collective_calls_;
+  auto sizes = gather_sizes(failure ? -verdict.exit_status : size, failure != nullptr);
   const auto failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
   if (failed == sizes.end()) return sizes;
-  const auto culprit = static_cast<int>(failed - sizes.begin());
-  auto length = static_cast<int>(verdict.message.size());
-  MPI_Bcast(&length, 1, MPI_INT, culprit, communicators_->collectives);
-  verdict.message.resize(static_cast<std::size_t>(length));
-  MPI_Bcast(verdict.message.data(), length, MPI_CHAR, culprit, communicators_->collectives);
+  verdict.message = broadcast(verdict.message, static_cast<int>(failed - sizes.begin()));
 
   const std::scoped_lock lock(failure_->mutex);
   failure_->first = *failed == -2 ? std::make_exception_ptr(InputError(verdict.message))
@@ -144,6 +178,12 @@ void Ranks::collect_elements(const void* mine, void* all, std::size_t element_si
                              const std::vector<std::int64_t>& sizes, bool everywhere) {
   const Layout layout(sizes);
   const int sent = layout.counts[static_cast<std::size_t>(rank_)];
+  if (ensemble_ != nullptr) {
+    const auto parts = ensemble_->share(rank_, {static_cast<const char*>(mine), sent * element_size});
+    if (!everywhere && rank_ != 0) return;
+    for (const std::string& part : *parts) all = std::ranges::copy(part, static_cast<char*>(all)).out;
+    return;
+  }
   MPI_Datatype element = MPI_DATATYPE_NULL;
   MPI_Type_contiguous(static_cast<int>(element_size), MPI_BYTE, &element);
   MPI_Type_commit(&element);
@@ -177,6 +217,18 @@ std::vector<std::vector<std::int32_t>> Ranks::exchange(
     const std::vector<std::vector<std::int32_t>>& outgoing) {
   check();
   if (count_ == 1) return outgoing;
+  std::vector<std::vector<std::int32_t>> incoming;
+  for (int target = 0; ensemble_ != nullptr && target < count_; ++target) {
+    const auto bytes = std::as_bytes(std::span(outgoing.at(target)));
+    const auto parts = ensemble_->share(rank_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    for (std::size_t source = 0; target == rank_ && source < parts->size(); ++source) {
+      const std::string& part = (*parts)[source];
+      std::ranges::copy(
+          part, reinterpret_cast<char*>(incoming.emplace_back(part.size() / sizeof(std::int32_t)).data()));
+    }
+  }
+  if (ensemble_ != nullptr) return incoming;
+
   std::vector<std::int64_t> sent_sizes;
   std::vector<std::int32_t> sent;
   for (const auto& values : outgoing) {
@@ -192,7 +244,6 @@ std::vector<std::vector<std::int32_t>> Ranks::exchange(
   std::vector<std::int32_t> received(static_cast<std::size_t>(to.total));
   MPI_Alltoallv(sent.data(), from.counts.data(), from.offsets.data(), MPI_INT32_T, received.data(),
                 to.counts.data(), to.offsets.data(), MPI_INT32_T, communicators_->collectives);
-  std::vector<std::vector<std::int32_t>> incoming;
   for (std::size_t source = 0; source < outgoing.size(); ++source) {
     const auto first = received.begin() + to.offsets[source];
     incoming.emplace_back(first, first + to.counts[source]);

@@ -14,7 +14,8 @@
 namespace triga {
 namespace detail {
 struct Communicators;
-}
+class Ensemble;
+}  // namespace detail
 
 /// The processes of a run: those of `mpirun` or `srun`, or else just this one, without starting MPI.
 ///
@@ -23,16 +24,24 @@ struct Communicators;
 class Ranks {
  public:
   Ranks();
+  /// See `imagine_ranks`.
+  Ranks(detail::Ensemble& ensemble, int rank);
   ~Ranks();
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] bool is_imagined() const { return ensemble_ != nullptr; }
+  [[nodiscard]] std::int64_t collective_calls() const { return collective_calls_; }
 
   /// Collective. Runs `work`, and if it throws on any rank, throws that `Error` or `InputError` on all.
   /// Ranks that cannot be told, because they wait for this one's data, are aborted after a few seconds.
   void together(const std::function<void()>& work);
+
+  /// Collective. As `together`, but within `work` each rank seems to be the only one. What it makes must end
+  /// with it, and no message may be sent afterwards.
+  void apart(const std::function<void()>& work);
 
   /// Collective. Every rank's values, joined in rank order.
   template <class T>
@@ -80,6 +89,8 @@ class Ranks {
   /// The first step of every collective call, so that a failed rank's call matches any of them.
   /// Returns every rank's `size`.
   std::vector<std::int64_t> announce(std::int64_t size);
+  std::vector<std::int64_t> gather_sizes(std::int64_t mine, bool has_failed);
+  std::string broadcast(std::string text, int from);
   void collect_elements(const void* mine, void* all, std::size_t element_size,
                         const std::vector<std::int64_t>& sizes, bool everywhere);
 
@@ -97,6 +108,8 @@ class Ranks {
 
   int rank_ = 0;
   int count_ = 1;
+  std::int64_t collective_calls_ = 0;
+  detail::Ensemble* ensemble_ = nullptr;
   std::unique_ptr<detail::Communicators> communicators_;
   std::unique_ptr<Failure> failure_;
 };

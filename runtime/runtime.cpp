@@ -61,12 +61,15 @@ void Runtime::submit(const Codelet& codelet, std::int64_t items, std::span<const
 }
 
 void Runtime::wait() {
+  if (engine_->graph) engine_->graph->add({.kind = GraphStep::Kind::wait});
   engine_->activity.wait_until_idle();
   ranks().check();
 }
 
 void Runtime::start_compute_clock() {
   wait();
+  if (engine_->graph) engine_->graph->drop_steps();
+  if (engine_->recorder) engine_->recorder->restart_compute();
   for (detail::Worker& worker : engine_->workers)
     worker.first_start = std::numeric_limits<double>::infinity();
 }
@@ -89,7 +92,7 @@ std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
 }
 
 void Runtime::require_room(double bytes) const {
-  engine_->spill.require_room(bytes);
+  if (!engine_->graph) engine_->spill.require_room(bytes);
 }
 
 Progress Runtime::progress(std::string label) const {

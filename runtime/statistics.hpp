@@ -36,6 +36,8 @@ struct RankStatistics {
   /// Tiles and parts of vectors that this rank sent.
   std::int64_t network_bytes = 0;
   std::int64_t peak_memory = 0;
+  /// How often its share of the work has changed.
+  std::int64_t migrations = 0;
 };
 
 }  // namespace triga

@@ -43,13 +43,47 @@ TiledGrid::TiledGrid(Runtime& runtime, GridPartition partition, int halo)
     tiles_.push_back(lay_out_tile(partition_.cells_of(place), shape().dimensions, halo));
     tiles_.back().place = place;
   });
+  if (!tiles_.empty())
+    homes_ = Homes(runtime, std::ssize(tiles_),
+                   static_cast<double>(tiles_[0].size * partition_.hints().bytes_per_cell));
   plan_ = std::make_shared<detail::HaloPlan>(*this);
+}
+
+void TiledGrid::enrol(std::weak_ptr<void> field, std::function<void(const TiledGrid&)> move) const {
+  std::erase_if(fields_, [](const auto& entry) { return entry.first.expired(); });
+  fields_.emplace_back(std::move(field), std::move(move));
+}
+
+void TiledGrid::rebalance(std::span<const double> speeds) {
+  TiledGrid next(runtime_, GridPartition(runtime_, shape(), partition_.hints(), speeds), halo_);
+  const int rank = runtime_.ranks().rank();
+  if (!runtime_.ranks().any(next.partition_.share_of(rank).along != partition_.share_of(rank).along)) return;
+  for (const auto& [field, move] : fields_) {
+    if (!field.expired()) move(next);
+    // So that only one field at a time is held twice.
+    runtime_.wait();
+  }
+  partition_ = next.partition_;
+  tiles_ = next.tiles_;
+  homes_ = next.homes_;
+  plan_ = next.plan_;
 }
 
 std::int64_t TiledGrid::elements() const {
   std::int64_t sum = 0;
   for (const GridTile& tile : tiles_) sum += tile.size;
   return sum;
+}
+
+Balancer TiledGrid::make_balancer() {
+  const auto load = [this] {
+    // Each field is cleared, and then copied.
+    constexpr double seconds_per_byte = 1e-9;
+    const auto cells = static_cast<double>(partition_.share_of(runtime_.ranks().rank()).size());
+    return Balancer::Load{cells,
+                          cells * static_cast<double>(partition_.hints().bytes_per_cell) * seconds_per_byte};
+  };
+  return {runtime_, load, [this](std::span<const double> speeds) { rebalance(speeds); }};
 }
 
 bool TiledGrid::touches(const Box& box) const {

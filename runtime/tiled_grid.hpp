@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
+#include "runtime/balance.hpp"
 #include "runtime/box.hpp"
 #include "runtime/grid_partition.hpp"
+#include "runtime/homes.hpp"
 
 namespace triga {
 namespace detail {
@@ -60,14 +64,25 @@ class TiledGrid {
   [[nodiscard]] bool touches(const Box& box) const;
   /// The copies of `box`, moved by whole periods, that meet `region`.
   [[nodiscard]] std::vector<Box> images(const Box& box, const Box& region) const;
+  [[nodiscard]] const Homes& homes() const { return homes_; }
   [[nodiscard]] const detail::HaloPlan& halo_plan() const { return *plan_; }
+
+  /// Collective. Cuts the grid again, with shares in proportion to the ranks' `speeds`, and moves every field
+  /// on it. Their tiles and buffers change; halos within the grid then hold their neighbours' current cells.
+  void rebalance(std::span<const double> speeds);
+  /// Collective. One that calls `rebalance` when the ranks' measured speeds ask for it.
+  Balancer make_balancer();
+  /// Has `rebalance` call `move` with the grid as it is to be, for as long as `field` lives.
+  void enrol(std::weak_ptr<void> field, std::function<void(const TiledGrid&)> move) const;
 
  private:
   Runtime& runtime_;
   GridPartition partition_;
   int halo_;
   std::vector<GridTile> tiles_;
+  Homes homes_;
   std::shared_ptr<const detail::HaloPlan> plan_;
+  mutable std::vector<std::pair<std::weak_ptr<void>, std::function<void(const TiledGrid&)>>> fields_;
 };
 
 }  // namespace triga

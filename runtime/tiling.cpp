@@ -3,22 +3,48 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "runtime/error.hpp"
 
 namespace triga {
 
+std::vector<std::int64_t> share_ends(std::int64_t count, std::span<const double> weights) {
+  const std::int64_t shares = std::ssize(weights);
+  const bool is_even = count <= shares || std::ranges::min(weights) == std::ranges::max(weights);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  std::vector<std::int64_t> ends;
+  double dealt = 0;
+  for (std::int64_t share = 1; share <= shares; ++share) {
+    dealt += weights[share - 1];
+    ends.push_back(
+        is_even ? count / shares * share + std::min(share, count % shares)
+                : std::clamp<std::int64_t>(std::llround(dealt / total * static_cast<double>(count)),
+                                           (ends.empty() ? 0 : ends.back()) + 1, count - (shares - share)));
+  }
+  ends.back() = count;
+  return ends;
+}
+
 Tiling::Tiling(std::int64_t size, std::int64_t block_size, int rank, int rank_count)
-    : size_(size), block_size_(block_size), rank_count_(rank_count) {
+    : Tiling(size, block_size, rank, std::vector<double>(static_cast<std::size_t>(rank_count), 1)) {}
+
+Tiling::Tiling(std::int64_t size, std::int64_t block_size, int rank, std::span<const double> speeds)
+    : size_(size), block_size_(block_size) {
   if (size < 0 || block_size < 1)
     throw Error(fmt::format("cannot cut {} indices into blocks of {}", size, block_size));
+  share_ends_ = share_ends(blocks_in(size), speeds);
+  for (std::int64_t& end : share_ends_) end = std::min(size, end * block_size);
   share_ = share_of(rank);
 }
 
+Tiling::Tiling(std::int64_t block_size, int rank, std::vector<std::int64_t> ends)
+    : size_(ends.back()), block_size_(block_size), share_ends_(std::move(ends)), share_(share_of(rank)) {}
+
 IndexRange Tiling::share_of(int rank) const {
-  const std::int64_t blocks = blocks_in(size_);
   const auto start = [&](std::int64_t of) {
-    return std::min(size_, (blocks / rank_count_ * of + std::min(of, blocks % rank_count_)) * block_size_);
+    return of == 0 ? 0 : share_ends_[std::min(of, std::ssize(share_ends_)) - 1];
   };
   return {start(rank), start(rank + 1)};
 }

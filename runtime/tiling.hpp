@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "runtime/index_range.hpp"
 
 namespace triga {
+
+/// Where each share ends when `count` things are dealt out in runs, in proportion to `weights`. No share is
+/// empty unless the things are too few. Equal weights give shares that differ by at most one, the larger ones
+/// first.
+std::vector<std::int64_t> share_ends(std::int64_t count, std::span<const double> weights);
 
 /// How the indices of a vector are cut into the ranks' shares, and this rank's share into tiles.
 ///
@@ -16,6 +22,10 @@ class Tiling {
   Tiling() = default;
   /// It has no tiles yet.
   Tiling(std::int64_t size, std::int64_t block_size, int rank, int rank_count);
+  /// With shares in proportion to the ranks' `speeds`.
+  Tiling(std::int64_t size, std::int64_t block_size, int rank, std::span<const double> speeds);
+  /// With shares that end at the given indices, each between two blocks or at the size.
+  Tiling(std::int64_t block_size, int rank, std::vector<std::int64_t> ends);
 
   /// Ends the next tile at `end`, which is between two blocks or at the end of the share.
   void cut(std::int64_t end);
@@ -29,6 +39,7 @@ class Tiling {
   }
   /// Empty for some ranks when there are fewer blocks than ranks.
   [[nodiscard]] IndexRange share_of(int rank) const;
+  [[nodiscard]] const std::vector<std::int64_t>& ends_of_shares() const { return share_ends_; }
   [[nodiscard]] IndexRange share() const { return share_; }
   [[nodiscard]] const std::vector<IndexRange>& tiles() const { return tiles_; }
   /// Where the next tile begins.
@@ -37,7 +48,7 @@ class Tiling {
  private:
   std::int64_t size_ = 0;
   std::int64_t block_size_ = 1;
-  int rank_count_ = 1;
+  std::vector<std::int64_t> share_ends_{0};
   IndexRange share_;
   std::vector<IndexRange> tiles_;
 };

@@ -1,6 +1,7 @@
 triga_add_library(advect
   blocking.cpp
   examples.cpp
+  exercise.cpp
   load.cpp
   measure.cpp
   plot.cpp

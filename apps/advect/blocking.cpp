@@ -59,9 +59,12 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   GridShape shape{problem.dimensions, problem.shape};
   for (int axis = 0; axis < problem.dimensions; ++axis)
     shape.edges[axis] = problem.boundaries[axis] == Boundary::periodic ? Edge::periodic : Edge::nearest;
-  const TileHints hints{.bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields),
-                        .longest = longest_tile(problem.dimensions, real_bytes),
-                        .whole_rows = !problem.polar_rows.empty()};
+  const TileHints hints{
+      .bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields),
+      .longest = longest_tile(problem.dimensions, real_bytes),
+      .whole_rows = !problem.polar_rows.empty(),
+      .codelet = options.single_precision ? &step_codelet<float>() : &step_codelet<double>(),
+      .items_per_cell = items_per_cell(options.scheme, problem.dimensions)};
   Blocking blocking{GridPartition(runtime, shape, hints)};
   const Index3 tile = blocking.partition.largest_tile();
   // A changing wind and a polar cap each need a task between any two steps.

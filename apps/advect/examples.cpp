@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
+#include <numeric>
 
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
@@ -50,10 +52,37 @@ Example revolving_sphere() {
 
 }  // namespace
 
+Example make_waves(std::span<const std::int64_t> shape) {
+  constexpr double most_cells = 0x1p50;
+  if (shape.empty() || shape.size() > 3 || std::ranges::min(shape) < 1 ||
+      std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>()) > most_cells) {
+    throw InputError("a grid has one to three axes, at least one cell along each, and at most 2^50 in all");
+  }
+  const int dimensions = static_cast<int>(shape.size());
+  Problem problem{.source = "example waves", .dimensions = dimensions};
+  std::ranges::copy(shape, problem.shape.begin());
+  const auto phase = [cells = problem.shape](Index3 at, int axis) {
+    return static_cast<double>(at[axis] % cells[axis]) / static_cast<double>(cells[axis]);
+  };
+  // Like a sine, but quicker, and with the same bits on every machine.
+  const auto wave = [](double turn) { return 10.39 * turn * (2 * turn - 1) * (turn - 1); };
+  problem.tracers = {{"psi", computed_array("psi", [=](Index3 cell) {
+                        return 4 + wave(phase(cell, 0)) + wave(phase(cell, 1)) + wave(phase(cell, 2));
+                      })}};
+  WindRecord& wind = problem.winds.emplace_back();
+  for (int axis = 0; axis < dimensions; ++axis) {
+    wind.courant.push_back(computed_array("courant", [=](Index3 face) {
+      return 0.45 / dimensions * (dimensions == 1 ? 1 : wave(phase(face, (axis + 1) % dimensions)));
+    }));
+  }
+  return {problem, 100};
+}
+
 Example make_example(std::string_view name) {
   if (name == "cone") return rotating_cone();
   if (name == "sphere") return revolving_sphere();
-  throw InputError("there is no example " + formats::quote(name) + "; there are cone and sphere");
+  if (name == "waves") return make_waves(std::array<std::int64_t, 2>{1024, 1024});
+  throw InputError("there is no example " + formats::quote(name) + "; there are cone, sphere and waves");
 }
 
 }  // namespace triga::advect

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::advect {
 namespace {
@@ -33,6 +34,7 @@ template <class Real, class Use>
 void for_each_slab(const GridField<Real>& field, const Problem& problem, const Array& array,
                    const Index3& shape, Use use) {
   const TiledGrid& grid = field.grid();
+  if (is_rehearsal(grid.runtime())) return;
   const char* const rule =
       for_real<Real>("every value must be finite", "every value must be finite in single precision");
   const auto is_finite = [](double value) { return std::abs(value) <= std::numeric_limits<Real>::max(); };

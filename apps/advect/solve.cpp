@@ -12,6 +12,7 @@
 #include "apps/advect/stepper.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::advect {
@@ -60,12 +61,33 @@ void warn_if_faint(const Tracer& tracer, const Totals& totals, const Scheme& sch
       tracer.values.name, largest);
 }
 
+/// The values are not read, so the steps are taken to need no dividing.
+template <class Real>
+void rehearse(const TiledGrid& grid, const Problem& problem, const Options& options,
+              std::int32_t steps_per_exchange) {
+  Winds<Real> winds(grid, problem);
+  winds.at(0);
+  std::vector<GridField<Real>> tracers;
+  while (tracers.size() < problem.tracers.size()) tracers.emplace_back(grid);
+  const std::vector<Scheme> schemes(tracers.size(), options.scheme);
+  grid.runtime().start_compute_clock();
+  Stepper<Real> stepper(problem, winds, tracers, schemes, {options.steps, 1, steps_per_exchange});
+  std::int64_t done = 0;
+  rehearse_rounds(grid.runtime(), options.steps, 2 * std::int64_t{steps_per_exchange},
+                  3 * std::int64_t{steps_per_exchange},
+                  [&](std::int64_t steps) { stepper.advance_to(done += steps); });
+}
+
 template <class Real>
 Result solve_in(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
   const Stopwatch reading;
   const Blocking blocking = choose_blocking(runtime, problem, options);
-  const TiledGrid grid(runtime, blocking.partition, blocking.halo);
+  TiledGrid grid(runtime, blocking.partition, blocking.halo);
   Result result{.steps_per_exchange = blocking.steps_per_exchange};
+  if (is_rehearsal(runtime)) {
+    rehearse<Real>(grid, problem, options, blocking.steps_per_exchange);
+    return result;
+  }
 
   Winds<Real> winds(grid, problem);
   std::vector<GridField<Real>> tracers;
@@ -86,8 +108,9 @@ Result solve_in(Runtime& runtime, const Problem& problem, const Options& options
   runtime.start_compute_clock();
   result.read_seconds = reading.seconds();
 
+  Balancer balancer = grid.make_balancer();
   Stepper<Real> stepper(problem, winds, tracers, schemes,
-                        {options.steps, result.substeps, result.steps_per_exchange});
+                        {options.steps, result.substeps, result.steps_per_exchange}, &balancer);
   if (observer && options.snapshot_every)
     run_with_snapshots(stepper, tracers, options, exchanges_ahead * result.steps_per_exchange, observer);
   stepper.advance_to(options.steps);

@@ -10,12 +10,13 @@ namespace triga::advect {
 
 template <class Real>
 Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
-                       std::span<const Scheme> schemes, const Pace& pace)
+                       std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer)
     : problem_(problem),
       winds_(winds),
       tracers_(tracers),
       schemes_(schemes),
       pace_(pace),
+      balancer_(balancer),
       grid_(tracers.front().grid()),
       progress_(grid_.runtime().progress("advect")) {}
 
@@ -35,6 +36,9 @@ void Stepper<Real>::advance_to(std::int64_t step) {
       }
     }
     substeps_done_ += steps;
+    if (balancer_ != nullptr)
+      balancer_->end_round(static_cast<double>(pace_.steps * pace_.substeps - substeps_done_) /
+                           pace_.steps_per_exchange);
     progress_.update(in_steps(static_cast<double>(substeps_done_)) / static_cast<double>(pace_.steps));
   }
 }
@@ -59,9 +63,11 @@ void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
   for (const auto& faces : courant) operands.emplace_back(read(faces[tile]));
   if (work.has_g_factor) operands.emplace_back(read((*winds_.g_factor())[tile]));
   append(operands, work);
-  const std::int64_t passes = place.cells.size() * steps * work.scheme.iterations;
+  const auto items = static_cast<std::int64_t>(static_cast<double>(place.cells.size() * steps) *
+                                               items_per_cell(work.scheme, work.dimensions));
   grid_.runtime().submit(step_codelet<Real>(),
-                         std::min<std::int64_t>(passes, std::numeric_limits<std::int32_t>::max()), operands);
+                         std::clamp<std::int64_t>(items, 1, std::numeric_limits<std::int32_t>::max()),
+                         operands);
 }
 
 template <class Real>

@@ -19,9 +19,9 @@ struct Pace {
 template <class Real>
 class Stepper {
  public:
-  /// There is a scheme for each tracer.
+  /// There is a scheme for each tracer. A `balancer` is told of each exchange.
   Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
-          std::span<const Scheme> schemes, const Pace& pace);
+          std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer = nullptr);
 
   /// Collective. Does not wait for the tasks.
   void advance_to(std::int64_t step);
@@ -36,6 +36,7 @@ class Stepper {
   std::span<GridField<Real>> tracers_;
   std::span<const Scheme> schemes_;
   Pace pace_;
+  Balancer* balancer_;
   const TiledGrid& grid_;
   Progress progress_;
   std::int64_t substeps_done_ = 0;

@@ -1,4 +1,5 @@
 triga_add_library(gemm
+  exercise.cpp
   files/array_text_source.cpp
   files/coordinate_text_source.cpp
   files/npy_files.cpp
@@ -13,5 +14,6 @@ triga_add_library(gemm
   plan/assign.cpp
   plan/nodes.cpp
   plan/scripts.cpp
-  schedule.cpp)
+  schedule.cpp
+  shares.cpp)
 target_link_libraries(triga_gemm PUBLIC Triga::runtime PRIVATE Triga::codelets Triga::formats PkgConfig::TrigaArchives)

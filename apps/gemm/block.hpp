@@ -42,9 +42,9 @@ struct Block {
   friend constexpr bool operator==(const Block&, const Block&) = default;
 };
 
-/// Part `index` of a grid of `parts` equal blocks. They are as nearly square as can be, because a block of C
+/// The rows in a grid of `parts` equal blocks. They are as nearly square as can be, because a block of C
 /// needs as much of A and B as it has rows and columns.
-constexpr Block grid_part(const Block& whole, std::int64_t index, std::int64_t parts) {
+constexpr std::int64_t grid_height(const Block& whole, std::int64_t parts) {
   const auto input_needed = [&](std::int64_t down) {
     return divide_up(whole.rows.size(), down) + divide_up(whole.columns.size(), parts / down);
   };
@@ -54,6 +54,12 @@ constexpr Block grid_part(const Block& whole, std::int64_t index, std::int64_t p
       if (parts % small == 0 && input_needed(down) < input_needed(best)) best = down;
     }
   }
+  return best;
+}
+
+/// Part `index` of that grid, counted down its columns.
+constexpr Block grid_part(const Block& whole, std::int64_t index, std::int64_t parts) {
+  const std::int64_t best = grid_height(whole, parts);
   return {even_part(whole.rows, index % best, best), even_part(whole.columns, index / best, parts / best)};
 }
 

@@ -1,7 +1,9 @@
 #include "apps/gemm/multiply.hpp"
 
 #include "apps/gemm/product_graph.hpp"
+#include "apps/gemm/shares.hpp"
 #include "runtime/log.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::gemm {
 namespace {
@@ -16,8 +18,10 @@ Operands transposed(Operands operands) {
 template <class T>
 std::int64_t submit_product(Workspace& workspace, Transfers& transfers, const Operands& operands,
                             const Problem& problem, const Block& share) {
-  const Schedule schedule = choose_schedule({share.rows.size(), share.columns.size(), operands.a.columns()},
-                                            sizeof(T), workspace.resources);
+  Resources resources = workspace.resources;
+  resources.workers = count_useful_workers(workspace.runtime, typical_product(operands.precision));
+  const Schedule schedule =
+      choose_schedule({share.rows.size(), share.columns.size(), operands.a.columns()}, sizeof(T), resources);
   log::info("tiles of {} x {} x {} in blocks of {} x {}, with {}, {} and {} slots", schedule.tile.m,
             schedule.tile.n, schedule.tile.k, schedule.block_rows, schedule.block_columns, schedule.a_slots,
             schedule.b_slots, schedule.c_slots);
@@ -43,14 +47,13 @@ void submit_copy(Workspace& workspace, Transfers& transfers, const Matrix& matri
   }
 }
 
-/// Runs the tasks that `submit` adds for this rank's share of `whole`. Ranks meet only in the files, so each
+/// Runs the tasks that `submit` adds for this rank's share. Ranks meet only in the files, so each
 /// must have parsed its part of any text before another reads it.
-void run_share(Runtime& runtime, const Block& whole, const std::function<void()>& prepare_all,
-               const std::function<void(const Block&)>& submit) {
+void run_share(Runtime& runtime, const Block& share, const std::function<void()>& prepare_all,
+               const std::function<void()>& submit) {
   submit_and_wait(runtime, [&] {
-    const Ranks& ranks = runtime.ranks();
-    if (ranks.count() > 1) prepare_all();
-    if (const Block share = grid_part(whole, ranks.rank(), ranks.count()); !share.empty()) submit(share);
+    if (runtime.ranks().count() > 1) prepare_all();
+    if (!share.empty()) submit();
     prepare_all();
   });
 }
@@ -69,7 +72,7 @@ Outcome slowest_of_all(const Workspace& workspace, Outcome outcome) {
 }  // namespace
 
 Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output) {
-  check_output(output);
+  if (!is_rehearsal(runtime)) check_output(output);
   Workspace workspace(runtime, output.path);
   Operands operands = open_operands(workspace, problem);
   Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
@@ -85,9 +88,11 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
   Transfers transfers(workspace, *sink, "multiplying");
   const auto submit =
       operands.precision == Precision::float32 ? submit_product<float> : submit_product<double>;
+  const Block share =
+      share_of_product(runtime, result_of(operands), operands.a.columns(), operands.precision);
   run_share(
-      runtime, result_of(operands), [&] { operands.prepare_all(); },
-      [&](const Block& share) { outcome.passes = submit(workspace, transfers, operands, problem, share); });
+      runtime, share, [&] { operands.prepare_all(); },
+      [&] { outcome.passes = submit(workspace, transfers, operands, problem, share); });
   sink->commit();
   return slowest_of_all(workspace, outcome);
 }
@@ -104,9 +109,10 @@ Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Outp
 
   Transfers transfers(workspace, *sink, "converting");
   const auto submit = outcome.precision == Precision::float32 ? submit_copy<float> : submit_copy<double>;
+  const Block share = grid_part(matrix.whole(), runtime.ranks().rank(), runtime.ranks().count());
   run_share(
-      runtime, matrix.whole(), [&] { matrix.source->prepare_all(); },
-      [&](const Block& share) { submit(workspace, transfers, matrix, share); });
+      runtime, share, [&] { matrix.source->prepare_all(); },
+      [&] { submit(workspace, transfers, matrix, share); });
   sink->commit();
   return slowest_of_all(workspace, outcome);
 }

@@ -4,6 +4,7 @@
 #include "apps/gemm/tile_ring.hpp"
 #include "apps/gemm/transfers.hpp"
 #include "codelets/dense/gemm.hpp"
+#include "runtime/homes.hpp"
 
 namespace triga::gemm {
 
@@ -24,7 +25,9 @@ class ProductGraph {
         tile_(schedule.tile),
         a_tiles_(runtime, schedule.a_slots, tile_.m * tile_.k),
         b_tiles_(runtime, schedule.b_slots, tile_.k * tile_.n),
-        c_tiles_(runtime, schedule.c_slots, tile_.m * tile_.n) {}
+        c_tiles_(runtime, schedule.c_slots, tile_.m * tile_.n),
+        homes_(runtime, schedule.block_rows * schedule.block_columns,
+               static_cast<double>(tile_.m * tile_.n) * sizeof(T)) {}
 
   /// Returns the number of passes.
   std::int64_t submit() {
@@ -74,6 +77,7 @@ class ProductGraph {
         for (std::int64_t i = 0; i * tile_.m < block.rows.size(); ++i) {
           const Block tile{tile_of(block.rows, i, tile_.m), tile_of(block.columns, j, tile_.n)};
           const Buffer<T> c = c_tiles_.place_for(tile).buffer;
+          if (step == 0) homes_.settle(c, j * schedule_.block_rows + i);
           if (step == 0 && operands_.c) transfers_.load(*operands_.c, tile, false, c);
           terms.empty() ? submit_scaling(tile, c) : submit_product(tile, tile_of(terms, step, tile_.k), c);
           if (step == steps - 1) transfers_.store(tile, c);
@@ -125,6 +129,8 @@ class ProductGraph {
   TileRing<T> a_tiles_;
   TileRing<T> b_tiles_;
   TileRing<T> c_tiles_;
+  /// Of the tiles of a block of C.
+  Homes homes_;
   double elements_read_ = 0;
   double done_ = 0;
 };

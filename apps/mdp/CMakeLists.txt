@@ -5,6 +5,7 @@ triga_add_library(mdp
   converge.cpp
   discounted.cpp
   examples.cpp
+  exercise.cpp
   finite_horizon.cpp
   graph/choice_graph.cpp
   graph/end_components.cpp
@@ -15,7 +16,9 @@ triga_add_library(mdp
   iterate.cpp
   krylov.cpp
   load.cpp
+  migration.cpp
   model_builder.cpp
+  rehearse.cpp
   shortest_path.cpp
   sliced_rows.cpp
   solve.cpp

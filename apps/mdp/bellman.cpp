@@ -25,6 +25,14 @@ std::int64_t allowance_for_copies(const Model& model, const Runtime& runtime) {
   return model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget() ? allowance : 0;
 }
 
+void renumber_successors(Runtime& runtime, Model& model, const std::vector<std::int32_t>& numbers) {
+  for (Tile& tile : model.tiles) {
+    const auto old = std::exchange(tile.successor, runtime.allocate<std::int32_t>(tile.successor.size()));
+    std::ranges::transform(HostView(read(old)), HostView(write(tile.successor)).begin(),
+                           [&](std::int32_t state) { return numbers[static_cast<std::size_t>(state)]; });
+  }
+}
+
 /// Plans to gather only the values that this rank's rows read, and renumbers their successors to match.
 std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model) {
   if (model.dense_actions > 0 || runtime.ranks().count() == 1)
@@ -37,13 +45,23 @@ std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model)
   auto plan = std::make_shared<GatherPlan>(runtime, model.tiling, std::move(needed));
   if (plan->size() == model.states()) return plan;
 
-  const auto positions = plan->positions();
-  for (Tile& tile : model.tiles) {
-    const auto global = std::exchange(tile.successor, runtime.allocate<std::int32_t>(tile.successor.size()));
-    std::ranges::transform(HostView(read(global)), HostView(write(tile.successor)).begin(),
-                           [&](std::int32_t state) { return positions[static_cast<std::size_t>(state)]; });
-  }
+  renumber_successors(runtime, model, plan->positions());
   return plan;
+}
+
+/// Undoes what `plan_gathering` did to the model.
+void restore_successors(Runtime& runtime, Model& model, const GatherPlan& plan) {
+  if (plan.size() == model.states()) return;
+  std::vector<std::int32_t> states;
+  const auto positions = plan.positions();
+  for (std::int32_t state = 0; state < model.states(); ++state) {
+    if (positions[static_cast<std::size_t>(state)] >= 0) states.push_back(state);
+  }
+  renumber_successors(runtime, model, states);
+}
+
+double work_of(const Tile& tile) {
+  return static_cast<double>(tile.probability.size() + tile.reward.size());
 }
 
 }  // namespace
@@ -62,6 +80,15 @@ Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
     }
     rewards_.push_back(tile.reward);
   }
+  settle_tiles();
+}
+
+void Bellman::settle_tiles() {
+  std::int64_t largest = 0;
+  for (const Tile& tile : model_.tiles)
+    largest = std::max(largest, tile.probability.bytes() + tile.successor.bytes());
+  homes_ = Homes(runtime_, std::ssize(model_.tiles), static_cast<double>(largest));
+  for (std::int64_t i = 0; i < std::ssize(model_.tiles); ++i) homes_.settle(model_.tiles[i].probability, i);
 }
 
 std::size_t Bellman::tile_at(std::size_t position) const {
@@ -77,6 +104,7 @@ void Bellman::refresh(Copies& copies, bool only_policy, const Policy& policy) {
     if (is_first_time && allowance_ > 0 &&
         (only_policy || tile.successor.size() < long_row * tile.reward.size())) {
       copies.tiles[i] = SlicedRows::allocate(runtime_, tile, only_policy, allowance_);
+      if (copies.tiles[i]) homes_.settle(copies.tiles[i]->probability, static_cast<std::int64_t>(i));
     }
     if (copies.tiles[i]) copies.tiles[i]->pack(runtime_, tile, rewards_[i], policy[i]);
   }
@@ -153,9 +181,49 @@ void Bellman::measure_from(GatheredVector& origin, double magnitude) {
     }
   }
   all_rows_.is_current = policy_rows_.is_current = false;
+  has_shaped_rewards_ = true;
   // The error bound of Dot2, for terms that add up to at most 8 times the magnitude.
   const double roundings = (2 * static_cast<double>(model_.summary.longest_row) + 4) * unit_roundoff;
   shaping_error_ = 8 * roundings * roundings * magnitude;
+}
+
+Balancer::Load Bellman::load() const {
+  // A part of the rows is sent; sparse ones are all renumbered besides.
+  const double seconds_per_entry = model_.dense_actions > 0 ? 3e-9 : 8e-9;
+  double work = 0;
+  for (const Tile& tile : model_.tiles) work += work_of(tile);
+  return {work, work * seconds_per_entry};
+}
+
+Migration Bellman::plan_migration(std::span<const double> speeds) const {
+  std::vector<double> work(model_.tiles.size());
+  std::ranges::transform(model_.tiles, work.begin(), work_of);
+  return {runtime_, tiling(), work, speeds};
+}
+
+void Bellman::migrate(const Migration& migration) {
+  for (Copies* copies : {&all_rows_, &policy_rows_}) *copies = {.sweeps = copies->sweeps};
+  allowance_ = allowance_for_copies(model_, runtime_);
+  restore_successors(runtime_, model_, *plan_);
+  std::vector<Tile> tiles(migration.tiling().tiles().size());
+  const auto carry = [&]<class T>(Buffer<T> Tile::*part) {
+    std::vector<Buffer<T>> buffers;
+    buffers.reserve(model_.tiles.size());
+    for (Tile& tile : model_.tiles) buffers.push_back(std::move(tile.*part));
+    buffers = migration.carry(buffers);
+    for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i].*part = buffers[i];
+  };
+  for (const auto part : {&Tile::first_choice, &Tile::first_transition, &Tile::successor}) {
+    if (model_.dense_actions == 0) carry(part);
+  }
+  carry(&Tile::probability);
+  carry(&Tile::reward);
+  rewards_ = has_shaped_rewards_ ? migration.carry(rewards_) : std::vector<Buffer<double>>();
+  for (std::size_t i = rewards_.size(); i < tiles.size(); ++i) rewards_.push_back(tiles[i].reward);
+  model_.tiles = std::move(tiles);
+  model_.tiling = migration.tiling();
+  plan_ = plan_gathering(runtime_, model_);
+  settle_tiles();
 }
 
 double Bellman::sum_depth() const {

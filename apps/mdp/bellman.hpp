@@ -4,9 +4,11 @@
 #include <limits>
 #include <memory>
 
+#include "apps/mdp/migration.hpp"
 #include "apps/mdp/model.hpp"
 #include "apps/mdp/sliced_rows.hpp"
 #include "runtime/gathered_vector.hpp"
+#include "runtime/homes.hpp"
 
 namespace triga::mdp {
 
@@ -38,6 +40,11 @@ class Bellman {
   /// is left to find is then small, and so are its rounding errors.
   void measure_from(GatheredVector& origin, double magnitude);
 
+  [[nodiscard]] Balancer::Load load() const;
+  /// These two are collective. Vectors that were made before a migration no longer fit.
+  [[nodiscard]] Migration plan_migration(std::span<const double> speeds) const;
+  void migrate(const Migration& migration);
+
   /// Bounds the rounding error of one entry of a backup, if no entry of x or y exceeds `magnitude` in size.
   [[nodiscard]] double rounding(double magnitude) const;
   /// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
@@ -61,6 +68,7 @@ class Bellman {
     }
   };
 
+  void settle_tiles();
   /// Counts a sweep, and brings the copies up to date if they are due.
   void refresh(Copies& copies, bool only_policy, const Policy& policy);
   /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still
@@ -74,6 +82,7 @@ class Bellman {
   std::shared_ptr<const GatherPlan> plan_;
   /// The model's rewards, or their shaped form.
   std::vector<Buffer<double>> rewards_;
+  Homes homes_;
   Copies all_rows_;
   Copies policy_rows_;
   /// Bytes that such copies may still take.
@@ -81,6 +90,7 @@ class Bellman {
   double discount_;
   bool minimize_;
   double bonus_ = 0;
+  bool has_shaped_rewards_ = false;
   double shaping_error_ = 0;
   bool backwards_ = false;
 };

@@ -66,8 +66,8 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options)
   Solution solution = describe_effort(iterate, outcome.stop);
   solution.error_bound = std::max(enclosure.high - shift, shift - enclosure.low) +
                          unit_roundoff * (2 * magnitude + iterate.origin_magnitude());
-  solution.policy = iterate.policy().to_host();
-  solution.values = iterate.in_model_terms(iterate.values().tiles().to_host());
+  solution.policy = iterate.policy_on_host();
+  solution.values = iterate.in_model_terms(iterate.values_on_host());
 
   return solution;
 }

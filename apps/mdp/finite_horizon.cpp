@@ -36,7 +36,7 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   double error = 0;
   for (std::int64_t step = 1; step <= steps; ++step) {
     iterate.improve(1);
-    if (options.policy_per_step) policies.push_back(iterate.policy().to_host());
+    if (options.policy_per_step) policies.push_back(iterate.policy_on_host());
     magnitude = std::max(magnitude, growth + persistence * magnitude);
     if (step % measuring_interval == 0 || step == steps) magnitude = iterate.residual().magnitude;
     error = persistence * error + bellman.rounding(magnitude);
@@ -45,10 +45,9 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
 
   Solution solution = describe_effort(iterate, Stop::reached);
   solution.error_bound = error;
-  solution.values = iterate.in_model_terms(iterate.values().tiles().to_host());
+  solution.values = iterate.in_model_terms(iterate.values_on_host());
 
-  solution.policy =
-      steps > 0 ? iterate.policy().to_host() : std::vector<std::int32_t>(solution.values.size());
+  solution.policy = steps > 0 ? iterate.policy_on_host() : std::vector<std::int32_t>(solution.values.size());
   // The last sweep makes the first decision.
   solution.policy_per_step.assign(std::make_move_iterator(policies.rbegin()),
                                   std::make_move_iterator(policies.rend()));
@@ -61,7 +60,7 @@ Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& opti
   const double growth =
       options.minimize ? model.summary.lowest_reward_size : model.summary.highest_reward_size;
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
-  Iterate iterate(bellman, 0);
+  Iterate iterate(bellman, 0, options.horizon.value_or(0));
   return induct(iterate, options, growth);
 }
 
@@ -71,12 +70,12 @@ Solution solve_bounded_reach(Runtime& runtime, Model model, const Options& optio
   Bellman bellman(runtime, stop_at_goal(runtime, std::move(model), goal, options.minimize), 1,
                   options.minimize);
 
-  Iterate iterate(bellman, 0);
+  Iterate iterate(bellman, 0, options.horizon.value_or(0));
   std::vector<double> reached(goal.begin() + share.begin, goal.begin() + share.end);
   if (options.minimize) {
     for (double& value : reached) value = -value;
   }
-  iterate.values().tiles_to_write().assign(reached);
+  iterate.assign_values(reached);
   Solution solution = induct(iterate, options, 1);
   for (double& probability : solution.values) probability = std::clamp(probability, 0.0, 1.0);
   return solution;

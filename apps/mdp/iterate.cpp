@@ -16,12 +16,17 @@ void fill(Runtime& runtime, GatheredVector& vector, double value) {
 
 }  // namespace
 
-Iterate::Iterate(Bellman& bellman, double start)
+Iterate::Iterate(Bellman& bellman, double start, std::int64_t expected_sweeps)
     : bellman_(bellman),
       runtime_(bellman.runtime()),
       vectors_{bellman.make_vector(), bellman.make_vector()},
       policy_(runtime_, bellman.tiling()),
-      comparison_(runtime_, bellman.tiling(), 3) {
+      comparison_(runtime_, bellman.tiling(), 3),
+      expected_sweeps_(expected_sweeps),
+      first_tiling_(bellman.tiling()),
+      balancer_(
+          runtime_, [this] { return bellman_.load(); },
+          [this](std::span<const double> speeds) { migrate(speeds); }) {
   fill(runtime_, values(), start);
 }
 
@@ -29,17 +34,61 @@ void Iterate::improve(std::int64_t sweeps) {
   for (std::int64_t sweep = 0; sweep < sweeps; ++sweep) {
     current_ = 1 - current_;
     bellman_.backup(values().tiles_to_write(), policy_, previous());
+    end_sweep();
   }
   improvements_ += sweeps;
-  sweeps_ += sweeps;
 }
 
 void Iterate::follow(std::int64_t sweeps) {
   for (std::int64_t sweep = 0; sweep < sweeps; ++sweep) {
     current_ = 1 - current_;
     bellman_.follow(values().tiles_to_write(), policy_, previous(), {});
+    end_sweep();
   }
-  sweeps_ += sweeps;
+}
+
+void Iterate::end_sweep() {
+  ++sweeps_;
+  // A run of unknown length is, on average, half over.
+  balancer_.end_round(static_cast<double>(expected_sweeps_ > 0 ? expected_sweeps_ - sweeps_ : sweeps_));
+}
+
+void Iterate::migrate(std::span<const double> speeds) {
+  const Migration migration = bellman_.plan_migration(speeds);
+  if (!migration.moves_any_tile()) return;
+  bellman_.migrate(migration);
+  const auto carry = [&](GatheredVector& vector) {
+    const auto carried = migration.carry(vector.tiles().tiles());
+    GatheredVector next = bellman_.make_vector();
+    const auto& tiles = next.tiles_to_write();
+    for (std::size_t i = 0; i < carried.size(); ++i)
+      runtime_.submit(dense::vector_scale, write(tiles[i]), 1.0, read(carried[i]));
+    vector = std::move(next);
+  };
+  for (GatheredVector& vector : vectors_) carry(vector);
+  if (origin_) carry(*origin_);
+  policy_ = Policy(migration.carry(policy_.tiles()));
+  comparison_ = Reduction(runtime_, bellman_.tiling(), 3);
+  has_migrated_ = true;
+}
+
+template <class T>
+std::vector<T> Iterate::on_host(const TiledVector<T>& vector) const {
+  if (!has_migrated_) return vector.to_host();
+  return reshare(runtime_.ranks(), vector.to_host(), bellman_.tiling(), first_tiling_);
+}
+
+std::vector<double> Iterate::values_on_host() const {
+  return on_host(vectors_.at(current_).tiles());
+}
+
+std::vector<std::int32_t> Iterate::policy_on_host() const {
+  return on_host(policy_);
+}
+
+void Iterate::assign_values(std::vector<double> values) {
+  if (has_migrated_) values = reshare(runtime_.ranks(), std::move(values), first_tiling_, bellman_.tiling());
+  this->values().tiles_to_write().assign(values);
 }
 
 Residual Iterate::residual() {
@@ -73,7 +122,7 @@ void Iterate::move_origin(double magnitude) {
 }
 
 std::vector<double> Iterate::in_model_terms(std::vector<double> values) const {
-  if (origin_) std::ranges::transform(values, origin_->tiles().to_host(), values.begin(), std::plus{});
+  if (origin_) std::ranges::transform(values, on_host(origin_->tiles()), values.begin(), std::plus{});
   // Subtracting keeps a zero positive.
   if (bellman_.minimizes())
     std::ranges::transform(values, values.begin(), [](double value) { return 0 - value; });

@@ -27,10 +27,15 @@ struct Residual {
 };
 
 /// The current values and policy, and the sweeps that move them. All calls are collective, and only
-/// `residual` and the copies to the host wait for tasks.
+/// `residual` and the copies to the host wait for tasks. Between two sweeps, tiles may move to another rank;
+/// the copies to and from the host keep to the share that this rank began with.
 class Iterate {
  public:
-  Iterate(Bellman& bellman, double start);
+  /// `expected_sweeps` may be 0 if it is not known.
+  Iterate(Bellman& bellman, double start, std::int64_t expected_sweeps = 0);
+  /// Its balancer refers to it.
+  Iterate(const Iterate&) = delete;
+  Iterate& operator=(const Iterate&) = delete;
 
   /// Sweeps over all choices; the last one sets the policy.
   void improve(std::int64_t sweeps);
@@ -45,6 +50,9 @@ class Iterate {
   /// Bounds the size of the origin's entries.
   [[nodiscard]] double origin_magnitude() const { return origin_magnitude_; }
 
+  [[nodiscard]] std::vector<double> values_on_host() const;
+  [[nodiscard]] std::vector<std::int32_t> policy_on_host() const;
+  void assign_values(std::vector<double> values);
   /// What this rank's share of `values` means in the model: with the origin added, and the model's own sign.
   [[nodiscard]] std::vector<double> in_model_terms(std::vector<double> values) const;
 
@@ -57,6 +65,10 @@ class Iterate {
 
  private:
   GatheredVector& previous() { return vectors_.at(1 - current_); }
+  void end_sweep();
+  void migrate(std::span<const double> speeds);
+  template <class T>
+  [[nodiscard]] std::vector<T> on_host(const TiledVector<T>& vector) const;
 
   Bellman& bellman_;
   Runtime& runtime_;
@@ -68,6 +80,10 @@ class Iterate {
   double origin_magnitude_ = 0;
   std::int64_t improvements_ = 0;
   std::int64_t sweeps_ = 0;
+  std::int64_t expected_sweeps_;
+  Tiling first_tiling_;
+  bool has_migrated_ = false;
+  Balancer balancer_;
 };
 
 }  // namespace triga::mdp

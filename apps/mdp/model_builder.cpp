@@ -8,7 +8,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "codelets/mdp/dense_sweep.hpp"
+#include "codelets/mdp/sparse_sweep.hpp"
+#include "runtime/balance.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
+#include "runtime/resources.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -21,6 +26,20 @@ constexpr std::int64_t largest_tile_entries = std::numeric_limits<std::int32_t>:
 std::int64_t sparse_block_size(std::int64_t states) {
   const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(states)));
   return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(1, root / 2)));
+}
+
+TypicalTask typical_task(const ModelShape& shape) {
+  return {shape.dense_actions > 0 ? dense_backup.codelet : sparse_backup.codelet};
+}
+
+std::int64_t choose_tile_bytes(Runtime& runtime, const ModelShape& shape, std::int64_t bytes) {
+  // Whole tiles move between ranks, so each must be a small part of a share.
+  constexpr std::int64_t tiles_per_share = 16;
+  constexpr std::int64_t smallest_moving_tile = 1 << 20;
+  std::int64_t tile = tile_bytes_for(runtime, bytes, typical_task(shape)).value_or(runtime.tile_bytes(bytes));
+  if (runtime.ranks().count() > 1 && !resources_of(runtime).tile_bytes)
+    tile = std::min(tile, std::max(smallest_moving_tile, bytes / tiles_per_share + 1));
+  return std::min(tile, largest_tile_entries);
 }
 
 /// In an order that vectorises, and that does not depend on how the row arrived.
@@ -54,19 +73,24 @@ IndexRange ModelBuilder::begin(const ModelShape& shape) {
   if (shape.states < 1 || shape.states > max_states) {
     throw InputError(fmt::format("a model has from 1 to {} states, not {}", max_states, shape.states));
   }
-  return begin(shape, shape.dense_actions > 0 ? 1 : sparse_block_size(shape.states));
+  const std::int64_t block_size = shape.dense_actions > 0 ? 1 : sparse_block_size(shape.states);
+  const std::vector<double> speeds = modelled_speeds(runtime_, typical_task(shape));
+  const IndexRange share = begin(shape, Tiling(shape.states, block_size, runtime_.ranks().rank(), speeds));
+  return skips_rows() ? IndexRange{} : share;
 }
 
 IndexRange ModelBuilder::begin_like(const Model& original) {
   // The original's tiles are given up as these are made, so there is no more room to ask for.
-  const IndexRange share = begin({.states = original.states()}, original.tiling.block_size());
-  tile_bytes_ =
-      runtime_.tile_bytes(original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
+  const IndexRange share =
+      begin({.states = original.states()},
+            Tiling(original.tiling.block_size(), runtime_.ranks().rank(), original.tiling.ends_of_shares()));
+  tile_bytes_ = choose_tile_bytes(
+      runtime_, {}, original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
   return share;
 }
 
-IndexRange ModelBuilder::begin(const ModelShape& shape, std::int64_t block_size) {
-  model_.tiling = Tiling(shape.states, block_size, runtime_.ranks().rank(), runtime_.ranks().count());
+IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
+  model_.tiling = std::move(tiling);
   model_.dense_actions = shape.dense_actions;
   const IndexRange share = model_.tiling.share();
   const std::int64_t dense_entries = shape.states * shape.dense_actions;
@@ -75,7 +99,7 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, std::int64_t block_size)
                                                      static_cast<double>(shape.states) * sparse_entry_bytes;
   const double share_bytes = state_bytes * static_cast<double>(share.size());
   runtime_.require_room(share_bytes);
-  tile_bytes_ = std::min(runtime_.tile_bytes(static_cast<std::int64_t>(share_bytes)), largest_tile_entries);
+  tile_bytes_ = choose_tile_bytes(runtime_, shape, static_cast<std::int64_t>(share_bytes));
   state_ = share.begin - 1;
   if (dense_entries == 0) return share;
 
@@ -190,6 +214,7 @@ void ModelBuilder::copy_rows(const DenseBlock& block, std::size_t tile, IndexRan
 }
 
 void ModelBuilder::set_rewards(std::span<const double> rewards) {
+  if (skips_rows()) return;
   if (rewards.size() != row_sums_.size()) throw Error("a dense model needs one reward per state and action");
   const auto actions = static_cast<std::size_t>(model_.dense_actions);
   const auto length = static_cast<std::size_t>(model_.states());
@@ -213,6 +238,20 @@ void ModelBuilder::set_rewards(std::span<const double> rewards) {
     rewards = rewards.subspan(rows);
     sums = sums.subspan(rows);
   }
+}
+
+bool ModelBuilder::skips_rows() const {
+  return model_.dense_actions > 0 && is_rehearsal(runtime_);
+}
+
+void ModelBuilder::imagine_rows() {
+  for (Tile& tile : model_.tiles) {
+    const HostView probability(write(tile.probability));
+    tile.reward = runtime_.upload<double>(std::vector<double>(tile.probability.size() / model_.states()));
+    for (std::int64_t row = 0; row < tile.reward.size(); ++row) summarise_row(1, model_.states(), 1);
+    model_.summary.bytes += tile.probability.bytes() + tile.reward.bytes();
+  }
+  model_.summary.highest_reward_size = 1;
 }
 
 void ModelBuilder::summarise_row(double sum, std::int64_t length, double reward) {
@@ -247,6 +286,7 @@ void ModelBuilder::summarise_state(std::int64_t state, std::span<const double> r
 
 Model ModelBuilder::finish(ModelInfo info) {
   runtime_.ranks().together([&] {
+    if (skips_rows()) imagine_rows();
     close_state();
     close_tile();
     const std::int64_t missing = model_.tiling.uncut();

@@ -26,7 +26,10 @@ class ModelBuilder final : public ModelSink {
   Model finish(ModelInfo info = {});
 
  private:
-  IndexRange begin(const ModelShape& shape, std::int64_t block_size);
+  IndexRange begin(const ModelShape& shape, Tiling tiling);
+  /// A rehearsal needs only the size of a dense model.
+  [[nodiscard]] bool skips_rows() const;
+  void imagine_rows();
   void open_state(std::int64_t state);
   void close_state();
   void close_tile();

@@ -40,9 +40,9 @@ class Encloser {
     Solution solution = describe_effort(iterate_, last_.stop);
     const bool has_bounds = std::isfinite(best_.error_bound);
     solution.error_bound = best_.error_bound;
-    solution.policy = has_bounds ? std::move(best_.policy) : iterate_.policy().to_host();
+    solution.policy = has_bounds ? std::move(best_.policy) : iterate_.policy_on_host();
     solution.values =
-        has_bounds ? std::move(best_.values) : iterate_.in_model_terms(iterate_.values().tiles().to_host());
+        has_bounds ? std::move(best_.values) : iterate_.in_model_terms(iterate_.values_on_host());
     return solution;
   }
 
@@ -61,16 +61,16 @@ class Encloser {
   /// Returns whether there is nothing more to try.
   bool attempt_enclosure() {
     if (!pass(-margin_, std::numeric_limits<std::int64_t>::max())) return recover();
-    const auto lower = iterate_.values().tiles().to_host();
-    auto policy = iterate_.policy().to_host();
+    const auto lower = iterate_.values_on_host();
+    auto policy = iterate_.policy_on_host();
     const double lower_magnitude = last_.residual.magnitude;
 
     // A margin above the mean cost of some loop makes that loop pay, and the values rise for ever.
     if (!pass(margin_, 8 * iterate_.sweeps() + 4096)) {
-      if (last_.stop == Stop::last_sweep) iterate_.values().tiles_to_write().assign(lower);
+      if (last_.stop == Stop::last_sweep) iterate_.assign_values(lower);
       return recover();
     }
-    auto middle = iterate_.values().tiles().to_host();
+    auto middle = iterate_.values_on_host();
     double gap = 0;
     for (std::size_t state = 0; state < middle.size(); ++state) {
       gap = std::max(gap, middle[state] - lower[state]);

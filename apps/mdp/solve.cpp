@@ -8,8 +8,10 @@
 #include "apps/mdp/discounted.hpp"
 #include "apps/mdp/finite_horizon.hpp"
 #include "apps/mdp/graph/rewrite.hpp"
+#include "apps/mdp/rehearse.hpp"
 #include "apps/mdp/undiscounted.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -94,6 +96,10 @@ Solution solve(Runtime& runtime, Model model, const Options& options) {
   runtime.ranks().together([&] {
     validate(options);
     check_rewards(model.summary, options);
+    if (is_rehearsal(runtime)) {
+      solution = rehearse(runtime, std::move(model), options);
+      return;
+    }
     const ChoiceNames choice_names = std::move(model.choice_names);
     const ModelInfo info{.initial = model.info.initial};
     const bool has_names = !model.info.action_names.empty();

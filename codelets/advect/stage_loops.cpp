@@ -59,9 +59,7 @@ struct Loops {
     }
   }
 
-  static void baseline(const StageArrays<Real>& arrays, std::int64_t blocks) {
-    loop(arrays, blocks);
-  }
+  static void baseline(const StageArrays<Real>& arrays, std::int64_t blocks) { loop(arrays, blocks); }
 #ifdef __x86_64__
   [[gnu::target("avx2,fma")]] static void avx2(const StageArrays<Real>& arrays, std::int64_t blocks) {
     loop(arrays, blocks);

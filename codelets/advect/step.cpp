@@ -1,5 +1,6 @@
 #include "codelets/advect/step.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -7,6 +8,10 @@
 
 namespace triga::advect {
 namespace {
+
+constexpr double flops_per_item = 64;
+/// That the stages read and write in that time.
+constexpr double values_per_item = 13;
 
 using Words = std::array<std::int64_t, sizeof(TileSteps) / sizeof(std::int64_t)>;
 
@@ -24,14 +29,26 @@ int halo_for(const Scheme& scheme, int dimensions, int steps) {
   return Plan(scheme, dimensions, true, steps).halo();
 }
 
+double items_per_cell(const Scheme& scheme, int dimensions) {
+  // Operations, by the number of dimensions.
+  constexpr std::array donor{8.0, 12.0, 18.0};
+  constexpr std::array corrective{14.0, 46.0, 102.0};
+  constexpr std::array limiter{32.0, 54.0, 76.0};
+  const auto index = static_cast<std::size_t>(dimensions - 1);
+  const int passes = scheme.infinite_gauge ? std::min(scheme.iterations, 2) : scheme.iterations;
+  const double later_pass = corrective.at(index) + (scheme.nonoscillatory ? limiter.at(index) : 0);
+  return (donor.at(index) + (passes - 1) * later_pass) / flops_per_item;
+}
+
 template <class Real>
 const Codelet& step_codelet() {
-  // An item is one pass over one cell.
-  static constexpr Codelet codelet{.name = for_real<Real>("advect_steps_double", "advect_steps_float"),
-                                   .cost = {.flops_per_item = 40},
-                                   .cpu = unpack_and_run<run_fused<Real>>,
-                                   .cuda = unpack_and_run<run_staged<Real>>,
-                                   .opencl = unpack_and_run<run_staged<Real>>};
+  static constexpr Codelet codelet{
+      .name = for_real<Real>("advect_steps_double", "advect_steps_float"),
+      .cost = {.flops_per_item = flops_per_item, .staged_bytes_per_item = values_per_item * sizeof(Real)},
+      .cpu = unpack_and_run<run_fused<Real>>,
+      .cuda = unpack_and_run<run_staged<Real>>,
+      .opencl = unpack_and_run<run_staged<Real>>,
+      .made_of = for_real<Real>(advect_stage_double, advect_stage_float).codelet};
   return codelet;
 }
 

@@ -26,6 +26,9 @@ struct TileSteps {
 /// The halo that `steps` steps use up.
 int halo_for(const Scheme& scheme, int dimensions, int steps);
 
+/// The items of `step_codelet` for one step of one cell. They only measure its cost.
+double items_per_cell(const Scheme& scheme, int dimensions);
+
 /// Its operands are the tracer, each axis's Courant numbers, G if there is one, and what `append` adds.
 template <class Real>
 const Codelet& step_codelet();

@@ -119,7 +119,7 @@ constexpr Codelet::Function gemm_on_cuda = nullptr;
 template <class T>
 constexpr Codelet gemm_codelet(std::string_view name) {
   return {.name = name,
-          .cost = {.flops_per_item = gemm_flops_per_item},
+          .cost = {.flops_per_item = gemm_flops_per_item, .share_of_peak = 0.85},
           .cpu = gemm_on_cpu<T>,
           .cuda = gemm_on_cuda<T>,
           .opencl = gemm_on_opencl<T>};

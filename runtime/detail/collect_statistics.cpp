@@ -12,7 +12,7 @@ namespace triga {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerStatistics, kind, name, threads, memory_budget, tasks, busy_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatistics, host, topology, instruction_set, node_memory,
                                    memory_budget, workers, compute_seconds, device_bytes, disk_bytes,
-                                   network_bytes, peak_memory)
+                                   network_bytes, peak_memory, migrations)
 
 namespace detail {
 namespace {
@@ -43,7 +43,7 @@ void add_transfers(Engine& engine) {
 }  // namespace
 
 std::vector<RankStatistics> collect_statistics(Engine& engine) {
-  add_transfers(engine);
+  if (!engine.graph) add_transfers(engine);
   RankStatistics mine{.host = engine.placement.host,
                       .topology = engine.topology.describe(),
                       .instruction_set = std::string(name_of(instruction_set())),
@@ -52,7 +52,8 @@ std::vector<RankStatistics> collect_statistics(Engine& engine) {
                       .device_bytes = engine.device_bytes,
                       .disk_bytes = engine.disk_bytes,
                       .network_bytes = engine.network_bytes,
-                      .peak_memory = peak_resident_bytes()};
+                      .peak_memory = peak_resident_bytes(),
+                      .migrations = engine.migrations};
   double first_start = std::numeric_limits<double>::infinity();
   double last_end = 0;
   for (const Worker& worker : engine.workers) {

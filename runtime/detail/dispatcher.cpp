@@ -3,25 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <memory>
 
 #include "runtime/detail/engine.hpp"
+#include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::detail {
 namespace {
 
-constexpr NominalRates core_rates{.flops_per_second = 20e9, .bytes_per_second = 10e9};
-constexpr NominalRates gpu_rates{.flops_per_second = 2e12, .bytes_per_second = 500e9};
-
-/// Taking a task and releasing its data, which kernel timings leave out.
-constexpr double core_overhead_seconds = 3e-6;
-constexpr double device_overhead_seconds = 15e-6;
-
-/// Enough timings for their median to outvote a spike.
+/// Enough timings for their median to outvote a spike. A kind that has them is tried once in a run.
 constexpr int trial_count = 3;
 
 /// A StarPU that can trace remembers every reader of a buffer until its next writer, which a model never has.
@@ -30,6 +26,22 @@ constexpr std::int64_t reads_between_fences = 256;
 std::uint32_t mask_of(DeviceKind kind) {
   constexpr std::array<std::uint32_t, device_kinds.size()> masks{STARPU_CPU, STARPU_CUDA, STARPU_OPENCL};
   return masks.at(static_cast<std::size_t>(kind));
+}
+
+std::array<bool, device_kinds.size()> kinds_in(std::uint32_t mask) {
+  std::array<bool, device_kinds.size()> kinds{};
+  for (const DeviceKind kind : device_kinds)
+    kinds.at(static_cast<std::size_t>(kind)) = (mask & mask_of(kind)) != 0;
+  return kinds;
+}
+
+Settlement settlement_of(std::span<const Operand> operands) {
+  for (const Operand& operand : operands) {
+    if (operand.storage == nullptr) continue;
+    const Settlement& settlement = operand.storage->settlement();
+    if (settlement.plan || settlement.domain != NumaDomains::any) return settlement;
+  }
+  return {};
 }
 
 std::int32_t count_items(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
@@ -74,6 +86,12 @@ struct Dispatcher::Task {
   std::vector<Argument> arguments;
   Work work;
   std::function<void(const Launch&)> host_work;
+  Recorder::Ticket ticket;
+  Settlement home;
+
+  [[nodiscard]] std::optional<int> find_home() const {
+    return home.plan->home_for(home.tile, entry->models, work);
+  }
 };
 
 void check_operands(const Codelet& codelet, std::span<const Operand> operands) {
@@ -104,26 +122,16 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   entry.starpu.cuda_funcs[0] = codelet.runs_on(DeviceKind::cuda) ? execute : nullptr;
   entry.starpu.opencl_funcs[0] = codelet.runs_on(DeviceKind::opencl) ? execute : nullptr;
 
-  const std::string version = fingerprint(codelet.opencl_body.source);
-  // A device that a model calls slow gets no task, so that model would never be put right. Each kind is
-  // therefore tried until it has timings, and once per run where the user has named it.
-  const int least_trials = engine_.options.devices.empty() ? 0 : 1;
-  for (const Worker& worker : engine_.workers) {
-    auto store = stores_.find(worker.device_type);
-    if (store == stores_.end()) {
-      store = stores_
-                  .try_emplace(worker.device_type, engine_.home.folder("models"), worker.device_type,
-                               worker.is_gpu ? gpu_rates : core_rates)
-                  .first;
-    }
-    const auto* model = entry.models.emplace_back(&store->second.model(entry.name, version));
-    int& trials = entry.trials.at(static_cast<std::size_t>(worker.statistics.kind));
-    trials = std::max({trials, least_trials, trial_count - static_cast<int>(model->sample_count())});
+  entry.models = engine_.models.models_of(codelet);
+  for (std::size_t worker = 0; worker < entry.models.size(); ++worker) {
+    if (entry.models[worker] == nullptr) continue;
+    int& trials = entry.trials.at(static_cast<std::size_t>(engine_.workers[worker].statistics.kind));
+    trials = std::max({trials, 1, trial_count - static_cast<int>(entry.models[worker]->sample_count())});
   }
   return entry;
 }
 
-std::uint32_t Dispatcher::admit(Entry& entry, const Codelet& codelet, std::span<const Operand> operands) {
+std::uint32_t Dispatcher::admit(const Codelet& codelet, std::span<const Operand> operands) {
   std::int64_t bytes = 0;
   for (const Operand& operand : operands) {
     if (operand.storage != nullptr && operand.storage->is_evictable()) bytes += operand.storage->bytes();
@@ -146,51 +154,73 @@ std::uint32_t Dispatcher::admit(Entry& entry, const Codelet& codelet, std::span<
                                  format_bytes(needed)));
   }
   if (able == 0) throw InputError(fmt::format("none of the devices in use can run {}", codelet.name));
-
-  for (std::size_t attempt = 0; attempt < device_kinds.size(); ++attempt) {
-    const std::size_t kind = next_trial_++ % device_kinds.size();
-    if (entry.trials.at(kind) > 0 && (able & mask_of(device_kinds.at(kind))) != 0) {
-      --entry.trials.at(kind);
-      return mask_of(device_kinds.at(kind));
-    }
-  }
+  if (engine_.confined_to && (able & mask_of(*engine_.confined_to)) != 0)
+    return mask_of(*engine_.confined_to);
   return able;
+}
+
+std::uint32_t Dispatcher::narrow_to_trial(Entry& entry, const Work& work, std::uint32_t able) {
+  if (std::has_single_bit(able) || std::ranges::max(entry.trials) <= 0) return able;
+  Trials::ByKind<double> seconds{};
+  seconds.fill(std::numeric_limits<double>::infinity());
+  for (std::size_t worker = 0; worker < entry.models.size(); ++worker) {
+    const DeviceKind kind = engine_.workers[worker].statistics.kind;
+    double& predicted = seconds.at(static_cast<std::size_t>(kind));
+    if ((able & mask_of(kind)) != 0 && std::isinf(predicted)) predicted = entry.models[worker]->predict(work);
+  }
+  const auto kind = trials_.choose(seconds, entry.trials, engine_.workers.size());
+  return kind ? mask_of(*kind) : able;
 }
 
 void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
                         std::function<void(const Launch&)> host_work) {
   Entry& entry = entry_for(codelet);
-  const std::uint32_t where = admit(entry, codelet, operands);
+  const std::uint32_t where = admit(codelet, operands);
   auto record = std::make_unique<Task>(Task{this, &codelet, &entry, count_items(codelet, items, operands)});
   record->host_work = std::move(host_work);
   record->arguments.reserve(operands.size());
+  double bytes = 0;
   for (const Operand& operand : operands) {
     record->arguments.push_back(operand.argument);
+    if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
+  }
+  record->work = work_of(codelet, record->items, bytes);
+  record->home = settlement_of(operands);
+  const auto may_run = [&](const Worker& worker) { return (where & mask_of(worker.statistics.kind)) != 0; };
+  if (record->home.plan && !std::ranges::all_of(engine_.workers, may_run)) record->home.plan.reset();
+  if (engine_.graph) {
+    const std::optional<int> home = record->home.plan ? record->find_home() : std::nullopt;
+    return engine_.graph->add_task(
+        codelet, record->work, operands, kinds_in(home == HomePlan::cores ? STARPU_CPU : where),
+        {.is_compute = !record->host_work, .worker = home.value_or(GraphStep::any_worker)});
+  }
+  for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
-    record->work.bytes += static_cast<double>(operand.argument.bytes);
     // Registering may throw, which is simplest before there is a task.
     operand.storage->handle();
     if (operand.mode == Access::read && operand.storage->count_read() % reads_between_fences == 0)
       fence({&operand.storage, 1});
   }
-  record->work.flops =
-      codelet.cost.flops_per_item * record->items + codelet.cost.flops_per_byte * record->work.bytes;
+  if (engine_.recorder) record->ticket = engine_.recorder->admit(codelet, entry.models, operands);
 
   starpu_task* task = create_task(entry.starpu, operands.size());
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     add_buffer(*task, operand.storage->handle(), operand.mode);
-    if (operand.mode == Access::read) continue;
-    operand.storage->mark_written();
-    if (operand.storage->domain() != NumaDomains::any && engine_.session.heeds_worker_lists()) {
-      const auto workers = engine_.numa.workers_of(operand.storage->domain());
-      task->workerids = workers.data();
-      task->workerids_len = static_cast<unsigned>(workers.size());
-    }
+    if (operand.mode != Access::read) operand.storage->mark_written();
   }
-  task->where = static_cast<std::int32_t>(where);
+  task->where = static_cast<std::int32_t>(narrow_to_trial(entry, record->work, where));
+  if (record->home.plan && task->where == static_cast<std::int32_t>(where)) {
+    task->prologue_callback_func = send_home;
+    task->prologue_callback_arg = record.get();
+  } else if (record->home.domain != NumaDomains::any) {
+    const auto workers = engine_.numa.workers_of(record->home.domain);
+    task->workerids = workers.data();
+    task->workerids_len = static_cast<unsigned>(workers.size());
+  }
   task->flops = record->work.flops;
-  task->cl_arg = task->callback_arg = record.release();
+  if (engine_.recorder) task->prologue_callback_pop_func = note_taken;
+  task->cl_arg = task->callback_arg = task->prologue_callback_pop_arg = record.release();
   task->callback_func = [](void* finished) {
     Activity& activity = static_cast<Task*>(finished)->dispatcher->engine_.activity;
     std::default_delete<Task>()(static_cast<Task*>(finished));
@@ -200,6 +230,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
 }
 
 void Dispatcher::fence(std::span<Storage* const> buffers) {
+  if (engine_.graph) return engine_.graph->add({}, buffers, Access::update);
   starpu_task* task = create_task(fence_, buffers.size());
   for (Storage* storage : buffers) add_buffer(*task, storage->handle(), Access::update);
   task->callback_arg = &engine_.activity;
@@ -215,6 +246,23 @@ void Dispatcher::hand_over(starpu_task* task) {
   task->destroy = 0;
   starpu_task_destroy(task);
   throw Error(fmt::format("StarPU has no worker for {}", name));
+}
+
+void Dispatcher::send_home(void* task) {
+  // Only now that it is ready: the models have learned much since it was submitted.
+  const std::optional<int> home = static_cast<Task*>(task)->find_home();
+  starpu_task& ready = *starpu_task_get_current();
+  if (home == HomePlan::cores) {
+    ready.where = STARPU_CPU;
+  } else if (home) {
+    ready.execute_on_a_specific_worker = 1;
+    ready.workerid = static_cast<unsigned>(*home);
+  }
+}
+
+void Dispatcher::note_taken(void* task) {
+  Task& record = *static_cast<Task*>(task);
+  record.ticket.taken_at = record.dispatcher->engine_.recorder->now();
 }
 
 void Dispatcher::execute(void** buffers, void* task) {
@@ -245,7 +293,18 @@ void Dispatcher::execute(void** buffers, void* task) {
     }
     worker.statistics.busy_seconds += seconds;
     ++worker.statistics.tasks;
-    record.entry->models[static_cast<std::size_t>(id)]->record(record.work, seconds);
+    PerformanceModel& model = *record.entry->models[static_cast<std::size_t>(id)];
+    if (engine.recorder) {
+      engine.recorder->add_task(record.ticket,
+                                {.start = engine.recorder->now() - seconds,
+                                 .seconds = static_cast<float>(seconds),
+                                 .predicted_seconds = static_cast<float>(model.predict(record.work)),
+                                 .flops = static_cast<float>(record.work.flops),
+                                 .bytes = static_cast<float>(record.work.bytes),
+                                 .is_compute = !record.host_work,
+                                 .worker = id});
+    }
+    model.record(record.work, seconds);
   } catch (...) {
     engine.ranks->record_failure(std::current_exception());
   }
@@ -253,13 +312,10 @@ void Dispatcher::execute(void** buffers, void* task) {
 
 double Dispatcher::predict(starpu_task* task, unsigned worker, unsigned /*implementation*/) {
   const Task& record = *static_cast<const Task*>(task->cl_arg);
-  const bool on_core = record.dispatcher->engine_.workers[worker].statistics.kind == DeviceKind::cpu;
-  const double overhead = on_core ? core_overhead_seconds : device_overhead_seconds;
-  return 1e6 * (overhead + record.entry->models[worker]->predict(record.work));
-}
-
-void Dispatcher::save_models() const {
-  for (const auto& [device_type, store] : stores_) store.save();
+  const PerformanceModel* model = record.entry->models[worker];
+  if (model == nullptr) return std::numeric_limits<double>::quiet_NaN();
+  const DeviceKind kind = record.dispatcher->engine_.workers[worker].statistics.kind;
+  return 1e6 * (ModelBook::overhead_seconds(kind) + model->predict(record.work));
 }
 
 }  // namespace triga::detail

@@ -9,7 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/detail/model_store.hpp"
+#include "runtime/detail/performance_model.hpp"
+#include "runtime/detail/trials.hpp"
 #include "runtime/operand.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -20,7 +21,7 @@ struct Engine;
 /// Throws `Error` if a buffer is missing, or is read before anything has written it; StarPU would abort.
 void check_operands(const Codelet& codelet, std::span<const Operand> operands);
 
-/// Turns codelets and operands into StarPU tasks, runs them, and keeps their performance models.
+/// Turns codelets and operands into StarPU tasks, runs them, and times them.
 class Dispatcher {
  public:
   explicit Dispatcher(Engine& engine) : engine_(engine) {}
@@ -30,7 +31,6 @@ class Dispatcher {
               std::function<void(const Launch&)> host_work = {});
   /// Makes later uses of any of the buffers wait for all earlier uses of all of them. No data moves.
   void fence(std::span<Storage* const> buffers);
-  void save_models() const;
 
  private:
   /// What StarPU and the models know of one codelet.
@@ -41,24 +41,26 @@ class Dispatcher {
     /// By worker.
     std::vector<PerformanceModel*> models;
     /// Tasks still to be sent to each kind of device, whatever the scheduler would choose.
-    std::array<int, device_kinds.size()> trials{};
+    Trials::ByKind<int> trials{};
   };
   struct Task;
 
   Entry& entry_for(const Codelet& codelet);
   /// The kinds of device, as StarPU's mask, that may take this task.
-  std::uint32_t admit(Entry& entry, const Codelet& codelet, std::span<const Operand> operands);
+  std::uint32_t admit(const Codelet& codelet, std::span<const Operand> operands);
+  std::uint32_t narrow_to_trial(Entry& entry, const Work& work, std::uint32_t able);
   void hand_over(starpu_task* task);
 
+  static void send_home(void* task);
+  static void note_taken(void* task);
   static void execute(void** buffers, void* task);
   static double predict(starpu_task* task, unsigned worker, unsigned implementation);
 
   Engine& engine_;
   Stopwatch clock_;
-  std::map<std::string, ModelStore> stores_;
   std::map<const Codelet*, Entry> entries_;
   starpu_codelet fence_{.where = STARPU_NOWHERE, .nbuffers = STARPU_VARIABLE_NBUFFERS, .name = "fence"};
-  std::size_t next_trial_ = 0;
+  Trials trials_;
 };
 
 }  // namespace triga::detail

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::detail {
@@ -16,7 +17,9 @@ std::vector<Accelerator> survey(const RuntimeOptions& options, const Home& home,
   std::vector<Accelerator> found;
   ranks.together([&] {
     validate(options);
-    found = find_accelerators(options.devices, home, environment);
+    if (!options.rehearses && (options.imagined_node || ranks.is_imagined()))
+      throw Error("an imagined machine can only rehearse");
+    if (!options.imagined_node) found = find_accelerators(options.devices, home, environment);
   });
   return found;
 }
@@ -27,16 +30,24 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
     : options(std::move(chosen)),
       ranks(std::move(processes)),
       visible_accelerators(survey(options, home, environment, *ranks)),
-      placement(place(options, topology, visible_accelerators, *ranks)),
+      placement(options.imagined_node ? place_on(*options.imagined_node, options, *ranks)
+                                      : place(options, topology, visible_accelerators, *ranks)),
       spill(placement.memory, options.scratch),
       session(options, topology, placement, visible_accelerators, home, environment, *ranks),
-      workers(enlist_workers(topology, placement)) {
+      workers(options.rehearses ? foresee_workers(topology, placement)
+                                : enlist_workers(topology, placement)) {
+  if (options.rehearses) {
+    graph = std::make_unique<GraphWriter>(*this);
+    return;
+  }
+  if (ranks->any(options.records_trace)) recorder = std::make_unique<Recorder>(workers.size());
   activity.attach();
   log::info("rank {} of {}: {} workers under {}, with {} of memory", ranks->rank(), ranks->count(),
             workers.size(), session.scheduler(), format_bytes(placement.memory));
 }
 
 Engine::~Engine() {
+  if (graph) return;
   const bool may_be_stuck = ranks->count() > 1 && (ranks->has_failed() || std::uncaught_exceptions() > 0);
   if (may_be_stuck && !activity.wait_until_idle(draining_seconds)) ranks->abort();
   activity.wait_until_idle();
@@ -48,7 +59,7 @@ Engine::~Engine() {
   for (Worker& worker : workers) worker.scratch.reset();
   session.stop();
   try {
-    dispatcher.save_models();
+    models.save();
   } catch (const std::exception& error) {
     log::write(log::Level::warning, error.what());
   }

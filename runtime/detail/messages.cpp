@@ -14,10 +14,35 @@ void end_activity(void* activity) {
   static_cast<Activity*>(activity)->end();
 }
 
-void post_receive(Engine& engine, starpu_data_handle_t handle, int rank, std::int64_t tag) {
+void post_receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
+  if (engine.graph) {
+    return engine.graph->add({.kind = GraphStep::Kind::receive, .other_rank = rank, .tag = tag},
+                             std::array{&storage}, Access::write);
+  }
+  starpu_data_handle_t handle = storage.handle();
   engine.activity.begin();
   starpu_mpi_irecv_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity,
                             &engine.activity);
+}
+
+struct RecordedSend {
+  Engine& engine;
+  std::shared_ptr<Lineage> data;
+  MessageEvent event;
+};
+
+void end_recorded_send(void* argument) {
+  const std::unique_ptr<RecordedSend> send(static_cast<RecordedSend*>(argument));
+  send->event.end = send->engine.recorder->now();
+  send->engine.recorder->add_message(*send->data, send->event);
+  send->engine.activity.end();
+}
+
+/// Notes that `runner` has a current copy, and returns whether that is news. Only it and the owner ask.
+bool note_copy(Engine& engine, Storage& storage, int runner) {
+  if (engine.graph) return storage.stand_in().copies.insert(runner).second;
+  return (engine.ranks->rank() == runner ? starpu_mpi_cached_receive_set(storage.handle())
+                                         : starpu_mpi_cached_send_set(storage.handle(), runner)) == 0;
 }
 
 /// The rank that runs the task, or -1 if it writes only private buffers.
@@ -41,16 +66,24 @@ int owner_of_output(std::span<const Operand> operands) {
 }  // namespace
 
 void send(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
+  if (engine.graph)
+    return engine.graph->add({.kind = GraphStep::Kind::send, .other_rank = rank, .tag = tag},
+                             std::array{&storage});
   starpu_data_handle_t handle = storage.handle();
   engine.network_bytes += storage.bytes();
+  void* argument = &engine.activity;
+  if (engine.recorder) {
+    const MessageEvent event{.start = engine.recorder->now(), .bytes = storage.bytes(), .target_rank = rank};
+    argument = std::make_unique<RecordedSend>(RecordedSend{engine, storage.lineage(), event}).release();
+  }
   engine.activity.begin();
   // Synchronous, so that a rank which only sends cannot run ahead and fill the receiver's memory.
-  starpu_mpi_issend_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity,
-                             &engine.activity);
+  starpu_mpi_issend_detached(handle, rank, tag, engine.ranks->communicators()->tasks,
+                             engine.recorder ? end_recorded_send : end_activity, argument);
 }
 
 void receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
-  post_receive(engine, storage.handle(), rank, tag);
+  post_receive(engine, storage, rank, tag);
   storage.mark_written();
 }
 
@@ -64,12 +97,9 @@ bool bring_to_owner(Engine& engine, std::span<const Operand> operands) {
     if (operand.mode != Access::read) {
       operand.storage->forget_copies();
     } else if (owner >= 0 && owner != runner && (here == owner || here == runner)) {
-      starpu_data_handle_t handle = operand.storage->handle();
-      const std::int64_t tag = starpu_mpi_data_get_tag(handle);
-      if (here == owner && starpu_mpi_cached_send_set(handle, runner) == 0)
-        send(engine, *operand.storage, runner, tag);
-      if (here == runner && starpu_mpi_cached_receive_set(handle) == 0)
-        post_receive(engine, handle, owner, tag);
+      if (!note_copy(engine, *operand.storage, runner)) continue;
+      if (here == owner) send(engine, *operand.storage, runner, operand.storage->tag());
+      if (here == runner) post_receive(engine, *operand.storage, owner, operand.storage->tag());
     }
   }
   return runner == here;

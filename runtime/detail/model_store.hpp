@@ -4,14 +4,14 @@
 #include <map>
 #include <string>
 
-#include "runtime/detail/performance_model.hpp"
+#include "runtime/detail/model_file.hpp"
 
 namespace triga::detail {
 
 /// The performance models of one type of device, kept in one JSON file that like nodes share.
 class ModelStore {
  public:
-  /// A file that is damaged or of another version counts as empty.
+  /// A file that is damaged or of an unknown format counts as empty.
   ModelStore(const std::filesystem::path& folder, std::string device, NominalRates rates);
 
   /// The model of a codelet. Timings of another `version` of its code are dropped.
@@ -23,16 +23,9 @@ class ModelStore {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  struct Stored {
-    std::string version;
-    PerformanceModel::Samples samples;
-  };
-  [[nodiscard]] std::map<std::string, Stored> load() const;
-
-  std::string device_;
   std::filesystem::path path_;
   NominalRates rates_;
-  std::map<std::string, Stored> stored_;
+  DeviceModels stored_;
   /// By codelet and version.
   std::map<std::pair<std::string, std::string>, PerformanceModel> models_;
 };

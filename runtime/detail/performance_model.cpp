@@ -7,72 +7,90 @@ namespace triga::detail {
 namespace {
 
 constexpr std::size_t samples_kept = 9;
+/// From this class up, the cost of a launch is a small part of a task's time.
+constexpr int long_task = 22;
 
-double bytes_of(const Work& work) {
-  return std::max(work.bytes, 1.0);
+PerformanceModel::TaskClass class_of(const Work& work) {
+  return {std::ilogb(work.effort()), std::ilogb(work.effort() / std::max(work.bytes, 1.0))};
 }
 
-/// The lower median, because disturbances only ever add time.
-double median(const std::vector<double>& samples) {
-  std::array<double, samples_kept> sorted{};
-  auto* const end = std::partial_sort_copy(samples.begin(), samples.end(), sorted.begin(), sorted.end());
-  return sorted.at(static_cast<std::size_t>(end - sorted.begin() - 1) / 2);
+/// How badly timings of one class suit a task. Larger tasks say more about it than smaller ones.
+int distance(const PerformanceModel::TaskClass& timed, const Work& work) {
+  const bool is_by_bytes = timed.second == PerformanceModel::any_intensity;
+  const auto [size, intensity] = class_of(is_by_bytes ? Work{.bytes = work.bytes} : work);
+  const int apart = timed.first >= size ? 2 * (timed.first - size) : 3 * (size - timed.first);
+  return apart + (is_by_bytes ? 5 : 2 * std::abs(timed.second - intensity));
 }
 
 }  // namespace
 
-PerformanceModel::PerformanceModel(NominalRates rates, Samples samples)
-    : rates_(rates), samples_(std::move(samples)) {
-  for (auto& [size, kept] : samples_) {
+double Work::effort() const {
+  return std::max(bytes, 1.0) + flops / 2;
+}
+
+double median_of(std::vector<double> samples) {
+  const auto middle = samples.begin() + (std::ssize(samples) - 1) / 2;
+  std::ranges::nth_element(samples, middle);
+  return *middle;
+}
+
+PerformanceModel::PerformanceModel(NominalRates rates, Samples samples) : rates_(rates) {
+  for (auto& [task_class, kept] : samples) {
     std::erase_if(kept, [](double sample) { return !(sample > 0 && std::isfinite(sample)); });
     if (kept.size() > samples_kept) kept.erase(kept.begin(), kept.end() - samples_kept);
-    if (!kept.empty()) medians_[size] = median(kept);
+    if (!kept.empty()) classes_[task_class] = {kept, median_of(kept)};
   }
 }
 
 void PerformanceModel::record(const Work& work, double seconds) {
   if (!(seconds > 0)) return;
-  const int size = std::ilogb(bytes_of(work));
   const std::scoped_lock lock(mutex_);
-  auto& kept = samples_[size];
-  if (kept.size() == samples_kept) kept.erase(kept.begin());
-  kept.push_back(seconds / bytes_of(work));
-  medians_[size] = median(kept);
-  has_learned_ = true;
+  Timings& timings = classes_[class_of(work)];
+  if (timings.kept.size() == samples_kept) timings.kept.erase(timings.kept.begin());
+  timings.kept.push_back(seconds / work.effort());
+  timings.median = median_of(timings.kept);
+  timings.is_learned = true;
 }
 
 double PerformanceModel::predict(const Work& work) const {
-  const double bytes = bytes_of(work);
-  const auto nominal = [&](double scale) {
-    return scale * std::max(work.flops / rates_.flops_per_second, bytes / rates_.bytes_per_second);
-  };
-  const int size = std::ilogb(bytes);
+  const double traffic = std::max(work.bytes, 1.0) + (rates_.is_accelerator ? work.staged_bytes : 0);
+  const double nominal = std::max(work.flops / rates_.flops_per_second, traffic / rates_.bytes_per_second);
   const std::scoped_lock lock(mutex_);
-  if (medians_.empty()) return nominal(1);
-  if (const auto above = medians_.lower_bound(size); above != medians_.end()) return above->second * bytes;
+  if (classes_.empty()) return nominal;
+  auto nearest = classes_.find(class_of(work));
+  if (nearest == classes_.end())
+    nearest =
+        std::ranges::min_element(classes_, {}, [&](const auto& it) { return distance(it.first, work); });
 
+  const auto [size, intensity] = nearest->first;
+  const double effort = intensity == any_intensity ? std::max(work.bytes, 1.0) : work.effort();
   // A small task's time is mostly launch cost. Scaling that up would bar a GPU from the large tasks it is
   // best at, and then it would never be timed on one.
-  const auto [largest, seconds_per_byte] = *medians_.rbegin();
-  const double timed_bytes = std::min(std::ldexp(2.0, largest), bytes);
-  return seconds_per_byte * timed_bytes + nominal(1 - timed_bytes / bytes);
+  const double timed = size >= long_task ? effort : std::min(std::ldexp(2.0, size), effort);
+  return nearest->second.median * timed + nominal * (1 - timed / effort);
 }
 
 PerformanceModel::Samples PerformanceModel::samples() const {
   const std::scoped_lock lock(mutex_);
-  return samples_;
+  Samples samples;
+  for (const auto& [task_class, timings] : classes_) samples[task_class] = timings.kept;
+  return samples;
+}
+
+PerformanceModel::Samples PerformanceModel::learned() const {
+  const std::scoped_lock lock(mutex_);
+  Samples samples;
+  for (const auto& [task_class, timings] : classes_) {
+    if (timings.is_learned) samples[task_class] = timings.kept;
+  }
+  return samples;
 }
 
 std::size_t PerformanceModel::sample_count() const {
   const std::scoped_lock lock(mutex_);
   std::size_t count = 0;
-  for (const auto& [size, kept] : samples_) count += kept.size();
+  for (const auto& [task_class, timings] : classes_) count += timings.kept.size();
   return count;
-}
-
-bool PerformanceModel::has_learned() const {
-  const std::scoped_lock lock(mutex_);
-  return has_learned_;
 }
 
 }  // namespace triga::detail

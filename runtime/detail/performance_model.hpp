@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace triga::detail {
@@ -12,20 +12,30 @@ namespace triga::detail {
 struct Work {
   double flops = 0;
   double bytes = 0;
+  /// What the kernels of one task pass to each other through an accelerator's memory.
+  double staged_bytes = 0;
+
+  /// One number for both: a core does about two operations while it reads a byte.
+  [[nodiscard]] double effort() const;
 };
 
 /// What a device is taken to manage before a codelet has been timed on it.
 struct NominalRates {
   double flops_per_second = 0;
   double bytes_per_second = 0;
+  bool is_accelerator = false;
 };
 
-/// Predicts one codelet's time on one type of device. It keeps the latest timings of each task size and uses
-/// their median, so it follows a machine that changes and ignores a spike. Any thread may use it.
+/// Predicts one codelet's time on one type of device. It keeps the latest timings of each class of task and
+/// uses their median, so it follows a machine that changes and ignores a spike. Any thread may use it.
 class PerformanceModel {
  public:
-  /// Seconds per byte, oldest first, by the binary logarithm of the task's bytes.
-  using Samples = std::map<int, std::vector<double>>;
+  /// The binary logarithms of a task's effort, and of its effort per byte.
+  using TaskClass = std::pair<int, int>;
+  /// In place of the second, for timings whose flops are not known. Their effort is their bytes.
+  static constexpr int any_intensity = -1;
+  /// Seconds per unit of effort, oldest first.
+  using Samples = std::map<TaskClass, std::vector<double>>;
 
   explicit PerformanceModel(NominalRates rates, Samples samples = {});
 
@@ -33,16 +43,23 @@ class PerformanceModel {
   [[nodiscard]] double predict(const Work& work) const;
 
   [[nodiscard]] Samples samples() const;
+  /// Only the classes that `record` has added to.
+  [[nodiscard]] Samples learned() const;
   [[nodiscard]] std::size_t sample_count() const;
-  /// Whether `record` has kept a timing.
-  [[nodiscard]] bool has_learned() const;
 
  private:
+  struct Timings {
+    std::vector<double> kept;
+    double median = 0;
+    bool is_learned = false;
+  };
+
   mutable std::mutex mutex_;
   NominalRates rates_;
-  Samples samples_;
-  std::map<int, double> medians_;
-  bool has_learned_ = false;
+  std::map<TaskClass, Timings> classes_;
 };
+
+/// The lower one, because disturbances only ever add time.
+double median_of(std::vector<double> samples);
 
 }  // namespace triga::detail

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "runtime/detail/cgroup.hpp"
+#include "runtime/error.hpp"
 
 namespace triga::detail {
 namespace {
@@ -67,6 +68,17 @@ void take_accelerators(DeviceKind kind, const std::vector<Accelerator>& all, con
   }
 }
 
+bool admits(const RuntimeOptions& options, DeviceKind kind) {
+  return options.devices.empty() || std::ranges::count(options.devices, kind) > 0;
+}
+
+int count_cpu_workers(int cores, const Placement& placement, const RuntimeOptions& options,
+                      const Ranks& ranks) {
+  const int pollers =
+      static_cast<int>(placement.accelerators.size()) + (ranks.count() > 1 && cores >= many_cores ? 1 : 0);
+  return options.cpus.value_or(std::max(1, cores - pollers));
+}
+
 }  // namespace
 
 IndexRange share_out(int things, int position, int claimants) {
@@ -76,24 +88,40 @@ IndexRange share_out(int things, int position, int claimants) {
 
 Placement place(const RuntimeOptions& options, const Topology& topology,
                 const std::vector<Accelerator>& accelerators, Ranks& ranks) {
-  Placement placement{.host = host_name()};
+  Placement placement{.host = ranks.is_imagined() ? "node " + std::to_string(ranks.rank()) : host_name()};
   const int node_ranks = claim(placement.host, ranks).claimants;
   take_slots(topology, ranks, placement);
   take_accelerators(DeviceKind::cuda, accelerators, options, ranks, placement);
   take_accelerators(DeviceKind::opencl, accelerators, options, ranks, placement);
 
   const CgroupLimits cgroup = read_cgroup_limits();
-  if (options.devices.empty() || std::ranges::count(options.devices, DeviceKind::cpu) > 0) {
+  if (admits(options, DeviceKind::cpu)) {
     int cores = placement.owns_slots ? static_cast<int>(placement.slots.size()) : 1;
     if (cgroup.cores) cores = std::min(cores, *cgroup.cores / node_ranks);
-    const int pollers =
-        static_cast<int>(placement.accelerators.size()) + (ranks.count() > 1 && cores >= many_cores ? 1 : 0);
-    placement.cpu_workers = options.cpus.value_or(std::max(1, cores - pollers));
+    placement.cpu_workers = count_cpu_workers(cores, placement, options, ranks);
   }
 
   const std::int64_t node_memory = std::min(topology.memory(), cgroup.memory.value_or(topology.memory()));
   placement.memory = options.memory.value_or(node_memory / node_ranks / 10 * 8);
   placement.limits_memory = options.memory || node_ranks > 1 || node_memory < topology.memory();
+  return placement;
+}
+
+Placement place_on(const ImaginedNode& node, const RuntimeOptions& options, const Ranks& ranks) {
+  for (const DeviceKind kind : options.devices) {
+    if (kind == DeviceKind::opencl || (kind == DeviceKind::cuda && node.accelerators == 0))
+      throw InputError("the simulated node has no " + std::string(name_of(kind)) + " device");
+  }
+  Placement placement{.host = "node " + std::to_string(ranks.rank()),
+                      .memory = options.memory.value_or(node.cpu.memory / 10 * 8)};
+  const std::int64_t usable = node.accelerator.memory / 10 * 9;
+  for (int index = 0; index < node.accelerators && admits(options, DeviceKind::cuda); ++index) {
+    placement.accelerators.push_back({.index = index,
+                                      .name = node.accelerator.name,
+                                      .memory = std::min(usable, options.device_memory.value_or(usable))});
+  }
+  if (admits(options, DeviceKind::cpu))
+    placement.cpu_workers = count_cpu_workers(node.cores, placement, options, ranks);
   return placement;
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/detail/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <starpu.h>
 #include <starpu_mpi.h>
@@ -29,17 +29,12 @@ constexpr std::array<std::string_view, 5> unfit_schedulers{"pheft", "graph_test"
                                                            "modular-heteroprio", "modular-heteroprio-heft"};
 
 void validate_scheduler(const std::string& name) {
-  const auto is_unfit = [](std::string_view policy) {
-    return std::ranges::count(unfit_schedulers, policy) > 0;
-  };
-  std::string known;
-  for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
-    if (is_unfit((*policy)->policy_name)) continue;
-    if (name == (*policy)->policy_name) return;
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", (*policy)->policy_name);
-  }
-  throw InputError(fmt::format("'{}' is not a scheduler{}; there are: {}", name,
-                               is_unfit(name) ? " for general task graphs" : "", known));
+  const auto known = scheduler_names();
+  if (std::ranges::count(known, name) > 0) return;
+  throw InputError(
+      fmt::format("'{}' is not a scheduler{}; there are: {}", name,
+                  std::ranges::count(unfit_schedulers, name) > 0 ? " for general task graphs" : "",
+                  fmt::join(known, ", ")));
 }
 
 std::string choose_scheduler(const RuntimeOptions& options, const Placement& placement) {
@@ -151,7 +146,6 @@ void validate(const RuntimeOptions& options) {
           fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
     }
   }
-  if (options.scheduler) validate_scheduler(*options.scheduler);
   instruction_set();
 }
 
@@ -159,6 +153,8 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
                  const std::vector<Accelerator>& visible, const Home& home, Environment& environment,
                  Ranks& ranks)
     : ranks_(ranks) {
+  ranks.together([&] { scheduler_ = choose_scheduler(options, placement); });
+  if (options.rehearses) return;
   std::string hardware = topology.processor_name() + topology.describe();
   for (const auto& device : visible) hardware += device.name;
   const fs::path folder = home.folder(fs::path("starpu") / fingerprint(hardware));
@@ -179,7 +175,6 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   try {
     ranks.together([&] {
       if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
-      scheduler_ = choose_scheduler(options, placement);
       starpu_conf conf = configure(options, placement, scheduler_);
       conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
       starpu_malloc_set_align(cache_line);
@@ -210,3 +205,12 @@ void Session::stop() {
 }
 
 }  // namespace triga::detail
+
+std::vector<std::string> triga::scheduler_names() {
+  std::vector<std::string> names;
+  for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    if (std::ranges::count(detail::unfit_schedulers, (*policy)->policy_name) == 0)
+      names.emplace_back((*policy)->policy_name);
+  }
+  return names;
+}

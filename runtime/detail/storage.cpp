@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
 #include <new>
 
@@ -24,6 +25,14 @@ void prefer_huge_pages(void* address, std::size_t bytes) {
   if (std::align(huge_page, huge_page, address, bytes) != nullptr) {
     madvise(address, bytes / huge_page * huge_page, MADV_HUGEPAGE);
   }
+}
+
+/// Large ones take no memory until they are written.
+std::shared_ptr<std::byte> allocate_zeros(std::int64_t bytes) {
+  // NOLINTNEXTLINE(cppcoreguidelines-no-malloc)
+  auto* memory = static_cast<std::byte*>(std::calloc(static_cast<std::size_t>(bytes + word), 1));
+  if (memory == nullptr) throw std::bad_alloc();
+  return {memory, std::free};
 }
 
 }  // namespace
@@ -52,6 +61,7 @@ Storage::Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, std::shared
     : engine_(std::move(engine)), bytes_(bytes), place_(std::move(place)), written_(true) {}
 
 Storage::~Storage() {
+  if (stand_in_) engine_->graph->release(*this);
   if (handle_ == nullptr) return;
   if (is_evictable()) {
     forget_copies();
@@ -86,7 +96,18 @@ starpu_data_handle_t Storage::handle() {
   return handle_;
 }
 
+StandIn& Storage::stand_in() {
+  if (!stand_in_) stand_in_ = std::make_unique<StandIn>(StandIn{.memory = place_});
+  return *stand_in_;
+}
+
+const std::shared_ptr<Lineage>& Storage::lineage() {
+  if (!lineage_) lineage_ = std::make_shared<Lineage>();
+  return lineage_;
+}
+
 void Storage::forget_copies() {
+  if (stand_in_) stand_in_->copies.clear();
   if (handle_ != nullptr && is_shared())
     starpu_mpi_cache_flush(engine_->ranks->communicators()->tasks, handle_);
 }
@@ -106,6 +127,14 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
                     format_bytes(engine.placement.memory), format_bytes(storage_->bytes())));
   }
 
+  if (engine.graph) {
+    engine.graph->add({.kind = GraphStep::Kind::host_access}, std::array{storage_.get()}, mode);
+    auto& memory = storage_->stand_in().memory;
+    if (!memory) memory = allocate_zeros(storage_->bytes());
+    address_ = memory.get();
+    if (mode != Access::read) storage_->mark_written();
+    return;
+  }
   starpu_data_handle_t handle = storage_->handle();
   // A fresh buffer needs no worker, so they may sleep on while a file is read.
   if (!is_fresh) engine.activity.begin();
@@ -122,7 +151,7 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
 }
 
 HostAccess::~HostAccess() {
-  starpu_data_release(storage_->handle());
+  if (!storage_->engine().graph) starpu_data_release(storage_->handle());
 }
 
 }  // namespace triga::detail

@@ -5,12 +5,32 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <set>
 
 #include "runtime/buffer.hpp"
 
 namespace triga::detail {
 
 struct Engine;
+class HomePlan;
+struct Lineage;
+
+/// Where the tasks on a buffer run; see `Homes`.
+struct Settlement {
+  std::shared_ptr<HomePlan> plan;
+  std::int64_t tile = 0;
+  /// Of the `NumaDomains`, where there is no plan.
+  int domain = -1;
+};
+
+/// What a rehearsal has of a buffer, in place of a StarPU handle.
+struct StandIn {
+  /// In the graph.
+  std::int32_t number = -1;
+  std::shared_ptr<std::byte> memory;
+  /// The ranks that hold a current copy of a shared buffer.
+  std::set<int> copies;
+};
 
 starpu_data_access_mode starpu_mode(Access mode);
 
@@ -33,9 +53,14 @@ class Storage {
   /// Drops the copies that other ranks have been sent, which a write outdates.
   void forget_copies();
 
+  /// These two are made on first use.
+  StandIn& stand_in();
+  const std::shared_ptr<Lineage>& lineage();
+
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] int owner() const { return owner_; }
+  [[nodiscard]] std::int64_t tag() const { return tag_; }
   [[nodiscard]] bool is_evictable() const { return !place_; }
   /// Only its owner knows whether a shared buffer has been written.
   [[nodiscard]] bool has_content() const;
@@ -43,9 +68,8 @@ class Storage {
     written_ = true;
     reads_ = 0;
   }
-  /// Tasks that write it then run on an accelerator, or on a core of this one of the `NumaDomains`.
-  void tie_to(int domain) { domain_ = domain; }
-  [[nodiscard]] int domain() const { return domain_; }
+  void settle(Settlement settlement) { settlement_ = std::move(settlement); }
+  [[nodiscard]] const Settlement& settlement() const { return settlement_; }
   /// Returns the number of reads since the last write.
   std::int64_t count_read() { return ++reads_; }
 
@@ -58,7 +82,9 @@ class Storage {
   std::int64_t tag_ = -1;
   std::shared_ptr<std::byte> place_;
   starpu_data_handle_t handle_ = nullptr;
-  int domain_ = -1;
+  std::unique_ptr<StandIn> stand_in_;
+  std::shared_ptr<Lineage> lineage_;
+  Settlement settlement_;
   bool written_ = false;
   std::int64_t reads_ = 0;
 };

@@ -14,24 +14,27 @@
 namespace triga::detail {
 namespace {
 
+Worker core_worker(const Topology& topology, const Placement& placement) {
+  return {.statistics = {.name = topology.processor_name(), .memory_budget = placement.memory},
+          .device_type = fmt::format("cpu: {} ({})", topology.processor_name(), name_of(instruction_set()))};
+}
+
+Worker device_worker(const Accelerator& device) {
+  return {.statistics = {.kind = device.kind, .name = device.name, .memory_budget = device.memory},
+          .device_type = fmt::format("{}: {}", name_of(device.kind), device.name),
+          .is_gpu = !device.is_cpu,
+          .device = device.index};
+}
+
 Worker describe_worker(int id, const Topology& topology, const Placement& placement) {
-  Worker worker{.device = starpu_worker_get_devid(id)};
-  WorkerStatistics& statistics = worker.statistics;
-  if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) {
-    statistics = {.name = topology.processor_name(), .memory_budget = placement.memory};
-    worker.device_type = fmt::format("cpu: {} ({})", statistics.name, name_of(instruction_set()));
-    return worker;
-  }
+  if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) return core_worker(topology, placement);
   const auto kind = starpu_worker_get_type(id) == STARPU_CUDA_WORKER ? DeviceKind::cuda : DeviceKind::opencl;
   const auto device = std::ranges::find_if(placement.accelerators, [&](const Accelerator& candidate) {
-    return candidate.kind == kind && candidate.index == worker.device;
+    return candidate.kind == kind && candidate.index == starpu_worker_get_devid(id);
   });
   if (device == placement.accelerators.end())
     throw Error("StarPU started a device that this rank was not given");
-  statistics = {.kind = kind, .name = device->name, .memory_budget = device->memory};
-  worker.device_type = fmt::format("{}: {}", name_of(kind), device->name);
-  worker.is_gpu = !device->is_cpu;
-  return worker;
+  return device_worker(*device);
 }
 
 double run_on_cuda([[maybe_unused]] Worker& worker, [[maybe_unused]] const Codelet& codelet,
@@ -86,6 +89,13 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
     starpu_execute_on_each_worker([](void* call) { (*static_cast<std::function<void()>*>(call))(); }, &bind,
                                   STARPU_CPU | STARPU_CUDA | STARPU_OPENCL);
   }
+  return workers;
+}
+
+std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement) {
+  std::vector<Worker> workers;
+  while (std::ssize(workers) < placement.cpu_workers) workers.push_back(core_worker(topology, placement));
+  for (const Accelerator& device : placement.accelerators) workers.push_back(device_worker(device));
   return workers;
 }
 

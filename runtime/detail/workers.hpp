@@ -32,6 +32,9 @@ struct alignas(64) Worker {
 /// each.
 std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement);
 
+/// The workers that StarPU would start.
+std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement);
+
 /// Runs one launch on the calling worker's device and waits for it. Returns the seconds that it took, without
 /// any spent compiling.
 double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);

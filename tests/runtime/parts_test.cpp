@@ -6,8 +6,10 @@
 
 #include "runtime/detail/cgroup.hpp"
 #include "runtime/detail/files.hpp"
+#include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/model_store.hpp"
 #include "runtime/detail/placement.hpp"
+#include "runtime/detail/trials.hpp"
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
 #include "runtime/tiling.hpp"
@@ -45,6 +47,52 @@ TEST(Tiling, CoversEveryIndexOnceAndCutsOnlyBetweenBlocks) {
       EXPECT_EQ(next, size);
     }
   }
+}
+
+TEST(Shares, FollowTheirWeightsAndAreNeverEmpty) {
+  using Ends = std::vector<std::int64_t>;
+  EXPECT_EQ(share_ends(10, std::array{1.0, 1.0, 1.0}), (Ends{4, 7, 10}));
+  EXPECT_EQ(share_ends(12, std::array{1.0, 2.0, 3.0}), (Ends{2, 6, 12}));
+  EXPECT_EQ(share_ends(12, std::array{1e-9, 5.0, 1e-9}), (Ends{1, 11, 12}));
+  EXPECT_EQ(share_ends(2, std::array{1.0, 2.0, 9.0}), (Ends{1, 2, 2}));
+}
+
+/// The tiles that a core keeps, beside two GPUs that take `gpu_seconds` for its one.
+int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 << 30) {
+  std::vector<Worker> workers(3);
+  for (const int gpu : {0, 1}) {
+    workers[gpu].statistics = {.kind = DeviceKind::cuda, .memory_budget = gpu_memory};
+    workers[gpu].is_gpu = true;
+  }
+  PerformanceModel core(rates);
+  PerformanceModel gpu(rates);
+  core.record(megabyte, 1);
+  gpu.record(megabyte, gpu_seconds);
+  HomePlan plan(workers, 40, megabyte.bytes);
+  int tiles = 0;
+  for (int tile = 0; tile < 40; ++tile) {
+    const auto home = plan.home_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
+    if (!home) return -1;
+    tiles += *home == HomePlan::cores ? 1 : 0;
+  }
+  return tiles;
+}
+
+TEST(HomePlan, DealsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {
+  EXPECT_EQ(tiles_at_home_on_the_core(1), 10);
+  EXPECT_EQ(tiles_at_home_on_the_core(0.02), 0);
+  EXPECT_EQ(tiles_at_home_on_the_core(100), 40);
+  EXPECT_EQ(tiles_at_home_on_the_core(1, 4 << 20), -1) << "tiles that do not fit are left to the scheduler";
+}
+
+TEST(Trials, OfASlowDeviceWaitUntilTheRunCanAffordThem) {
+  constexpr double never = std::numeric_limits<double>::infinity();
+  Trials trials;
+  Trials::ByKind<int> wanted{0, 0, 1};
+  int tasks = 1;
+  while (!trials.choose({0.1, never, 3.1}, wanted, 1) && tasks < 10000) ++tasks;
+  EXPECT_NEAR(tasks, 3 / 0.015 / 0.1, 5);
+  EXPECT_EQ(wanted[2], 0);
 }
 
 TEST(Placement, GivesRanksTheirOwnDevicesOrSharesThemBetweenNeighbours) {
@@ -92,6 +140,14 @@ TEST(PerformanceModel, DoesNotScaleATinyTasksLaunchCostUp) {
   EXPECT_LT(model.predict(megabyte), 0.012);
 }
 
+TEST(PerformanceModel, KeepsTasksOfTheSameBytesApartByTheirFlops) {
+  PerformanceModel model(rates);
+  model.record({.flops = 1e6, .bytes = 1e7}, 1);
+  model.record({.flops = 1e9, .bytes = 1e7}, 5);
+  EXPECT_DOUBLE_EQ(model.predict({.flops = 1e6, .bytes = 1e7}), 1);
+  EXPECT_DOUBLE_EQ(model.predict({.flops = 4e9, .bytes = 4e7}), 20);
+}
+
 void teach(const std::filesystem::path& folder, const char* codelet, double seconds) {
   ModelStore store(folder, "device", rates);
   store.model(codelet, "1").record(megabyte, seconds);
@@ -121,6 +177,27 @@ TEST(ModelStore, OpensFormat1AndDistrustsADamagedFile) {
   EXPECT_DOUBLE_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").predict(megabyte), 7);
   std::ofstream(path) << stored.substr(0, 60);
   EXPECT_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").sample_count(), 0);
+}
+
+TEST(ModelStore, KeepsFormat1TimingsWhenItSavesAndNoticesAChangedDigit) {
+  const TemporaryFolder folder(testing::TempDir());
+  const auto path = ModelStore(folder.path(), "device", rates).path();
+  std::ofstream(path)
+      << R"({"format":1,"device":"device","codelets":{"first":{"version":"1","seconds_per_byte":[[19,[7e-6]]]}}})";
+  teach(folder.path(), "second", 5);
+  EXPECT_DOUBLE_EQ(
+      ModelStore(folder.path(), "device", rates).model("first", "1").predict({.flops = 1e9, .bytes = 1e6}),
+      7);
+  std::string stored = read_file(path).value_or("");
+  std::ofstream(path) << stored.replace(stored.find("7e-06"), 1, "8");
+  EXPECT_EQ(ModelStore(folder.path(), "device", rates).model("second", "1").sample_count(), 0);
+}
+
+TEST(ModelStore, OpensFormat2) {
+  const TemporaryFolder folder(testing::TempDir());
+  std::ofstream(ModelStore(folder.path(), "device", rates).path())
+      << R"({"checksum":"703327450a04f17c","codelets":{"first":{"timings":[[[19,0],[7e-06]]],"version":"1"}},"device":"device","format":2})";
+  EXPECT_DOUBLE_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").predict(megabyte), 7);
 }
 
 }  // namespace

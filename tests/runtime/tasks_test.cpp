@@ -21,9 +21,8 @@ namespace {
 using Doubles = Buffer<double>;
 
 template <class... Values>
-concept CanAdd = requires(Runtime runtime, Values... values) {
-  runtime.submit(dense::vector_add, values...);
-};
+concept CanAdd =
+    requires(Runtime runtime, Values... values) { runtime.submit(dense::vector_add, values...); };
 
 static_assert(CanAdd<Use<double, Access::update>, double, Use<double, Access::read>>);
 static_assert(CanAdd<Use<double, Access::update>, float, Use<double, Access::read>>);
@@ -188,7 +187,72 @@ TEST(OnAnyRanks, ASumHasTheBitsOfAddingTheBlocksInOrder) {
   }
 }
 
-TEST(Numa, ATileIsOnlyWrittenOnItsOwnNode) {
+std::vector<double> speeds_rising_by(double factor, int ranks) {
+  std::vector<double> speeds{1};
+  while (std::ssize(speeds) < ranks) speeds.push_back(speeds.back() * factor);
+  return speeds;
+}
+
+TEST(OnAnyRanks, RebalancingAGridKeepsEveryCellAndWhatLiesBeyondItsEdges) {
+  Runtime runtime({.devices = {DeviceKind::cpu}, .tile_bytes = 4096});
+  const int ranks = runtime.ranks().count();
+  TiledGrid grid(runtime, GridShape{2, {61, 45, 1}, {Edge::fixed, Edge::fixed}}, 3);
+  const Box padded{{{{-3, 64}, {-3, 48}, {0, 1}}}};
+  std::vector<double> values(static_cast<std::size_t>(padded.size()));
+  std::iota(values.begin(), values.end(), 1);
+  GridField<double> field(grid);
+  GridField<double> swapped(grid);
+  swapped.store(padded, values);
+  std::swap(field, swapped);
+
+  for (const double factor : {3.0, 0.01, 1.0}) {
+    const auto speeds = speeds_rising_by(factor, ranks);
+    grid.rebalance(speeds);
+    const double due = 61 * 45 * speeds[0] / std::reduce(speeds.begin(), speeds.end());
+    EXPECT_NEAR(grid.partition().share_of(0).size(), due, 45 * ranks);
+    for (std::size_t index = 0; index < grid.tiles().size(); ++index) {
+      const GridTile& tile = grid.tiles()[index];
+      const HostView elements(read(field[index]));
+      int wrong = 0;
+      for_each_cell(tile.padded, [&](Index3 cell) {
+        wrong += elements[tile.layout(cell)] != values[Layout::dense(padded)(cell)] ? 1 : 0;
+      });
+      EXPECT_EQ(wrong, 0);
+    }
+    field.exchange_halos();
+  }
+}
+
+TEST(OnAnyRanks, TheBalancerGivesARankThatTurnsSlowLessWork) {
+  static const Codelet nap{
+      .name = "nap", .cpu = [](const Launch& launch, const DeviceContext&) {
+        std::this_thread::sleep_for(std::chrono::duration<double>(launch.arguments[1].as<double>()));
+      }};
+  Runtime runtime({.devices = {DeviceKind::cpu}, .cpus = 1});
+  const int rank = runtime.ranks().rank();
+  const int ranks = runtime.ranks().count();
+  const Doubles token = filled(runtime, runtime.allocate<double>(1), 0);
+  double share = 1.0 / ranks;
+  Balancer balancer(
+      runtime,
+      [&] {
+        return Balancer::Load{share, 0};
+      },
+      [&](std::span<const double> speeds) {
+        share = speeds[rank] / std::reduce(speeds.begin(), speeds.end());
+      });
+  constexpr int rounds = 24;
+  for (int round = 0; round < rounds && ranks > 1; ++round) {
+    const double slowness = rank == 0 && round >= 6 ? 4 : 1;
+    runtime.submit(Kernel<TRIGA_UPDATE(double), double>{&nap}, update(token), 0.1 * share * slowness);
+    balancer.end_round(1000);
+  }
+  if (rank == 0) {
+    EXPECT_NEAR(share, 1.0 / (1 + 4 * (ranks - 1)), 0.07);
+  }
+}
+
+TEST(Numa, TheTasksOfATileStayOnOneNode) {
   if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "this needs two cores";
   detail::Environment environment;
   environment.impose("HWLOC_SYNTHETIC", "package:2 numa:1 core:1 pu:1");

@@ -7,6 +7,7 @@
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::gemm {
 namespace {
@@ -29,6 +30,13 @@ class ExampleSource final : public SourceOf<ExampleSource> {
   int seed_;
 };
 
+class Nowhere final : public Sink {
+ public:
+  [[nodiscard]] bool takes_transpose() const override { return false; }
+  void write(const Block& /*block*/, std::span<const char> /*numbers*/) const override {}
+  void commit() override {}
+};
+
 }  // namespace
 
 void refuse_in_single_precision(const std::string& file, double value) {
@@ -41,9 +49,11 @@ Matrix open_matrix(Workspace& workspace, const std::filesystem::path& path) {
   if (formats::read_start(path, formats::npy_magic.size()) == formats::npy_magic)
     return open_npy_matrix(path);
   const auto header = formats::read_matrix_market_header(path);
+  const auto make_source = header.is_coordinate ? make_coordinate_text_source : make_array_text_source;
+  // A rehearsal reads no tile, and so has nothing parsed.
   return {.name = path.string(),
-          .source = (header.is_coordinate ? make_coordinate_text_source : make_array_text_source)(workspace,
-                                                                                                  header),
+          .source =
+              is_rehearsal(workspace.runtime) ? example_matrix(0, 0).source : make_source(workspace, header),
           .window = {{0, header.rows}, {0, header.columns}},
           .is_text = true};
 }
@@ -78,6 +88,7 @@ std::unique_ptr<Sink> create_sink(Workspace& workspace, const Output& output, co
     throw Error(fmt::format("{}: no space: no disk holds {} x {} numbers", output.path.string(),
                             whole.rows.size(), whole.columns.size()));
   }
+  if (is_rehearsal(workspace.runtime)) return std::make_unique<Nowhere>();
   if (output.format() == Output::Format::npy) return make_npy_sink(workspace, output, whole, precision);
   if (output.format() == Output::Format::tiles) return make_tiles_sink(workspace, output, whole, precision);
   return make_text_sink(workspace, output, whole, precision);

@@ -1,0 +1,17 @@
+#include "apps/gemm/exercise.hpp"
+
+#include <cmath>
+
+#include "apps/gemm/shares.hpp"
+#include "runtime/resources.hpp"
+
+namespace triga::gemm {
+
+void exercise(Runtime& runtime, std::int64_t bytes) {
+  const int workers = resources_of(runtime).workers;
+  const auto edge = static_cast<int>(std::sqrt(static_cast<double>(bytes) / workers / 24));
+  time_products<double>(runtime, edge, 3);
+  time_products<float>(runtime, edge, 3);
+}
+
+}  // namespace triga::gemm

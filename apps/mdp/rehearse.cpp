@@ -1,0 +1,40 @@
+#include "apps/mdp/rehearse.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/mdp/iterate.hpp"
+#include "runtime/rehearsal.hpp"
+
+namespace triga::mdp {
+namespace {
+
+/// Without a discount or a horizon nothing bounds their number.
+constexpr double assumed_sweeps = 1000;
+/// Enough for short rows to have been copied to their quicker layout.
+constexpr std::int64_t sweeps_to_warm_up = 26;
+
+std::int64_t count_sweeps(const ModelSummary& summary, const Options& options) {
+  if (options.horizon) return *options.horizon;
+  const double reward =
+      std::max({summary.highest_reward_size, summary.lowest_reward_size, options.tolerance});
+  const double needed = options.discount < 1 ? std::log(options.tolerance * (1 - options.discount) / reward) /
+                                                   std::log(options.discount)
+                                             : assumed_sweeps;
+  const std::int64_t sweeps = std::llround(std::clamp(std::ceil(needed), 1.0, 1e7));
+  return std::min(sweeps, options.max_iterations.value_or(sweeps));
+}
+
+}  // namespace
+
+Solution rehearse(Runtime& runtime, Model model, const Options& options) {
+  const std::int64_t sweeps = count_sweeps(model.summary, options);
+  const bool is_dense = model.dense_actions > 0;
+  Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
+  Iterate iterate(bellman, 0);
+  rehearse_rounds(runtime, sweeps, is_dense ? 2 : sweeps_to_warm_up, 2,
+                  [&](std::int64_t some) { iterate.improve(some); });
+  return {.iterations = sweeps, .sweeps = sweeps};
+}
+
+}  // namespace triga::mdp

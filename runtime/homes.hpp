@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/runtime.hpp"
+
+namespace triga {
+namespace detail {
+class HomePlan;
+}
+
+/// Where a row of equal tiles that are used round after round should stay: on which accelerator, or on the
+/// cores of which NUMA node. A task runs at the home of the first of its buffers that has one. See
+/// docs/balancing.md.
+class Homes {
+ public:
+  Homes() = default;
+  /// `tile_bytes` are those of all the buffers that belong to one tile.
+  Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes);
+
+  template <class T>
+  void settle(const Buffer<T>& buffer, std::int64_t tile) const {
+    if (buffer.storage()) settle(*buffer.storage(), tile);
+  }
+
+ private:
+  void settle(detail::Storage& storage, std::int64_t tile) const;
+
+  std::int64_t tiles_ = 0;
+  std::shared_ptr<detail::HomePlan> plan_;
+};
+
+}  // namespace triga

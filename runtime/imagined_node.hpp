@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace triga {
+
+struct ImaginedDevice {
+  std::string name;
+  /// In double precision, per second.
+  double peak_flops = 0;
+  /// Of its memory, in bytes per second.
+  double bandwidth = 0;
+  std::int64_t memory = 0;
+};
+
+/// A machine that is known by its peak rates alone. Tasks can be rehearsed for it, but not run.
+struct ImaginedNode {
+  int cores = 1;
+  /// All of the cores together.
+  ImaginedDevice cpu;
+  int accelerators = 0;
+  /// Each of them. They count as CUDA devices.
+  ImaginedDevice accelerator;
+};
+
+}  // namespace triga

@@ -1,0 +1,30 @@
+#pragma once
+
+// A runtime with `RuntimeOptions::rehearses` writes its tasks down instead of running them. Its buffers hold
+// what the host wrote, and zeros elsewhere. See docs/prediction.md.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "runtime/runtime.hpp"
+#include "runtime/task_graph.hpp"
+
+namespace triga {
+
+bool is_rehearsal(const Runtime& runtime);
+
+/// Collective. Stands for `submit(count)` in a rehearsal, where the rounds are all alike. Of many, it submits
+/// `warm_up`, then `sample`, then twice that. The difference between the last two leaves out the time that
+/// the workers take to start and finish, and counts for all the other rounds.
+void rehearse_rounds(Runtime& runtime, std::int64_t count, std::int64_t warm_up, std::int64_t sample,
+                     const std::function<void(std::int64_t)>& submit);
+
+/// Collective. Ends the rehearsal, and gives this rank's part of it.
+TaskGraph finish_rehearsal(Runtime& runtime);
+
+/// Calls `work` for each of `count` ranks that exist only in this process, each on a node of its own. They
+/// take turns, and can only rehearse. Throws what they throw.
+void imagine_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work);
+
+}  // namespace triga

@@ -40,7 +40,8 @@ def test_tiles_and_schedulers_change_no_bit(triga, case, flags):
 
 @pytest.mark.parametrize("devices", ["opencl", "cpu,opencl"])
 def test_devices_change_no_bit(triga, case, devices):
-    report = assert_same(triga, case, "--devices", devices, "--tile-size", "12K", "--steps-per-exchange", 2)
+    flags = ("--sched", "eager", "--tile-size", "12K", "--steps-per-exchange", 2)
+    report = assert_same(triga, case, "--devices", devices, *flags)
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 

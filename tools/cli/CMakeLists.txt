@@ -3,17 +3,27 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(triga
   advect_command.cpp
+  compare_command.cpp
+  comparison.cpp
   devices_command.cpp
   flags.cpp
+  forecasts.cpp
   gemm_commands.cpp
+  invocation.cpp
   main.cpp
   mdp_command.cpp
-  report.cpp)
-target_link_libraries(triga PRIVATE Triga::mdp CLI11::CLI11 nlohmann_json::nlohmann_json)
+  model_commands.cpp
+  recording.cpp
+  report.cpp
+  simulate_command.cpp)
+target_link_libraries(triga PRIVATE Triga::mdp Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_libraries(triga PRIVATE Triga::gemm)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga)
+if(TARGET triga-simulator)
+  add_dependencies(triga triga-simulator)
+endif()
 target_link_libraries(triga PRIVATE Triga::advect)

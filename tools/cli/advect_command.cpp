@@ -10,6 +10,7 @@
 #include "apps/advect/result_file.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 
@@ -18,6 +19,7 @@ namespace {
 
 struct AdvectFlags {
   std::optional<std::string> example;
+  std::vector<std::int64_t> cells;
   advect::ReadOptions reading;
   advect::Options solving;
   std::optional<std::int64_t> steps;
@@ -57,7 +59,15 @@ void declare_problem(Flags& command, AdvectFlags& flags) {
   const Flag input = command.action(
       "INPUT", "FILE", "An .npz or NetCDF file of tracers, and of Courant numbers unless --dt is given",
       [&](const std::string& path) { reading.input = path; });
-  const Flag example = command.value("--example", "NAME", flags.example, "cone or sphere").excludes(input);
+  const Flag example =
+      command.value("--example", "NAME", flags.example, "cone, sphere or waves").excludes(input);
+  command
+      .action("--cells", "LIST", "Of the waves, along each axis (default 1024,1024)",
+              [&](const std::string& list) {
+                for (const std::string& word : split_at_commas(list))
+                  parse_into(flags.cells.emplace_back(), word);
+              })
+      .needs(example);
   command.value("--steps", "N", flags.steps, "Time steps (for an example, as published)");
   command
       .action("--tracer", "NAME", "An array of INPUT; repeatable (default psi and every psi_...)",
@@ -131,6 +141,8 @@ void check(const AdvectFlags& flags) {
   const advect::ReadOptions& reading = flags.reading;
   if (!reading.input && !flags.example && (reading.releases.empty() || reading.winds.empty()))
     throw InputError("give an INPUT file, --wind with --release, or --example NAME");
+  if (!flags.cells.empty() && flags.example != "waves")
+    throw InputError("--cells: only the waves have no fixed size");
   if (!flags.steps && !flags.example) throw InputError("give --steps N");
   if (const double dt = reading.step_seconds.value_or(1); !(dt > 0 && std::isfinite(dt)))
     throw InputError("--dt must be a number of seconds above 0");
@@ -149,7 +161,8 @@ void check(const AdvectFlags& flags) {
 
 advect::Problem open_problem(const AdvectFlags& flags, advect::Options& options, bool warns) {
   if (flags.example) {
-    advect::Example example = advect::make_example(*flags.example);
+    advect::Example example =
+        flags.cells.empty() ? advect::make_example(*flags.example) : advect::make_waves(flags.cells);
     advect::set_boundaries(example.problem, flags.reading.boundaries);
     options.steps = flags.steps.value_or(example.steps);
     return example.problem;
@@ -162,7 +175,8 @@ advect::Problem open_problem(const AdvectFlags& flags, advect::Options& options,
 
 void describe(const advect::Problem& problem, const advect::Options& options, const advect::Result& result,
               Report& report) {
-  const advect::TracerSummary& first = result.tracers.front();
+  const advect::TracerSummary first =
+      result.tracers.empty() ? advect::TracerSummary{} : result.tracers.front();
   report.result = {{"cells", problem.cells()},
                    {"shape", problem.trimmed(problem.shape)},
                    {"steps", options.steps},
@@ -192,12 +206,12 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   Ranks& ranks = runtime.ranks();
   const Stopwatch opening;
   std::optional<advect::PlotFile> plot;
-  if (flags.plot) plot.emplace(*flags.plot, ranks);
+  if (flags.plot && !is_rehearsal(runtime)) plot.emplace(*flags.plot, ranks);
   std::optional<advect::ResultFile> output;
   advect::Options options = flags.solving;
   advect::Problem problem;
   ranks.together([&] { problem = open_problem(flags, options, ranks.rank() == 0); });
-  if (flags.output) output.emplace(*flags.output, ranks, options).prepare(problem);
+  if (flags.output && !is_rehearsal(runtime)) output.emplace(*flags.output, ranks, options).prepare(problem);
   Report report{.read_seconds = opening.seconds()};
 
   const Stopwatch solving;
@@ -211,6 +225,7 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   report.read_seconds += result.read_seconds;
   report.solve_seconds = solving.seconds() - result.read_seconds - report.write_seconds;
   describe(problem, options, result, report);
+  if (options.substep) report.assumption = "that no step has to be divided";
   return report;
 }
 
@@ -223,7 +238,8 @@ Command add_advect_command(CommandLine& line) {
   declare_method(command, *flags);
   return {.flags = command,
           .check = [=] { check(*flags); },
-          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); },
+          .sizes = {"cells", "shape", "steps"}};
 }
 
 }  // namespace triga::cli

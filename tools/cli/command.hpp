@@ -3,6 +3,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
+#include <vector>
 
 #include "runtime/runtime.hpp"
 #include "tools/cli/flags.hpp"
@@ -22,6 +23,8 @@ struct Report {
   std::string summary;
   /// Why there is no good answer, if there is none. It makes the exit status 1.
   std::string failure;
+  /// What a rehearsal took for granted.
+  std::string assumption;
 };
 
 struct Command {
@@ -30,13 +33,25 @@ struct Command {
   std::function<void()> check;
   /// Collective.
   std::function<Report(Runtime&)> run;
+  /// Of a solver: the fields of its result that also hold after a rehearsal.
+  std::vector<std::string> sizes;
+  /// Collective. In place of `run`, for a command that needs no runtime of its own.
+  std::function<Report(Ranks&, const std::vector<std::string>& words)> drive;
+  /// Whether `drive` is given the words after "--".
+  bool runs_another = false;
+
+  [[nodiscard]] bool is_solver() const { return !sizes.empty(); }
 };
 
 Command add_advect_command(CommandLine& line);
+Command add_calibrate_command(CommandLine& line);
+Command add_compare_command(CommandLine& line);
 Command add_devices_command(CommandLine& line);
 Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);
 Command add_gemm_plan_command(Flags gemm);
 Command add_mdp_command(CommandLine& line);
+Command add_models_command(CommandLine& line);
+Command add_simulate_command(CommandLine& line);
 
 }  // namespace triga::cli

@@ -68,6 +68,10 @@ Flag Flag::repeatable() {
   return Flag(option_->multi_option_policy(CLI::MultiOptionPolicy::TakeAll));
 }
 
+Flag Flag::any_number() {
+  return Flag(option_->expected(0, -1)->allow_extra_args());
+}
+
 Flags Flags::add_command(const std::string& name, const std::string& help) {
   const auto refuse_earlier_flags = [outer = command_, name](std::size_t /*words_left*/) {
     if (!outer->parse_order().empty())
@@ -82,11 +86,13 @@ void Flags::group(const std::string& heading) {
 
 Flag Flags::action(const std::string& name, const std::string& value_name, const std::string& help,
                    const std::function<void(const std::string&)>& action) {
+  const std::string rest = name.substr(name.find(',') + 1);
+  const std::string long_name = rest.substr(0, rest.find(','));
   const auto act_on_each = [=](const CLI::results_t& texts) {
     try {
       for (const std::string& text : texts) action(text);
     } catch (const InputError& error) {
-      throw InputError(name.substr(name.find(',') + 1) + ": " + error.what());
+      throw InputError(long_name + ": " + error.what());
     }
     return true;
   };

@@ -37,6 +37,8 @@ class Flag {
   Flag required();
   /// Its action then runs once for each use.
   Flag repeatable();
+  /// For a positional argument, which then takes all the words that are left.
+  Flag any_number();
 
  private:
   CLI::Option* option_;

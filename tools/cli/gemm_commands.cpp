@@ -71,14 +71,14 @@ void declare_product(Flags& command, GemmFlags& flags) {
   declare_output(command, flags);
 }
 
-void check_product(const Flags& command, GemmFlags& flags) {
+void check_product(const Flags& command, GemmFlags& flags, bool needs_output = true) {
   gemm::Problem& problem = flags.problem;
   if (problem.example ? command.has("A") : !command.has("B")) {
     throw InputError(problem.example ? "--example stands in for A and B"
                                      : "give two matrices, A and B; see --help");
   }
   if (problem.example.value_or(0) < 0) throw InputError("--example: a size cannot be negative");
-  if (!command.has("--output")) throw InputError("give the result's file with -o");
+  if (needs_output && !command.has("--output")) throw InputError("give the result's file with -o");
   if (problem.c && !command.has("--beta")) problem.beta = 1;
   if (!problem.c && problem.beta != 0)
     throw InputError("--beta needs the matrix that it scales; give --c FILE");
@@ -205,7 +205,7 @@ Command add_gemm_command(CommandLine& line) {
   command.group("Product");
   command.value("--example", "N", flags->problem.example, "Two built-in N x N matrices in place of A and B");
   const auto check = [=] {
-    check_product(command, *flags);
+    check_product(command, *flags, !command.has("--dry-run"));
     const auto& c = flags->problem.c;
     if (std::error_code absent; (command.has("--rows") || command.has("--columns")) && c &&
                                 std::filesystem::equivalent(*c, flags->output.path, absent)) {
@@ -213,8 +213,10 @@ Command add_gemm_command(CommandLine& line) {
                        flags->output.path.string() + " would be lost; give -o another file");
     }
   };
-  return {
-      .flags = command, .check = check, .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); }};
+  return {.flags = command,
+          .check = check,
+          .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); },
+          .sizes = {"m", "n", "k", "precision", "passes"}};
 }
 
 Command add_gemm_plan_command(Flags gemm) {

@@ -1,6 +1,3 @@
-#include <fmt/core.h>
-
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <memory>
@@ -9,37 +6,10 @@
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
-#include "tools/cli/report.hpp"
+#include "tools/cli/invocation.hpp"
 
 namespace triga::cli {
 namespace {
-
-struct CommonFlags {
-  RuntimeOptions runtime{.show_progress = true};
-  bool json = false;
-  int verbosity = 0;
-};
-
-void declare_common_flags(Flags command, CommonFlags& flags) {
-  RuntimeOptions& options = flags.runtime;
-  command.group("Machine");
-  command.action("--devices", "LIST", "auto (default), or any of cpu,cuda,opencl",
-                 [&](const std::string& list) { options.devices = parse_devices(list); });
-  command.value("--cpus", "N", options.cpus, "CPU workers per rank");
-  command.value("--sched", "NAME", options.scheduler, "A StarPU policy, such as eager, lws or dmdas");
-  command.action("--memory", "SIZE", "Budget per rank, such as 8G; the rest streams from disk",
-                 [&](const std::string& size) { options.memory = parse_bytes(size); });
-  command.action("--device-memory", "SIZE", "Budget per device",
-                 [&](const std::string& size) { options.device_memory = parse_bytes(size); });
-  command.action("--scratch", "DIR", "For data beyond --memory (default $TMPDIR or /var/tmp)",
-                 [&](const std::string& folder) { options.scratch = folder; });
-  command.action("--tile-size", "SIZE", "Bytes per tile (default: chosen for the workers)",
-                 [&](const std::string& size) { options.tile_bytes = parse_bytes(size); });
-
-  command.group("Reporting");
-  command.toggle("--json", flags.json, "Print one JSON object in place of the summary");
-  command.counter("-v,--verbose", flags.verbosity, "Log more; twice for every iteration");
-}
 
 void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
@@ -47,39 +17,15 @@ void print(const std::string& text) {
   }
 }
 
-void execute(const Command& command, const CommonFlags& flags, const std::shared_ptr<Ranks>& ranks,
-             const Stopwatch& clock) {
-  if (flags.verbosity > 0)
-    log::set_level(flags.verbosity > 1 && ranks->rank() == 0 ? log::Level::debug : log::Level::info);
-  if (command.check) ranks->together(command.check);
-  Runtime runtime(flags.runtime, ranks);
-  Run run{.command = command.flags.command(), .scheduler = runtime.scheduler()};
-  ranks->together([&] { run.report = command.run(runtime); });
-  run.ranks = runtime.statistics();
-  run.total_seconds = clock.seconds();
-  if (ranks->rank() == 0) print(flags.json ? as_json(run) : as_text(run));
-  if (!run.report.failure.empty()) throw Error(run.report.failure);
-}
-
-void parse_and_execute(int count, const char* const* words, const std::shared_ptr<Ranks>& ranks,
-                       const Stopwatch& clock) {
-  CommandLine line;
-  CommonFlags flags;
-  const Command gemm = add_gemm_command(line);
-  const std::array commands{add_mdp_command(line),
-                            gemm,
-                            add_gemm_plan_command(gemm.flags),
-                            add_convert_command(line),
-                            add_advect_command(line),
-                            add_devices_command(line)};
-  for (const Command& command : commands) declare_common_flags(command.flags, flags);
-  if (const auto answer = line.parse(count, words)) {
+void execute(std::vector<std::string> words, const std::shared_ptr<Ranks>& ranks, const Stopwatch& clock) {
+  const Invocation invocation(std::move(words));
+  if (const auto& answer = invocation.answer()) {
     if (ranks->rank() == 0) print(*answer);
     return;
   }
-  for (const Command& command : commands) {
-    if (command.flags.is_chosen()) execute(command, flags, ranks, clock);
-  }
+  const Run run = invocation.perform(ranks, clock);
+  if (ranks->rank() == 0) print(invocation.flags().json ? as_json(run) : as_text(run));
+  if (!run.report.failure.empty()) throw Error(run.report.failure);
 }
 
 }  // namespace
@@ -97,7 +43,7 @@ int main(int count, char** words) {
   };
   try {
     ranks = std::make_shared<triga::Ranks>();
-    triga::cli::parse_and_execute(count, words, ranks, clock);
+    triga::cli::execute({words + 1, words + count}, ranks, clock);
     return 0;
   } catch (const triga::InputError& error) {
     return fail(2, error.what());

@@ -6,6 +6,7 @@
 #include "apps/mdp/solve.hpp"
 #include "apps/mdp/write_solution.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 
@@ -141,7 +142,7 @@ void describe(const MdpFlags& flags, const mdp::Options& options, const mdp::Mod
 
 Report run(Runtime& runtime, const MdpFlags& flags) {
   std::optional<mdp::SolutionFile> output;
-  if (flags.output) output.emplace(*flags.output, runtime.ranks());
+  if (flags.output && !is_rehearsal(runtime)) output.emplace(*flags.output, runtime.ranks());
 
   Report report;
   const Stopwatch reading;
@@ -164,6 +165,7 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
   if (output) output->write(solution, outline.info, options.policy_per_step);
   report.write_seconds = writing.seconds();
   describe(flags, options, outline, solution, report);
+  if (!options.horizon) report.assumption = "that many sweeps of value iteration; most models need far fewer";
   return report;
 }
 
@@ -175,7 +177,8 @@ Command add_mdp_command(CommandLine& line) {
   declare(command, *flags);
   return {.flags = command,
           .check = [=] { check(*flags, command); },
-          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); },
+          .sizes = {"states", "choices", "transitions", "model_bytes", "sweeps"}};
 }
 
 }  // namespace triga::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "perfmodels/forecast.hpp"
+#include "perfmodels/platform.hpp"
+#include "runtime/task_graph.hpp"
+
+namespace triga::perfmodels {
+
+/// `TRIGA_SIMULATOR`, or else the module beside this program. Throws `Error` if it is not there.
+std::filesystem::path find_simulator();
+
+/// Runs a graph on each node of the platform, under StarPU's own schedulers on SimGrid. Throws `Error` if the
+/// simulator fails.
+std::vector<Forecast> simulate(const Platform& platform, std::span<const TaskGraph> graphs);
+
+}  // namespace triga::perfmodels

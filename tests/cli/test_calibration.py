@@ -1,0 +1,86 @@
+"""`triga calibrate` fills the store of models, and `triga models` moves them between stores."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from driver import FOREST, Triga
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(name="fresh")
+def with_an_empty_store(triga, tmp_path):
+    return Triga(triga.program, tmp_path)
+
+
+def models_of(triga):
+    return {model["codelet"]: model for model in triga.report("models")["result"]["models"]}
+
+
+def kernels_declared_in(*folders):
+    sources = [path.read_text() for folder in folders for path in (ROOT / folder).glob("*.hpp")]
+    return set(re.findall(r"^TRIGA_KERNEL\((\w+)", "\n".join(sources), re.MULTILINE))
+
+
+def test_every_rank_times_every_codelet_at_several_sizes(fresh):
+    sweeps = fresh.report("calibrate", "mdp", "gemm", "--seconds", 0.01, ranks=2)["result"]["sweeps"]
+    expected = [(rank, workload) for rank in (0, 1) for workload in ("runtime", "mdp", "gemm")]
+    assert [(sweep["rank"], sweep["workload"]) for sweep in sweeps] == expected
+    models = models_of(fresh)
+    for codelet in kernels_declared_in("codelets/mdp") | {"dgemm", "sgemm", "vector_dots", "gather_pick"}:
+        assert len(models[codelet]["points"]) >= 2, codelet
+    assert "advect_steps_double" not in models
+
+
+def test_a_calibrated_machine_guesses_no_time(fresh):
+    run = ("advect", "--example", "sphere", "--dry-run")
+    assert "advect_steps_double" in fresh.report(*run)["result"]["untimed_codelets"]
+    fresh.run("calibrate", "advect", "--seconds", 0.01)
+    assert fresh.report(*run)["result"]["untimed_codelets"] == []
+
+
+def test_jobs_that_end_at_once_keep_each_others_models(fresh):
+    runs = [FOREST, ("advect", "--example", "waves", "--cells", 50), ("gemm", "--example", 9, "-o", "c.npy")]
+    jobs = [fresh.start(*run, stdout=subprocess.DEVNULL, stderr=None) for run in runs]
+    assert [job.wait() for job in jobs] == [0, 0, 0]
+    assert {"sparse_backup", "advect_steps_double", "dgemm"} <= set(models_of(fresh))
+
+
+def test_exported_models_arrive_whole_and_damaged_ones_not_at_all(fresh, tmp_path):
+    fresh.run(*FOREST)
+    fresh.run("models", "--export", "all.json", "--plot", "all.svg")
+    assert "sparse_backup" in [label.text for label in ElementTree.parse(tmp_path / "all.svg").iter()]
+    (tmp_path / "elsewhere").mkdir()
+    other = Triga(fresh.program, tmp_path / "elsewhere")
+
+    exported = json.loads((tmp_path / "all.json").read_text())
+    (tmp_path / "resaved.json").write_text(json.dumps(exported, indent=1), encoding="utf-16")
+    exported["devices"][0]["codelets"]["sparse_backup"]["timings"][0][1][0] *= 2
+    (tmp_path / "changed.json").write_text(json.dumps(exported))
+    (tmp_path / "cut.json").write_text(json.dumps(exported)[:200])
+    for name, cause in (
+        ("changed.json", "checksum"),
+        ("cut.json", "line 1"),
+        ("absent.json", "cannot be read"),
+    ):
+        message = other.run("models", "import", tmp_path / name, status=2).stderr
+        assert name in message
+        assert cause in message
+    assert models_of(other) == {}
+    other.run("models", "import", tmp_path / "resaved.json")
+    assert models_of(other) == models_of(fresh)
+
+
+def test_a_damaged_store_is_named_and_measured_again(fresh, tmp_path):
+    fresh.run(*FOREST)
+    (stored,) = (tmp_path / "home/models").glob("*.json")
+    stored.write_text(stored.read_text().replace("e-", "e+", 1))
+    assert "damaged" in fresh.run("models").stderr
+    assert models_of(fresh) == {}
+    fresh.run(*FOREST)
+    assert "sparse_backup" in models_of(fresh)

@@ -1,0 +1,114 @@
+"""`--dry-run` and `triga simulate` follow the solver's real tasks, and their times add up."""
+
+import json
+
+import pytest
+
+from driver import strict_json
+
+RUNS = [
+    "advect --example waves --cells 300,200 --steps 40 --steps-per-exchange 2 --tile-size 256K",
+    "mdp --example dense --states 400 --horizon 50 --tile-size 1M",
+    "mdp --example maze --states 10000 --horizon 60 --tile-size 256K",
+    "gemm --example 500",
+]
+NODE = {
+    "cpu": {"cores": 2, "gflops": 20, "gigabytes_per_second": 1e5, "memory_gib": 64},
+    "network": {"gigabytes_per_second": 10, "latency_microseconds": 1},
+}
+
+
+@pytest.fixture(scope="module")
+def simulate(triga):
+    if not (triga.program.parent / "triga-simulator.so").exists():
+        pytest.skip("this build has no simulator")
+
+    def run(flags, solver, status=0):
+        done = triga.run("simulate", "--json", *flags.split(), "--", *solver.split(), status=status)
+        return strict_json(done.stdout)["result"] if status == 0 else done.stderr
+
+    return run
+
+
+def saved(path, platform):
+    path.write_text(json.dumps(platform))
+    return path
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("run", RUNS)
+def test_a_dry_run_counts_the_real_tasks_and_writes_nothing(triga, tmp_path, run, ranks):
+    words = [*run.split(), "--devices", "cpu", "-o", tmp_path / ("c.npy" if "gemm" in run else "out.npz")]
+    dry = triga.report(*words, "--dry-run", ranks=ranks)
+    assert not list(tmp_path.iterdir())
+    assert sum(worker["tasks"] for worker in dry["workers"]) == 0
+    real = triga.report(*words, "--shares", "even", ranks=ranks)
+    predicted = dry["result"]
+    # The real run also has tasks that set it up and measure its result.
+    assert predicted["tasks"] == pytest.approx(sum(worker["tasks"] for worker in real["workers"]), rel=0.15)
+    assert predicted["network_bytes"] == pytest.approx(real["bytes_moved"]["network"], rel=0.05)
+    sizes = predicted.keys() & real["result"].keys()
+    assert sizes
+    assert all(predicted[name] == real["result"][name] for name in sizes)
+
+
+def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
+    run = ("advect", "--example", "waves", "--steps", 1, "--devices", "cpu", "--cells")
+    predicted = triga.report(*run, "2048,2048", "--dry-run")["result"]
+    assert predicted["memory_bytes"] == pytest.approx(
+        triga.report(*run, "2048,2048")["peak_memory_bytes"][0], rel=0.15
+    )
+    huge = triga.report(*run, "40000,40000", "--dry-run", "--memory", "1G")
+    assert huge["result"]["disk_bytes"] == pytest.approx(3 * 8 * 40000**2, rel=0.1)
+    assert huge["peak_memory_bytes"][0] < 200 << 20
+
+
+@pytest.mark.parametrize("nodes", [1, 4])
+def test_a_simulated_product_takes_its_flops_over_the_rate(simulate, tmp_path, nodes):
+    result = simulate(
+        f"--platform {saved(tmp_path / 'node.json', NODE)} --nodes {nodes}", "gemm --example 6000"
+    )
+    assert result["simulated"]
+    assert result["predicted_seconds"] == pytest.approx(2 * 6000**3 / (nodes * 20e9 * 0.85), rel=0.13)
+
+
+def test_a_slow_network_takes_the_halos_bytes_over_its_rate(simulate, tmp_path):
+    slow = saved(
+        tmp_path / "node.json", NODE | {"network": NODE["network"] | {"gigabytes_per_second": 0.001}}
+    )
+    result = simulate(f"--platform {slow} --nodes 2", RUNS[0])
+    assert result["predicted_seconds"] == pytest.approx(result["network_bytes"] / 2 / 1e6, rel=0.15)
+
+
+def test_the_two_predictions_of_this_machine_agree(triga, simulate):
+    run = "advect --example waves --steps 500"
+    dry = triga.report(*run.split(), "--dry-run")["result"]
+    simulated = simulate("", run)
+    assert simulated["tasks"] == dry["tasks"]
+    assert simulated["predicted_seconds"] == pytest.approx(dry["predicted_seconds"], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "run", ["advect --example waves --cells 4096,4096", "mdp --example dense --states 8000 --horizon 900"]
+)
+def test_both_gpus_work_and_the_cores_beside_them_do_no_harm(simulate, run):
+    alone = simulate("--platform cane --devices cuda", run)
+    assert all(worker["busy_seconds"] > 0.7 * alone["predicted_seconds"] for worker in alone["workers"])
+    assert simulate("--platform cane", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"netwrok": {}}, 'there is no key "netwrok"'),
+        ({"cpu": NODE["cpu"] | {"cores": 0}}, "cpu: cores must be a number from 1 to 128"),
+        ({"accelerators": {"count": 1}}, "accelerators: "),
+    ],
+)
+def test_a_faulty_platform_is_refused_with_its_key(simulate, tmp_path, change, cause):
+    message = simulate(f"--platform {saved(tmp_path / 'node.json', NODE | change)}", RUNS[0], status=2)
+    assert f"node.json: {cause}" in message
+
+
+def test_an_error_of_the_solver_is_the_simulations(simulate):
+    assert "absent.npz" in simulate("--nodes 3", "advect absent.npz --steps 1", status=2)

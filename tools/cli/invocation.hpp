@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/stopwatch.hpp"
+#include "tools/cli/report.hpp"
+
+namespace triga::cli {
+
+struct CommonFlags {
+  RuntimeOptions runtime{.show_progress = true};
+  bool json = false;
+  int verbosity = 0;
+  bool analyses = false;
+  std::optional<std::string> trace;
+  std::optional<std::string> report;
+};
+
+/// A command line that has been parsed. Its flags refer to it, so it stays where it is.
+class Invocation {
+ public:
+  /// Without the program's name. Throws `InputError`.
+  explicit Invocation(std::vector<std::string> words);
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+
+  /// The help or the version, if that is all that was asked for. There is then no command.
+  [[nodiscard]] const std::optional<std::string>& answer() const { return answer_; }
+  [[nodiscard]] const Command& command() const { return command_.value(); }
+  [[nodiscard]] const CommonFlags& flags() const { return flags_; }
+
+  /// Collective. `clock` began with the command. Only rank 0's result is whole.
+  [[nodiscard]] Run perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& clock = {}) const;
+
+ private:
+  std::vector<std::string> words_;
+  /// Those after "--", for a command that runs another.
+  std::vector<std::string> inner_words_;
+  CommandLine line_;
+  CommonFlags flags_;
+  std::optional<Command> command_;
+  std::optional<std::string> answer_;
+};
+
+/// Declares the flags that describe the machine for a command that runs another, and adds those given to
+/// `words`.
+void forward_machine_flags(Flags& command, std::vector<std::string>& words);
+
+/// Throws `InputError` unless `words` are a solver's command that is fit to run.
+void require_solver(const std::vector<std::string>& words);
+
+/// For people; a word with a blank in it is quoted.
+std::string join_words(const std::vector<std::string>& words);
+
+/// Returns `path`. Throws `InputError` if it has another extension.
+std::string with_extension(const std::string& path, const std::string& extension);
+
+}  // namespace triga::cli

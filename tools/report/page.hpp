@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+
+#include "apps/formats/output_file.hpp"
+#include "runtime/trace.hpp"
+
+namespace triga::report {
+
+/// One HTML file that needs nothing else. `run` is what `--json --analyse` prints, with the `command_line`.
+void write_page(formats::OutputFile& output, const nlohmann::ordered_json& run,
+                std::span<const RankTrace> traces);
+
+}  // namespace triga::report

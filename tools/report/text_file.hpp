@@ -1,0 +1,48 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <nlohmann/json.hpp>
+
+#include "apps/formats/file.hpp"
+#include "apps/formats/output_file.hpp"
+
+namespace triga::report {
+
+/// Writes a long text piece by piece. A failed write throws `Error`.
+class TextFile {
+ public:
+  explicit TextFile(formats::OutputFile& output)
+      : output_(output), file_(formats::File::create(output.temporary(), output.path().string())) {}
+
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    constexpr std::size_t piece = 1 << 20;
+    fmt::format_to(std::back_inserter(pending_), format, std::forward<Args>(args)...);
+    if (pending_.size() >= piece) flush();
+  }
+
+  /// Commits the file.
+  void finish() {
+    flush();
+    output_.commit();
+  }
+
+ private:
+  void flush() {
+    file_.append(pending_);
+    pending_.clear();
+  }
+
+  formats::OutputFile& output_;
+  formats::File file_;
+  fmt::memory_buffer pending_;
+};
+
+/// On one line. Bytes that are not UTF-8 are replaced.
+inline std::string compact(const nlohmann::ordered_json& value) {
+  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+}  // namespace triga::report

@@ -11,10 +11,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
   list(APPEND TRIGA_KERNEL_OPTIONS "-mtune-ctrl=^use_gather")
 endif()
 
-# Sets OUTPUT to the text of FILE as a C++ string literal that OpenCL C can compile.
+# Sets OUTPUT to the text of FILE as a C++ string literal that OpenCL C can compile. The headers of
+# codelets/ that FILE itself includes come first.
 function(triga_embed_opencl output file)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  file(READ "${file}" text)
+  file(STRINGS "${file}" parts REGEX "^#include \"codelets/")
+  list(TRANSFORM parts REPLACE "^#include \"(.*)\"" "${PROJECT_SOURCE_DIR}/\\1")
+  set(text "")
+  foreach(part IN LISTS parts ITEMS "${file}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${part}")
+    file(READ "${part}" part_text)
+    string(APPEND text "${part_text}")
+  endforeach()
   string(REGEX REPLACE "\n(#include |#pragma once|namespace |}  // namespace)[^\n]*" "\n" text "\n${text}")
   string(REGEX REPLACE "\nTRIGA_KERNEL\\([^;]*;" "\n" text "${text}")
   set(${output} "R\"triga(${text})triga\"" PARENT_SCOPE)

@@ -9,6 +9,23 @@
 #include "runtime/grid_kernels.hpp"
 
 namespace triga {
+namespace {
+
+/// The same copies for each component, where those lie `from_size` and `to_size` elements apart.
+std::vector<detail::BoxCopy> for_components(const std::vector<detail::BoxCopy>& copies, int components,
+                                            std::int64_t from_size, std::int64_t to_size) {
+  std::vector<detail::BoxCopy> all;
+  for (int component = 0; component < components; ++component) {
+    for (detail::BoxCopy copy : copies) {
+      copy.from.offset += component * from_size;
+      copy.to.offset += component * to_size;
+      all.push_back(copy);
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 template <class Real>
 struct GridField<Real>::Exchange {
@@ -17,20 +34,23 @@ struct GridField<Real>::Exchange {
     Runtime& runtime = field.grid().runtime();
     first_tag = runtime.engine()->next_tag;
     runtime.engine()->next_tag += plan.tag_count;
-    for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(link.size));
+    const int components = field.components();
+    for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(components * link.size));
     for (std::size_t tile = 0; tile < plan.tiles.size(); ++tile) {
+      const std::int64_t size = field.grid().tiles()[tile].size;
       auto& pack = packing.emplace_back();
       const int source = pack.add_buffer(Operand(read(field[tile])));
       for (const std::size_t link : plan.tiles[tile].outgoing) {
-        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))), plan.links[link].packing);
+        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))),
+                        for_components(plan.links[link].packing, components, size, plan.links[link].size));
       }
       auto& unpack = unpacking.emplace_back();
       const int target = unpack.add_buffer(Operand(update(field[tile])));
       for (const std::size_t link : plan.tiles[tile].incoming) {
         unpack.add_copies(unpack.add_buffer(Operand(read(messages[link]))), target,
-                          plan.links[link].unpacking);
+                          for_components(plan.links[link].unpacking, components, plan.links[link].size, size));
       }
-      unpack.add_copies(target, target, plan.tiles[tile].wrapping);
+      unpack.add_copies(target, target, for_components(plan.tiles[tile].wrapping, components, size, size));
     }
   }
 
@@ -41,10 +61,11 @@ struct GridField<Real>::Exchange {
 };
 
 template <class Real>
-GridField<Real>::GridField(const TiledGrid& grid) : grid_(&grid) {
+GridField<Real>::GridField(const TiledGrid& grid, int components) : grid_(&grid), components_(components) {
+  if (components < 1) throw Error("a field needs at least one component");
   Runtime& runtime = grid.runtime();
   for (const GridTile& tile : grid.tiles()) {
-    tiles_.push_back(runtime.allocate<Real>(tile.size));
+    tiles_.push_back(runtime.allocate<Real>(components * tile.size));
     runtime.submit(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), write(tiles_.back()));
   }
 }
@@ -77,6 +98,7 @@ void GridField<Real>::exchange_halos() {
 template <class Real>
 void GridField<Real>::assign(const GridField& other) {
   if (other.grid_ != grid_) throw Error("a field cannot be assigned one of another grid");
+  if (other.components_ != components_) throw Error("a field cannot be assigned one with other components");
   for (std::size_t tile = 0; tile < tiles_.size() && &other != this; ++tile) {
     const Layout flat{.strides = {0, 0, 1}};
     const std::array whole{detail::BoxCopy{{1, 1, tiles_[tile].size()}, flat, flat}};
@@ -88,7 +110,8 @@ void GridField<Real>::assign(const GridField& other) {
 }
 
 template <class Real>
-void GridField<Real>::store(const Box& box, std::span<const double> values) {
+void GridField<Real>::store(const Box& box, std::span<const double> values, int component) {
+  if (component < 0 || component >= components_) throw Error("the field has no such component");
   if (std::ssize(values) != box.size()) throw Error("the values to store do not fill their box");
   for (std::size_t index = 0; index < tiles_.size(); ++index) {
     const GridTile& tile = grid_->tiles()[index];
@@ -96,14 +119,15 @@ void GridField<Real>::store(const Box& box, std::span<const double> values) {
     if (images.empty()) continue;
     const HostView elements(update(tiles_[index]));
     for (const Box& image : images) {
-      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image), elements.span().data(),
+      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image), &elements[component * tile.size],
                  tile.layout);
     }
   }
 }
 
 template <class Real>
-std::vector<Real> GridField<Real>::gather(const Box& box) const {
+std::vector<Real> GridField<Real>::gather(const Box& box, int component) const {
+  if (component < 0 || component >= components_) throw Error("the field has no such component");
   Ranks& ranks = grid_->runtime().ranks();
   const Box mine = overlap(box, grid_->partition().share_of(ranks.rank()));
   std::vector<Real> values(static_cast<std::size_t>(mine.size()));
@@ -111,7 +135,7 @@ std::vector<Real> GridField<Real>::gather(const Box& box) const {
     const GridTile& tile = grid_->tiles()[index];
     if (const Box common = overlap(box, tile.cells); !common.empty()) {
       const HostView elements(read(tiles_[index]));
-      copy_cells(common, elements.span().data(), tile.layout, values.data(), Layout::dense(mine));
+      copy_cells(common, &elements[component * tile.size], tile.layout, values.data(), Layout::dense(mine));
     }
   }
   if (ranks.count() == 1 && mine.size() == box.size()) return values;

@@ -9,17 +9,19 @@
 
 namespace triga {
 
-/// A `double` or `float` for each cell of a grid, as a buffer for each of this rank's tiles.
+/// A `double` or `float` for each cell of a grid, as a buffer for each of this rank's tiles. A field of several
+/// components keeps them one after another, `GridTile::size` apart, and exchanges their halos together.
 template <class Real>
 class GridField {
  public:
   /// Collective. It starts as zeros, which the workers write, so that they touch its memory first.
-  explicit GridField(const TiledGrid& grid);
+  explicit GridField(const TiledGrid& grid, int components = 1);
   ~GridField();
   GridField(GridField&& other) noexcept;
   GridField& operator=(GridField&& other) noexcept;
 
   [[nodiscard]] const TiledGrid& grid() const { return *grid_; }
+  [[nodiscard]] int components() const { return components_; }
   const Buffer<Real>& operator[](std::size_t tile) const { return tiles_[tile]; }
 
   /// Collective. Submits the tasks and messages that fill every halo, corners included, and does not wait. A
@@ -31,15 +33,16 @@ class GridField {
 
   /// Puts the values of `box`, given in C order, wherever this rank holds those cells, halos included. Along
   /// an axis that is not periodic, `box` may reach beyond the grid.
-  void store(const Box& box, std::span<const double> values);
+  void store(const Box& box, std::span<const double> values, int component = 0);
 
   /// Collective. The values of `box` in C order on rank 0, and nothing on the others.
-  [[nodiscard]] std::vector<Real> gather(const Box& box) const;
+  [[nodiscard]] std::vector<Real> gather(const Box& box, int component = 0) const;
 
  private:
   struct Exchange;
 
   const TiledGrid* grid_;
+  int components_;
   std::vector<Buffer<Real>> tiles_;
   std::unique_ptr<Exchange> exchange_;
 };

@@ -16,3 +16,4 @@ target_compile_definitions(triga_codelets PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(triga_codelets PRIVATE ${CMAKE_DL_LIBS})
 
 add_subdirectory(advect)
+add_subdirectory(hydro)

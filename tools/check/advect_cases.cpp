@@ -4,24 +4,11 @@
 #include "codelets/advect/step.hpp"
 #include "codelets/advect/upkeep.hpp"
 #include "runtime/grid_kernels.hpp"
-#include "runtime/launcher.hpp"
 #include "tools/check/checker.hpp"
+#include "tools/check/host_launcher.hpp"
 
 namespace triga::check {
 namespace {
-
-/// Runs the kernels that an accelerator would, by their CPU loops.
-class HostLauncher final : public Launcher {
- public:
-  void start(const Codelet& codelet, const Launch& launch) override { codelet.cpu(launch, {}); }
-  Argument scratch(std::size_t bytes) override {
-    memory_.resize(bytes);
-    return {.bits = std::bit_cast<std::uintptr_t>(memory_.data()), .bytes = bytes, .is_buffer = true};
-  }
-
- private:
-  std::vector<std::byte> memory_;
-};
 
 template <class Real>
 std::vector<Real> random_field(Checker& checker, std::int64_t size, double centre, double spread) {

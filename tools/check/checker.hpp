@@ -82,6 +82,7 @@ void check_advect_codelets(Checker& checker);
 void check_dense_codelets(Checker& checker);
 /// It comes last, because the runtime takes no more tasks once a vendor's library is found missing.
 void check_gemm_codelets(Checker& checker);
+void check_hydro_codelets(Checker& checker);
 void check_mdp_codelets(Checker& checker);
 
 }  // namespace triga::check

@@ -1,4 +1,5 @@
 add_subdirectory(formats)
 add_subdirectory(gemm)
 add_subdirectory(advect)
+add_subdirectory(hydro)
 add_subdirectory(mdp)

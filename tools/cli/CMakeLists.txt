@@ -6,6 +6,7 @@ add_executable(triga
   devices_command.cpp
   flags.cpp
   gemm_commands.cpp
+  hydro_command.cpp
   main.cpp
   mdp_command.cpp
   report.cpp)
@@ -17,3 +18,4 @@ target_compile_options(triga PRIVATE -O0)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga)
 target_link_libraries(triga PRIVATE Triga::advect)
+target_link_libraries(triga PRIVATE Triga::hydro)

@@ -37,6 +37,7 @@ Command add_devices_command(CommandLine& line);
 Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);
 Command add_gemm_plan_command(Flags gemm);
+Command add_hydro_command(CommandLine& line);
 Command add_mdp_command(CommandLine& line);
 
 }  // namespace triga::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "apps/hydro/problem.hpp"
+
+namespace triga::hydro {
+
+/// The coordinate along which a problem's density is best drawn, and its exact value there if that is known.
+struct Profile {
+  /// The coordinate is the distance from this point, if there is one, and otherwise that along `axis`.
+  std::optional<Point> center;
+  int axis = 0;
+  /// For a gas without boundaries. It may be empty.
+  std::function<double(double)> exact_density;
+};
+
+/// Recognises a shock tube, a point blast in cold gas, and Noh's implosion, whatever their numbers.
+Profile profile_of(const Problem& problem, double time);
+
+}  // namespace triga::hydro

@@ -1,0 +1,97 @@
+#include "apps/hydro/mesh.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/resources.hpp"
+
+namespace triga::hydro {
+namespace {
+
+/// It depends on the problem alone, because it changes the order of sums.
+int turn_for(const Index3& zones) {
+  constexpr std::int64_t long_enough = 24;
+  return std::ranges::max({0, 1, 2}, {},
+                          [&](int turn) { return std::min(zones[(turn + 2) % 3], long_enough); });
+}
+
+std::int64_t divide_up(std::int64_t size, std::int64_t parts) {
+  return (size + parts - 1) / parts;
+}
+
+/// Neighbouring tiles compute the same forces along their border, so there are as few as keep the workers
+/// level.
+std::int64_t count_tiles(std::int64_t cells, const Resources& resources, std::int64_t bytes_per_cell) {
+  const bool is_mixed = resources.level_tiles > resources.workers;
+  const std::int64_t fewest_cells = is_mixed ? 16'384 : 2048;
+  // The margin is for halos, and for the tiles on their way in and out.
+  const std::int64_t most_cells =
+      std::clamp<std::int64_t>(resources.task_bytes / (8 * bytes_per_cell), 64, std::int64_t{1} << 20);
+  const std::int64_t needed = divide_up(cells, most_cells);
+  const std::int64_t level = divide_up(needed, resources.level_tiles) * resources.level_tiles;
+  return std::max(needed, std::min(level, cells / fewest_cells));
+}
+
+/// The shape of about `count` tiles for which a worker's share, with its borders, is smallest.
+Index3 shape_tiles(const Index3& share, std::int64_t count, std::int64_t border) {
+  Index3 best = share;
+  double least_cost = std::numeric_limits<double>::infinity();
+  for (std::int64_t planes = std::min(count, share[0]); planes >= 1; --planes) {
+    for (std::int64_t rows = std::min(divide_up(count, planes), share[1]); rows >= 1; --rows) {
+      const std::int64_t columns = std::min(divide_up(count, planes * rows), share[2]);
+      const Index3 shape{divide_up(share[0], planes), divide_up(share[1], rows),
+                         divide_up(share[2], columns)};
+      auto cost = static_cast<double>(divide_up(planes * rows * columns, count));
+      for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t extra = shape[axis] == share[axis] ? 0 : border * (axis == 2 ? 4 : 1);
+        cost *= static_cast<double>(shape[axis] + extra);
+      }
+      if (cost < least_cost) std::tie(least_cost, best) = std::pair(cost, shape);
+    }
+  }
+  return best;
+}
+
+GridPartition partition_for(Runtime& runtime, const Scheme& scheme, int states) {
+  const GridShape shape = scheme.grid_shape();
+  const std::int64_t state_bytes = scheme.components() * std::int64_t{sizeof(double)};
+  double bytes = static_cast<double>(states * state_bytes) / runtime.ranks().count();
+  for (const std::int64_t cells : shape.cells) bytes *= static_cast<double>(cells + 2 * scheme.halo());
+  runtime.ranks().together([&] { runtime.require_room(bytes); });
+
+  const Resources resources = resources_of(runtime);
+  if (runtime.ranks().any(resources.tile_bytes.has_value())) return {runtime, shape, {2 * state_bytes}};
+  const Box share = GridPartition(runtime, shape, {1}).share_of(0);
+  const std::int64_t count =
+      std::ranges::max(runtime.ranks().from_each(count_tiles(share.size(), resources, 2 * state_bytes)));
+  return {runtime, shape, {1, shape_tiles(share.shape(), count, scheme.halo())}};
+}
+
+}  // namespace
+
+Mesh::Mesh(Runtime& runtime, const Problem& problem, int states)
+    : problem_(problem),
+      turn_(turn_for(problem.zones)),
+      scheme_(make_scheme()),
+      grid_(runtime, partition_for(runtime, scheme_, states), scheme_.halo()) {}
+
+Scheme Mesh::make_scheme() const {
+  // Too little to show in the total mass.
+  constexpr double vacuum_share = 1e-15;
+  Scheme scheme{.zones = to_grid(problem_.zones),
+                .spacing = to_grid(Point{problem_.spacing(0), problem_.spacing(1), problem_.spacing(2)}),
+                .gamma = problem_.gamma,
+                .vacuum = std::numeric_limits<double>::infinity(),
+                .damping = problem_.damping,
+                .motion = problem_.motion};
+  for (const Region& region : problem_.regions) {
+    if (region.density) scheme.vacuum = std::min(scheme.vacuum, vacuum_share * *region.density);
+  }
+  const auto boundaries = to_grid(problem_.boundaries);
+  for (int end = 0; end < 6; ++end) {
+    if (boundaries[end / 2][end % 2] == Boundary::reflecting) scheme.walls |= 1 << end;
+  }
+  return scheme;
+}
+
+}  // namespace triga::hydro

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "apps/formats/output_file.hpp"
+#include "apps/hydro/snapshot.hpp"
+
+namespace triga::hydro {
+
+/// A picture of every zone's density against its distance or coordinate, over the exact one if that is known.
+class DensityPlot {
+ public:
+  /// Collective. Throws `InputError` at once if the file cannot be written.
+  DensityPlot(const std::filesystem::path& path, Ranks& ranks);
+
+  /// Collective.
+  void write(const Snapshot& snapshot);
+
+ private:
+  Ranks& ranks_;
+  std::optional<formats::OutputFile> file_;
+};
+
+}  // namespace triga::hydro

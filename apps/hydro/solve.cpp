@@ -1,0 +1,89 @@
+#include "apps/hydro/solve.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "apps/hydro/initial_state.hpp"
+#include "apps/hydro/stepper.hpp"
+#include "runtime/log.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga::hydro {
+namespace {
+
+std::string describe_tangle(const Snapshot& snapshot, const Index3& zone) {
+  constexpr std::array remedies{
+      "--mesh ale or --mesh eulerian, or a larger hourglass under [method]",
+      "--mesh eulerian, or a larger domain if a free surface has folded",
+      "a smaller courant or larger viscosities under [method], or milder contrasts"};
+  const Problem& problem = snapshot.mesh.problem();
+  const std::vector<double> mine = snapshot.gather(Quantity::center, cube_at(zone, 1));
+  const auto center = snapshot.mesh.grid().runtime().ranks().all_gather<double>(mine);
+  return fmt::format(
+      "{}: the mesh tangled at zone ({}, {}, {}), near ({:.4g}, {:.4g}, {:.4g}), in cycle {} at time {:.9g}; "
+      "try {}",
+      problem.source, zone[0], zone[1], zone[2], center[0], center[1], center[2], snapshot.cycle + 1,
+      snapshot.time, remedies.at(static_cast<std::size_t>(problem.motion)));
+}
+
+void compare_totals(const Totals& start, const Totals& end, Result& result) {
+  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : part; };
+  result.mass_change = share(end.mass - start.mass + end.escaped_mass, start.mass);
+  result.energy_change = share(end.energy - start.energy + end.escaped_energy, start.energy);
+  result.mass_escaped = share(end.escaped_mass, start.mass);
+  result.energy_escaped = share(end.escaped_energy, start.energy);
+}
+
+Result run(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
+  const Stopwatch setup;
+  const Mesh mesh(runtime, problem, Stepper::state_count);
+  const Index3 tile = mesh.to_problem(mesh.grid().partition().largest_tile());
+  log::info("{} tiles of up to {} x {} x {} nodes", mesh.grid().tiles().size(), tile[0], tile[1], tile[2]);
+  Stepper stepper(mesh, initial_state(mesh), options.max_cycles);
+  const Clock& clock = stepper.clock();
+  const auto now = [&] { return Snapshot{mesh, stepper.state(), clock.time, clock.cycle}; };
+  const Totals start = now().totals();
+  Result result{.setup_seconds = setup.seconds()};
+  if (observer && !stepper.is_finished()) observer(now());
+  runtime.start_compute_clock();
+
+  Progress progress = runtime.progress("hydro");
+  while (!stepper.is_finished()) {
+    if (const auto zone = stepper.advance()) {
+      result.failure = describe_tangle(now(), *zone);
+      break;
+    }
+    // The workers go on with the next cycle meanwhile.
+    if (observer && !stepper.is_finished() && std::ranges::binary_search(problem.output_times, clock.time))
+      observer(now());
+    progress.update(std::max(clock.time / problem.end_time,
+                             static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
+  }
+  runtime.wait();
+
+  compare_totals(start, now().totals(), result);
+  result.cycles = clock.cycle;
+  result.repeated_cycles = stepper.repeated_cycles();
+  result.time = clock.time;
+  result.folded_zones = now().count_folded();
+  if (result.folded_zones > 0 && result.failure.empty() && runtime.ranks().rank() == 0) {
+    log::warning(
+        "{}: {} of {} zones end with an inverted corner, and the result is rough there; --mesh {} avoids "
+        "that",
+        problem.source, result.folded_zones, problem.zone_count(),
+        problem.motion == MeshMotion::lagrangian ? "ale" : "eulerian");
+  }
+  if (observer) observer({mesh, stepper.state(), clock.time, clock.cycle, true, !result.failure.empty()});
+  return result;
+}
+
+}  // namespace
+
+Result solve(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
+  Result result;
+  runtime.ranks().together([&] { result = run(runtime, problem, options, observer); });
+  return result;
+}
+
+}  // namespace triga::hydro

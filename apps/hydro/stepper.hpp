@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "apps/hydro/mesh.hpp"
+#include "runtime/grid_field.hpp"
+
+namespace triga::hydro {
+
+/// With the state's field, all that a run needs to go on with the same bits.
+struct Clock {
+  double time = 0;
+  std::int64_t cycle = 0;
+  /// For the coming cycle and the one after it, before they are shortened to meet an output time.
+  double step = 0;
+  double next_step = 0;
+  double longest_step = 0;
+};
+
+/// Runs cycles. A cycle's step is chosen from the cycle two before it, so the next one is already submitted
+/// while the ranks agree on this one's limit, and no worker waits for that. A cycle that proves too long is
+/// taken again from the state before it, which is why there are three states.
+class Stepper {
+ public:
+  static constexpr int state_count = 3;
+
+  /// Collective. Without a clock it starts at time 0, and finds the first step. `state` has its halos filled.
+  Stepper(const Mesh& mesh, GridField<double> state, std::int64_t last_cycle,
+          std::optional<Clock> clock = {});
+
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  /// At the time of `clock()`, with its halos filled.
+  [[nodiscard]] const GridField<double>& state() const { return states_[clock_.cycle % state_count]; }
+  [[nodiscard]] bool is_finished() const { return is_last(clock_); }
+  [[nodiscard]] std::int64_t repeated_cycles() const { return repeated_cycles_; }
+
+  /// Collective. Completes one cycle. If no step is short enough, or a folded zone has all but stopped the
+  /// run, it returns the zone to blame, in the problem's axes, and the state stays as it is.
+  std::optional<Index3> advance();
+
+ private:
+  /// The zone that allows the shortest step, whose inverse is `rate`.
+  struct Limit {
+    double rate = -1;
+    Index3 zone{};
+
+    /// Among equals the first zone wins, whatever the tiles.
+    void include(const Limit& other);
+  };
+
+  [[nodiscard]] bool is_last(const Clock& clock) const;
+  [[nodiscard]] double next_stop(const Clock& clock) const;
+  [[nodiscard]] double step_from(const Clock& clock) const;
+  [[nodiscard]] bool is_stalled_by(const Index3& zone) const;
+  [[nodiscard]] Clock after(const Clock& clock) const;
+  void submit(const Clock& clock);
+  [[nodiscard]] Limit collect(std::int64_t cycle) const;
+
+  const Mesh& mesh_;
+  const TiledGrid& grid_;
+  std::int64_t last_cycle_;
+  Clock clock_;
+  std::vector<GridField<double>> states_;
+  /// For each tile, of even and of odd cycles.
+  std::array<std::vector<Buffer<double>>, 2> surveys_;
+  bool is_submitted_ = false;
+  std::int64_t repeated_cycles_ = 0;
+};
+
+}  // namespace triga::hydro

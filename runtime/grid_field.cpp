@@ -47,8 +47,9 @@ struct GridField<Real>::Exchange {
       auto& unpack = unpacking.emplace_back();
       const int target = unpack.add_buffer(Operand(update(field[tile])));
       for (const std::size_t link : plan.tiles[tile].incoming) {
-        unpack.add_copies(unpack.add_buffer(Operand(read(messages[link]))), target,
-                          for_components(plan.links[link].unpacking, components, plan.links[link].size, size));
+        unpack.add_copies(
+            unpack.add_buffer(Operand(read(messages[link]))), target,
+            for_components(plan.links[link].unpacking, components, plan.links[link].size, size));
       }
       unpack.add_copies(target, target, for_components(plan.tiles[tile].wrapping, components, size, size));
     }
@@ -119,8 +120,8 @@ void GridField<Real>::store(const Box& box, std::span<const double> values, int 
     if (images.empty()) continue;
     const HostView elements(update(tiles_[index]));
     for (const Box& image : images) {
-      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image), &elements[component * tile.size],
-                 tile.layout);
+      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image),
+                 &elements[component * tile.size], tile.layout);
     }
   }
 }

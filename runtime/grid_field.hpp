@@ -9,8 +9,9 @@
 
 namespace triga {
 
-/// A `double` or `float` for each cell of a grid, as a buffer for each of this rank's tiles. A field of several
-/// components keeps them one after another, `GridTile::size` apart, and exchanges their halos together.
+/// A `double` or `float` for each cell of a grid, as a buffer for each of this rank's tiles. A field of
+/// several components keeps them one after another, `GridTile::size` apart, and exchanges their halos
+/// together.
 template <class Real>
 class GridField {
  public:

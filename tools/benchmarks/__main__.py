@@ -21,7 +21,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cores", type=int, metavar="N", help="cores for both sides; default all")
     parser.add_argument("--repeats", type=int, metavar="N", help="runs behind each median; default 3")
     parser.add_argument("--scratch", type=Path, metavar="DIR", help="keep the models here for the next run")
+    parser.add_argument("--lulesh", type=Path, metavar="FILE", help="a LULESH binary, for hydro-lulesh")
     arguments = parser.parse_args()
+    if arguments.lulesh and not (arguments.lulesh.is_file() and os.access(arguments.lulesh, os.X_OK)):
+        parser.error(f"--lulesh: {arguments.lulesh} is not a program")
     available = len(os.sched_getaffinity(0))
     if arguments.cores is not None and not 1 <= arguments.cores <= available:
         parser.error(f"--cores must be from 1 to {available}")
@@ -65,7 +68,8 @@ def main() -> int:
         scratch = arguments.scratch or Path(temporary)
         scratch.mkdir(parents=True, exist_ok=True)
         repeats = arguments.repeats or (1 if arguments.quick else 3)
-        bench = Bench(Path(os.environ["TRIGA_PROGRAM"]), cores, repeats, arguments.quick, scratch.resolve())
+        program, lulesh = Path(os.environ["TRIGA_PROGRAM"]), arguments.lulesh and arguments.lulesh.resolve()
+        bench = Bench(program, cores, repeats, arguments.quick, scratch.resolve(), lulesh)
         results = {name: report.measure(name, row, bench) for name, row in rows.items()}
 
     print(report.as_json(bench, results) if arguments.json else report.as_table(bench, results))

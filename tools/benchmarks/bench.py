@@ -16,6 +16,10 @@ class BenchError(Exception):
     """A row could not be measured, or Triga's answer was wrong."""
 
 
+class NoPeerError(Exception):
+    """A row needs a program that the user has not named, which is no failure."""
+
+
 @dataclass(frozen=True)
 class Ratio:
     name: str
@@ -36,6 +40,7 @@ class Bench:
     repeats: int
     quick: bool
     scratch: Path
+    lulesh: Path | None = None
 
     def triga(self, *arguments: object, cores: list[int] | None = None, ranks: int = 1) -> Report:
         """Runs Triga with one CPU worker for each core, shared out over the ranks."""

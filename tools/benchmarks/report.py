@@ -8,13 +8,14 @@ from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 
-from benchmarks.bench import Bench, BenchError, Ratio, Row
+from benchmarks.bench import Bench, BenchError, NoPeerError, Ratio, Row
 
 
 @dataclass
 class Result:
     ratios: list[Ratio] = field(default_factory=list)
     error: str | None = None
+    skipped: str | None = None
 
 
 def measure(name: str, row: Row, bench: Bench) -> Result:
@@ -26,6 +27,8 @@ def measure(name: str, row: Row, bench: Bench) -> Result:
             result.ratios.append(ratio)
     except BenchError as error:
         result.error = str(error)
+    except NoPeerError as error:
+        result.skipped = str(error)
     return result
 
 
@@ -38,6 +41,7 @@ def as_json(bench: Bench, results: dict[str, Result]) -> str:
     rows = {
         name: {
             "error": result.error,
+            "skipped": result.skipped,
             "ratios": [asdict(ratio) | {"met": ratio.met} for ratio in result.ratios],
         }
         for name, result in results.items()
@@ -58,4 +62,5 @@ def as_table(bench: Bench, results: dict[str, Result]) -> str:
     lines = [heading + (", small sizes that the targets are not meant for" if bench.quick else "")]
     lines += ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
     lines += [f"{name} FAILED: {result.error}" for name, result in results.items() if result.error]
+    lines += [f"{name} SKIPPED: {result.skipped}" for name, result in results.items() if result.skipped]
     return "\n".join(lines)

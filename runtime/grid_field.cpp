@@ -11,6 +11,23 @@
 #include "runtime/grid_kernels.hpp"
 
 namespace triga {
+namespace {
+
+/// The same copies for each component, where those lie `from_size` and `to_size` elements apart.
+std::vector<detail::BoxCopy> for_components(const std::vector<detail::BoxCopy>& copies, int components,
+                                            std::int64_t from_size, std::int64_t to_size) {
+  std::vector<detail::BoxCopy> all;
+  for (int component = 0; component < components; ++component) {
+    for (detail::BoxCopy copy : copies) {
+      copy.from.offset += component * from_size;
+      copy.to.offset += component * to_size;
+      all.push_back(copy);
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 template <class Real>
 struct GridField<Real>::Exchange {
@@ -19,20 +36,24 @@ struct GridField<Real>::Exchange {
     Runtime& runtime = field.grid().runtime();
     first_tag = runtime.engine()->next_tag;
     runtime.engine()->next_tag += plan.tag_count;
-    for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(link.size));
+    const int components = field.components();
+    for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(components * link.size));
     for (std::size_t tile = 0; tile < plan.tiles.size(); ++tile) {
+      const std::int64_t size = field.grid().tiles()[tile].size;
       auto& pack = packing.emplace_back();
       const int source = pack.add_buffer(Operand(read(field[tile])));
       for (const std::size_t link : plan.tiles[tile].outgoing) {
-        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))), plan.links[link].packing);
+        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))),
+                        for_components(plan.links[link].packing, components, size, plan.links[link].size));
       }
       auto& unpack = unpacking.emplace_back();
       const int target = unpack.add_buffer(Operand(update(field[tile])));
       for (const std::size_t link : plan.tiles[tile].incoming) {
-        unpack.add_copies(unpack.add_buffer(Operand(read(messages[link]))), target,
-                          plan.links[link].unpacking);
+        unpack.add_copies(
+            unpack.add_buffer(Operand(read(messages[link]))), target,
+            for_components(plan.links[link].unpacking, components, plan.links[link].size, size));
       }
-      unpack.add_copies(target, target, plan.tiles[tile].wrapping);
+      unpack.add_copies(target, target, for_components(plan.tiles[tile].wrapping, components, size, size));
     }
   }
 
@@ -43,12 +64,13 @@ struct GridField<Real>::Exchange {
 };
 
 template <class Real>
-GridField<Real>::GridField(const TiledGrid& grid)
-    : address_(std::make_shared<GridField*>(this)), grid_(&grid) {
+GridField<Real>::GridField(const TiledGrid& grid, int components)
+    : address_(std::make_shared<GridField*>(this)), grid_(&grid), components_(components) {
+  if (components < 1) throw Error("a field needs at least one component");
   grid.enrol(address_, [address = address_.get()](const TiledGrid& next) { (*address)->move_to(next); });
   Runtime& runtime = grid.runtime();
   for (const GridTile& tile : grid.tiles()) {
-    tiles_.push_back(runtime.allocate<Real>(tile.size));
+    tiles_.push_back(runtime.allocate<Real>(components * tile.size));
     grid.homes().settle(tiles_.back(), std::ssize(tiles_) - 1);
     runtime.submit(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), write(tiles_.back()));
   }
@@ -57,7 +79,7 @@ GridField<Real>::GridField(const TiledGrid& grid)
 template <class Real>
 GridField<Real>::~GridField() = default;
 template <class Real>
-GridField<Real>::GridField(GridField&& other) noexcept : grid_(other.grid_) {
+GridField<Real>::GridField(GridField&& other) noexcept : grid_(other.grid_), components_(other.components_) {
   *this = std::move(other);
 }
 
@@ -66,6 +88,7 @@ GridField<Real>& GridField<Real>::operator=(GridField&& other) noexcept {
   address_ = std::move(other.address_);
   if (address_) *address_ = this;
   grid_ = other.grid_;
+  components_ = other.components_;
   tiles_ = std::move(other.tiles_);
   exchange_ = std::move(other.exchange_);
   return *this;
@@ -73,7 +96,7 @@ GridField<Real>& GridField<Real>::operator=(GridField&& other) noexcept {
 
 template <class Real>
 void GridField<Real>::move_to(const TiledGrid& next) {
-  GridField moved(next);
+  GridField moved(next, components_);
   detail::regrid(*this, moved);
   tiles_ = std::move(moved.tiles_);
   exchange_.reset();
@@ -100,6 +123,7 @@ void GridField<Real>::exchange_halos() {
 template <class Real>
 void GridField<Real>::assign(const GridField& other) {
   if (other.grid_ != grid_) throw Error("a field cannot be assigned one of another grid");
+  if (other.components_ != components_) throw Error("a field cannot be assigned one with other components");
   for (std::size_t tile = 0; tile < tiles_.size() && &other != this; ++tile) {
     const Layout flat{.strides = {0, 0, 1}};
     const std::array whole{detail::BoxCopy{{1, 1, tiles_[tile].size()}, flat, flat}};
@@ -111,7 +135,8 @@ void GridField<Real>::assign(const GridField& other) {
 }
 
 template <class Real>
-void GridField<Real>::store(const Box& box, std::span<const double> values) {
+void GridField<Real>::store(const Box& box, std::span<const double> values, int component) {
+  if (component < 0 || component >= components_) throw Error("the field has no such component");
   if (std::ssize(values) != box.size()) throw Error("the values to store do not fill their box");
   for (std::size_t index = 0; index < tiles_.size(); ++index) {
     const GridTile& tile = grid_->tiles()[index];
@@ -119,14 +144,15 @@ void GridField<Real>::store(const Box& box, std::span<const double> values) {
     if (images.empty()) continue;
     const HostView elements(update(tiles_[index]));
     for (const Box& image : images) {
-      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image), elements.span().data(),
-                 tile.layout);
+      copy_cells(overlap(image, tile.padded), values.data(), Layout::dense(image),
+                 &elements[component * tile.size], tile.layout);
     }
   }
 }
 
 template <class Real>
-std::vector<Real> GridField<Real>::gather(const Box& box) const {
+std::vector<Real> GridField<Real>::gather(const Box& box, int component) const {
+  if (component < 0 || component >= components_) throw Error("the field has no such component");
   Ranks& ranks = grid_->runtime().ranks();
   const Box mine = overlap(box, grid_->partition().share_of(ranks.rank()));
   std::vector<Real> values(static_cast<std::size_t>(mine.size()));
@@ -134,7 +160,7 @@ std::vector<Real> GridField<Real>::gather(const Box& box) const {
     const GridTile& tile = grid_->tiles()[index];
     if (const Box common = overlap(box, tile.cells); !common.empty()) {
       const HostView elements(read(tiles_[index]));
-      copy_cells(common, elements.span().data(), tile.layout, values.data(), Layout::dense(mine));
+      copy_cells(common, &elements[component * tile.size], tile.layout, values.data(), Layout::dense(mine));
     }
   }
   if (ranks.count() == 1 && mine.size() == box.size()) return values;

@@ -41,15 +41,28 @@ Buffer<Real> own_buffer(const GridField<Real>& field, Index3 place) {
   return field[Layout::dense(partition.places_in(partition.share_of(rank)))(place)];
 }
 
+/// Where a buffer keeps the cells of a field's components.
+struct Side {
+  Operand buffer;
+  Layout layout;
+  std::int64_t component_size = 0;
+
+  [[nodiscard]] Layout from(Index3 first, int component) const {
+    return {layout(first) + component * component_size, layout.strides};
+  }
+};
+
 template <class Real>
-void submit_copy(Runtime& runtime, const Box& cells, const Operand& from, Layout source, const Operand& to,
-                 Layout target) {
-  source.offset = source(cells.first());
-  target.offset = target(cells.first());
+void submit_copy(const GridField<Real>& field, const Box& cells, const Side& source, const Side& target) {
   CopyTask<Real> task;
-  const int first = task.add_buffer(from);
-  task.add_copies(first, task.add_buffer(to), std::array{BoxCopy{cells.shape(), source, target}});
-  task.submit(runtime);
+  const int from = task.add_buffer(source.buffer);
+  const int to = task.add_buffer(target.buffer);
+  for (int component = 0; component < field.components(); ++component) {
+    task.add_copies(from, to,
+                    std::array{BoxCopy{cells.shape(), source.from(cells.first(), component),
+                                       target.from(cells.first(), component)}});
+  }
+  task.submit(field.grid().runtime());
 }
 
 }  // namespace
@@ -66,21 +79,19 @@ void regrid(const GridField<Real>& from, const GridField<Real>& to) {
     const int receiver = to.grid().partition().owner_of(new_place);
     const Buffer<Real> old_tile = own_buffer(from, old_place);
     const Buffer<Real> new_tile = own_buffer(to, new_place);
+    const Side old_side{Operand(read(old_tile)), source.layout, source.size};
+    const Side new_side{Operand(update(new_tile)), target.layout, target.size};
     if (sender == receiver) {
-      if (here != sender) return;
-      return submit_copy<Real>(runtime, cells, Operand(read(old_tile)), source.layout,
-                               Operand(update(new_tile)), target.layout);
+      if (here == sender) submit_copy(from, cells, old_side, new_side);
+      return;
     }
-    Buffer<Real> message;
-    if (here == sender) {
-      message = runtime.allocate<Real>(cells.size());
-      submit_copy<Real>(runtime, cells, Operand(read(old_tile)), source.layout, Operand(write(message)),
-                        Layout::dense(cells));
-    }
-    message = hand_over(runtime, message, cells.size(), sender, receiver);
+    const std::int64_t size = from.components() * cells.size();
+    Buffer<Real> message = here == sender ? runtime.allocate<Real>(size) : Buffer<Real>();
+    if (here == sender)
+      submit_copy(from, cells, old_side, {Operand(write(message)), Layout::dense(cells), cells.size()});
+    message = hand_over(runtime, message, size, sender, receiver);
     if (here == receiver)
-      submit_copy<Real>(runtime, cells, Operand(read(message)), Layout::dense(cells),
-                        Operand(update(new_tile)), target.layout);
+      submit_copy(from, cells, {Operand(read(message)), Layout::dense(cells), cells.size()}, new_side);
   };
   for_each_cell(to.grid().partition().places_in(Box::of(to.grid().shape().cells)), [&](Index3 new_place) {
     for_each_cell(places_meeting(from.grid(), tile_at(to.grid(), new_place).padded),

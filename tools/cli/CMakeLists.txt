@@ -9,6 +9,7 @@ add_executable(triga
   flags.cpp
   forecasts.cpp
   gemm_commands.cpp
+  hydro_command.cpp
   invocation.cpp
   main.cpp
   mdp_command.cpp
@@ -27,3 +28,4 @@ if(TARGET triga-simulator)
   add_dependencies(triga triga-simulator)
 endif()
 target_link_libraries(triga PRIVATE Triga::advect)
+target_link_libraries(triga PRIVATE Triga::hydro)

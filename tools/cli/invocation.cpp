@@ -20,6 +20,7 @@ std::vector<Command> add_commands(CommandLine& line) {
           add_gemm_plan_command(gemm.flags),
           add_convert_command(line),
           add_advect_command(line),
+          add_hydro_command(line),
           add_devices_command(line),
           add_calibrate_command(line),
           add_models_command(line),

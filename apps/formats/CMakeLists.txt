@@ -21,6 +21,7 @@ triga_add_library(formats
   text_converter.cpp
   text_pieces.cpp
   text_stream.cpp
+  vtk.cpp
   zip_member.cpp)
 target_link_libraries(triga_formats PRIVATE dragonbox::dragonbox_to_chars FastFloat::fast_float PkgConfig::TrigaArchives)
 

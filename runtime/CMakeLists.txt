@@ -25,6 +25,7 @@ triga_add_library(runtime
   detail/topology.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
+  core_task.cpp
   exact_sum.cpp
   gathered_vector.cpp
   grid_field.cpp

@@ -9,6 +9,7 @@ triga_add_library(formats
   csv_writer.cpp
   decompression.cpp
   file.cpp
+  gzip.cpp
   line_reader.cpp
   matrix_market_entries.cpp
   matrix_market_header.cpp

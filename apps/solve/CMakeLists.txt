@@ -1,3 +1,34 @@
+find_path(TRIGA_METIS_INCLUDE metis.h REQUIRED)
+find_path(TRIGA_AMD_INCLUDE camd.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(TRIGA_METIS metis REQUIRED)
+find_library(TRIGA_AMD amd REQUIRED)
+find_library(TRIGA_CAMD camd REQUIRED)
+
 triga_add_library(solve
+  analysis/analysis.cpp
+  analysis/assembly_tree.cpp
+  analysis/elimination_tree.cpp
+  analysis/graph.cpp
+  analysis/matching.cpp
+  analysis/ordering.cpp
+  analysis/scaling.cpp
+  analysis/separators.cpp
+  crew.cpp
+  examples.cpp
+  factorisation.cpp
+  matrix_files.cpp
+  numeric/factor.cpp
+  numeric/plan.cpp
+  numeric/problem.cpp
+  numeric/substitute.cpp
+  numeric/subtree.cpp
+  numeric/subtree_solve.cpp
+  numeric/tiled_assembly.cpp
+  numeric/tiled_factor.cpp
+  numeric/tiled_solve.cpp
+  refinement.cpp
   sparse_matrix.cpp)
-target_link_libraries(triga_solve PUBLIC Triga::runtime Triga::formats)
+target_include_directories(triga_solve SYSTEM PRIVATE "${TRIGA_METIS_INCLUDE}" "${TRIGA_AMD_INCLUDE}")
+target_link_libraries(triga_solve
+  PUBLIC Triga::runtime Triga::formats Triga::sparse_codelets
+  PRIVATE "${TRIGA_METIS}" "${TRIGA_AMD}" "${TRIGA_CAMD}")

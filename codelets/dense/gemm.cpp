@@ -2,13 +2,10 @@
 
 #include <cblas.h>
 #include <clblast_c.h>
-#ifdef TRIGA_WITH_CUDA
-#include <cublas_v2.h>
-#endif
 
-#include <memory>
 #include <string>
 
+#include "codelets/dense/cublas.hpp"
 #include "codelets/dense/vendor_library.hpp"
 #include "runtime/error.hpp"
 
@@ -50,11 +47,8 @@ auto for_precision(auto in_double, auto in_single) {
 
 template <class T>
 void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
-  static const auto multiply = [] {
-    const VendorLibrary library("libopenblas.so.0", "OpenBLAS");
-    TRIGA_FIND(library, openblas_set_num_threads)(1);
-    return for_precision<T>(TRIGA_FIND(library, cblas_dgemm), TRIGA_FIND(library, cblas_sgemm));
-  }();
+  static const auto multiply =
+      for_precision<T>(TRIGA_FIND(openblas(), cblas_dgemm), TRIGA_FIND(openblas(), cblas_sgemm));
   const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
   const Product<T> p(launch.arguments);
   multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, p.a_stride(),
@@ -77,30 +71,6 @@ void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
 }
 
 #ifdef TRIGA_WITH_CUDA
-const VendorLibrary& cublas() {
-  static const VendorLibrary library("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), "cuBLAS");
-  return library;
-}
-
-void check_cublas(cublasStatus_t status, const char* action) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw Error(std::string("cuBLAS could not ") + action + ": " +
-              TRIGA_FIND(cublas(), cublasGetStatusString)(status));
-}
-
-/// The calling worker's handle. A worker is a thread, and keeps its device and stream.
-cublasHandle_t cublas_handle(const DeviceContext& device) {
-  thread_local const auto handle = [&] {
-    cublasHandle_t made = nullptr;
-    check_cublas(TRIGA_FIND(cublas(), cublasCreate)(&made), "start");
-    std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owned(made, TRIGA_FIND(cublas(), cublasDestroy));
-    check_cublas(TRIGA_FIND(cublas(), cublasSetStream)(made, static_cast<cudaStream_t>(device.queue)),
-                 "take a stream");
-    return owned;
-  }();
-  return handle.get();
-}
-
 template <class T>
 void gemm_on_cuda(const Launch& launch, const DeviceContext& device) {
   static const auto multiply =

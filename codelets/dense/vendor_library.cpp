@@ -1,5 +1,6 @@
 #include "codelets/dense/vendor_library.hpp"
 
+#include <cblas.h>
 #include <dlfcn.h>
 
 #include <utility>
@@ -17,6 +18,15 @@ void* VendorLibrary::address_of(const char* name) const {
   void* address = dlsym(handle_, name);
   if (address == nullptr) throw Error(file_ + " has no function " + name);
   return address;
+}
+
+const VendorLibrary& openblas() {
+  static const VendorLibrary library = [] {
+    VendorLibrary loaded("libopenblas.so.0", "OpenBLAS");
+    TRIGA_FIND(loaded, openblas_set_num_threads)(1);
+    return loaded;
+  }();
+  return library;
 }
 
 }  // namespace triga::dense

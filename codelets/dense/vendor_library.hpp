@@ -31,6 +31,9 @@ class VendorLibrary {
   void* handle_;
 };
 
+/// OpenBLAS, set to use only the calling thread.
+const VendorLibrary& openblas();
+
 }  // namespace triga::dense
 
 #define TRIGA_STRINGIFY(name) #name

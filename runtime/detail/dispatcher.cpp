@@ -177,6 +177,11 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
       codelet.cost.flops_per_item * record->items + codelet.cost.flops_per_byte * record->work.bytes;
 
   starpu_task* task = create_task(entry.starpu, operands.size());
+  if (record->host_work && record->work.flops > 0) {
+    // A core task. Models go by bytes, and most of its data is in no buffer.
+    record->work.bytes = record->work.flops;
+    task->priority = 1;
+  }
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     add_buffer(*task, operand.storage->handle(), operand.mode);
@@ -234,6 +239,8 @@ void Dispatcher::execute(void** buffers, void* task) {
       seconds = watch.seconds();
     } else {
       seconds = run_on(worker, *record.codelet, launch, engine.home);
+    }
+    if (!record.host_work || record.work.flops > 0) {
       worker.last_end = record.dispatcher->clock_.seconds();
       worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
     }

@@ -8,9 +8,10 @@ add_executable(triga
   gemm_commands.cpp
   main.cpp
   mdp_command.cpp
-  report.cpp)
+  report.cpp
+  solve_command.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(triga PRIVATE Triga::gemm)
+target_link_libraries(triga PRIVATE Triga::gemm Triga::solve)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)

@@ -38,5 +38,6 @@ Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);
 Command add_gemm_plan_command(Flags gemm);
 Command add_mdp_command(CommandLine& line);
+Command add_solve_command(CommandLine& line);
 
 }  // namespace triga::cli

@@ -70,6 +70,7 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
                             gemm,
                             add_gemm_plan_command(gemm.flags),
                             add_convert_command(line),
+                            add_solve_command(line),
                             add_advect_command(line),
                             add_devices_command(line)};
   for (const Command& command : commands) declare_common_flags(command.flags, flags);

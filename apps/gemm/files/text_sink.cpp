@@ -1,9 +1,9 @@
 #include <fcntl.h>
-#include <libdeflate.h>
 
 #include <deque>
 #include <numeric>
 
+#include "apps/formats/gzip.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/work_file.hpp"
@@ -14,18 +14,6 @@ namespace {
 
 constexpr std::int64_t usual_value_bytes = 20;
 constexpr std::int64_t bytes_per_sync = 16 << 20;
-/// Digits hardly repeat, so the slower levels gain little.
-constexpr int gzip_level = 1;
-
-/// Gzip files may be joined end to end, so tasks can compress their pieces side by side.
-std::string_view compress(std::string_view text, std::string& buffer) {
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(gzip_level), libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  buffer.resize(std::max(buffer.size(), libdeflate_gzip_compress_bound(compressor.get(), text.size())));
-  return {buffer.data(),
-          libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), buffer.data(), buffer.size())};
-}
 
 /// Tiles come in any order and text must not, so they wait in a scratch file until their columns are
 /// complete.
@@ -54,7 +42,7 @@ class TextSink final : public Sink {
       std::string buffer;
       const std::string header =
           formats::format_matrix_market_header(whole.rows.size(), whole.columns.size());
-      append(is_gzipped_ ? compress(header, buffer) : header);
+      append(is_gzipped_ ? formats::gzip(header, buffer) : header);
     });
     numbers_.share();
   }
@@ -125,7 +113,7 @@ class TextSink final : public Sink {
       numbers_.read(offset, bytes_in(std::span(slot.values)));
     }
     slot.text = formats::format_matrix_market_values(slot.values, slot.plain);
-    if (is_gzipped_) slot.text = compress(slot.text, slot.compressed);
+    if (is_gzipped_) slot.text = formats::gzip(slot.text, slot.compressed);
   }
 
   void append(std::string_view text) {

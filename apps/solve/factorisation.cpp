@@ -1,0 +1,352 @@
+#include "apps/solve/factorisation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "apps/solve/numeric/factor.hpp"
+#include "apps/solve/refinement.hpp"
+#include "runtime/log.hpp"
+#include "runtime/stopwatch.hpp"
+
+namespace triga::solve {
+namespace {
+
+/// Each is slower and safer than the one before.
+enum class Care : std::uint8_t {
+  /// Large fronts are tiled, and pivot within tiles.
+  usual,
+  /// Every pivot is tested against its whole column, with a threshold of at least 0.1.
+  strict,
+  /// The largest pivots of the unscaled matrix, which bounds the normwise error itself.
+  utmost,
+};
+
+/// In the scaled matrix. A singular one has a pivot that is only rounding error, and far smaller.
+constexpr double suspect_pivot = 1e-7;
+/// Right-hand sides are solved this many at a time, which bounds the work space.
+constexpr int vectors_per_pass = 128;
+
+std::shared_ptr<const Analysis> analyse_by(const Crew& crew, const SparseMatrix& matrix, const Options& options) {
+  validate(matrix, options);
+  return std::make_shared<Analysis>(make_analysis(crew, matrix, options));
+}
+
+}  // namespace
+
+/// Holds the matrix and its factor, and decides when to factor again with more care.
+class Factorisation::State {
+ public:
+  State(Crew crew, SparseMatrix given, Options options, std::shared_ptr<const Analysis> known)
+      : matrix(std::move(given)), analysis(std::move(known)), crew_(crew), options_(std::move(options)) {
+    validate(matrix, options_);
+    if (analysis && !fits(*analysis))
+      throw InputError("the analysis is for another pattern, or for other Schur unknowns");
+    start_over();
+  }
+
+  void refactor(std::span<const double> values) {
+    if (std::ssize(values) != matrix.entries())
+      throw InputError(fmt::format("the matrix has {} entries, not {}", matrix.entries(), values.size()));
+    factor_.reset();
+    matrix.values = std::vector(values.begin(), values.end());
+    validate(matrix);
+    start_over();
+  }
+
+  Solution solve(std::span<const double> b, Transpose transpose) {
+    check_vectors(b);
+    if (!std::ranges::all_of(b, [](double value) { return std::isfinite(value); }))
+      throw InputError("a right-hand side is not finite");
+    const Stopwatch watch;
+    const double earlier_seconds = summary.analyse_seconds + summary.factor_seconds;
+    const std::vector<double> interior_b = has_schur() ? to_interior(b) : std::vector<double>();
+    while (true) {
+      Solution solution = refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b, options_);
+      if (solution.backward_error <= options_.tolerance) {
+        if (has_schur()) solution.x = to_whole(solution.x);
+        solution.seconds = watch.seconds() - (summary.analyse_seconds + summary.factor_seconds - earlier_seconds);
+        return solution;
+      }
+      const std::string miss = std::isfinite(solution.backward_error)
+              ? fmt::format("the backward error is {:.2g}, above the tolerance of {:g}", solution.backward_error, options_.tolerance)
+              : "the solution is too large for double precision";
+      if (!take_more_care(miss, Care::utmost)) throw Error(miss + ", even with the strictest pivoting");
+      factor();
+    }
+  }
+
+  void apply_inverse(std::span<double> vectors, Transpose transpose) const {
+    check_vectors(vectors);
+    const Index size = matrix.size;
+    const bool flips = transpose == Transpose::yes;
+    const auto& [inputs, input_scales] = flips ? std::tie(analysis->columns, scaling_.columns) : std::tie(analysis->rows, scaling_.rows);
+    const auto& [outputs, output_scales] = flips ? std::tie(analysis->rows, scaling_.rows) : std::tie(analysis->columns, scaling_.columns);
+    while (!vectors.empty()) {
+      const View given{vectors.data(), size, static_cast<int>(std::min<std::size_t>(vectors_per_pass, vectors.size() / size))};
+      const std::int64_t count = given.stride * given.columns;
+      const auto room = allocate_doubles(2 * count);
+      const View right_sides{room.get(), size, given.columns};
+      const View solutions{room.get() + count, size, given.columns};
+      std::fill_n(solutions.first, count, 0.0);
+      for (int j = 0; j < given.columns; ++j) {
+        for (Index i = 0; i < size; ++i) right_sides(i, j) = input_scales[inputs[i]] * given(inputs[i], j);
+      }
+      substitute(crew_, *factor_, transpose, right_sides, solutions);
+      for (int j = 0; j < given.columns; ++j) {
+        for (Index i = 0; i < size; ++i) given(outputs[i], j) = output_scales[outputs[i]] * solutions(i, j);
+      }
+      vectors = vectors.subspan(count);
+    }
+  }
+
+  [[nodiscard]] std::vector<double> schur_complement() const {
+    check_vectors({});
+    if (!has_schur()) return {};
+    const auto& chosen = options_.schur_unknowns;
+    const auto size = static_cast<Index>(chosen.size());
+    std::vector<double> values = gather_last_contribution(crew_, *factor_);
+    const View block{values.data(), size, size};
+    const bool is_mirrored = summary.method != Method::lu;
+    for (Index j = 0; j < size; ++j) {
+      for (Index i = 0; i < size; ++i) {
+        block(i, j) = is_mirrored && i < j ? block(j, i) : block(i, j) / scaling_.rows[chosen[i]] / scaling_.columns[chosen[j]];
+      }
+    }
+    const std::vector<Index> places = inverse_of(analysis->columns);
+    for (Index i = 0; i < size; ++i) {
+      for (std::int64_t at = matrix.row_starts[chosen[i]]; at < matrix.row_starts[chosen[i] + 1]; ++at) {
+        if (const Index j = places[matrix.columns[at]] - analysis->interior; j >= 0) block(i, j) += matrix.values[at];
+      }
+    }
+    return values;
+  }
+
+  SparseMatrix matrix;
+  std::shared_ptr<const Analysis> analysis;
+  Summary summary;
+
+ private:
+  [[nodiscard]] bool has_schur() const { return !options_.schur_unknowns.empty(); }
+
+  [[nodiscard]] bool fits(const Analysis& known) const {
+    return std::ssize(known.rows) == matrix.size && known.pattern == hash_of_pattern(matrix) &&
+           std::ranges::equal(std::span(known.rows).subspan(known.interior), options_.schur_unknowns);
+  }
+
+  void check_vectors(std::span<const double> vectors) const {
+    if (!factor_) throw Error("there is no factor, because the latest factorisation failed");
+    if (matrix.size == 0 ? !vectors.empty() : vectors.size() % matrix.size != 0)
+      throw InputError(fmt::format("{} numbers are not vectors of size {}", vectors.size(), matrix.size));
+  }
+
+  void start_over() {
+    summary = {};
+    care_ = Care::usual;
+    transposed_.reset();
+    if (has_schur()) {
+      interior_unknowns_ = identity(matrix.size);
+      for (const Index chosen : options_.schur_unknowns) interior_unknowns_[chosen] = -1;
+      std::erase(interior_unknowns_, -1);
+      interior_ = submatrix(matrix, interior_unknowns_);
+    }
+    const bool wants_lu = options_.method == Method::lu;
+    const bool can_serve = analysis && (analysis->method == Method::lu ? wants_lu || options_.method == Method::automatic : !wants_lu && is_symmetric(matrix));
+    if (can_serve) {
+      is_stale_ = true;
+      summary.method = options_.method == Method::automatic ? analysis->method : options_.method;
+      scaling_ = equilibrate(matrix, analysis->scaling, summary.method != Method::lu);
+    } else {
+      analyse_again();
+    }
+    factor();
+  }
+
+  void analyse_again() {
+    analysis = std::make_shared<Analysis>(make_analysis(crew_, matrix, options_));
+    is_stale_ = false;
+    scaling_ = analysis->scaling;
+    summary.method = analysis->method;
+    summary.analyse_seconds += analysis->seconds;
+  }
+
+  /// Returns false if there is nothing more to try, up to `most`.
+  bool take_more_care(const std::string& reason, Care most) {
+    if (!is_stale_ && care_ >= most) return false;
+    log::info("{}; factoring again", reason);
+    factor_.reset();
+    if (is_stale_) {
+      analyse_again();
+      return true;
+    }
+    care_ = care_ == Care::usual ? Care::strict : Care::utmost;
+    if (care_ == Care::utmost) {
+      scaling_ = no_scaling(matrix.size);
+      if (options_.method == Method::automatic) summary.method = Method::lu;
+    }
+    return true;
+  }
+
+  /// Ends with a factor that is free of failed pivots, or with none.
+  void factor() {
+    try {
+      for (std::optional<Index> column; (column = attempt());) {
+        if (summary.method == Method::cholesky) {
+          leave_cholesky(*column);
+          continue;
+        }
+        const std::string verdict = fmt::format("the {} is singular to working precision: column {} depends on the others",
+                        has_schur() ? "interior block" : "matrix", *column + 1);
+        if (!take_more_care(verdict, Care::strict)) throw SingularMatrix(verdict);
+      }
+    } catch (...) {
+      factor_.reset();
+      throw;
+    }
+  }
+
+  void leave_cholesky(Index column) {
+    if (factor_->tally.failed < 0) {
+      throw SingularMatrix(fmt::format("the {} is singular to working precision: column {} depends on the others",
+                                       has_schur() ? "interior block" : "matrix", column + 1));
+    }
+    const std::string cause = fmt::format("the matrix is not positive definite, as the pivot of row {} shows", column + 1);
+    if (options_.method == Method::cholesky) throw NotPositiveDefinite(cause + "; use ldlt");
+    log::info("{}; going on with LDL^T", cause);
+    summary.method = Method::ldlt;
+  }
+
+  /// Factors once. Returns a column that has no sound pivot, if there is one.
+  std::optional<Index> attempt() {
+    const Stopwatch watch;
+    factor_.reset();
+    {
+      const double least_threshold = care_ == Care::usual ? 0 : care_ == Care::strict ? 0.1 : 1;
+      const Problem problem(matrix, *analysis, scaling_, summary.method, std::max(options_.pivot_threshold, least_threshold));
+      // Nothing refines a Schur complement, so it cannot rest on pivots that were chosen within tiles.
+      const bool may_tile = summary.method == Method::cholesky || (care_ == Care::usual && !has_schur());
+      factor_ = make_factor(crew_, problem, make_plan(crew_, problem, may_tile));
+    }
+    const Tally& tally = factor_->tally;
+    std::optional<Index> column;
+    if (tally.failed >= 0) {
+      column = analysis->columns[tally.failed];
+    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::utmost && !options_.accepts_ill_conditioned) {
+      const Scaling scaling = has_schur() ? Scaling{to_interior(scaling_.rows), to_interior(scaling_.columns)} : scaling_;
+      column = find_dependent_column(system(Transpose::no), scaling, interior_inverse(Transpose::no), tally.smallest_pivot);
+      if (column && has_schur()) column = interior_unknowns_[*column];
+    }
+    summary = {.method = summary.method,
+               .ordering = analysis->ordering,
+               .factor_nonzeros = tally.nonzeros,
+               .nonzeros_by_rank = factor_->nonzeros_by_rank,
+               .flops = tally.flops,
+               .fronts = analysis->tree.fronts(),
+               .tiled_fronts = std::ssize(factor_->tiled),
+               .largest_front = tally.largest_front,
+               .delayed_pivots = tally.delayed,
+               .negative_eigenvalues = tally.negative,
+               .attempts = summary.attempts + 1,
+               .analyse_seconds = summary.analyse_seconds,
+               .factor_seconds = summary.factor_seconds + watch.seconds()};
+    return column;
+  }
+
+  /// The matrix that a solve is with.
+  const SparseMatrix& system(Transpose transpose) {
+    const SparseMatrix& plain = has_schur() ? interior_ : matrix;
+    if (transpose == Transpose::no || summary.method != Method::lu) return plain;
+    if (!transposed_) transposed_ = transposed(plain);
+    return *transposed_;
+  }
+
+  [[nodiscard]] Inverse interior_inverse(Transpose transpose) const {
+    return [this, transpose](std::span<double> vectors) {
+      if (!has_schur()) return apply_inverse(vectors, transpose);
+      std::vector<double> whole = to_whole(vectors);
+      apply_inverse(whole, transpose);
+      std::ranges::copy(to_interior(whole), vectors.begin());
+    };
+  }
+
+  [[nodiscard]] std::vector<double> to_interior(std::span<const double> whole) const {
+    std::vector<double> part;
+    for (std::size_t first = 0; first < whole.size(); first += matrix.size) {
+      for (const Index unknown : interior_unknowns_) part.push_back(whole[first + unknown]);
+    }
+    return part;
+  }
+
+  [[nodiscard]] std::vector<double> to_whole(std::span<const double> part) const {
+    std::vector<double> whole;
+    for (auto next = part.begin(); next != part.end();) {
+      whole.resize(whole.size() + matrix.size);
+      for (const Index unknown : interior_unknowns_) whole[whole.size() - matrix.size + unknown] = *next++;
+    }
+    return whole;
+  }
+
+  Crew crew_;
+  Options options_;
+  Care care_ = Care::usual;
+  /// The analysis was made for other values.
+  bool is_stale_ = false;
+  Scaling scaling_;
+  std::optional<Factor> factor_;
+  std::vector<Index> interior_unknowns_;
+  SparseMatrix interior_;
+  std::optional<SparseMatrix> transposed_;
+};
+
+std::shared_ptr<const Analysis> analyse(Runtime& runtime, const SparseMatrix& matrix, const Options& options) {
+  return analyse_by(Crew(&runtime), matrix, options);
+}
+
+std::shared_ptr<const Analysis> analyse(const SparseMatrix& matrix, const Options& options) {
+  return analyse_by(Crew(), matrix, options);
+}
+
+Factorisation::Factorisation(Runtime& runtime, SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
+    : state_(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options), std::move(analysis))) {}
+
+Factorisation::Factorisation(SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
+    : state_(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), std::move(analysis))) {}
+
+Factorisation::Factorisation(Factorisation&& other) noexcept = default;
+Factorisation& Factorisation::operator=(Factorisation&& other) noexcept = default;
+Factorisation::~Factorisation() = default;
+
+void Factorisation::refactor(std::span<const double> values) {
+  state_->refactor(values);
+}
+
+Solution Factorisation::solve(std::span<const double> b, Transpose transpose) {
+  Solution solution = state_->solve(b, transpose);
+  // With no interior at all, nothing has told how many vectors there are.
+  solution.x.resize(b.size());
+  return solution;
+}
+
+void Factorisation::apply_inverse(std::span<double> vectors, Transpose transpose) const {
+  state_->apply_inverse(vectors, transpose);
+}
+
+std::vector<double> Factorisation::schur_complement() const {
+  return state_->schur_complement();
+}
+
+const SparseMatrix& Factorisation::matrix() const {
+  return state_->matrix;
+}
+
+const Summary& Factorisation::summary() const {
+  return state_->summary;
+}
+
+const std::shared_ptr<const Analysis>& Factorisation::analysis() const {
+  return state_->analysis;
+}
+
+}  // namespace triga::solve

@@ -1,0 +1,161 @@
+#include "apps/solve/numeric/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <queue>
+#include <cstdlib>
+
+#include "runtime/resources.hpp"
+
+namespace triga::solve {
+namespace {
+double knob(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; }
+
+constexpr Index never = std::numeric_limits<Index>::max();
+
+/// How finely to cut the work.
+struct Grain {
+  int workers = 1;
+  /// Subtrees are split until there are about this many, but not below `least_cost`.
+  int subtrees = 1;
+  double least_cost = 0;
+  /// A front is tiled from the first size on, and from the second if it is above the subtrees anyway.
+  Index always_tiled = never;
+  Index tiled_on_top = never;
+  int least_tile = 0;
+  int largest_tile = 0;
+};
+
+Grain choose_grain(const Crew& crew, bool may_tile) {
+  if (crew.runtime() == nullptr) return {};
+  const Resources resources = resources_of(*crew.runtime());
+  struct Share {
+    WorkerMix mix;
+    std::int64_t task_bytes;
+  };
+  WorkerMix all;
+  std::int64_t task_bytes = resources.task_bytes;
+  for (const Share& share : crew.all_gather(std::vector<Share>{{worker_mix(*crew.runtime()), task_bytes}})) {
+    all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
+    task_bytes = std::min(task_bytes, share.task_bytes);
+  }
+  Grain grain{.workers = std::max(crew.ranks(), all.cores + all.gpus),
+              .least_cost = 2e7,
+              .always_tiled = all.gpus > 0 ? 1024 : (int)knob("ALWAYS", 1536),
+              .tiled_on_top = (int)knob("ONTOP", 512),
+              .least_tile = all.gpus > 0 ? 512 : (int)knob("LEAST", 256),
+              .largest_tile = all.gpus > 0 ? 2048 : (int)knob("LARGEST", 512)};
+  grain.subtrees = grain.workers > 1 ? knob("SUB", 6) * grain.workers : 1;
+  if (crew.ranks() > 1) {
+    grain.least_cost = 1e5;
+    grain.tiled_on_top = 192;
+    grain.least_tile = std::min(grain.least_tile, all.gpus > 0 ? 512 : 128);
+  }
+  if (all.cores == 0) {
+    // The user wants the devices to do the work, however small it is.
+    grain.subtrees = std::max(grain.subtrees, 4);
+    grain.least_cost = 0;
+    grain.tiled_on_top = 0;
+  }
+  const auto edge_of = [](std::int64_t bytes) { return std::clamp<int>(std::sqrt(bytes / 8.0), 2, 1 << 14); };
+  if (resources.tile_bytes) {
+    grain.least_tile = grain.largest_tile = edge_of(*resources.tile_bytes);
+    grain.always_tiled = grain.largest_tile;
+  }
+  // A task has three tiles, and may be joined by the next.
+  grain.largest_tile = std::min(grain.largest_tile, edge_of(task_bytes / 6));
+  grain.least_tile = std::min(grain.least_tile, grain.largest_tile);
+  if (!may_tile) grain.always_tiled = grain.tiled_on_top = never;
+  return grain;
+}
+
+/// The arithmetic, the assembly and the fixed cost of a front.
+double cost_of(const Problem& problem, Index front) {
+  const double size = problem.tree.size(front);
+  return flops_of_front(problem.method, size, problem.tree.pivots(front)) +
+         (problem.is_symmetric() ? 50 : 100) * size * size + 2e4;
+}
+
+/// Marks the fronts above the subtrees, by splitting the costliest subtree again and again (Geist and Ng,
+/// Int. J. Parallel Programming 18, 1989).
+std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> costs, double limit, const Grain& grain) {
+  std::vector<bool> is_top(tree.fronts());
+  std::priority_queue<std::pair<double, Index>> subtrees;
+  for (Index front = 0; front < tree.fronts(); ++front) {
+    if (tree.parents[front] < 0 && costs[front] > limit) subtrees.emplace(costs[front], front);
+  }
+  // Splitting a long chain gains nothing.
+  for (int splits = 0; splits < 8 * grain.subtrees && !subtrees.empty(); ++splits) {
+    const Index front = subtrees.top().second;
+    subtrees.pop();
+    is_top[front] = true;
+    for (const Index child : tree.children[front]) {
+      if (costs[child] > limit) subtrees.emplace(costs[child], child);
+    }
+  }
+  return is_top;
+}
+
+/// The costliest first, each to the rank that has the least so far.
+void deal_out(std::vector<Plan::Subtree>& wave, std::vector<double>& loads) {
+  std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
+  for (Plan::Subtree& subtree : wave) {
+    subtree.rank = static_cast<int>(std::ranges::min_element(loads) - loads.begin());
+    loads[subtree.rank] += subtree.cost;
+  }
+}
+
+}  // namespace
+
+int Plan::tile_size(Index front_size) const {
+  return std::clamp(static_cast<int>(front_size / (3 * std::sqrt(workers))), least_tile, largest_tile);
+}
+
+Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
+  const AssemblyTree& tree = problem.tree;
+  const Grain grain = choose_grain(crew, may_tile);
+  std::vector<double> costs(tree.fronts());
+  double total = 0;
+  for (Index front = 0; front < tree.fronts(); ++front) {
+    costs[front] += cost_of(problem, front);
+    (tree.parents[front] < 0 ? total : costs[tree.parents[front]]) += costs[front];
+  }
+  const double limit = grain.subtrees == 1 ? 2 * total : std::max(grain.least_cost, total / grain.subtrees);
+  const std::vector<bool> is_top = find_top(tree, costs, limit, grain);
+
+  Plan plan{.waves = {{}}, .workers = grain.workers, .least_tile = grain.least_tile, .largest_tile = grain.largest_tile};
+  // A front's wave is known once its children's are. Tiled fronts come after all waves.
+  std::vector<Index> wave_of(tree.fronts());
+  for (Index front = 0; front < tree.fronts(); ++front) {
+    Index& wave = wave_of[front];
+    if (is_top[front]) wave = std::max(wave, 1);
+    if (tree.size(front) >= (wave > 0 ? std::min(grain.tiled_on_top, grain.always_tiled) : grain.always_tiled))
+      wave = never;
+    if (const Index parent = tree.parents[front]; parent >= 0 && wave > 0)
+      wave_of[parent] = std::max(wave_of[parent], wave == never ? never : wave + 1);
+  }
+  for (Index front = 0, first = 0; front < tree.fronts(); ++front) {
+    const Index wave = wave_of[front];
+    if (wave == never) {
+      plan.tiled.push_back(front);
+    } else if (wave > 0) {
+      plan.waves.resize(std::max<std::size_t>(plan.waves.size(), wave + 1));
+      plan.waves[wave].push_back({front, front + 1, 0, cost_of(problem, front)});
+    } else if (tree.parents[front] >= 0 && wave_of[tree.parents[front]] == 0) {
+      continue;
+    } else if (auto& leaves = plan.waves[0]; !leaves.empty() && leaves.back().end == first &&
+                                             leaves.back().cost + costs[front] <= limit / 2) {
+      leaves.back().end = front + 1;
+      leaves.back().cost += costs[front];
+    } else {
+      leaves.push_back({first, front + 1, 0, costs[front]});
+    }
+    first = front + 1;
+  }
+  std::vector<double> loads(crew.ranks());
+  for (auto& wave : plan.waves) deal_out(wave, loads);
+  return plan;
+}
+
+}  // namespace triga::solve

@@ -1,0 +1,20 @@
+#pragma once
+
+#ifdef TRIGA_WITH_CUDA
+#include <cublas_v2.h>
+
+#include "codelets/dense/vendor_library.hpp"
+#include "runtime/codelet.hpp"
+
+namespace triga::dense {
+
+const VendorLibrary& cublas();
+
+/// Throws `Error`, saying that cuBLAS could not do `action`.
+void check_cublas(cublasStatus_t status, const char* action);
+
+/// The calling worker's handle. A worker is a thread, and keeps its device and stream.
+cublasHandle_t cublas_handle(const DeviceContext& device);
+
+}  // namespace triga::dense
+#endif

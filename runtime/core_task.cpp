@@ -1,0 +1,67 @@
+#include "runtime/core_task.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/detail/engine.hpp"
+#include "runtime/detail/messages.hpp"
+#include "runtime/detail/storage.hpp"
+
+namespace triga {
+namespace detail {
+namespace {
+
+void run_here(Runtime& runtime, const HostWork& work, std::span<const Operand> operands) {
+  Activity& activity = runtime.engine()->activity;
+  std::vector<Argument> arguments;
+  for (const Operand& operand : operands) operand.storage->handle();
+  activity.begin();
+  for (const Operand& operand : operands) {
+    starpu_data_handle_t handle = operand.storage->handle();
+    starpu_data_acquire(handle, starpu_mode(operand.mode));
+    arguments.emplace_back(operand.argument).bits =
+        reinterpret_cast<std::uintptr_t>(starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM));
+    if (operand.mode != Access::read) operand.storage->mark_written();
+  }
+  activity.end();
+  run_host_work(runtime, [&] { work({1, arguments}); });
+  for (const Operand& operand : operands) starpu_data_release(operand.storage->handle());
+}
+
+}  // namespace
+
+void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostWork work,
+                      std::span<const Operand> operands) {
+  check_operands(kind, operands);
+  if (!bring_to_owner(*runtime.engine(), operands)) return;
+  if (!has_cpu_worker(runtime)) return run_here(runtime, work, operands);
+  const auto items = static_cast<std::int64_t>(std::min(flops / kind.cost.flops_per_item, 0x1p30)) + 1;
+  runtime.engine()->dispatcher.submit(kind, items, operands, std::move(work));
+}
+
+void drop_copies(Storage& storage) {
+  storage.forget_copies();
+}
+
+}  // namespace detail
+
+std::shared_ptr<double> allocate_doubles(std::int64_t count) {
+  constexpr std::int64_t least_mapped = 1 << 15;
+  if (count < least_mapped) {
+    const auto size = static_cast<std::size_t>(count);
+    return {std::allocator<double>().allocate(size),
+            [size](double* first) { std::allocator<double>().deallocate(first, size); }};
+  }
+  return std::reinterpret_pointer_cast<double>(detail::allocate_resident(count * std::int64_t{sizeof(double)}));
+}
+
+WorkerMix worker_mix(const Runtime& runtime) {
+  WorkerMix mix;
+  for (const detail::Worker& worker : runtime.engine()->workers) {
+    mix.cores += worker.statistics.kind == DeviceKind::cpu ? 1 : 0;
+    mix.gpus += worker.is_gpu ? 1 : 0;
+  }
+  return mix;
+}
+
+}  // namespace triga

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <tuple>
+
+#include "runtime/host_task.hpp"
+
+namespace triga {
+
+/// Names a kind of task for `submit_on_core`. Like any codelet, it must outlive the runtime.
+constexpr Codelet core_task(std::string_view name) {
+  return {.name = name, .cost = {.flops_per_item = 1 << 16}, .cpu = [](const Launch&, const DeviceContext&) {}};
+}
+
+namespace detail {
+void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostWork work,
+                      std::span<const Operand> operands);
+void drop_copies(Storage& storage);
+}  // namespace detail
+
+/// Adds a task for computing that only a CPU core can do, such as a search for pivots. Unlike a host task it
+/// counts as compute time, goes before other ready tasks, and may use buffers that ranks share: all ranks
+/// then submit it, and it runs on the owner of what it writes. With no CPU worker it runs here and now.
+///
+/// `work` gets a span for each buffer. What it refers to must outlive the task; see `submit_and_wait`.
+template <class Work, class... Ts, Access... Modes>
+void submit_on_core(Runtime& runtime, const Codelet& kind, double flops, Work work, Use<Ts, Modes>... uses) {
+  detail::submit_core_work(
+      runtime, kind, flops,
+      [work = std::move(work)]([[maybe_unused]] const Launch& launch) {
+        [[maybe_unused]] auto next = launch.arguments.begin();
+        // Braces keep the order.
+        std::apply(work, std::tuple{detail::elements_of<Ts, Modes>(*next++)...});
+      },
+      std::array<Operand, sizeof...(Ts)>{Operand(uses)...});
+}
+
+/// Collective. Frees the copies of `buffer` that other ranks were sent, once their tasks so far have run.
+template <class T>
+void drop_copies(const Buffer<T>& buffer) {
+  detail::drop_copies(*buffer.storage());
+}
+
+/// Main memory outside any budget, with any content. A large array gets huge pages, which fault in several
+/// times faster.
+std::shared_ptr<double> allocate_doubles(std::int64_t count);
+
+/// What a solver may know of the workers, to choose the grain of its tasks.
+struct WorkerMix {
+  int cores = 0;
+  int gpus = 0;
+};
+
+WorkerMix worker_mix(const Runtime& runtime);
+
+}  // namespace triga

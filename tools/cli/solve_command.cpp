@@ -1,0 +1,197 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include "apps/solve/examples.hpp"
+#include "apps/solve/factorisation.hpp"
+#include "apps/solve/matrix_files.hpp"
+#include "codelets/dense/host_blas.hpp"
+#include "runtime/host_task.hpp"
+#include "runtime/stopwatch.hpp"
+#include "tools/cli/command.hpp"
+
+namespace triga::cli {
+namespace {
+
+struct SolveFlags {
+  std::optional<std::string> matrix, right_sides, output, example;
+  std::int64_t edge = 20;
+  std::string method = "auto";
+  std::string ordering = "auto";
+  bool transpose = false;
+  /// Counted from 1, with both ends.
+  std::vector<std::pair<std::int32_t, std::int32_t>> schur_ranges;
+  solve::Options options;
+};
+
+struct System {
+  solve::SparseMatrix matrix;
+  std::vector<double> b;
+};
+
+/// The matrix to write, column by column.
+struct Answer {
+  solve::Index rows = 0;
+  std::vector<double> values;
+};
+
+template <class Enum, std::size_t Count>
+Enum named(const std::array<std::string_view, Count>& names, const std::string& name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+void parse_ranges(const std::string& list, SolveFlags& flags) {
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const std::string item = list.substr(start, end - start);
+    const std::size_t dash = item.find('-', 1);
+    auto& [first, last] = flags.schur_ranges.emplace_back();
+    parse_into(first, item.substr(0, dash));
+    parse_into(last, dash == std::string::npos ? item : item.substr(dash + 1));
+    if (first < 1 || last < first) throw InputError("'" + item + "' is not a rising range, counted from 1");
+    start = end + 1;
+  }
+}
+
+void declare(Flags& command, SolveFlags& flags) {
+  solve::Options& options = flags.options;
+  command.group("System");
+  const Flag matrix = command.value("A", "FILE", flags.matrix, "A square matrix, as .mtx or .mtx.gz");
+  const Flag right_sides = command.value("B", "FILE", flags.right_sides, "Right-hand sides, also as .npy (default: A times ones)");
+  const Flag example = command.value("--example", "NAME", flags.example, "A built-in matrix on a cube")
+                           .one_of({"poisson", "convection"})
+                           .excludes(matrix);
+  command.value("--edge", "N", flags.edge, "Its unknowns along each edge (default 20)").needs(example);
+  const Flag transpose = command.toggle("--transpose", flags.transpose, "Solve with the transpose of A");
+
+  command.group("Method");
+  const std::vector<std::string> methods(solve::method_names.begin(), solve::method_names.end());
+  command.value("--method", "NAME", flags.method, "By default chosen from the matrix").one_of(methods);
+  command.value("--ordering", "NAME", flags.ordering, "By default chosen from the graph")
+      .one_of({solve::ordering_names.begin(), solve::ordering_names.end()});
+  command.value("--pivot-threshold", "U", options.pivot_threshold, "A pivot's least share of its column (default 0.01)");
+  command.value("--tolerance", "E", options.tolerance, "The backward error to reach (default 1e-14)");
+  command.value("--refine", "N", options.refinement_steps, "The most steps of iterative refinement (default 10)");
+  command.toggle("--accept-ill-conditioned", options.accepts_ill_conditioned,
+                 "Go on with a matrix that is singular to working precision");
+
+  command.group("Result");
+  command.value("-o,--output", "FILE", flags.output, "An .mtx, .mtx.gz or .npy file");
+  command.action("--schur-complement", "LIST", "In place of a solution, that on unknowns such as 3,10-20",
+                 [&](const std::string& list) { parse_ranges(list, flags); })
+      .excludes(right_sides)
+      .excludes(transpose);
+}
+
+void check(const SolveFlags& flags) {
+  if (!flags.matrix && !flags.example) throw InputError("give a matrix or --example; see --help");
+  if (!flags.output) return;
+  solve::check_vectors_format(*flags.output);
+  std::error_code absent;
+  if (flags.matrix && std::filesystem::equivalent(*flags.matrix, *flags.output, absent))
+    throw InputError(*flags.output + ": this is the matrix, which the solution would replace");
+}
+
+System read_system(const SolveFlags& flags) {
+  System system{flags.example ? solve::example_matrix(*flags.example, flags.edge)
+                              : solve::read_sparse_matrix(*flags.matrix)};
+  const solve::Index size = system.matrix.size;
+  if (flags.right_sides) {
+    system.b = solve::read_vectors(*flags.right_sides, size);
+  } else {
+    system.b.resize(size);
+    const std::vector ones(size, 1.0);
+    flags.transpose ? multiply(transposed(system.matrix), ones, system.b) : multiply(system.matrix, ones, system.b);
+  }
+  return system;
+}
+
+std::vector<solve::Index> schur_unknowns(const SolveFlags& flags, solve::Index size) {
+  std::vector<solve::Index> unknowns;
+  for (const auto& [first, last] : flags.schur_ranges) {
+    if (last > size) throw InputError(fmt::format("--schur-complement: the matrix has no unknown {}, only {}", last, size));
+    for (solve::Index unknown = first - 1; unknown < last; ++unknown) unknowns.push_back(unknown);
+  }
+  return unknowns;
+}
+
+void describe(const solve::Factorisation& factorisation, const solve::Solution& solution, Report& report) {
+  const solve::SparseMatrix& matrix = factorisation.matrix();
+  const solve::Summary& summary = factorisation.summary();
+  report.result = {{"n", matrix.size},
+                   {"method", name_of(summary.method)},
+                   {"factor_nonzeros", summary.factor_nonzeros},
+                   {"analyse_seconds", summary.analyse_seconds},
+                   {"factor_seconds", summary.factor_seconds},
+                   {"solve_seconds", solution.seconds},
+                   {"backward_error", solution.backward_error},
+                   {"iterations", solution.iterations},
+                   {"nonzeros", matrix.entries()},
+                   {"ordering", name_of(summary.ordering)},
+                   {"flops", summary.flops},
+                   {"fronts", summary.fronts},
+                   {"tiled_fronts", summary.tiled_fronts},
+                   {"largest_front", summary.largest_front},
+                   {"delayed_pivots", summary.delayed_pivots},
+                   {"attempts", summary.attempts},
+                   {"factor_nonzeros_by_rank", summary.nonzeros_by_rank}};
+  if (summary.method != solve::Method::lu) report.result["negative_eigenvalues"] = summary.negative_eigenvalues;
+  report.summary = fmt::format(
+      "Matrix         {0} x {0}, with {1} entries\n"
+      "Analysis       {2:.3f} s: ordered by {3}, into {4} fronts of up to {5} rows\n"
+      "Factor         {6:.3f} s: {7}, with {8} entries and {9} delayed pivots\n"
+      "Solution       {10:.3f} s: backward error {11:.1e} after {12} step{13} of refinement\n",
+      matrix.size, matrix.entries(), summary.analyse_seconds, name_of(summary.ordering), summary.fronts,
+      summary.largest_front, summary.factor_seconds, name_of(summary.method), summary.factor_nonzeros,
+      summary.delayed_pivots, solution.seconds, solution.backward_error, solution.iterations,
+      solution.iterations == 1 ? "" : "s");
+}
+
+Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
+  const solve::Index size = system.matrix.size;
+  solve::Options options = flags.options;
+  options.method = named<solve::Method>(solve::method_names, flags.method);
+  options.ordering = named<solve::Ordering>(solve::ordering_names, flags.ordering);
+  options.schur_unknowns = schur_unknowns(flags, size);
+  solve::Factorisation factorisation(runtime, std::move(system.matrix), options);
+  // For a Schur complement, this checks the interior's factor.
+  solve::Solution solution = factorisation.solve(system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no);
+  describe(factorisation, solution, report);
+  if (options.schur_unknowns.empty()) return {size, std::move(solution.x)};
+  return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
+}
+
+Report run(Runtime& runtime, const SolveFlags& flags) {
+  Report report;
+  std::optional<formats::OutputFile> output;
+  System system;
+  const Stopwatch reading;
+  submit_and_wait(runtime, [&] {
+    if (flags.output && runtime.ranks().rank() == 0) output.emplace(*flags.output);
+    submit_on_host(runtime, [] { dense::load_blas(); });
+    system = read_system(flags);
+  });
+  report.read_seconds = reading.seconds();
+
+  const Stopwatch solving;
+  const Answer answer = solve_directly(runtime, std::move(system), flags, report);
+  report.solve_seconds = solving.seconds();
+
+  const Stopwatch writing;
+  if (output) solve::write_vectors(*output, answer.rows, answer.values);
+  report.write_seconds = writing.seconds();
+  return report;
+}
+
+}  // namespace
+
+Command add_solve_command(CommandLine& line) {
+  Flags command = line.add_command("solve", "Solve a sparse linear system A X = B");
+  const auto flags = std::make_shared<SolveFlags>();
+  declare(command, *flags);
+  return {command, [flags] { check(*flags); }, [flags](Runtime& runtime) { return run(runtime, *flags); }};
+}
+
+}  // namespace triga::cli

@@ -26,6 +26,7 @@ triga_add_library(runtime
   detail/worker_launcher.cpp
   detail/workers.cpp
   core_task.cpp
+  device_choice.cpp
   exact_sum.cpp
   gathered_vector.cpp
   grid_field.cpp
@@ -40,7 +41,8 @@ triga_add_library(runtime
   resources.cpp
   runtime.cpp
   tiled_grid.cpp
-  tiling.cpp)
+  tiling.cpp
+  work_memory.cpp)
 triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -45,16 +45,6 @@ void drop_copies(Storage& storage) {
 
 }  // namespace detail
 
-std::shared_ptr<double> allocate_doubles(std::int64_t count) {
-  constexpr std::int64_t least_mapped = 1 << 15;
-  if (count < least_mapped) {
-    const auto size = static_cast<std::size_t>(count);
-    return {std::allocator<double>().allocate(size),
-            [size](double* first) { std::allocator<double>().deallocate(first, size); }};
-  }
-  return std::reinterpret_pointer_cast<double>(detail::allocate_resident(count * std::int64_t{sizeof(double)}));
-}
-
 WorkerMix worker_mix(const Runtime& runtime) {
   WorkerMix mix;
   for (const detail::Worker& worker : runtime.engine()->workers) {

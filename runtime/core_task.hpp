@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <tuple>
@@ -12,7 +10,8 @@ namespace triga {
 
 /// Names a kind of task for `submit_on_core`. Like any codelet, it must outlive the runtime.
 constexpr Codelet core_task(std::string_view name) {
-  return {.name = name, .cost = {.flops_per_item = 1 << 16}, .cpu = [](const Launch&, const DeviceContext&) {}};
+  return {
+      .name = name, .cost = {.flops_per_item = 1 << 16}, .cpu = [](const Launch&, const DeviceContext&) {}};
 }
 
 namespace detail {
@@ -43,10 +42,6 @@ template <class T>
 void drop_copies(const Buffer<T>& buffer) {
   detail::drop_copies(*buffer.storage());
 }
-
-/// Main memory outside any budget, with any content. A large array gets huge pages, which fault in several
-/// times faster.
-std::shared_ptr<double> allocate_doubles(std::int64_t count);
 
 /// What a solver may know of the workers, to choose the grain of its tasks.
 struct WorkerMix {

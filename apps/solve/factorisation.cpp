@@ -29,8 +29,10 @@ constexpr double suspect_pivot = 1e-7;
 /// Right-hand sides are solved this many at a time, which bounds the work space.
 constexpr int vectors_per_pass = 128;
 
-std::shared_ptr<const Analysis> analyse_by(const Crew& crew, const SparseMatrix& matrix, const Options& options) {
+std::shared_ptr<const Analysis> analyse_by(const Crew& crew, const SparseMatrix& matrix,
+                                           const Options& options) {
   validate(matrix, options);
+  const MemoryReuse reuse(crew.runtime());
   return std::make_shared<Analysis>(make_analysis(crew, matrix, options));
 }
 
@@ -64,15 +66,18 @@ class Factorisation::State {
     const double earlier_seconds = summary.analyse_seconds + summary.factor_seconds;
     const std::vector<double> interior_b = has_schur() ? to_interior(b) : std::vector<double>();
     while (true) {
-      Solution solution = refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b, options_);
+      Solution solution =
+          refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b, options_);
       if (solution.backward_error <= options_.tolerance) {
         if (has_schur()) solution.x = to_whole(solution.x);
-        solution.seconds = watch.seconds() - (summary.analyse_seconds + summary.factor_seconds - earlier_seconds);
+        solution.seconds =
+            watch.seconds() - (summary.analyse_seconds + summary.factor_seconds - earlier_seconds);
         return solution;
       }
       const std::string miss = std::isfinite(solution.backward_error)
-              ? fmt::format("the backward error is {:.2g}, above the tolerance of {:g}", solution.backward_error, options_.tolerance)
-              : "the solution is too large for double precision";
+                                   ? fmt::format("the backward error is {:.2g}, above the tolerance of {:g}",
+                                                 solution.backward_error, options_.tolerance)
+                                   : "the solution is too large for double precision";
       if (!take_more_care(miss, Care::utmost)) throw Error(miss + ", even with the strictest pivoting");
       factor();
     }
@@ -82,10 +87,13 @@ class Factorisation::State {
     check_vectors(vectors);
     const Index size = matrix.size;
     const bool flips = transpose == Transpose::yes;
-    const auto& [inputs, input_scales] = flips ? std::tie(analysis->columns, scaling_.columns) : std::tie(analysis->rows, scaling_.rows);
-    const auto& [outputs, output_scales] = flips ? std::tie(analysis->rows, scaling_.rows) : std::tie(analysis->columns, scaling_.columns);
+    const auto& [inputs, input_scales] =
+        flips ? std::tie(analysis->columns, scaling_.columns) : std::tie(analysis->rows, scaling_.rows);
+    const auto& [outputs, output_scales] =
+        flips ? std::tie(analysis->rows, scaling_.rows) : std::tie(analysis->columns, scaling_.columns);
     while (!vectors.empty()) {
-      const View given{vectors.data(), size, static_cast<int>(std::min<std::size_t>(vectors_per_pass, vectors.size() / size))};
+      const View given{vectors.data(), size,
+                       static_cast<int>(std::min<std::size_t>(vectors_per_pass, vectors.size() / size))};
       const std::int64_t count = given.stride * given.columns;
       const auto room = allocate_doubles(2 * count);
       const View right_sides{room.get(), size, given.columns};
@@ -112,13 +120,16 @@ class Factorisation::State {
     const bool is_mirrored = summary.method != Method::lu;
     for (Index j = 0; j < size; ++j) {
       for (Index i = 0; i < size; ++i) {
-        block(i, j) = is_mirrored && i < j ? block(j, i) : block(i, j) / scaling_.rows[chosen[i]] / scaling_.columns[chosen[j]];
+        block(i, j) = is_mirrored && i < j
+                          ? block(j, i)
+                          : block(i, j) / scaling_.rows[chosen[i]] / scaling_.columns[chosen[j]];
       }
     }
     const std::vector<Index> places = inverse_of(analysis->columns);
     for (Index i = 0; i < size; ++i) {
       for (std::int64_t at = matrix.row_starts[chosen[i]]; at < matrix.row_starts[chosen[i] + 1]; ++at) {
-        if (const Index j = places[matrix.columns[at]] - analysis->interior; j >= 0) block(i, j) += matrix.values[at];
+        if (const Index j = places[matrix.columns[at]] - analysis->interior; j >= 0)
+          block(i, j) += matrix.values[at];
       }
     }
     return values;
@@ -143,6 +154,7 @@ class Factorisation::State {
   }
 
   void start_over() {
+    const MemoryReuse reuse(crew_.runtime());
     summary = {};
     care_ = Care::usual;
     transposed_.reset();
@@ -153,7 +165,9 @@ class Factorisation::State {
       interior_ = submatrix(matrix, interior_unknowns_);
     }
     const bool wants_lu = options_.method == Method::lu;
-    const bool can_serve = analysis && (analysis->method == Method::lu ? wants_lu || options_.method == Method::automatic : !wants_lu && is_symmetric(matrix));
+    const bool can_serve =
+        analysis && (analysis->method == Method::lu ? wants_lu || options_.method == Method::automatic
+                                                    : !wants_lu && is_symmetric(matrix));
     if (can_serve) {
       is_stale_ = true;
       summary.method = options_.method == Method::automatic ? analysis->method : options_.method;
@@ -197,7 +211,8 @@ class Factorisation::State {
           leave_cholesky(*column);
           continue;
         }
-        const std::string verdict = fmt::format("the {} is singular to working precision: column {} depends on the others",
+        const std::string verdict =
+            fmt::format("the {} is singular to working precision: column {} depends on the others",
                         has_schur() ? "interior block" : "matrix", *column + 1);
         if (!take_more_care(verdict, Care::strict)) throw SingularMatrix(verdict);
       }
@@ -209,10 +224,12 @@ class Factorisation::State {
 
   void leave_cholesky(Index column) {
     if (factor_->tally.failed < 0) {
-      throw SingularMatrix(fmt::format("the {} is singular to working precision: column {} depends on the others",
-                                       has_schur() ? "interior block" : "matrix", column + 1));
+      throw SingularMatrix(
+          fmt::format("the {} is singular to working precision: column {} depends on the others",
+                      has_schur() ? "interior block" : "matrix", column + 1));
     }
-    const std::string cause = fmt::format("the matrix is not positive definite, as the pivot of row {} shows", column + 1);
+    const std::string cause =
+        fmt::format("the matrix is not positive definite, as the pivot of row {} shows", column + 1);
     if (options_.method == Method::cholesky) throw NotPositiveDefinite(cause + "; use ldlt");
     log::info("{}; going on with LDL^T", cause);
     summary.method = Method::ldlt;
@@ -224,7 +241,8 @@ class Factorisation::State {
     factor_.reset();
     {
       const double least_threshold = care_ == Care::usual ? 0 : care_ == Care::strict ? 0.1 : 1;
-      const Problem problem(matrix, *analysis, scaling_, summary.method, std::max(options_.pivot_threshold, least_threshold));
+      const Problem problem(matrix, *analysis, scaling_, summary.method,
+                            std::max(options_.pivot_threshold, least_threshold));
       // Nothing refines a Schur complement, so it cannot rest on pivots that were chosen within tiles.
       const bool may_tile = summary.method == Method::cholesky || (care_ == Care::usual && !has_schur());
       factor_ = make_factor(crew_, problem, make_plan(crew_, problem, may_tile));
@@ -233,9 +251,12 @@ class Factorisation::State {
     std::optional<Index> column;
     if (tally.failed >= 0) {
       column = analysis->columns[tally.failed];
-    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::utmost && !options_.accepts_ill_conditioned) {
-      const Scaling scaling = has_schur() ? Scaling{to_interior(scaling_.rows), to_interior(scaling_.columns)} : scaling_;
-      column = find_dependent_column(system(Transpose::no), scaling, interior_inverse(Transpose::no), tally.smallest_pivot);
+    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::utmost &&
+               !options_.accepts_ill_conditioned) {
+      const Scaling scaling =
+          has_schur() ? Scaling{to_interior(scaling_.rows), to_interior(scaling_.columns)} : scaling_;
+      column = find_dependent_column(system(Transpose::no), scaling, interior_inverse(Transpose::no),
+                                     tally.smallest_pivot);
       if (column && has_schur()) column = interior_unknowns_[*column];
     }
     summary = {.method = summary.method,
@@ -300,7 +321,8 @@ class Factorisation::State {
   std::optional<SparseMatrix> transposed_;
 };
 
-std::shared_ptr<const Analysis> analyse(Runtime& runtime, const SparseMatrix& matrix, const Options& options) {
+std::shared_ptr<const Analysis> analyse(Runtime& runtime, const SparseMatrix& matrix,
+                                        const Options& options) {
   return analyse_by(Crew(&runtime), matrix, options);
 }
 
@@ -308,8 +330,10 @@ std::shared_ptr<const Analysis> analyse(const SparseMatrix& matrix, const Option
   return analyse_by(Crew(), matrix, options);
 }
 
-Factorisation::Factorisation(Runtime& runtime, SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
-    : state_(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options), std::move(analysis))) {}
+Factorisation::Factorisation(Runtime& runtime, SparseMatrix matrix, Options options,
+                             std::shared_ptr<const Analysis> analysis)
+    : state_(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options),
+                                     std::move(analysis))) {}
 
 Factorisation::Factorisation(SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
     : state_(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), std::move(analysis))) {}

@@ -25,14 +25,16 @@ void for_each_entry(const Header& header, Visit visit) {
     for (const Entry& entry : entries) {
       visit(entry);
       if (header.symmetry == Header::Symmetry::general || entry.row == entry.column) continue;
-      visit(Entry{entry.column, entry.row, header.symmetry == Header::Symmetry::skew ? -entry.value : entry.value});
+      visit(Entry{entry.column, entry.row,
+                  header.symmetry == Header::Symmetry::skew ? -entry.value : entry.value});
     }
   });
 }
 
-[[noreturn]] void refuse_value(const std::filesystem::path& path, std::int64_t row, std::int64_t column, double value) {
-  throw InputError(fmt::format("{}: row {}, column {} is {}; a system needs finite numbers", path.string(), row + 1,
-                               column + 1, value));
+[[noreturn]] void refuse_value(const std::filesystem::path& path, std::int64_t row, std::int64_t column,
+                               double value) {
+  throw InputError(fmt::format("{}: row {}, column {} is {}; a system needs finite numbers", path.string(),
+                               row + 1, column + 1, value));
 }
 
 bool is_npy(const std::filesystem::path& path) {
@@ -40,7 +42,8 @@ bool is_npy(const std::filesystem::path& path) {
 }
 
 void require_rows(const std::filesystem::path& path, std::int64_t found, Index rows) {
-  if (found != rows) throw InputError(fmt::format("{}: has {} rows, but the matrix has {}", path.string(), found, rows));
+  if (found != rows)
+    throw InputError(fmt::format("{}: has {} rows, but the matrix has {}", path.string(), found, rows));
 }
 
 std::vector<double> read_npy_vectors(const std::filesystem::path& path, Index rows) {
@@ -61,18 +64,20 @@ std::vector<double> read_text_vectors(const std::filesystem::path& path, Index r
   const Header header = formats::read_matrix_market_header(path);
   require_rows(path, header.rows, rows);
   std::vector<double> values(header.rows * header.columns);
-  for_each_entry(header, [&](const Entry& entry) { values[entry.row + entry.column * header.rows] += entry.value; });
+  for_each_entry(header,
+                 [&](const Entry& entry) { values[entry.row + entry.column * header.rows] += entry.value; });
   return values;
 }
 
 }  // namespace
 
 SparseMatrix read_sparse_matrix(const std::filesystem::path& path) {
-  if (is_npy(path)) throw InputError(path.string() + ": is a NumPy array; triga convert makes an .mtx file of it");
+  if (is_npy(path))
+    throw InputError(path.string() + ": is a NumPy array; triga convert makes an .mtx file of it");
   const Header header = formats::read_matrix_market_header(path);
   if (header.rows != header.columns) {
-    throw InputError(fmt::format("{}:{}: the matrix is {} x {}; only a square one can be solved", path.string(),
-                                 header.size_line, header.rows, header.columns));
+    throw InputError(fmt::format("{}:{}: the matrix is {} x {}; only a square one can be solved",
+                                 path.string(), header.size_line, header.rows, header.columns));
   }
   std::vector<Entry> entries;
   for_each_entry(header, [&](const Entry& entry) {
@@ -121,10 +126,13 @@ void write_vectors(formats::OutputFile& file, Index rows, std::span<const double
     constexpr std::size_t piece = 1 << 16;
     std::string text;
     std::string packed;
-    const auto append = [&](std::string_view part) { out.append(name.ends_with(".gz") ? formats::gzip(part, packed) : part); };
+    const auto append = [&](std::string_view part) {
+      out.append(name.ends_with(".gz") ? formats::gzip(part, packed) : part);
+    };
     append(formats::format_matrix_market_header(shape[0], shape[1]));
     for (std::size_t first = 0; first < values.size(); first += piece)
-      append(formats::format_matrix_market_values(values.subspan(first, std::min(piece, values.size() - first)), text));
+      append(formats::format_matrix_market_values(
+          values.subspan(first, std::min(piece, values.size() - first)), text));
   }
   file.commit();
 }

@@ -13,8 +13,9 @@ namespace triga::solve {
 enum class Method : std::uint8_t { automatic, lu, cholesky, ldlt };
 inline constexpr std::array<std::string_view, 4> method_names{"auto", "lu", "cholesky", "ldlt"};
 
-enum class Ordering : std::uint8_t { automatic, amd, dissection };
-inline constexpr std::array<std::string_view, 3> ordering_names{"auto", "amd", "dissection"};
+/// `dissection` takes its separators from level sets where these do as well as METIS; `metis` never does.
+enum class Ordering : std::uint8_t { automatic, amd, dissection, metis };
+inline constexpr std::array<std::string_view, 4> ordering_names{"auto", "amd", "dissection", "metis"};
 
 constexpr std::string_view name_of(Method method) {
   return method_names.at(static_cast<std::size_t>(method));

@@ -21,7 +21,8 @@ double largest(std::span<const double> vector) {
 
 struct Errors {
   double normwise = infinity;
-  /// The worst row's residual over the sum of its terms' magnitudes (Oettli and Prager, Numer. Math. 6, 1964).
+  /// The worst row's residual over the sum of its terms' magnitudes (Oettli and Prager, Numer. Math. 6,
+  /// 1964).
   double rowwise = infinity;
 };
 
@@ -43,7 +44,8 @@ Errors find_residual(const SparseMatrix& matrix, std::span<const double> x, std:
     residual[row] = static_cast<double>(sum);
     norm = std::max<long double>(norm, std::min(row_norm, std::numeric_limits<double>::max()));
     // A row whose terms are all lost in rounding cannot be put right.
-    if (terms > 1000 * epsilon * row_norm * x_norm) rowwise = std::max(rowwise, std::abs(residual[row]) / terms);
+    if (terms > 1000 * epsilon * row_norm * x_norm)
+      rowwise = std::max(rowwise, std::abs(residual[row]) / terms);
   }
   const double missed = largest(residual);
   return {missed == 0 ? 0 : static_cast<double>(missed / (norm * x_norm + largest(b))), rowwise};
@@ -55,12 +57,15 @@ double backward_error(const SparseMatrix& matrix, std::span<const double> x, std
   std::vector<double> residual(matrix.size);
   double worst = 0;
   for (std::size_t first = 0; first < x.size(); first += matrix.size) {
-    worst = std::max(worst, find_residual(matrix, x.subspan(first, matrix.size), b.subspan(first, matrix.size), residual).normwise);
+    worst = std::max(
+        worst, find_residual(matrix, x.subspan(first, matrix.size), b.subspan(first, matrix.size), residual)
+                   .normwise);
   }
   return worst;
 }
 
-Solution refine(const SparseMatrix& matrix, const Inverse& inverse, std::span<const double> b, const Options& options) {
+Solution refine(const SparseMatrix& matrix, const Inverse& inverse, std::span<const double> b,
+                const Options& options) {
   const std::size_t size = matrix.size;
   const Errors enough{std::min(options.tolerance, 8 * epsilon), 64 * epsilon};
   const auto badness = [&](const Errors& errors) {
@@ -82,21 +87,24 @@ Solution refine(const SparseMatrix& matrix, const Inverse& inverse, std::span<co
       const auto x = std::span(solution.x).subspan(vector * size, size);
       std::transform(x.begin(), x.end(), &work[index * size], trial.begin(), std::plus());
       const Errors before = errors[vector];
-      const Errors now = find_residual(matrix, trial, b.subspan(vector * size, size), std::span(work).subspan(kept * size, size));
+      const Errors now = find_residual(matrix, trial, b.subspan(vector * size, size),
+                                       std::span(work).subspan(kept * size, size));
       if (!(now.normwise <= std::max(before.normwise, enough.normwise))) continue;
       std::ranges::copy(trial, x.begin());
       errors[vector] = now;
-      const bool gains = badness(now) < badness(before) / 2 || (now.normwise > enough.normwise && now.normwise < before.normwise / 2);
+      const bool gains = badness(now) < badness(before) / 2 ||
+                         (now.normwise > enough.normwise && now.normwise < before.normwise / 2);
       if (badness(now) > 1 && gains) active[kept++] = vector;
     }
     active.resize(kept);
   }
-  for (const Errors& found : errors) solution.backward_error = std::max(solution.backward_error, found.normwise);
+  for (const Errors& found : errors)
+    solution.backward_error = std::max(solution.backward_error, found.normwise);
   return solution;
 }
 
-std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Scaling& scaling, const Inverse& inverse,
-                                           double smallest_pivot) {
+std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Scaling& scaling,
+                                           const Inverse& inverse, double smallest_pivot) {
   // Inverse iteration on the scaled matrix.
   std::minstd_rand random;  // NOLINT(cert-msc32-c,cert-msc51-cpp): every rank and run must agree
   std::vector<double> direction(matrix.size);
@@ -115,8 +123,11 @@ std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Sca
     size = unscale(x);
     growth = std::max(growth, size);
   }
-  const auto weakest = static_cast<Index>(
-      std::ranges::max_element(direction, {}, [](double entry) { return largest({&entry, 1}); }) - direction.begin());
+  const auto weakest = static_cast<Index>(std::ranges::max_element(direction, {},
+                                                                   [](double entry) {
+                                                                     return largest({&entry, 1});
+                                                                   }) -
+                                          direction.begin());
   if (size == infinity) return weakest;
 
   // If A z = 0, refinement adds the same multiple of z again and again.
@@ -124,8 +135,9 @@ std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Sca
   find_residual(matrix, x, b, correction);
   inverse(correction);
   const double drift = unscale(correction) / size;
-  log::debug("the smallest pivot is {:.2g}, the inverse grows a vector by {:.2g}, and refinement moves it by {:.2g}",
-             smallest_pivot, growth, drift);
+  log::debug(
+      "the smallest pivot is {:.2g}, the inverse grows a vector by {:.2g}, and refinement moves it by {:.2g}",
+      smallest_pivot, growth, drift);
   // The second kind is singular but for the rounding of its entries.
   const bool is_singular = drift > 0.5 || (smallest_pivot < 1e-11 && growth * epsilon > 1);
   return is_singular ? std::optional(weakest) : std::nullopt;

@@ -56,13 +56,9 @@ void multiply_by_dots(double alpha, View a, const double* x, double beta, double
   }
 }
 
-bool runs_forward(Triangle form) {
-  return (form.upper == form.transposed) != form.on_right;
-}
-
 TRIGA_WIDE_LOOPS void substitute_on_right(Triangle form, View triangle, View b) {
   const int size = triangle.rows;
-  const auto at = [&](int step) { return runs_forward(form) ? step : size - 1 - step; };
+  const auto at = [&](int step) { return form.runs_forward() ? step : size - 1 - step; };
   for (int step = 0; step < size; ++step) {
     const int j = at(step);
     double* target = b.column(j);
@@ -82,7 +78,7 @@ TRIGA_WIDE_LOOPS void substitute_on_right(Triangle form, View triangle, View b) 
 void substitute_on_left(Triangle form, View triangle, double* x) {
   const int size = triangle.rows;
   for (int step = 0; step < size; ++step) {
-    const int j = runs_forward(form) ? step : size - 1 - step;
+    const int j = form.runs_forward() ? step : size - 1 - step;
     const double* column = triangle.column(j);
     const int first = form.upper ? 0 : j + 1;
     const int end = form.upper ? j : size;
@@ -129,8 +125,8 @@ void subtract_lower(View a, View b, double beta, View c) {
              c.block(row, 0, c.rows - row, columns));
   };
   if (a.first == b.first && width >= wide && terms >= narrow) {
-    blas().syrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta, c.first,
-                stride_of(c));
+    blas().syrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta,
+                c.first, stride_of(c));
     return rectangle(width, width);
   }
   const int half = split(width);
@@ -156,7 +152,8 @@ void solve_triangular(Triangle form, View triangle, View b) {
   }
   const int half = split(size);
   const int rest = size - half;
-  const View coupling = form.upper ? triangle.block(0, half, half, rest) : triangle.block(half, 0, rest, half);
+  const View coupling =
+      form.upper ? triangle.block(0, half, half, rest) : triangle.block(half, 0, rest, half);
   struct Part {
     View triangle, b;
   };
@@ -164,7 +161,7 @@ void solve_triangular(Triangle form, View triangle, View b) {
              form.on_right ? b.block(0, 0, b.rows, half) : b.block(0, 0, half, b.columns)};
   Part second{triangle.block(half, half, rest, rest),
               form.on_right ? b.block(0, half, b.rows, rest) : b.block(half, 0, rest, b.columns)};
-  if (!runs_forward(form)) std::swap(first, second);
+  if (!form.runs_forward()) std::swap(first, second);
   solve_triangular(form, first.triangle, first.b);
   if (form.on_right) {
     multiply(-1, first.b, false, coupling, form.transposed, 1, second.b);

@@ -9,8 +9,8 @@
 #define TRIGA_WIDE_LOOPS
 #endif
 
-/// Dense algebra on the calling core, for blocks of any size: OpenBLAS, or plain loops where a call to it would
-/// cost more than the work.
+/// Dense algebra on the calling core, for blocks of any size: OpenBLAS, or plain loops where a call to it
+/// would cost more than the work.
 namespace triga::dense {
 
 /// A block of a matrix that lies column by column.
@@ -35,6 +35,9 @@ struct Triangle {
   bool transposed = false;
   /// The diagonal is taken to be 1, and is not read.
   bool unit = false;
+
+  /// Whether substitution starts at the first unknown.
+  [[nodiscard]] bool runs_forward() const { return (upper == transposed) != on_right; }
 };
 
 /// Loads OpenBLAS now, which the first call below would otherwise do.

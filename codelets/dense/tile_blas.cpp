@@ -61,7 +61,8 @@ struct TriangularSystem {
 
 void solve_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
   const TriangularSystem s(launch.arguments);
-  solve_triangular(s.form, {s.triangle.as<double*>(), s.size, s.size}, {s.b.as<double*>(), s.rows, s.columns});
+  solve_triangular(s.form, {s.triangle.as<double*>(), s.size, s.size},
+                   {s.b.as<double*>(), s.rows, s.columns});
 }
 
 void solve_on_opencl(const Launch& launch, const DeviceContext& device) {
@@ -129,8 +130,8 @@ void submit_triangular_solve(Runtime& runtime, Triangle form, const Tile& triang
   const Kernel<TRIGA_UPDATE(double), TRIGA_READ(double), int, int, bool, bool, bool, bool> kernel{
       std::min(b.rows, b.columns) <= thin ? &thin_triangular_solve : &triangular_solve,
       gemm_items(b.rows, b.columns, (triangle.rows + 1) / 2)};
-  runtime.submit(kernel, update(b.buffer), read(triangle.buffer), b.rows, b.columns, form.on_right, form.upper,
-                 form.transposed, form.unit);
+  runtime.submit(kernel, update(b.buffer), read(triangle.buffer), b.rows, b.columns, form.on_right,
+                 form.upper, form.transposed, form.unit);
 }
 
 IndexMap::IndexMap(Runtime& runtime, std::span<const int> places, std::span<const int> source_cuts,
@@ -149,8 +150,8 @@ IndexMap::IndexMap(Runtime& runtime, std::span<const int> places, std::span<cons
 }
 
 void submit_extend_add(Runtime& runtime, const Tile& source, const IndexMap& row_map,
-                       const IndexMap::Piece& rows, const IndexMap& column_map, const IndexMap::Piece& columns,
-                       const Tile& target) {
+                       const IndexMap::Piece& rows, const IndexMap& column_map,
+                       const IndexMap::Piece& columns, const Tile& target) {
   runtime.submit(tile_extend_add.over(columns.count), update(target.buffer), target.rows, read(source.buffer),
                  source.rows, rows.offset + columns.offset * source.rows, rows.count, read(row_map.places()),
                  rows.first, rows.origin, read(column_map.places()), columns.first, columns.origin);

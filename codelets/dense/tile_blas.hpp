@@ -63,7 +63,7 @@ class IndexMap {
 
 /// Adds the entries of `source` in one piece of rows and one of columns to their places in `target`.
 void submit_extend_add(Runtime& runtime, const Tile& source, const IndexMap& row_map,
-                       const IndexMap::Piece& rows, const IndexMap& column_map, const IndexMap::Piece& columns,
-                       const Tile& target);
+                       const IndexMap::Piece& rows, const IndexMap& column_map,
+                       const IndexMap::Piece& columns, const Tile& target);
 
 }  // namespace triga::dense

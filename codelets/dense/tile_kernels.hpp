@@ -5,10 +5,10 @@
 // Tiles lie column by column, without gaps.
 namespace triga::dense {
 
-/// Extend-add (Duff and Reid, ACM TOMS 9, 1983) for the part of a source tile that falls into one target tile:
-/// target(row_map[i] - row_origin, column_map[j] - column_origin) += source(i, j).
-/// There is an item for each of its columns. The maps are read from `first_row` and `first_column` on, the
-/// part starts at `source_offset`, and no two of its entries go to the same place.
+/// Extend-add (Duff and Reid, ACM TOMS 9, 1983) for the part of a source tile that falls into one target
+/// tile: target(row_map[i] - row_origin, column_map[j] - column_origin) += source(i, j). There is an item for
+/// each of its columns. The maps are read from `first_row` and `first_column` on, the part starts at
+/// `source_offset`, and no two of its entries go to the same place.
 TRIGA_FUNCTION void extend_add_column(Team team, TRIGA_UPDATE(double) target, int target_rows,
                                       TRIGA_READ(double) source, int source_rows, int source_offset, int rows,
                                       TRIGA_READ(int) row_map, int first_row, int row_origin,

@@ -184,8 +184,8 @@ TRIGA_WIDE_LOOPS void take_pair(LdltPanel& ldlt, double reduced) {
   const double bottom = first[k] / coupling / reduced;
   std::ranges::copy(std::initializer_list{top, off, bottom, 0.0}, ldlt.inverse + 2 * k);
   // Stand-ins for the eigenvalues, with their signs and product.
-  const double larger = std::copysign(std::max({std::abs(first[k]), std::abs(second[k + 1]), std::abs(coupling)}),
-                                      first[k] + second[k + 1]);
+  const double larger = std::copysign(
+      std::max({std::abs(first[k]), std::abs(second[k + 1]), std::abs(coupling)}), first[k] + second[k + 1]);
   count_pivot(ldlt.done, larger);
   count_pivot(ldlt.done, reduced * (coupling / larger));
 

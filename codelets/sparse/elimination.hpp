@@ -33,7 +33,8 @@ struct Elimination {
 Elimination eliminate_cholesky(View panel);
 
 /// P A Q = L U with threshold pivoting; L has a unit diagonal. `right` is the transpose of the rest of the
-/// fully summed rows, and becomes that of the rest of U. `rows` and `columns` are exchanged along with the panel's.
+/// fully summed rows, and becomes that of the rest of U. `rows` and `columns` are exchanged along with the
+/// panel's.
 Elimination eliminate_lu(View panel, View right, PivotRule rule, std::int32_t* rows, std::int32_t* columns);
 
 /// P A P^T = L D L^T from the lower triangle, with the 1 x 1 and 2 x 2 pivots of Duff and Reid (ACM TOMS 9,

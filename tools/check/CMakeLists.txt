@@ -6,3 +6,5 @@ set_target_properties(triga-check PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 triga_enable_warnings(triga-check)
 target_sources(triga-check PRIVATE advect_cases.cpp)
 target_link_libraries(triga-check PRIVATE Triga::advect_codelets)
+target_sources(triga-check PRIVATE front_cases.cpp)
+target_link_libraries(triga-check PRIVATE Triga::sparse_codelets)

@@ -80,6 +80,9 @@ class Checker {
 
 void check_advect_codelets(Checker& checker);
 void check_dense_codelets(Checker& checker);
+void check_front_codelets(Checker& checker);
+/// These call the vendors' libraries.
+void check_tile_codelets(Checker& checker);
 /// It comes last, because the runtime takes no more tasks once a vendor's library is found missing.
 void check_gemm_codelets(Checker& checker);
 void check_mdp_codelets(Checker& checker);

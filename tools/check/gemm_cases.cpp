@@ -63,8 +63,9 @@ void check_gemm_codelets(Checker& checker) {
   try {
     check_gemm<double>(checker);
     check_gemm<float>(checker);
+    check_tile_codelets(checker);
   } catch (const dense::MissingLibrary& missing) {
-    fmt::print("{:<20} NOT CHECKED: {}\n", "dgemm, sgemm", missing.what());
+    fmt::print("{:<20} NOT CHECKED: {}\n", "dgemm, sgemm, tiles", missing.what());
   }
 }
 

@@ -36,6 +36,7 @@ bool check_all(std::vector<std::string_view> arguments) {
   check_runtime_codelets(checker);
   check_advect_codelets(checker);
   check_dense_codelets(checker);
+  check_front_codelets(checker);
   check_mdp_codelets(checker);
   runtime.wait();
   if (with_vendors) check_gemm_codelets(checker);

@@ -30,6 +30,8 @@ struct Command {
   std::function<void()> check;
   /// Collective.
   std::function<Report(Runtime&)> run;
+  /// If set, it has the last word on the devices.
+  std::function<void(RuntimeOptions&, const Ranks&)> adjust;
 };
 
 Command add_advect_command(CommandLine& line);

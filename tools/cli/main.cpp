@@ -52,7 +52,9 @@ void execute(const Command& command, const CommonFlags& flags, const std::shared
   if (flags.verbosity > 0)
     log::set_level(flags.verbosity > 1 && ranks->rank() == 0 ? log::Level::debug : log::Level::info);
   if (command.check) ranks->together(command.check);
-  Runtime runtime(flags.runtime, ranks);
+  RuntimeOptions options = flags.runtime;
+  if (command.adjust) ranks->together([&] { command.adjust(options, *ranks); });
+  Runtime runtime(options, ranks);
   Run run{.command = command.flags.command(), .scheduler = runtime.scheduler()};
   ranks->together([&] { run.report = command.run(runtime); });
   run.ranks = runtime.statistics();

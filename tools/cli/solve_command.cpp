@@ -8,7 +8,9 @@
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
 #include "codelets/dense/host_blas.hpp"
+#include "runtime/device_choice.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/command.hpp"
 
@@ -59,7 +61,8 @@ void declare(Flags& command, SolveFlags& flags) {
   solve::Options& options = flags.options;
   command.group("System");
   const Flag matrix = command.value("A", "FILE", flags.matrix, "A square matrix, as .mtx or .mtx.gz");
-  const Flag right_sides = command.value("B", "FILE", flags.right_sides, "Right-hand sides, also as .npy (default: A times ones)");
+  const Flag right_sides =
+      command.value("B", "FILE", flags.right_sides, "Right-hand sides, also as .npy (default: A times ones)");
   const Flag example = command.value("--example", "NAME", flags.example, "A built-in matrix on a cube")
                            .one_of({"poisson", "convection"})
                            .excludes(matrix);
@@ -71,16 +74,19 @@ void declare(Flags& command, SolveFlags& flags) {
   command.value("--method", "NAME", flags.method, "By default chosen from the matrix").one_of(methods);
   command.value("--ordering", "NAME", flags.ordering, "By default chosen from the graph")
       .one_of({solve::ordering_names.begin(), solve::ordering_names.end()});
-  command.value("--pivot-threshold", "U", options.pivot_threshold, "A pivot's least share of its column (default 0.01)");
+  command.value("--pivot-threshold", "U", options.pivot_threshold,
+                "A pivot's least share of its column (default 0.01)");
   command.value("--tolerance", "E", options.tolerance, "The backward error to reach (default 1e-14)");
-  command.value("--refine", "N", options.refinement_steps, "The most steps of iterative refinement (default 10)");
+  command.value("--refine", "N", options.refinement_steps,
+                "The most steps of iterative refinement (default 10)");
   command.toggle("--accept-ill-conditioned", options.accepts_ill_conditioned,
                  "Go on with a matrix that is singular to working precision");
 
   command.group("Result");
   command.value("-o,--output", "FILE", flags.output, "An .mtx, .mtx.gz or .npy file");
-  command.action("--schur-complement", "LIST", "In place of a solution, that on unknowns such as 3,10-20",
-                 [&](const std::string& list) { parse_ranges(list, flags); })
+  command
+      .action("--schur-complement", "LIST", "In place of a solution, that on unknowns such as 3,10-20",
+              [&](const std::string& list) { parse_ranges(list, flags); })
       .excludes(right_sides)
       .excludes(transpose);
 }
@@ -94,6 +100,13 @@ void check(const SolveFlags& flags) {
     throw InputError(*flags.output + ": this is the matrix, which the solution would replace");
 }
 
+/// Naming a scheduler asks for it to weigh every device.
+void choose_devices(RuntimeOptions& options, const Ranks& ranks) {
+  if (options.scheduler || !leave_out_opencl_on_cpus(options) || ranks.rank() > 0) return;
+  log::warning(
+      "OpenCL is left idle, because its device is this CPU and would slow the run; --sched dmdas uses it");
+}
+
 System read_system(const SolveFlags& flags) {
   System system{flags.example ? solve::example_matrix(*flags.example, flags.edge)
                               : solve::read_sparse_matrix(*flags.matrix)};
@@ -103,7 +116,8 @@ System read_system(const SolveFlags& flags) {
   } else {
     system.b.resize(size);
     const std::vector ones(size, 1.0);
-    flags.transpose ? multiply(transposed(system.matrix), ones, system.b) : multiply(system.matrix, ones, system.b);
+    flags.transpose ? multiply(transposed(system.matrix), ones, system.b)
+                    : multiply(system.matrix, ones, system.b);
   }
   return system;
 }
@@ -111,7 +125,8 @@ System read_system(const SolveFlags& flags) {
 std::vector<solve::Index> schur_unknowns(const SolveFlags& flags, solve::Index size) {
   std::vector<solve::Index> unknowns;
   for (const auto& [first, last] : flags.schur_ranges) {
-    if (last > size) throw InputError(fmt::format("--schur-complement: the matrix has no unknown {}, only {}", last, size));
+    if (last > size)
+      throw InputError(fmt::format("--schur-complement: the matrix has no unknown {}, only {}", last, size));
     for (solve::Index unknown = first - 1; unknown < last; ++unknown) unknowns.push_back(unknown);
   }
   return unknowns;
@@ -137,7 +152,8 @@ void describe(const solve::Factorisation& factorisation, const solve::Solution& 
                    {"delayed_pivots", summary.delayed_pivots},
                    {"attempts", summary.attempts},
                    {"factor_nonzeros_by_rank", summary.nonzeros_by_rank}};
-  if (summary.method != solve::Method::lu) report.result["negative_eigenvalues"] = summary.negative_eigenvalues;
+  if (summary.method != solve::Method::lu)
+    report.result["negative_eigenvalues"] = summary.negative_eigenvalues;
   report.summary = fmt::format(
       "Matrix         {0} x {0}, with {1} entries\n"
       "Analysis       {2:.3f} s: ordered by {3}, into {4} fronts of up to {5} rows\n"
@@ -157,7 +173,8 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
   options.schur_unknowns = schur_unknowns(flags, size);
   solve::Factorisation factorisation(runtime, std::move(system.matrix), options);
   // For a Schur complement, this checks the interior's factor.
-  solve::Solution solution = factorisation.solve(system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no);
+  solve::Solution solution =
+      factorisation.solve(system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no);
   describe(factorisation, solution, report);
   if (options.schur_unknowns.empty()) return {size, std::move(solution.x)};
   return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
@@ -191,7 +208,8 @@ Command add_solve_command(CommandLine& line) {
   Flags command = line.add_command("solve", "Solve a sparse linear system A X = B");
   const auto flags = std::make_shared<SolveFlags>();
   declare(command, *flags);
-  return {command, [flags] { check(*flags); }, [flags](Runtime& runtime) { return run(runtime, *flags); }};
+  return {command, [flags] { check(*flags); }, [flags](Runtime& runtime) { return run(runtime, *flags); },
+          choose_devices};
 }
 
 }  // namespace triga::cli

@@ -18,7 +18,8 @@ namespace {
 /// The block that is to be eliminated, and its unknowns' numbers in the whole.
 class Interior {
  public:
-  Interior(const SparseMatrix& whole, std::span<const Index> left_out) : unknowns(identity(whole.size)), whole_(whole) {
+  Interior(const SparseMatrix& whole, std::span<const Index> left_out)
+      : unknowns(identity(whole.size)), whole_(whole) {
     if (left_out.empty()) return;
     for (const Index unknown : left_out) unknowns[unknown] = -1;
     std::erase(unknowns, -1);
@@ -28,8 +29,8 @@ class Interior {
   [[nodiscard]] const SparseMatrix& matrix() const { return block_ ? *block_ : whole_; }
 
   [[noreturn]] void refuse(const char* axis, Index index, const char* cause) const {
-    throw SingularMatrix(fmt::format("the {} is singular: {} {} {}", block_ ? "interior block" : "matrix", axis,
-                                     unknowns[index] + 1, cause));
+    throw SingularMatrix(fmt::format("the {} is singular: {} {} {}", block_ ? "interior block" : "matrix",
+                                     axis, unknowns[index] + 1, cause));
   }
 
   std::vector<Index> unknowns;
@@ -121,7 +122,8 @@ Pivots find_pivots(const Interior& interior, Method method) {
 /// The same in the numbers of the whole matrix. Schur unknowns are scaled so as not to outweigh any pivot.
 Pivots in_whole(const SparseMatrix& whole, const Interior& interior, const Pivots& inner) {
   const auto& unknowns = interior.unknowns;
-  Pivots all{{std::vector(whole.size, 0.0), std::vector(whole.size, 0.0)}, identity(whole.size),
+  Pivots all{{std::vector(whole.size, 0.0), std::vector(whole.size, 0.0)},
+             identity(whole.size),
              std::vector<Index>(inner.partners.empty() ? 0 : whole.size, -1)};
   for (Index index = 0; index < std::ssize(unknowns); ++index) {
     const Index unknown = unknowns[index];
@@ -150,49 +152,52 @@ Pivots in_whole(const SparseMatrix& whole, const Interior& interior, const Pivot
   return all;
 }
 
-/// Orders the graph with each pair as one vertex.
-class Orderer {
- public:
-  Orderer(const Graph& graph, std::span<const Index> partners, std::span<const Index> interior,
-          std::span<const Index> schur_unknowns)
-      : graph_(graph), schur_unknowns_(schur_unknowns), vertices_(interior.begin(), interior.end()) {
-    if (partners.empty()) return;
-    std::vector<Index> group_of(graph.size());
-    Index groups = 0;
-    for (Index vertex = 0; vertex < graph.size(); ++vertex)
-      group_of[vertex] = partners[vertex] >= 0 && partners[vertex] < vertex ? group_of[partners[vertex]] : groups++;
-    members_ = members_of_groups(group_of, groups);
-    merged_ = quotient(graph, group_of, members_);
-    std::erase_if(vertices_, [&](Index vertex) { return members_[group_of[vertex]][0] != vertex; });
-    for (Index& vertex : vertices_) vertex = group_of[vertex];
-  }
+/// The graph to order, and which of its vertices stay together or come last.
+struct Orderer {
+  const Graph& graph;
+  std::span<const Index> partners, interior, schur_unknowns;
 
   [[nodiscard]] EliminationTree tree(const Crew& crew, Ordering ordering) const {
-    const Graph& used = merged_ ? *merged_ : graph_;
-    SubgraphCutter cutter(used);
-    std::vector<Index> order = ordering == Ordering::amd ? order_by_degree(used, cutter, vertices_)
-                                                         : order_by_dissection(crew, used, vertices_);
-    if (merged_) {
-      for (const Index group : std::exchange(order, {}))
-        order.insert(order.end(), members_[group].begin(), members_[group].end());
+    const auto order_of = [&](const Graph& used, std::span<const Index> vertices) {
+      if (ordering != Ordering::amd)
+        return order_by_dissection(crew, used, vertices, ordering != Ordering::metis);
+      SubgraphCutter cutter(used);
+      return order_by_degree(used, cutter, vertices);
+    };
+    std::vector<Index> mates(partners.begin(), partners.end());
+    if (mates.empty() && ordering != Ordering::amd) {
+      mates = find_twins(graph, interior);
+      if (std::ranges::count(mates, -1) > 0.6 * graph.size()) mates.clear();
     }
-    const auto interior = static_cast<Index>(order.size());
-    order.insert(order.end(), schur_unknowns_.begin(), schur_unknowns_.end());
-    return elimination_tree(graph_, order, interior);
+    std::vector<Index> order = mates.empty() ? order_of(graph, interior) : order_in_groups(mates, order_of);
+    order.insert(order.end(), schur_unknowns.begin(), schur_unknowns.end());
+    return elimination_tree(graph, order, static_cast<Index>(interior.size()));
   }
 
- private:
-  const Graph& graph_;
-  std::span<const Index> schur_unknowns_;
-  std::vector<Index> vertices_;
-  Lists<Index> members_;
-  std::optional<Graph> merged_;
+  /// Treats each vertex and its earlier mate as one.
+  template <class OrderOf>
+  [[nodiscard]] std::vector<Index> order_in_groups(std::span<const Index> mates, OrderOf order_of) const {
+    std::vector<Index> group_of(graph.size());
+    Index count = 0;
+    for (Index vertex = 0; vertex < graph.size(); ++vertex)
+      group_of[vertex] = mates[vertex] >= 0 && mates[vertex] < vertex ? group_of[mates[vertex]] : count++;
+    const Lists<Index> members = members_of_groups(group_of, count);
+    std::vector<Index> groups;
+    for (const Index vertex : interior) {
+      if (members[group_of[vertex]][0] == vertex) groups.push_back(group_of[vertex]);
+    }
+    std::vector<Index> order;
+    for (const Index group : order_of(quotient(graph, group_of, members), groups))
+      order.insert(order.end(), members[group].begin(), members[group].end());
+    return order;
+  }
 };
 
 /// Dissection pays once the factorisation takes this many flops for each edge of the graph.
 constexpr double flops_per_edge_for_dissection = 4000;
 
-/// Whether the graph is like a mesh with large separators, so that trying minimum degree would be wasted time.
+/// Whether the graph is like a mesh with large separators, so that trying minimum degree would be wasted
+/// time.
 bool is_large_mesh(const Graph& graph) {
   constexpr Index few_vertices = 5000;
   if (graph.size() < few_vertices) return false;
@@ -204,8 +209,8 @@ bool is_large_mesh(const Graph& graph) {
   return width < graph.size() / 8.0 && 10 * std::pow(width, 3) > flops_per_edge_for_dissection * edges;
 }
 
-std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Graph& graph, const Orderer& orderer,
-                                                  Ordering wanted, Method method) {
+std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Graph& graph,
+                                                  const Orderer& orderer, Ordering wanted, Method method) {
   if (wanted == Ordering::automatic && is_large_mesh(graph)) wanted = Ordering::dissection;
   if (wanted != Ordering::automatic) return {wanted, orderer.tree(crew, wanted)};
   EliminationTree by_degree = orderer.tree(crew, Ordering::amd);
@@ -230,8 +235,10 @@ std::uint64_t hash_of_pattern(const SparseMatrix& matrix) {
 void validate(const SparseMatrix& matrix, const Options& options) {
   validate(matrix);
   if (!(options.pivot_threshold > 0 && options.pivot_threshold <= 1))
-    throw InputError(fmt::format("the pivot threshold must be above 0 and at most 1, not {}", options.pivot_threshold));
-  if (!(options.tolerance > 0)) throw InputError(fmt::format("the tolerance must be above 0, not {}", options.tolerance));
+    throw InputError(
+        fmt::format("the pivot threshold must be above 0 and at most 1, not {}", options.pivot_threshold));
+  if (!(options.tolerance > 0))
+    throw InputError(fmt::format("the tolerance must be above 0, not {}", options.tolerance));
   if (options.refinement_steps < 0) throw InputError("the number of refinement steps cannot be negative");
   std::vector<bool> is_chosen(matrix.size);
   for (const Index unknown : options.schur_unknowns) {
@@ -254,7 +261,7 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
   const double matched = watch.seconds();
 
   const Graph graph = graph_of(matrix, inverse_of(pivots.column_of_row));
-  const Orderer orderer(graph, pivots.partners, interior.unknowns, options.schur_unknowns);
+  const Orderer orderer{graph, pivots.partners, interior.unknowns, options.schur_unknowns};
   const auto [ordering, columns] = choose_order(crew, graph, orderer, options.ordering, analysis.method);
   analysis.ordering = ordering;
   const double ordered = watch.seconds();
@@ -267,8 +274,9 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
                                        pivots.partners[analysis.rows[unknown]] == analysis.rows[unknown + 1]);
   }
   analysis.seconds = watch.seconds();
-  log::debug("analysis: {:.4f} s to match and scale, {:.4f} s to order by {}, {:.4f} s for {} fronts", matched,
-             ordered - matched, name_of(ordering), analysis.seconds - ordered, analysis.tree.fronts());
+  log::debug("analysis: {:.4f} s to match and scale, {:.4f} s to order by {}, {:.4f} s for {} fronts",
+             matched, ordered - matched, name_of(ordering), analysis.seconds - ordered,
+             analysis.tree.fronts());
   return analysis;
 }
 

@@ -28,7 +28,8 @@ bool is_worth_joining(const Supernode& child, const Supernode& parent) {
   const double size = pivots + parent.border;
   const double entries = pivots * (size - (pivots - 1) / 2);
   // The parent's pivots and the child's also span a square, of which a symmetric front wastes the upper half.
-  const double cost = zeros * (per_stored_entry + size + child.border) + child.pivots * parent.pivots * per_stored_entry / 8;
+  const double cost =
+      zeros * (per_stored_entry + size + child.border) + child.pivots * parent.pivots * per_stored_entry / 8;
   const double gain = per_front + per_assembled_entry * child.border * child.border / 2;
   return cost <= gain && child.zeros + parent.zeros + zeros <= most_zeros * entries;
 }
@@ -40,9 +41,10 @@ std::vector<Index> amalgamate(const EliminationTree& columns, Index interior, st
   std::vector<Supernode> nodes;
   std::vector<Index> last_columns;
   for (Index column = 0; column < interior; ++column) {
-    const bool extends = column > 0 && columns.parents[column - 1] == column &&
-                         (columns.counts[column - 1] == columns.counts[column] + 1 ||
-                          (!partners.empty() && partners[columns.order[column]] == columns.order[column - 1]));
+    const bool extends =
+        column > 0 && columns.parents[column - 1] == column &&
+        (columns.counts[column - 1] == columns.counts[column] + 1 ||
+         (!partners.empty() && partners[columns.order[column]] == columns.order[column - 1]));
     if (!extends) {
       nodes.emplace_back();
       last_columns.emplace_back();
@@ -63,8 +65,9 @@ std::vector<Index> amalgamate(const EliminationTree& columns, Index interior, st
   std::vector<bool> is_joined(count);
   for (Index node = 0; node < count; ++node) {
     // The widest child adds the fewest zeros.
-    std::sort(children.items.begin() + children.starts[node], children.items.begin() + children.starts[node + 1],
-              [&](Index a, Index b) { return std::pair(nodes[a].border, a) > std::pair(nodes[b].border, b); });
+    std::sort(
+        children.items.begin() + children.starts[node], children.items.begin() + children.starts[node + 1],
+        [&](Index a, Index b) { return std::pair(nodes[a].border, a) > std::pair(nodes[b].border, b); });
     for (const Index child : children[node]) {
       if (!is_worth_joining(nodes[child], nodes[node])) continue;
       is_joined[child] = true;
@@ -96,7 +99,8 @@ void find_borders(const Graph& graph, std::span<const Index> order, Index fronts
     };
     // The widest child's share is sorted already, and is often nearly all.
     const auto children = tree.children[front];
-    const auto widest = std::ranges::max_element(children, {}, [&](Index child) { return tree.border_size(child); });
+    const auto widest =
+        std::ranges::max_element(children, {}, [&](Index child) { return tree.border_size(child); });
     border.clear();
     if (widest != children.end()) std::ranges::for_each(tree.borders[*widest], add);
     const auto sorted = std::ssize(border);
@@ -124,7 +128,8 @@ AssemblyTree assembly_tree(const Graph& graph, const EliminationTree& columns, I
   Lists<Index> pivots = members_of_groups(front_of, fronts);
   tree.first_pivots = std::move(pivots.starts);
   order = columns.order;
-  for (Index unknown = 0; unknown < interior; ++unknown) order[unknown] = columns.order[pivots.items[unknown]];
+  for (Index unknown = 0; unknown < interior; ++unknown)
+    order[unknown] = columns.order[pivots.items[unknown]];
 
   const bool has_schur_front = interior < graph.size();
   if (has_schur_front) {

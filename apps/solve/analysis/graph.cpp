@@ -80,6 +80,23 @@ Graph quotient(const Graph& graph, std::span<const Index> group_of, const Lists<
   return merged;
 }
 
+std::vector<Index> find_twins(const Graph& graph, std::span<const Index> vertices) {
+  const auto hash_of = [](std::uint64_t vertex) {
+    return (vertex + 1) * (vertex ^ 0x9E3779B97F4A7C15ULL) * (vertex + 3);
+  };
+  std::vector<std::uint64_t> hashes(graph.size());
+  std::vector<Index> twins(graph.size(), -1);
+  for (const Index vertex : vertices) {
+    hashes[vertex] = hash_of(vertex);
+    for (const Index neighbour : graph[vertex]) hashes[vertex] += hash_of(neighbour);
+    for (const Index neighbour : graph[vertex]) {
+      if (neighbour < vertex && hashes[neighbour] == hashes[vertex] && hashes[vertex] != 0)
+        twins[vertex] = neighbour;
+    }
+  }
+  return twins;
+}
+
 Graph SubgraphCutter::induced(std::span<const Index> vertices) {
   Graph part;
   std::size_t room = 1;

@@ -33,6 +33,10 @@ Graph graph_of(const SparseMatrix& matrix, std::span<const Index> column_places)
 /// A vertex for each group, joined to another where any of their members are.
 Graph quotient(const Graph& graph, std::span<const Index> group_of, const Lists<Index>& members);
 
+/// For each of the `vertices`, an earlier one that seems to have the same neighbours, as the unknowns at one
+/// node of a mesh do. The rest get -1.
+std::vector<Index> find_twins(const Graph& graph, std::span<const Index> vertices);
+
 /// Cuts subgraphs out of one graph, each in time proportional to its own size.
 class SubgraphCutter {
  public:

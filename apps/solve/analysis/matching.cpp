@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <numeric>
+
 #include <utility>
 
 namespace triga::solve {
@@ -159,11 +159,7 @@ Scaling scaling_from(const SparseMatrix& matrix, std::vector<double> rows, std::
 
 Matching match(const SparseMatrix& matrix, bool symmetric) {
   Assignment assignment(matrix);
-  // In their own order, the rows of a mesh would push the free columns ever further away.
-  std::int64_t stride = matrix.size * 0.618 + 1;
-  while (std::gcd(stride, matrix.size) > 1) ++stride;
-  for (Index step = 0; step < matrix.size; ++step) {
-    const auto row = static_cast<Index>(step * stride % matrix.size);
+  for (Index row = 0; row < matrix.size; ++row) {
     if (assignment.column_of[row] < 0 && !assignment.augment(row)) return {.unmatched_row = row};
   }
   return {std::move(assignment.column_of), scaling_from(matrix, std::move(assignment.row_potentials),
@@ -173,7 +169,8 @@ Matching match(const SparseMatrix& matrix, bool symmetric) {
 std::vector<Index> pair_up(const SparseMatrix& matrix, const Matching& matching, double weak) {
   std::vector<double> strengths = diagonal_of(matrix);
   for (Index index = 0; index < matrix.size; ++index)
-    strengths[index] = std::abs(matching.scaling.rows[index] * strengths[index] * matching.scaling.rows[index]);
+    strengths[index] =
+        std::abs(matching.scaling.rows[index] * strengths[index] * matching.scaling.rows[index]);
   std::vector<Index> partners(matrix.size, -1);
   std::vector<bool> seen(matrix.size);
   std::vector<Index> cycle;

@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 #include <new>
-#include <cstdlib>
 
 #include "apps/solve/analysis/separators.hpp"
 #include "runtime/error.hpp"
@@ -15,7 +14,6 @@
 
 namespace triga::solve {
 namespace {
-double knob(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; }
 
 constexpr Codelet dissect_task = core_task("solve_dissect");
 /// Ordering an edge takes about as long as this many flops.
@@ -26,14 +24,15 @@ using Split = std::array<std::vector<Index>, 3>;
 
 Split split(std::span<const Index> vertices, const Sides& sides) {
   Split parts;
-  for (std::size_t index = 0; index < vertices.size(); ++index) parts.at(sides[index]).push_back(vertices[index]);
+  for (std::size_t index = 0; index < vertices.size(); ++index)
+    parts.at(sides[index]).push_back(vertices[index]);
   return parts;
 }
 
-/// Splitting off a few vertices at a time would never end.
+/// Cutting off a few vertices at a time would never end. Components come off all at once.
 bool is_useful(const Sides& sides) {
-  const auto most = std::max(std::ranges::count(sides, 0), std::ranges::count(sides, 1));
-  return std::isfinite(cost_of(sides)) && most < 0.95 * sides.size();
+  const auto [one, other, separator] = sizes_of(sides);
+  return std::min(one, other) > 0 && (separator == 0 || std::max(one, other) < 0.95 * sides.size());
 }
 
 struct Dissection {
@@ -50,7 +49,8 @@ struct Dissection {
     return is_useful(sides) ? sides : Sides{};
   }
 
-  void append_order(SubgraphCutter& cutter, std::span<const Index> vertices, std::vector<Index>& order) const {
+  void append_order(SubgraphCutter& cutter, std::span<const Index> vertices,
+                    std::vector<Index>& order) const {
     Split parts;
     if (const Sides sides = separate(cutter, vertices); sides.empty()) {
       parts[in_separator] = order_by_degree(graph, cutter, vertices);
@@ -103,27 +103,43 @@ std::vector<Part> split_parts(std::vector<Part> parts) {
   return finer;
 }
 
-/// Collective. Both kinds of separator are tried on the whole, and the better kind is used from then on.
-Sides first_separator(const Crew& crew, std::span<const Index> vertices, Dissection& dissection) {
-  const Graph whole = SubgraphCutter(dissection.graph).induced(vertices);
-  std::vector<Part> trials(2);
-  work_on_parts(crew, whole, trials, [&](const Part& part) {
-    return &part == trials.data() ? separate_by_levels(whole) : separate_by_metis(whole);
+/// Follows level-set separators down one side to a small part, and asks whether METIS cuts that much better.
+bool levels_do_well(const Graph& graph, std::vector<Index> vertices, Index side) {
+  constexpr std::size_t sample_size = 3000;
+  // Lattices come to about 1, and meshes of tetrahedra or hexahedra to 1.4 or more.
+  constexpr double tolerated = 1.2;
+  SubgraphCutter cutter(graph);
+  while (true) {
+    const Graph part = cutter.induced(vertices);
+    const Sides sides = separate_by_levels(part);
+    if (!std::isfinite(cost_of(sides))) return false;
+    Split parts = split(vertices, sides);
+    if (parts[in_separator].empty()) {
+      vertices = std::move(parts[parts[0].size() >= parts[1].size() ? 0 : 1]);
+    } else if (vertices.size() > sample_size) {
+      vertices = std::move(parts.at(side));
+    } else {
+      const double ratio = cost_of(sides) / cost_of(separate_by_metis(part));
+      log::debug("on a part of {} vertices, level sets cost {:.2f} times what METIS does", part.size(),
+                 ratio);
+      return ratio <= tolerated && vertices.size() > sample_size / 8;
+    }
+  }
+}
+
+/// Collective.
+bool suits_levels(const Crew& crew, const Graph& graph, std::span<const Index> vertices) {
+  std::vector<Part> trials(2, {{vertices.begin(), vertices.end()}});
+  work_on_parts(crew, graph, trials, [&](const Part& part) {
+    return std::vector<Index>{levels_do_well(graph, part.vertices, &part == trials.data() ? 0 : 1) ? 1 : 0};
   });
-  const Sides& by_levels = trials[0].result;
-  const Sides& by_metis = trials[1].result;
-  // Where the graph falls apart by itself, level sets have shown nothing.
-  dissection.by_levels = cost_of(by_levels) > 0 && cost_of(by_levels) <= 1.05 * cost_of(by_metis);
-  log::debug("the first separator has {} vertices by levels and {} by METIS",
-             std::ranges::count(by_levels, in_separator), std::ranges::count(by_metis, in_separator));
-  if (knob("METIS", 0)) dissection.by_levels = false;
-  const Sides& better = dissection.by_levels ? by_levels : by_metis;
-  return is_useful(better) ? better : Sides{};
+  return trials[0].result[0] == 1 && trials[1].result[0] == 1;
 }
 
 }  // namespace
 
-std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter, std::span<const Index> vertices) {
+std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter,
+                                   std::span<const Index> vertices) {
   const bool is_whole = std::ssize(vertices) == graph.size();
   const Graph part = is_whole ? Graph{} : cutter.with_halo(vertices);
   const Graph& used = is_whole ? graph : part;
@@ -145,16 +161,16 @@ std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter, s
   return order;
 }
 
-std::vector<Index> order_by_dissection(const Crew& crew, const Graph& graph, std::span<const Index> vertices) {
+std::vector<Index> order_by_dissection(const Crew& crew, const Graph& graph, std::span<const Index> vertices,
+                                       bool may_use_levels) {
   if (vertices.empty()) return {};
-  Dissection dissection{graph};
-  std::vector<Part> parts{{.vertices = {vertices.begin(), vertices.end()},
-                           .result = first_separator(crew, vertices, dissection)}};
-  dissection.leaf_size = knob("LEAF", 200);
-  parts = split_parts(std::move(parts));
-
+  const bool by_levels = may_use_levels && suits_levels(crew, graph, vertices);
+  // Below these sizes, another level of separators takes longer than it saves.
+  const std::size_t leaf_size = by_levels ? 500 : std::clamp<std::size_t>(vertices.size() / 24, 200, 4000);
+  const Dissection dissection{graph, by_levels, leaf_size};
+  std::vector<Part> parts{{{vertices.begin(), vertices.end()}}};
   const int cores = crew.count_cores();
-  for (int count = 2; cores > 1 && count < 4 * cores; count *= 2) {
+  for (int count = 1; cores > 1 && count < 4 * cores; count *= 2) {
     work_on_parts(crew, graph, parts, [&](const Part& part) {
       SubgraphCutter cutter(graph);
       return dissection.separate(cutter, part.vertices);

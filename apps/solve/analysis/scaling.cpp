@@ -12,7 +12,9 @@ constexpr int fraction_bits = 52;
 
 /// floor(log2 |x|), and 0 for 0.
 int exponent_of(double x) {
-  return x == 0 ? 0 : static_cast<int>(std::bit_cast<std::uint64_t>(std::abs(x)) >> fraction_bits) - exponent_bias;
+  return x == 0
+             ? 0
+             : static_cast<int>(std::bit_cast<std::uint64_t>(std::abs(x)) >> fraction_bits) - exponent_bias;
 }
 
 /// Divides each factor by about its `largest`, or by the square root of that. Returns whether any changed.

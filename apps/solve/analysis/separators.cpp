@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+
 #include <limits>
 #include <new>
 #include <type_traits>
-#include <cstdlib>
 
 #include "runtime/error.hpp"
 
@@ -16,12 +15,10 @@ namespace triga::solve {
 namespace {
 
 static_assert(std::is_same_v<idx_t, Index>, "METIS must be built with 32-bit indices");
-double knob(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; }
 
 double cost_of(double one_side, double other_side, double separator) {
   if (one_side == 0 || other_side == 0) return std::numeric_limits<double>::infinity();
-  static const double power = knob("POWER", 1);
-  return separator / std::pow(one_side * other_side, power);
+  return separator / (one_side * other_side);
 }
 
 /// The vertices that one can reach, by their distance from it.
@@ -74,15 +71,19 @@ Sides separate_components(const Graph& graph) {
 
 }  // namespace
 
+std::array<double, 3> sizes_of(const Sides& sides) {
+  const auto size = [&](Index side) { return static_cast<double>(std::ranges::count(sides, side)); };
+  return {size(0), size(1), size(in_separator)};
+}
+
 double cost_of(const Sides& sides) {
-  std::array<double, 3> sizes{};
-  for (const Index side : sides) ++sizes.at(side);
-  return cost_of(sizes[0], sizes[1], sizes[in_separator]);
+  const auto [one, other, separator] = sizes_of(sides);
+  return cost_of(one, other, separator);
 }
 
 Sides separate_by_levels(const Graph& graph) {
-  static const int searches = knob("SEARCHES", 4);
-  static const double least_share = knob("SHARE", 0.2);
+  constexpr int searches = 3;
+  constexpr double least_share = 0.1;
   const Index size = graph.size();
   struct {
     double cost = std::numeric_limits<double>::infinity();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "apps/solve/analysis/graph.hpp"
@@ -9,6 +10,9 @@ namespace triga::solve {
 /// Each vertex's side: 0, 1 or `in_separator`. No edge joins the two sides.
 using Sides = std::vector<Index>;
 inline constexpr Index in_separator = 2;
+
+/// Of the two sides and the separator.
+std::array<double, 3> sizes_of(const Sides& sides);
 
 /// The size of a separator relative to what it cuts off. Less is better; it is infinite if a side is empty.
 double cost_of(const Sides& sides);

@@ -31,7 +31,8 @@ void announce(const Crew& crew, std::vector<Contribution> mine, Waiting& waiting
   for (auto next = message.begin(); next != message.end(); next += 4 + 2 * next[3]) {
     const auto rows = next + 4;
     const auto columns = rows + next[3];
-    waiting.try_emplace(next[0], HostChild{{next[0], next[2], {rows, columns}, {columns, columns + next[3]}}, next[1]});
+    waiting.try_emplace(
+        next[0], HostChild{{next[0], next[2], {rows, columns}, {columns, columns + next[3]}}, next[1]});
   }
 }
 
@@ -47,7 +48,8 @@ std::vector<std::vector<Contribution>> take_children(const Crew& crew, const Ass
       if (rank != crew.rank() || rank == wave[task].rank || block.size == 0) continue;
       auto& words = mail[wave[task].rank];
       words.resize(words.size() + words_of(block));
-      std::memcpy(&words[words.size() - words_of(block)], block.values.get(), words_of(block) * sizeof(std::int32_t));
+      std::memcpy(&words[words.size() - words_of(block)], block.values.get(),
+                  words_of(block) * sizeof(std::int32_t));
       block.values.reset();
     }
   }
@@ -77,15 +79,16 @@ void add_tallies(const Crew& crew, const Tally& mine, Factor& factor) {
   }
 }
 
-void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan::Subtree> wave, Waiting& waiting,
-                 Factor& factor) {
+void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan::Subtree> wave,
+                 Waiting& waiting, Factor& factor) {
   auto children = factor.waves.empty() ? std::vector<std::vector<Contribution>>(wave.size())
                                        : take_children(crew, problem.tree, wave, waiting);
   std::vector<SubtreeResult> results(wave.size());
   std::vector<Crew::Job> jobs;
   for (std::size_t task = 0; task < wave.size(); ++task) {
     jobs.push_back({wave[task].rank, wave[task].cost, [&, task] {
-                      results[task] = factor_subtree(problem, wave[task].first, wave[task].end, std::move(children[task]));
+                      results[task] = factor_subtree(problem, wave[task].first, wave[task].end,
+                                                     std::move(children[task]));
                     }});
   }
   crew.run(subtree_task, std::move(jobs));
@@ -107,7 +110,8 @@ void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan:
 void count_tiles(const TiledFront& front, Factor& factor) {
   factor.tally.count_front(front.method, front.cuts.back(), front.pivots());
   for (int k = 0; k < front.steps; ++k) {
-    factor.nonzeros_by_rank[front(k, k).owner] += nonzeros_of_front(front.method, front.extent(k), front.extent(k));
+    factor.nonzeros_by_rank[front(k, k).owner] +=
+        nonzeros_of_front(front.method, front.extent(k), front.extent(k));
     for (int i = k + 1; i < front.tile_count(); ++i) {
       factor.nonzeros_by_rank[front(i, k).owner] += front(i, k).buffer.size();
       if (front.method == Method::lu) factor.nonzeros_by_rank[front(k, i).owner] += front(k, i).buffer.size();
@@ -115,7 +119,8 @@ void count_tiles(const TiledFront& front, Factor& factor) {
   }
 }
 
-void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Waiting& waiting, Factor& factor) {
+void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Waiting& waiting,
+                  Factor& factor) {
   Runtime& runtime = *crew.runtime();
   SharedTally report;
   submit_and_wait(runtime, [&] {
@@ -126,10 +131,12 @@ void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Wa
         if (auto found = waiting.extract(child)) {
           host_children.push_back(std::move(found.mapped()));
         } else {
-          tiled_children.push_back(&factor.tiled[std::ranges::lower_bound(plan.tiled, child) - plan.tiled.begin()]);
+          tiled_children.push_back(
+              &factor.tiled[std::ranges::lower_bound(plan.tiled, child) - plan.tiled.begin()]);
         }
       }
-      factor.tiled.push_back(assemble_front(runtime, problem, plan, front, std::move(host_children), tiled_children));
+      factor.tiled.push_back(
+          assemble_front(runtime, problem, plan, front, std::move(host_children), tiled_children));
       factor_front(runtime, factor.tiled.back(), report);
       count_tiles(factor.tiled.back(), factor);
     }
@@ -151,9 +158,11 @@ Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan) {
   const double waves_flops = factor.tally.flops;
   if (!plan.tiled.empty()) factor_tiled(crew, problem, plan, waiting, factor);
   if (!waiting.empty()) factor.schur = std::move(waiting.begin()->second);
-  log::debug("factor: {:.4f} s for {:.3g} flops in {} subtrees and {} more waves, {:.4f} s for {:.3g} in {} tiled fronts",
-             waves_seconds, waves_flops, plan.waves[0].size(), plan.waves.size() - 1, watch.seconds() - waves_seconds,
-             factor.tally.flops - waves_flops, plan.tiled.size());
+  log::debug(
+      "factor: {:.4f} s for {:.3g} flops in {} subtrees and {} more waves, {:.4f} s for {:.3g} in {} tiled "
+      "fronts",
+      waves_seconds, waves_flops, plan.waves[0].size(), plan.waves.size() - 1,
+      watch.seconds() - waves_seconds, factor.tally.flops - waves_flops, plan.tiled.size());
   return factor;
 }
 
@@ -170,9 +179,11 @@ std::vector<double> gather_last_contribution(const Crew& crew, const Factor& fac
     for (int i = std::max(front.steps, front.top(j)); i < front.tile_count(); ++i) {
       const Tile& tile = front(i, j);
       std::vector<double> values;
-      if (tile.owner == crew.rank()) std::ranges::copy(HostView(read(tile.buffer)).span(), std::back_inserter(values));
+      if (tile.owner == crew.rank())
+        std::ranges::copy(HostView(read(tile.buffer)).span(), std::back_inserter(values));
       values = crew.all_gather(std::move(values));
-      const View target = View{whole.data(), size, size}.block(front.cuts[i] - front.pivots(), front.cuts[j] - front.pivots(), tile.rows, tile.columns);
+      const View target = View{whole.data(), size, size}.block(
+          front.cuts[i] - front.pivots(), front.cuts[j] - front.pivots(), tile.rows, tile.columns);
       for (int column = 0; column < tile.columns; ++column)
         std::copy_n(tile.view(values.data()).column(column), tile.rows, target.column(column));
     }

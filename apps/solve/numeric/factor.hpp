@@ -8,8 +8,8 @@
 
 namespace triga::solve {
 
-/// The factor of the scaled and permuted matrix, in the analysis's numbers. A forward sweep goes through the waves
-/// and then the tiled fronts.
+/// The factor of the scaled and permuted matrix, in the analysis's numbers. A forward sweep goes through the
+/// waves and then the tiled fronts.
 struct Factor {
   struct Subtree {
     int rank = 0;
@@ -30,9 +30,10 @@ struct Factor {
 /// Collective.
 Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan);
 
-/// Collective. Sets `solutions`, which start as 0, for `right_sides`, which are overwritten. Every rank has both
-/// in full.
-void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides, View solutions);
+/// Collective. Sets `solutions`, which start as 0, for `right_sides`, which are overwritten. Every rank has
+/// both in full.
+void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides,
+                View solutions);
 
 /// Collective. The last front's contribution: only the lower triangle if the matrix is symmetric.
 std::vector<double> gather_last_contribution(const Crew& crew, const Factor& factor);

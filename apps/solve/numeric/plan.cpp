@@ -4,13 +4,11 @@
 #include <cmath>
 #include <limits>
 #include <queue>
-#include <cstdlib>
 
 #include "runtime/resources.hpp"
 
 namespace triga::solve {
 namespace {
-double knob(const char* n, double d) { const char* v = std::getenv(n); return v ? std::atof(v) : d; }
 
 constexpr Index never = std::numeric_limits<Index>::max();
 
@@ -42,11 +40,11 @@ Grain choose_grain(const Crew& crew, bool may_tile) {
   }
   Grain grain{.workers = std::max(crew.ranks(), all.cores + all.gpus),
               .least_cost = 2e7,
-              .always_tiled = all.gpus > 0 ? 1024 : (int)knob("ALWAYS", 1536),
-              .tiled_on_top = (int)knob("ONTOP", 512),
-              .least_tile = all.gpus > 0 ? 512 : (int)knob("LEAST", 256),
-              .largest_tile = all.gpus > 0 ? 2048 : (int)knob("LARGEST", 512)};
-  grain.subtrees = grain.workers > 1 ? knob("SUB", 6) * grain.workers : 1;
+              .always_tiled = all.gpus > 0 ? 1024 : 1536,
+              .tiled_on_top = 512,
+              .least_tile = all.gpus > 0 ? 512 : 384,
+              .largest_tile = all.gpus > 0 ? 2048 : 512};
+  grain.subtrees = grain.workers > 1 ? 4 * grain.workers : 1;
   if (crew.ranks() > 1) {
     grain.least_cost = 1e5;
     grain.tiled_on_top = 192;
@@ -79,7 +77,8 @@ double cost_of(const Problem& problem, Index front) {
 
 /// Marks the fronts above the subtrees, by splitting the costliest subtree again and again (Geist and Ng,
 /// Int. J. Parallel Programming 18, 1989).
-std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> costs, double limit, const Grain& grain) {
+std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> costs, double limit,
+                           const Grain& grain) {
   std::vector<bool> is_top(tree.fronts());
   std::priority_queue<std::pair<double, Index>> subtrees;
   for (Index front = 0; front < tree.fronts(); ++front) {
@@ -124,13 +123,17 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
   const double limit = grain.subtrees == 1 ? 2 * total : std::max(grain.least_cost, total / grain.subtrees);
   const std::vector<bool> is_top = find_top(tree, costs, limit, grain);
 
-  Plan plan{.waves = {{}}, .workers = grain.workers, .least_tile = grain.least_tile, .largest_tile = grain.largest_tile};
+  Plan plan{.waves = {{}},
+            .workers = grain.workers,
+            .least_tile = grain.least_tile,
+            .largest_tile = grain.largest_tile};
   // A front's wave is known once its children's are. Tiled fronts come after all waves.
   std::vector<Index> wave_of(tree.fronts());
   for (Index front = 0; front < tree.fronts(); ++front) {
     Index& wave = wave_of[front];
     if (is_top[front]) wave = std::max(wave, 1);
-    if (tree.size(front) >= (wave > 0 ? std::min(grain.tiled_on_top, grain.always_tiled) : grain.always_tiled))
+    if (tree.size(front) >=
+        (wave > 0 ? std::min(grain.tiled_on_top, grain.always_tiled) : grain.always_tiled))
       wave = never;
     if (const Index parent = tree.parents[front]; parent >= 0 && wave > 0)
       wave_of[parent] = std::max(wave_of[parent], wave == never ? never : wave + 1);

@@ -27,7 +27,8 @@ Problem::Problem(const SparseMatrix& matrix, const Analysis& analysed, const Sca
   };
   lower.starts.resize(std::size_t{2} + matrix.size);
   upper.starts.resize(is_symmetric() ? 1 : lower.starts.size());
-  for_each_entry([](Arrows& arrows, Index first, auto... /*rest*/) { ++arrows.starts[std::size_t{2} + first]; });
+  for_each_entry(
+      [](Arrows& arrows, Index first, auto... /*rest*/) { ++arrows.starts[std::size_t{2} + first]; });
   for (Arrows* arrows : {&lower, &upper}) {
     std::partial_sum(arrows->starts.begin(), arrows->starts.end(), arrows->starts.begin());
     arrows->others.resize(arrows->starts.back());

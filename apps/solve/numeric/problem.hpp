@@ -7,6 +7,7 @@
 
 #include "apps/solve/analysis/analysis.hpp"
 #include "codelets/sparse/elimination.hpp"
+#include "runtime/work_memory.hpp"
 
 namespace triga::solve {
 

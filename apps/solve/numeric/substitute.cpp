@@ -45,8 +45,10 @@ class WaveSweeps {
   WaveSweeps(const Crew& crew, std::span<const Factor::Subtree> wave, Transpose transpose, int vectors)
       : crew_(crew), wave_(wave), transpose_(transpose) {
     for (const auto& [rank, cost, factor] : wave) {
-      const auto size = static_cast<int>(std::max(factor.rows.unknowns.size(), factor.columns.unknowns.size()));
-      own_.push_back({room_.emplace_back(allocate_doubles(std::int64_t{size} * vectors)).get(), size, vectors});
+      const auto size =
+          static_cast<int>(std::max(factor.rows.unknowns.size(), factor.columns.unknowns.size()));
+      own_.push_back(
+          {room_.emplace_back(allocate_doubles(std::int64_t{size} * vectors)).get(), size, vectors});
     }
   }
 
@@ -89,10 +91,17 @@ class WaveSweeps {
   template <class Work>
   void for_each_subtree(Work work) {
     // Waking a worker would only add to the time.
-    if (wave_.size() == 1 && crew_.ranks() == 1) return work(wave_[0].factor, own_[0]);
+    constexpr double least_cost = 5e7;
+    const bool is_small =
+        wave_.size() == 1 || (!wave_.empty() && wave_[0].cost * own_[0].columns < least_cost);
+    if (is_small && crew_.ranks() == 1) {
+      for (std::size_t task = 0; task < wave_.size(); ++task) work(wave_[task].factor, own_[task]);
+      return;
+    }
     std::vector<Crew::Job> jobs;
     for (std::size_t task = 0; task < wave_.size(); ++task)
-      jobs.push_back({wave_[task].rank, wave_[task].cost / 100, [&, task] { work(wave_[task].factor, own_[task]); }});
+      jobs.push_back(
+          {wave_[task].rank, wave_[task].cost / 100, [&, task] { work(wave_[task].factor, own_[task]); }});
     crew_.run(sweep_task, std::move(jobs));
   }
 
@@ -103,8 +112,8 @@ class WaveSweeps {
   std::vector<View> own_;
 };
 
-void sweep_tiled(const Crew& crew, const std::deque<TiledFront>& fronts, Transpose transpose, View right_sides,
-                 View solutions) {
+void sweep_tiled(const Crew& crew, const std::deque<TiledFront>& fronts, Transpose transpose,
+                 View right_sides, View solutions) {
   Runtime& runtime = *crew.runtime();
   submit_and_wait(runtime, [&] {
     const Token turn = runtime.allocate_on<char>(0, 1);
@@ -126,9 +135,11 @@ void sweep_tiled(const Crew& crew, const std::deque<TiledFront>& fronts, Transpo
 
 }  // namespace
 
-void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides, View solutions) {
+void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides,
+                View solutions) {
   std::deque<WaveSweeps> sweeps;
-  for (const auto& wave : factor.waves) sweeps.emplace_back(crew, wave, transpose, right_sides.columns).forward(right_sides);
+  for (const auto& wave : factor.waves)
+    sweeps.emplace_back(crew, wave, transpose, right_sides.columns).forward(right_sides);
   if (!factor.tiled.empty()) sweep_tiled(crew, factor.tiled, transpose, right_sides, solutions);
   for (; !sweeps.empty(); sweeps.pop_back()) sweeps.back().backward(solutions);
 }

@@ -15,8 +15,8 @@ struct Stack {
 
   void reserve(std::int64_t count) {
     if (count <= capacity) return;
-    // Pages that are never touched cost nothing, and delayed pivots may need them.
-    capacity = count + count / 2;
+    // Only delayed pivots make it outgrow the first size.
+    capacity = count + count / (capacity == 0 ? 32 : 2);
     const auto old = std::exchange(values, allocate_doubles(capacity));
     std::copy_n(old.get(), top, values.get());
   }
@@ -35,8 +35,8 @@ struct Waiting {
   std::int64_t offset = 0;
 };
 
-/// A front lists the pivots that its children delayed, then its own, then its border. So a child's unknowns keep
-/// their order in it, and a lower triangle stays one.
+/// A front lists the pivots that its children delayed, then its own, then its border. So a child's unknowns
+/// keep their order in it, and a lower triangle stays one.
 class SubtreeWorker {
  public:
   SubtreeWorker(const Problem& problem, Index first, Index end, std::vector<Contribution> children)
@@ -79,7 +79,9 @@ class SubtreeWorker {
     std::int64_t stored = 0;
     std::array<std::int64_t, 2> tops{};
     std::array<std::int64_t, 2> peaks{};
-    const auto square = [&](Index front) { return std::int64_t{tree_.border_size(front)} * tree_.border_size(front); };
+    const auto square = [&](Index front) {
+      return std::int64_t{tree_.border_size(front)} * tree_.border_size(front);
+    };
     for (Index front = first_; front < end_; ++front) {
       const int stack = stack_of_[front - first_];
       stored += stored_numbers(tree_.size(front), tree_.pivots(front));
@@ -111,7 +113,8 @@ class SubtreeWorker {
     assemble_rest(children, children_stack, pivots, block);
     keep_factor(pivots, offset);
 
-    if (!children.empty() && !children.front().contribution.values) children_stack.top = children.front().offset;
+    if (!children.empty() && !children.front().contribution.values)
+      children_stack.top = children.front().offset;
     waiting_.resize(waiting_.size() - children.size());
     if (has_parent_here(front)) {
       waiting_.push_back(std::move(made));
@@ -245,7 +248,8 @@ class SubtreeWorker {
     const View left = panel_.block(summed_, 0, border, pivots);
     const View right = right_.block(0, 0, border, pivots);
     const View rest = block.block(delayed, delayed, border, border);
-    is_lu_ ? dense::multiply(-1, left, false, right, true, 0, rest) : dense::subtract_lower(left, right, 0, rest);
+    is_lu_ ? dense::multiply(-1, left, false, right, true, 0, rest)
+           : dense::subtract_lower(left, right, 0, rest);
   }
 
   void assemble_rest(std::span<const Waiting> children, const Stack& stack, Index pivots, View target) {
@@ -320,7 +324,8 @@ class SubtreeWorker {
 
 }  // namespace
 
-SubtreeResult factor_subtree(const Problem& problem, Index first, Index end, std::vector<Contribution> children) {
+SubtreeResult factor_subtree(const Problem& problem, Index first, Index end,
+                             std::vector<Contribution> children) {
   return SubtreeWorker(problem, first, end, std::move(children)).run();
 }
 

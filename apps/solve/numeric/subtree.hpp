@@ -15,8 +15,9 @@ struct SubtreeFactor {
     Index pivots = 0;
     /// The rows that are not pivots.
     Index border = 0;
-    /// Where its numbers start in `values`. First come the pivot columns in full, with U in the upper part for
-    /// LU. Then follows, for LU, the transpose of the rest of U; for LDL^T, two numbers of D^-1 for each pivot.
+    /// Where its numbers start in `values`. First come the pivot columns in full, with U in the upper part
+    /// for LU. Then follows, for LU, the transpose of the rest of U; for LDL^T, two numbers of D^-1 for each
+    /// pivot.
     std::int64_t offset = 0;
   };
 
@@ -51,8 +52,10 @@ struct SubtreeResult {
 };
 
 /// Factors the fronts from `first` up to `end` on this thread, delaying pivots that fail the threshold test.
-/// `children` has the contributions of the children of `first`, in order, if it is the only front and has any.
-SubtreeResult factor_subtree(const Problem& problem, Index first, Index end, std::vector<Contribution> children);
+/// `children` has the contributions of the children of `first`, in order, if it is the only front and has
+/// any.
+SubtreeResult factor_subtree(const Problem& problem, Index first, Index end,
+                             std::vector<Contribution> children);
 
 /// These work in place on vectors in the factor's own numbers. The first adds to the unknowns that are passed
 /// on, and the second reads their solution.

@@ -12,11 +12,14 @@ struct Step {
 };
 
 /// The transposed system runs forward through U, and backward through L.
-Step step_of(const SubtreeFactor& factor, const SubtreeFactor::Front& front, Transpose transpose, bool forward) {
+Step step_of(const SubtreeFactor& factor, const SubtreeFactor::Front& front, Transpose transpose,
+             bool forward) {
   const View panel{factor.values.get() + front.offset, front.pivots + front.border, front.pivots};
   const View triangle = panel.block(0, 0, front.pivots, front.pivots);
   if (factor.method == Method::lu && forward == (transpose == Transpose::yes))
-    return {{.upper = true, .transposed = forward}, triangle, {panel.column(front.pivots), front.border, front.pivots}};
+    return {{.upper = true, .transposed = forward},
+            triangle,
+            {panel.column(front.pivots), front.border, front.pivots}};
   return {{.transposed = !forward, .unit = factor.method != Method::cholesky},
           triangle,
           panel.block(front.pivots, 0, front.border, front.pivots)};
@@ -53,7 +56,8 @@ void substitute_forward(const SubtreeFactor& factor, Transpose transpose, View v
     const View updates{room.data(), front.border, vectors.columns};
     dense::solve_triangular(form, triangle, own);
     dense::multiply(-1, coupling, false, own, false, 0, updates);
-    for (int j = 0; j < vectors.columns; ++j) add_at(vectors.column(j), border, updates.column(j), front.border);
+    for (int j = 0; j < vectors.columns; ++j)
+      add_at(vectors.column(j), border, updates.column(j), front.border);
     if (factor.method == Method::ldlt) divide_by_pivots(triangle.column(front.pivots), own);
     border += front.border;
     first += front.pivots;

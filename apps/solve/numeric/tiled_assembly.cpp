@@ -12,6 +12,7 @@ namespace {
 constexpr Codelet fill_task = core_task("solve_fill");
 /// Clearing and filling an entry takes about as long as this many flops.
 constexpr double flops_per_entry = 100;
+constexpr std::size_t large_tile_bytes = 400 << 10;
 
 /// Goes on from the last cut to `end`, in nearly equal tiles that fill whole vector registers.
 void cut_evenly(std::vector<int>& cuts, int end, int tile_size) {
@@ -22,7 +23,8 @@ void cut_evenly(std::vector<int>& cuts, int end, int tile_size) {
   }
 }
 
-TiledFront lay_out(const Problem& problem, const Plan& plan, Index front, std::span<const HostChild> children) {
+TiledFront lay_out(const Problem& problem, const Plan& plan, Index front,
+                   std::span<const HostChild> children) {
   const AssemblyTree& tree = problem.tree;
   TiledFront tiled{.front = front, .method = problem.method, .cuts = {0}};
   tiled.rows.resize(tree.pivots(front));
@@ -41,7 +43,9 @@ TiledFront lay_out(const Problem& problem, const Plan& plan, Index front, std::s
   cut_evenly(tiled.cuts, pivots, plan.tile_size(size));
   const auto& pairs_with_next = problem.analysis.pairs_with_next;
   for (int& cut : tiled.cuts) {
-    if (!pairs_with_next.empty() && cut > 0 && cut < tree.pivots(front) && pairs_with_next[tiled.rows[cut - 1]]) ++cut;
+    if (!pairs_with_next.empty() && cut > 0 && cut < tree.pivots(front) &&
+        pairs_with_next[tiled.rows[cut - 1]])
+      ++cut;
   }
   tiled.cuts.erase(std::unique(tiled.cuts.begin(), tiled.cuts.end()), tiled.cuts.end());
   tiled.steps = tiled.tile_count();
@@ -81,10 +85,12 @@ class HostShare {
       for (const Arrows* arrows : {&problem.lower, &problem.upper}) {
         for (std::int64_t at = arrows->starts[unknown]; at < arrows->starts[unknown + 1]; ++at) {
           const int other = place_in(tree, front, arrows->others[at]);
-          const auto [row, column] = arrows == &problem.lower ? std::pair(other, pivot) : std::pair(pivot, other);
+          const auto [row, column] =
+              arrows == &problem.lower ? std::pair(other, pivot) : std::pair(pivot, other);
           const int i = tile_of(row);
           const int j = tile_of(column);
-          if (front(i, j).owner == rank) entries_[slot(i, j)].push_back({row - cuts_[i], column - cuts_[j], arrows->values[at]});
+          if (front(i, j).owner == rank)
+            entries_[slot(i, j)].push_back({row - cuts_[i], column - cuts_[j], arrows->values[at]});
         }
         if (is_symmetric_) break;
       }
@@ -95,7 +101,8 @@ class HostShare {
       if (owner != rank) continue;
       std::vector<int> places(contribution.delayed());
       std::iota(places.begin(), places.end(), first_delayed);
-      for (const Index unknown : tree.borders[contribution.front]) places.push_back(place_in(tree, front, unknown));
+      for (const Index unknown : tree.borders[contribution.front])
+        places.push_back(place_in(tree, front, unknown));
       add_child(std::move(contribution), places);
     }
   }
@@ -111,7 +118,8 @@ class HostShare {
         if (child.contribution.delayed() > 0) {
           // Delayed pivots are out of order, so some entries come from across the diagonal.
           for (const Index row : rows)
-            target[child.offsets[row]] += is_symmetric_ && row < column ? block(column, row) : block(row, column);
+            target[child.offsets[row]] +=
+                is_symmetric_ && row < column ? block(column, row) : block(row, column);
         } else if (!rows.empty()) {
           const Index first = is_symmetric_ && i == j ? column : rows.front();
           add_at(target, &child.offsets[first], &block(first, column), rows.back() + 1 - first);
@@ -136,8 +144,8 @@ class HostShare {
   void add_child(Contribution contribution, std::vector<int> places) {
     std::vector<Index> tiles;
     for (int& place : places) place -= cuts_[tiles.emplace_back(tile_of(place))];
-    children_.push_back({std::move(contribution), members_of_groups(tiles, static_cast<Index>(cuts_.size()) - 1),
-                         std::move(places)});
+    children_.push_back({std::move(contribution),
+                         members_of_groups(tiles, static_cast<Index>(cuts_.size()) - 1), std::move(places)});
   }
 
   bool is_symmetric_;
@@ -147,15 +155,18 @@ class HostShare {
 };
 
 /// Each tile starts from its owner's share, and gets one more tile from every other rank that has children.
-void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front, std::vector<HostChild> children) {
+void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front,
+                std::vector<HostChild> children) {
   std::vector<bool> has_children(runtime.ranks().count());
   for (const HostChild& child : children) has_children[child.rank] = true;
   // The last task to hold it frees the contributions.
-  const auto share = std::make_shared<const HostShare>(problem, front, std::move(children), runtime.ranks().rank());
+  const auto share =
+      std::make_shared<const HostShare>(problem, front, std::move(children), runtime.ranks().rank());
   const auto fill = [&](int i, int j, const Tile& tile) {
     submit_on_core(
         runtime, fill_task, flops_per_entry * tile.buffer.size(),
         [share, i, j, rows = tile.rows, columns = tile.columns](std::span<double> values) {
+          if (values.size_bytes() >= large_tile_bytes) expect_large_arrays(values);
           share->fill(i, j, {values.data(), rows, columns});
         },
         write(tile.buffer));
@@ -185,8 +196,8 @@ void extend_add(Runtime& runtime, const AssemblyTree& tree, TiledFront& child, c
   for (const auto& columns : map.pieces()) {
     for (const auto& rows : map.pieces()) {
       if (front.method != Method::lu && rows.first < columns.first) continue;
-      submit_extend_add(runtime, child(child.steps + rows.source_tile, child.steps + columns.source_tile), map,
-                        rows, map, columns, front(rows.target_tile, columns.target_tile));
+      submit_extend_add(runtime, child(child.steps + rows.source_tile, child.steps + columns.source_tile),
+                        map, rows, map, columns, front(rows.target_tile, columns.target_tile));
     }
     if (columns.first + columns.count < cuts[columns.source_tile + 1]) continue;
     for (int i = child.steps; i < child.tile_count(); ++i) child(i, child.steps + columns.source_tile) = {};

@@ -20,7 +20,8 @@ void find_swaps(std::span<const Index> order, std::span<int> swaps) {
   }
 }
 
-Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span<int> swaps, std::span<double> inverse) {
+Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span<int> swaps,
+                      std::span<double> inverse) {
   // With so few rows to choose from, take the best of them.
   constexpr sparse::PivotRule rule{.threshold = 0.25};
   std::vector<Index> rows = identity(tile.rows);
@@ -32,7 +33,8 @@ Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span
     done = sparse::eliminate_lu(tile, {tile.first, 0, tile.rows}, rule, rows.data(), columns.data());
   } else {
     const auto scaled = allocate_doubles(tile.stride * tile.columns);
-    done = sparse::eliminate_ldlt(tile, {scaled.get(), tile.rows, tile.rows}, rule, rows.data(), inverse.data());
+    done =
+        sparse::eliminate_ldlt(tile, {scaled.get(), tile.rows, tile.rows}, rule, rows.data(), inverse.data());
   }
   if (!swaps.empty()) find_swaps(rows, swaps);
   Tally tally;
@@ -46,8 +48,9 @@ Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span
 
 void submit_pivots(Runtime& runtime, TiledFront& front, int k, SharedTally& report) {
   const Tile& tile = front(k, k);
-  const auto work = [method = front.method, size = tile.rows, unknowns = &front.columns[front.cuts[k]], &report](
-                        std::span<double> values, std::span<int> swaps = {}, std::span<double> inverse = {}) {
+  const auto work = [method = front.method, size = tile.rows, unknowns = &front.columns[front.cuts[k]],
+                     &report](std::span<double> values, std::span<int> swaps = {},
+                              std::span<double> inverse = {}) {
     const Tally tally = factor_diagonal(method, {values.data(), size, size}, unknowns, swaps, inverse);
     const std::scoped_lock lock(report.mutex);
     report.tally.add(tally);
@@ -59,7 +62,8 @@ void submit_pivots(Runtime& runtime, TiledFront& front, int k, SharedTally& repo
   if (front.method == Method::cholesky) return submit();
   const auto& swaps = front.swaps.emplace_back(runtime.allocate_on<int>(tile.owner, tile.rows));
   if (front.method == Method::lu) return submit(write(swaps));
-  submit(write(swaps), write(front.inverses.emplace_back(runtime.allocate_on<double>(tile.owner, 2 * tile.rows))));
+  submit(write(swaps),
+         write(front.inverses.emplace_back(runtime.allocate_on<double>(tile.owner, 2 * tile.rows))));
 }
 
 void lu_step(Runtime& runtime, TiledFront& a, int k) {
@@ -94,11 +98,13 @@ void symmetric_step(Runtime& runtime, TiledFront& a, int k) {
 
 }  // namespace
 
-void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile, bool undoes) {
+void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile,
+                  bool undoes) {
   if (front.method == Method::cholesky) return;
   const bool of_rows = lines == Lines::rows;
   runtime.submit(sparse::front_swap.over(of_rows ? tile.columns : tile.rows), update(tile.buffer),
-                 of_rows ? tile.rows : 1, of_rows ? 1 : tile.rows, read(front.swaps[step]), front.extent(step), undoes);
+                 of_rows ? tile.rows : 1, of_rows ? 1 : tile.rows, read(front.swaps[step]),
+                 front.extent(step), undoes);
 }
 
 Tile divided_by_pivots(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile) {

@@ -11,7 +11,8 @@ namespace triga::solve {
 
 using dense::Tile;
 
-/// A large front, as square tiles that the ranks share. After its factorisation only the factor's tiles are left.
+/// A large front, as square tiles that the ranks share. After its factorisation only the factor's tiles are
+/// left.
 ///
 /// Pivots are chosen within each diagonal tile, so all tasks are known beforehand. A tile's exchanges are not
 /// applied to the tiles of earlier steps; a solve applies them as it goes.
@@ -45,7 +46,8 @@ struct HostChild {
   int rank = 0;
 };
 
-/// Collective. Lays the front out and submits its assembly, which frees the children's contributions as it goes.
+/// Collective. Lays the front out and submits its assembly, which frees the children's contributions as it
+/// goes.
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
                           std::vector<HostChild> host_children, std::span<TiledFront* const> tiled_children);
 
@@ -58,9 +60,9 @@ struct SharedTally {
 /// Collective. Submits the elimination of the front's pivots.
 void factor_front(Runtime& runtime, TiledFront& front, SharedTally& report);
 
-/// Collective. Submit one front's part of a sweep. `vectors` is used on rank 0 only, by tasks that hold `turn`.
-/// The forward sweep reads and updates right-hand sides, and leaves its result in `pieces`. The backward sweep
-/// goes on from there, and reads and writes solutions.
+/// Collective. Submit one front's part of a sweep. `vectors` is used on rank 0 only, by tasks that hold
+/// `turn`. The forward sweep reads and updates right-hand sides, and leaves its result in `pieces`. The
+/// backward sweep goes on from there, and reads and writes solutions.
 void substitute_forward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
                         const Token& turn, std::vector<Tile>& pieces);
 void substitute_backward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
@@ -68,7 +70,8 @@ void substitute_backward(Runtime& runtime, const TiledFront& front, Transpose tr
 
 /// Exchanges the rows or the columns of a tile as the pivots of a step did, or undoes that.
 enum class Lines : std::uint8_t { rows, columns };
-void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile, bool undoes = false);
+void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile,
+                  bool undoes = false);
 
 /// A new tile with the rows or the columns multiplied by the D^-1 of a step.
 Tile divided_by_pivots(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile);

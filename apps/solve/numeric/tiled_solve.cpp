@@ -24,7 +24,8 @@ struct Sweep {
   void exchange(int i, Move move, Uses... uses) const {
     submit_on_core(
         runtime, piece_task, 10.0 * front.extent(i) * vectors.columns,
-        [move, whole = vectors, own = std::span(unknowns).subspan(front.cuts[i], front.extent(i))](auto piece, auto /*turn*/) {
+        [move, whole = vectors, own = std::span(unknowns).subspan(front.cuts[i], front.extent(i))](
+            auto piece, auto /*turn*/) {
           auto entry = piece.begin();
           for (int j = 0; j < whole.columns; ++j) {
             for (const Index unknown : own) move(whole(unknown, j), *entry++);
@@ -35,12 +36,14 @@ struct Sweep {
 
   [[nodiscard]] Tile load(int i) const {
     Tile piece = dense::allocate_tile(runtime, front.extent(i), vectors.columns, 0);
-    exchange(i, [](double whole, double& part) { part = whole; }, write(piece.buffer), read(turn));
+    exchange(
+        i, [](double whole, double& part) { part = whole; }, write(piece.buffer), read(turn));
     return piece;
   }
 
   void store(int i, const Tile& piece) const {
-    exchange(i, [](double& whole, double part) { whole = part; }, read(piece.buffer), update(turn));
+    exchange(
+        i, [](double& whole, double part) { whole = part; }, read(piece.buffer), update(turn));
   }
 
   void solve(int k, Tile& piece) const {
@@ -52,7 +55,8 @@ struct Sweep {
     }
     if (!upper && !transposed) submit_swaps(runtime, front, k, Lines::rows, piece);
     const bool unit = !upper && front.method != Method::cholesky;
-    submit_triangular_solve(runtime, {.upper = upper, .transposed = transposed, .unit = unit}, diagonal, piece);
+    submit_triangular_solve(runtime, {.upper = upper, .transposed = transposed, .unit = unit}, diagonal,
+                            piece);
     if (!upper && transposed) submit_swaps(runtime, front, k, Lines::rows, piece, true);
   }
 
@@ -77,7 +81,8 @@ void substitute_forward(Runtime& runtime, const TiledFront& front, Transpose tra
   for (int k = 0; k < front.steps; ++k) {
     sweep.solve(k, pieces[k]);
     for (int i = k + 1; i < front.tile_count(); ++i) sweep.subtract(i, k, pieces);
-    if (front.method == Method::ldlt) pieces[k] = divided_by_pivots(runtime, front, k, Lines::rows, pieces[k]);
+    if (front.method == Method::ldlt)
+      pieces[k] = divided_by_pivots(runtime, front, k, Lines::rows, pieces[k]);
   }
   for (int i = front.steps; i < front.tile_count(); ++i) sweep.store(i, pieces[i]);
   pieces.resize(front.steps);

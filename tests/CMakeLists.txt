@@ -40,4 +40,5 @@ set_tests_properties(example.heat example.heat.on_4_ranks PROPERTIES PASS_REGULA
 add_subdirectory(runtime)
 add_subdirectory(apps/formats)
 add_subdirectory(apps/mdp)
+add_subdirectory(apps/solve)
 add_subdirectory(cli)

@@ -46,6 +46,11 @@ MemoryReuse::~MemoryReuse() {
 #endif
 }
 
+void make_room(Runtime& runtime, std::int64_t bytes) {
+  runtime.engine()->spill.add(bytes);
+  runtime.engine()->spill.remove(bytes);
+}
+
 std::shared_ptr<double> allocate_doubles(std::int64_t count) {
   const auto size = static_cast<std::size_t>(count);
   double* array = std::allocator<double>().allocate(size);

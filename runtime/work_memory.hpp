@@ -23,6 +23,11 @@ class MemoryReuse {
   bool is_active_;
 };
 
+/// Call it while no task runs, with about the most that coming buffers will take at once. It opens the
+/// scratch disk if they may need it, which StarPU cannot do safely while it evicts, and throws `Error` if
+/// that is too small.
+void make_room(Runtime& runtime, std::int64_t bytes);
+
 /// Main memory outside any budget, with any content.
 std::shared_ptr<double> allocate_doubles(std::int64_t count);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -20,9 +21,17 @@ enum class Care : std::uint8_t {
   usual,
   /// Every pivot is tested against its whole column, with a threshold of at least 0.1.
   strict,
-  /// The largest pivots of the unscaled matrix, which bounds the normwise error itself.
-  utmost,
+  /// The largest pivots of the unscaled matrix, which bounds the normwise error itself unless entries grow.
+  unscaled,
+  /// Pivots of the scaled matrix are also tested against their rows, so that they cannot. Only for LU.
+  rook,
 };
+
+sparse::PivotRule rule_for(Care care, double asked_for) {
+  constexpr std::array least_thresholds{0.0, 0.1, 1.0, 0.1};
+  return {.threshold = std::max(asked_for, least_thresholds.at(static_cast<std::size_t>(care))),
+          .tests_rows_too = care == Care::rook};
+}
 
 /// In the scaled matrix. A singular one has a pivot that is only rounding error, and far smaller.
 constexpr double suspect_pivot = 1e-7;
@@ -78,7 +87,10 @@ class Factorisation::State {
                                    ? fmt::format("the backward error is {:.2g}, above the tolerance of {:g}",
                                                  solution.backward_error, options_.tolerance)
                                    : "the solution is too large for double precision";
-      if (!take_more_care(miss, Care::utmost)) throw Error(miss + ", even with the strictest pivoting");
+      if (!take_more_care(miss, summary.method == Method::lu || options_.method == Method::automatic
+                                    ? Care::rook
+                                    : Care::unscaled))
+        throw Error(miss + ", even with the strictest pivoting");
       factor();
     }
   }
@@ -195,11 +207,9 @@ class Factorisation::State {
       analyse_again();
       return true;
     }
-    care_ = care_ == Care::usual ? Care::strict : Care::utmost;
-    if (care_ == Care::utmost) {
-      scaling_ = no_scaling(matrix.size);
-      if (options_.method == Method::automatic) summary.method = Method::lu;
-    }
+    care_ = static_cast<Care>(static_cast<int>(care_) + 1);
+    scaling_ = care_ == Care::unscaled ? no_scaling(matrix.size) : analysis->scaling;
+    if (care_ == Care::unscaled && options_.method == Method::automatic) summary.method = Method::lu;
     return true;
   }
 
@@ -211,10 +221,8 @@ class Factorisation::State {
           leave_cholesky(*column);
           continue;
         }
-        const std::string verdict =
-            fmt::format("the {} is singular to working precision: column {} depends on the others",
-                        has_schur() ? "interior block" : "matrix", *column + 1);
-        if (!take_more_care(verdict, Care::strict)) throw SingularMatrix(verdict);
+        if (!take_more_care(fmt::format("column {} has no sound pivot", *column + 1), Care::strict))
+          refuse_as_singular(*column);
       }
     } catch (...) {
       factor_.reset();
@@ -222,12 +230,14 @@ class Factorisation::State {
     }
   }
 
+  [[noreturn]] void refuse_as_singular(Index column) const {
+    throw SingularMatrix(
+        fmt::format("the {} is singular to working precision: column {} depends on the others",
+                    has_schur() ? "interior block" : "matrix", column + 1));
+  }
+
   void leave_cholesky(Index column) {
-    if (factor_->tally.failed < 0) {
-      throw SingularMatrix(
-          fmt::format("the {} is singular to working precision: column {} depends on the others",
-                      has_schur() ? "interior block" : "matrix", column + 1));
-    }
+    if (factor_->tally.failed < 0) refuse_as_singular(column);
     const std::string cause =
         fmt::format("the matrix is not positive definite, as the pivot of row {} shows", column + 1);
     if (options_.method == Method::cholesky) throw NotPositiveDefinite(cause + "; use ldlt");
@@ -240,9 +250,8 @@ class Factorisation::State {
     const Stopwatch watch;
     factor_.reset();
     {
-      const double least_threshold = care_ == Care::usual ? 0 : care_ == Care::strict ? 0.1 : 1;
       const Problem problem(matrix, *analysis, scaling_, summary.method,
-                            std::max(options_.pivot_threshold, least_threshold));
+                            rule_for(care_, options_.pivot_threshold));
       // Nothing refines a Schur complement, so it cannot rest on pivots that were chosen within tiles.
       const bool may_tile = summary.method == Method::cholesky || (care_ == Care::usual && !has_schur());
       factor_ = make_factor(crew_, problem, make_plan(crew_, problem, may_tile));
@@ -251,7 +260,7 @@ class Factorisation::State {
     std::optional<Index> column;
     if (tally.failed >= 0) {
       column = analysis->columns[tally.failed];
-    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::utmost &&
+    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::unscaled &&
                !options_.accepts_ill_conditioned) {
       const Scaling scaling =
           has_schur() ? Scaling{to_interior(scaling_.rows), to_interior(scaling_.columns)} : scaling_;

@@ -139,7 +139,7 @@ std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Sca
       "the smallest pivot is {:.2g}, the inverse grows a vector by {:.2g}, and refinement moves it by {:.2g}",
       smallest_pivot, growth, drift);
   // The second kind is singular but for the rounding of its entries.
-  const bool is_singular = drift > 0.5 || (smallest_pivot < 1e-11 && growth * epsilon > 1);
+  const bool is_singular = drift > 0.5 || (smallest_pivot < 1e-11 && 4 * epsilon * growth > 1);
   return is_singular ? std::optional(weakest) : std::nullopt;
 }
 

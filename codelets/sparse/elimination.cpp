@@ -30,6 +30,12 @@ int middle(int first, int end) {
   for (int i = first; i < end; ++i) x[i] *= factor;
 }
 
+/// One of the entries from `first` on has it.
+int find_magnitude(const double* x, int first, double magnitude) {
+  while (std::abs(x[first]) != magnitude) ++first;
+  return first;
+}
+
 void count_pivot(Elimination& done, double pivot) {
   ++done.pivots;
   done.negative += pivot < 0 ? 1 : 0;
@@ -66,6 +72,7 @@ struct LuPanel {
   Elimination done;
 
   void swap_rows(int a, int b) const {
+    if (a == b) return;
     for (int j = 0; j < panel.columns; ++j) std::swap(panel(a, j), panel(b, j));
     std::swap_ranges(right.column(a), right.column(a) + right.rows, right.column(b));
     std::swap(rows[a], rows[b]);
@@ -101,11 +108,8 @@ TRIGA_WIDE_LOOPS void lu_by_columns(LuPanel& lu, int end) {
       continue;
     }
     // An exchange costs time, and gains little over a diagonal that is nearly as large.
-    if (!(std::abs(column[k]) >= std::max(least, best * std::max(0.5, lu.rule.threshold)))) {
-      const double* found =
-          std::find_if(column + k, column + panel.columns, [&](double x) { return std::abs(x) == best; });
-      lu.swap_rows(k, static_cast<int>(found - column));
-    }
+    if (!(std::abs(column[k]) >= std::max(least, best * std::max(0.5, lu.rule.threshold))))
+      lu.swap_rows(k, find_magnitude(column, k, best));
     count_pivot(lu.done, std::abs(column[k]));
     scale(column, 1 / column[k], k + 1, panel.rows);
     for (int j = k + 1; j < end; ++j) subtract(panel.column(j), panel(k, j), column, k + 1, panel.rows);
@@ -125,6 +129,42 @@ void lu_by_halves(LuPanel& lu, int end) {
     lu.swap_columns(second + moved, end - 1 - moved);
   lu_by_halves(lu, end - failed);
   lu.update(second, end - failed, end);
+}
+
+/// Threshold rook pivoting (Foster, J. Comput. Appl. Math. 86, 1997), with every entry kept up to date.
+TRIGA_WIDE_LOOPS void lu_by_rooks(LuPanel& lu) {
+  const View panel = lu.panel;
+  const View right = lu.right;
+  for (int k = 0; k < panel.columns; ++k) {
+    const auto rest_of_row = [&](int i) {
+      return largest(right.column(i), 0, lu.rule.tested_rows - panel.columns);
+    };
+    double best = least_pivot;
+    std::pair place{-1, -1};
+    for (int j = k; j < panel.columns; ++j) {
+      const double* column = panel.column(j);
+      const double found = largest(column, k, panel.columns);
+      if (!(found > best) || found < lu.rule.threshold * largest(column, panel.columns, lu.rule.tested_rows))
+        continue;
+      const int i = find_magnitude(column, k, found);
+      double in_row = rest_of_row(i);
+      for (int other = k; other < panel.columns; ++other)
+        in_row = std::max(in_row, std::abs(panel(i, other)));
+      if (found < lu.rule.threshold * in_row) continue;
+      best = found;
+      place = {i, j};
+    }
+    if (place.first < 0) return;
+    lu.swap_rows(k, place.first);
+    lu.swap_columns(k, place.second);
+    count_pivot(lu.done, best);
+    double* column = panel.column(k);
+    scale(column, 1 / column[k], k + 1, panel.rows);
+    for (int j = k + 1; j < panel.columns; ++j) {
+      subtract(panel.column(j), panel(k, j), column, k + 1, panel.rows);
+      subtract(right.column(j), column[j], right.column(k), 0, right.rows);
+    }
+  }
 }
 
 /// Pivots are sought in a window of columns that have every update so far. It grows by a block at a time, and
@@ -243,6 +283,10 @@ Elimination eliminate_cholesky(View panel) {
 Elimination eliminate_lu(View panel, View right, PivotRule rule, std::int32_t* rows, std::int32_t* columns) {
   rule.tested_rows = std::min(rule.tested_rows, panel.rows);
   LuPanel lu{panel, right, rule, rows, columns};
+  if (rule.tests_rows_too) {
+    lu_by_rooks(lu);
+    return lu.done;
+  }
   // Later pivots may have made a failed column acceptable.
   for (int before = -1; before < lu.done.pivots && lu.done.pivots < panel.columns;) {
     before = lu.done.pivots;

@@ -16,6 +16,9 @@ struct PivotRule {
   double threshold = 0.01;
   /// The rows from this one on take no part in that test.
   int tested_rows = std::numeric_limits<int>::max();
+  /// For LU: it is also that part of the largest in its row, and the largest of all that pass. This stops the
+  /// exponential growth that partial pivoting allows, but is several times slower.
+  bool tests_rows_too = false;
 };
 
 /// Anything smaller counts as zero, so that the inverse of a pivot is finite.

@@ -59,6 +59,7 @@ def solve_for_ones(triga, path, *flags, **how):
 
 def fails(triga, *arguments, status, **how):
     output = triga.folder / "unwritten.mtx"
+    output.unlink(missing_ok=True)
     run = triga.run("solve", *arguments, "-o", output, status=status, **how)
     assert not list(triga.folder.glob("*unwritten*"))
     return run.stderr
@@ -183,8 +184,9 @@ def test_an_ill_conditioned_matrix_is_solved_until_no_digit_is_left(triga, tmp_p
     solve_for_ones(triga, tmp_path / "a.mtx", "--accept-ill-conditioned")
 
 
-def test_a_missed_tolerance_is_a_failure(triga):
-    assert "above the tolerance" in fails(triga, "--example", "convection", "--edge", 4, "--tolerance", 1e-30, status=1)
+def test_a_missed_tolerance_is_a_failure(triga, tmp_path):
+    matrix = write_matrix(tmp_path / "a.mtx", np.random.default_rng(5).standard_normal((30, 30)))
+    assert "above the tolerance" in fails(triga, matrix, "--tolerance", 1e-30, status=1)
 
 
 @pytest.mark.parametrize(

@@ -149,6 +149,8 @@ void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Wa
 Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan) {
   const Stopwatch watch;
   Factor factor{.nonzeros_by_rank = std::vector<std::int64_t>(crew.ranks())};
+  if (!plan.tiled.empty())
+    crew.runtime()->ranks().together([&] { make_room(*crew.runtime(), plan.tile_bytes); });
   Waiting waiting;
   for (const auto& wave : plan.waves) {
     factor_wave(crew, problem, wave, waiting, factor);

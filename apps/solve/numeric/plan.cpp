@@ -25,16 +25,19 @@ struct Grain {
   int largest_tile = 0;
 };
 
-Grain choose_grain(const Crew& crew, bool may_tile) {
+Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
   if (crew.runtime() == nullptr) return {};
   const Resources resources = resources_of(*crew.runtime());
   struct Share {
     WorkerMix mix;
-    std::int64_t task_bytes;
+    std::int64_t task_bytes, resident_bytes;
   };
   WorkerMix all;
   std::int64_t task_bytes = resources.task_bytes;
-  for (const Share& share : crew.all_gather(std::vector<Share>{{worker_mix(*crew.runtime()), task_bytes}})) {
+  double resident_bytes = 0;
+  for (const Share& share : crew.all_gather(
+           std::vector<Share>{{worker_mix(*crew.runtime()), task_bytes, resources.resident_bytes}})) {
+    resident_bytes += share.resident_bytes;
     all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
     task_bytes = std::min(task_bytes, share.task_bytes);
   }
@@ -56,6 +59,8 @@ Grain choose_grain(const Crew& crew, bool may_tile) {
     grain.least_cost = 0;
     grain.tiled_on_top = 0;
   }
+  // Only tiles can go to disk.
+  if (factor_bytes > resident_bytes / 2) grain.always_tiled = 192;
   const auto edge_of = [](std::int64_t bytes) { return std::clamp<int>(std::sqrt(bytes / 8.0), 2, 1 << 14); };
   if (resources.tile_bytes) {
     grain.least_tile = grain.largest_tile = edge_of(*resources.tile_bytes);
@@ -73,6 +78,21 @@ double cost_of(const Problem& problem, Index front) {
   const double size = problem.tree.size(front);
   return flops_of_front(problem.method, size, problem.tree.pivots(front)) +
          (problem.is_symmetric() ? 50 : 100) * size * size + 2e4;
+}
+
+double bytes_of_factor(const Problem& problem, Index front) {
+  return 8.0 * nonzeros_of_front(problem.method, problem.tree.size(front), problem.tree.pivots(front));
+}
+
+/// The factor's tiles, and the largest front beside two children that are as large.
+double bytes_of_tiles(const Problem& problem, std::span<const Index> tiled) {
+  double kept = 0;
+  double widest = 0;
+  for (const Index front : tiled) {
+    kept += bytes_of_factor(problem, front);
+    widest = std::max<double>(widest, problem.tree.size(front));
+  }
+  return kept + 3 * 8.0 * nonzeros_of_front(problem.method, widest, widest);
 }
 
 /// Marks the fronts above the subtrees, by splitting the costliest subtree again and again (Geist and Ng,
@@ -113,13 +133,16 @@ int Plan::tile_size(Index front_size) const {
 
 Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
   const AssemblyTree& tree = problem.tree;
-  const Grain grain = choose_grain(crew, may_tile);
+
   std::vector<double> costs(tree.fronts());
   double total = 0;
+  double factor_bytes = 0;
   for (Index front = 0; front < tree.fronts(); ++front) {
+    factor_bytes += bytes_of_factor(problem, front);
     costs[front] += cost_of(problem, front);
     (tree.parents[front] < 0 ? total : costs[tree.parents[front]]) += costs[front];
   }
+  const Grain grain = choose_grain(crew, factor_bytes, may_tile);
   const double limit = grain.subtrees == 1 ? 2 * total : std::max(grain.least_cost, total / grain.subtrees);
   const std::vector<bool> is_top = find_top(tree, costs, limit, grain);
 
@@ -156,6 +179,7 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
     }
     first = front + 1;
   }
+  plan.tile_bytes = static_cast<std::int64_t>(bytes_of_tiles(problem, plan.tiled) / crew.ranks());
   std::vector<double> loads(crew.ranks());
   for (auto& wave : plan.waves) deal_out(wave, loads);
   return plan;

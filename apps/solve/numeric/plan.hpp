@@ -22,6 +22,8 @@ struct Plan {
   std::vector<std::vector<Subtree>> waves;
   /// The fronts above all those, rising.
   std::vector<Index> tiled;
+  /// Roughly the most that their tiles take on a rank.
+  std::int64_t tile_bytes = 0;
 
   int workers = 1;
   int least_tile = 0;

@@ -6,8 +6,8 @@
 namespace triga::solve {
 
 Problem::Problem(const SparseMatrix& matrix, const Analysis& analysed, const Scaling& scaling, Method chosen,
-                 double pivot_threshold)
-    : analysis(analysed), tree(analysed.tree), method(chosen), threshold(pivot_threshold) {
+                 sparse::PivotRule pivoting)
+    : analysis(analysed), tree(analysed.tree), method(chosen), rule(pivoting) {
   const std::vector<Index> row_places = inverse_of(analysis.rows);
   const std::vector<Index> column_places = inverse_of(analysis.columns);
   const auto for_each_entry = [&](auto put) {

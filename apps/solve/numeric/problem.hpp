@@ -25,7 +25,7 @@ struct Arrows {
 struct Problem {
   /// The entries among the Schur unknowns are left out.
   Problem(const SparseMatrix& matrix, const Analysis& analysed, const Scaling& scaling, Method chosen,
-          double pivot_threshold);
+          sparse::PivotRule pivoting);
 
   [[nodiscard]] bool is_symmetric() const { return method != Method::lu; }
   [[nodiscard]] Index size() const { return static_cast<Index>(analysis.rows.size()); }
@@ -33,7 +33,7 @@ struct Problem {
   const Analysis& analysis;
   const AssemblyTree& tree;
   Method method;
-  double threshold;
+  sparse::PivotRule rule;
   /// The columns from the diagonal down and, for LU, the rows to the right of it.
   Arrows lower, upper;
 };

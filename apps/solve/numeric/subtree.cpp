@@ -196,7 +196,8 @@ class SubtreeWorker {
   Index eliminate(Index front) {
     // A root can delay nothing, so the rows of Schur unknowns must not count against its pivots.
     const bool is_root = tree_.parents[front] < 0;
-    const sparse::PivotRule rule{problem_.threshold, is_root ? summed_ : size_};
+    sparse::PivotRule rule = problem_.rule;
+    rule.tested_rows = is_root ? summed_ : size_;
     sparse::Elimination done;
     if (is_lu_) {
       done = sparse::eliminate_lu(panel_, right_, rule, rows_.data(), columns_.data());

@@ -244,6 +244,19 @@ TEST(Factorisation, CountsTheNegativeEigenvaluesOfAShiftedLaplacian) {
   }
 }
 
+// Wright's matrix of a boundary value problem (SIAM J. Sci. Comput. 14, 1993) defeats partial pivoting.
+TEST(Factorisation, SolvesAMatrixOfMultipleShooting) {
+  constexpr Index size = 800;
+  std::vector<Entry> entries{{0, size - 2, 1}, {1, size - 1, 1}};
+  for (Index row = 0; row < size; ++row) {
+    entries.push_back({row, row, 1});
+    if (row >= 2) entries.insert(entries.end(), {{row, row - 2, -0.9944}, {row, (row - 2) ^ 1, -0.2897}});
+  }
+  Generator random(2);
+  Factorisation factorisation(from_entries(size, entries));
+  expect_solves(factorisation, random);
+}
+
 TEST(Factorisation, SolvesMoreRightHandSidesThanOnePassHolds) {
   Generator random(1);
   const SparseMatrix matrix = example_matrix("convection", 6);

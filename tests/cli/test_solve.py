@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-DATA = Path(os.environ.get("TRIGA_DATA_DIR", Path(__file__).resolve().parents[3] / "shared/data")) / "matrices"
+DATA = (
+    Path(os.environ.get("TRIGA_DATA_DIR", Path(__file__).resolve().parents[3] / "shared/data")) / "matrices"
+)
 public = pytest.mark.skipif(not DATA.is_dir(), reason=f"{DATA} is absent")
 METHODS = {
     "494_bus": "cholesky",
@@ -127,7 +129,9 @@ def test_opencl_on_the_cpu_is_left_idle_beside_it(triga):
 
 def test_dissection_beats_minimum_degree_on_a_cube(triga):
     flops = {
-        ordering: solve(triga, "--example", "poisson", "--edge", 24, "--ordering", ordering)[0]["result"]["flops"]
+        ordering: solve(triga, "--example", "poisson", "--edge", 24, "--ordering", ordering)[0]["result"][
+            "flops"
+        ]
         for ordering in ("amd", "metis", "auto")
     }
     assert flops["auto"] < 0.75 * flops["metis"] < 0.75 * flops["amd"]
@@ -151,7 +155,9 @@ def test_right_hand_sides_and_solutions_in_every_format(triga, tmp_path):
 def test_the_schur_complement_is_written_in_the_order_given(triga, tmp_path):
     a = np.random.default_rng(2).standard_normal((8, 8))
     chosen, rest = [6, 1, 2, 3], [0, 4, 5, 7]
-    expected = a[np.ix_(chosen, chosen)] - a[np.ix_(chosen, rest)] @ np.linalg.solve(a[np.ix_(rest, rest)], a[np.ix_(rest, chosen)])
+    expected = a[np.ix_(chosen, chosen)] - a[np.ix_(chosen, rest)] @ np.linalg.solve(
+        a[np.ix_(rest, rest)], a[np.ix_(rest, chosen)]
+    )
     _, found = solve(triga, write_matrix(tmp_path / "a.mtx", a), "--schur-complement", "7,2-4")
     np.testing.assert_allclose(found, expected, rtol=1e-10)
 

@@ -200,7 +200,7 @@ constexpr double flops_per_edge_for_dissection = 4000;
 /// time.
 bool is_large_mesh(const Graph& graph) {
   constexpr Index few_vertices = 5000;
-  if (graph.size() < few_vertices) return false;
+  if (graph.size() < few_vertices || graph.items.empty()) return false;
   const auto edges = static_cast<double>(graph.items.size());
   for (Index vertex = 0; vertex < graph.size(); ++vertex) {
     if (graph[vertex].size() > 4 * edges / graph.size()) return false;

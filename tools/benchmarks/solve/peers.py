@@ -34,7 +34,9 @@ class Peer:
     loop_threads: int = 1
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.ordering}, {self.blas_threads} BLAS thread{'s' * (self.blas_threads > 1)})"
+        return (
+            f"{self.name} ({self.ordering}, {self.blas_threads} BLAS thread{'s' * (self.blas_threads > 1)})"
+        )
 
     def run(self, bench: Bench, system: System, cores: list[int], cap_seconds: float = 600) -> Run:
         program = bench.scratch / self.name.lower()
@@ -45,7 +47,8 @@ class Peer:
                 raise BenchError(f"{self.name} cannot be linked")
         threads = [f"OPENBLAS_NUM_THREADS={self.blas_threads}", f"OMP_THREAD_LIMIT={self.loop_threads}"]
         report = bench.run(
-            ["timeout", cap_seconds, "env", *threads, *blas_kernels(), program, system.binary, self.ordering], cores
+            ["timeout", cap_seconds, "env", *threads, *blas_kernels(), program, system.binary, self.ordering],
+            cores,
         )
         if not report["residual"] <= 1e-9 * abs(system.matrix).max():
             raise BenchError(f"{self} leaves a residual of {report['residual']:.1e} on {system.name}")
@@ -59,7 +62,7 @@ def fastest(bench: Bench, name: str, system: System, cores: list[int]) -> Peer:
     def attempt(peer: Peer) -> None:
         best = min(times.values(), default=300)
         try:
-            runs = 3 if best < 0.1 or system.matrix.shape[0] < 20_000 else 1
+            runs = 3 if system.matrix.shape[0] < 20_000 else 2
             times[peer] = min(peer.run(bench, system, cores, 1.3 * best + 0.3).seconds for _ in range(runs))
         except BenchError:
             if not times:

@@ -29,7 +29,9 @@ def speed(name: str, ours: Run, peer: Peer, theirs: Run, target: float) -> Ratio
 
 def memory(name: str, ours: Run, mumps: Run) -> Ratio:
     detail = f"{ours.peak_bytes >> 20} against {mumps.peak_bytes >> 20} MiB"
-    return Ratio(f"{name}: peak memory over MUMPS", ours.peak_bytes / mumps.peak_bytes, "at most", 1.2, detail)
+    return Ratio(
+        f"{name}: peak memory over MUMPS", ours.peak_bytes / mumps.peak_bytes, "at most", 1.2, detail
+    )
 
 
 def cholesky(bench: Bench) -> Iterator[Ratio]:
@@ -39,7 +41,9 @@ def cholesky(bench: Bench) -> Iterator[Ratio]:
         cores = bench.cores[:count]
         peer = fastest(bench, "CHOLMOD", systems[0], cores)
         results = [
-            in_turns(bench.repeats, partial(triga, bench, system, cores), partial(peer.run, bench, system, cores))
+            in_turns(
+                bench.repeats, partial(triga, bench, system, cores), partial(peer.run, bench, system, cores)
+            )
             for system in systems
         ]
         for system, (ours, theirs) in zip(systems, results, strict=True):
@@ -71,13 +75,17 @@ def collection(bench: Bench) -> Iterator[Ratio]:
         ours, theirs = in_turns(3 * bench.repeats, *sides)
         ratios.append(theirs.seconds / ours.seconds)
         details.append(f"{name} {1e3 * ours.seconds:.1f}/{1e3 * theirs.seconds:.1f} ms")
-    yield Ratio("mean speed over UMFPACK", statistics.geometric_mean(ratios), "at least", 1, ", ".join(details))
+    yield Ratio(
+        "mean speed over UMFPACK", statistics.geometric_mean(ratios), "at least", 1, ", ".join(details)
+    )
 
 
 def beside_pocl(bench: Bench) -> Iterator[Ratio]:
     """Admitting PoCL beside the CPU, with no other flag, against the CPU alone."""
     for system in [*cubes(bench, with_flow=False), cubes(bench, with_flow=True)[0]]:
-        sides = [partial(triga, bench, system, bench.cores, "--devices", kinds) for kinds in ("cpu,opencl", "cpu")]
+        sides = [
+            partial(triga, bench, system, bench.cores, "--devices", kinds) for kinds in ("cpu,opencl", "cpu")
+        ]
         sides[0]()  # Compiles the kernels.
         both, alone = in_turns(2 * bench.repeats + 1, *sides)
         detail = f"{both.seconds:.3g} s against {alone.seconds:.3g} s"

@@ -30,6 +30,8 @@ struct Command {
   std::function<void()> check;
   /// Collective.
   std::function<Report(Runtime&)> run;
+  /// If set, it has the last word on the devices.
+  std::function<void(RuntimeOptions&, const Ranks&)> adjust;
 };
 
 Command add_advect_command(CommandLine& line);
@@ -38,5 +40,6 @@ Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);
 Command add_gemm_plan_command(Flags gemm);
 Command add_mdp_command(CommandLine& line);
+Command add_solve_command(CommandLine& line);
 
 }  // namespace triga::cli

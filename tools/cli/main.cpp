@@ -52,7 +52,9 @@ void execute(const Command& command, const CommonFlags& flags, const std::shared
   if (flags.verbosity > 0)
     log::set_level(flags.verbosity > 1 && ranks->rank() == 0 ? log::Level::debug : log::Level::info);
   if (command.check) ranks->together(command.check);
-  Runtime runtime(flags.runtime, ranks);
+  RuntimeOptions options = flags.runtime;
+  if (command.adjust) ranks->together([&] { command.adjust(options, *ranks); });
+  Runtime runtime(options, ranks);
   Run run{.command = command.flags.command(), .scheduler = runtime.scheduler()};
   ranks->together([&] { run.report = command.run(runtime); });
   run.ranks = runtime.statistics();
@@ -70,6 +72,7 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
                             gemm,
                             add_gemm_plan_command(gemm.flags),
                             add_convert_command(line),
+                            add_solve_command(line),
                             add_advect_command(line),
                             add_devices_command(line)};
   for (const Command& command : commands) declare_common_flags(command.flags, flags);

@@ -9,6 +9,9 @@ triga_add_library(formats
   csv_writer.cpp
   decompression.cpp
   file.cpp
+  gmsh.cpp
+  gmsh_builder.cpp
+  gmsh_source.cpp
   gzip.cpp
   line_reader.cpp
   matrix_market_entries.cpp

@@ -1,4 +1,5 @@
 add_subdirectory(formats)
+add_subdirectory(krylov)
 add_subdirectory(gemm)
 add_subdirectory(advect)
 add_subdirectory(mdp)

@@ -1,5 +1,6 @@
 triga_add_library(codelets)
 triga_add_kernels(triga_codelets
+  dense/basis.hpp
   dense/tile_kernels.hpp
   dense/vector.hpp
   mdp/dense_sweep.hpp

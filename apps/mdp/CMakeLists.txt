@@ -21,4 +21,4 @@ triga_add_library(mdp
   solve.cpp
   undiscounted.cpp
   write_solution.cpp)
-target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets)
+target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets Triga::krylov)

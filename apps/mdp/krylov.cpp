@@ -3,12 +3,13 @@
 #include <cmath>
 #include <utility>
 
-#include "codelets/dense/vector.hpp"
+#include "apps/krylov/algebra.hpp"
 
 namespace triga::mdp {
 namespace {
 
-using Vector = TiledVector<double>;
+using krylov::Algebra;
+using krylov::Vector;
 
 /// y = x - discount P x
 constexpr Bellman::Step product{.keep = 1, .scale = -1, .earn = 0};
@@ -17,55 +18,6 @@ constexpr Bellman::Step defect{.keep = -1, .scale = 1, .earn = 1};
 
 /// Past this growth of the residual, rounding has swamped the digits that were to be gained.
 constexpr double divergence = 1e8;
-
-/// Whole-vector operations, as a task per tile.
-class Algebra {
- public:
-  Algebra(Runtime& runtime, const Tiling& tiling)
-      : runtime_(runtime), tiling_(tiling), dots_(runtime, tiling, 2) {}
-
-  [[nodiscard]] Vector make() const { return {runtime_, tiling_}; }
-
-  void zero(const Vector& y) const {
-    for (const auto& tile : y.tiles()) runtime_.submit(dense::vector_fill, write(tile), 0.0);
-  }
-
-  void scatter(const Vector& y) const {
-    for (std::size_t i = 0; i < y.tile_count(); ++i) {
-      runtime_.submit(dense::vector_scatter, write(y[i]),
-                      static_cast<std::int32_t>(tiling_.tiles()[i].begin));
-    }
-  }
-
-  /// y += a x
-  void add(const Vector& y, double a, const Vector& x) const {
-    for (std::size_t i = 0; i < y.tile_count(); ++i)
-      runtime_.submit(dense::vector_add, update(y[i]), a, read(x[i]));
-  }
-
-  /// y = keep y + a x + b z
-  void combine(const Vector& y, double keep, double a, const Vector& x, double b, const Vector& z) const {
-    for (std::size_t i = 0; i < y.tile_count(); ++i) {
-      runtime_.submit(dense::vector_combine, update(y[i]), keep, a, read(x[i]), b, read(z[i]));
-    }
-  }
-
-  /// x . y and x . x
-  [[nodiscard]] std::pair<double, double> dots(const Vector& x, const Vector& y) const {
-    for (std::size_t i = 0; i < x.tile_count(); ++i) {
-      runtime_.submit(dense::vector_dots.over(dots_.blocks_in(i)), write(dots_[i]), read(x[i]), read(y[i]),
-                      static_cast<std::int32_t>(x[i].size()),
-                      static_cast<std::int32_t>(tiling_.block_size()));
-    }
-    const Partials partials = dots_.collect();
-    return {partials.sum(0), partials.sum(1)};
-  }
-
- private:
-  Runtime& runtime_;
-  const Tiling& tiling_;
-  Reduction dots_;
-};
 
 }  // namespace
 

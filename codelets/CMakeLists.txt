@@ -6,7 +6,9 @@ triga_add_kernels(triga_codelets
   mdp/dense_sweep.hpp
   mdp/reshape.hpp
   mdp/sliced_sweep.hpp
-  mdp/sparse_sweep.hpp)
+  mdp/sparse_sweep.hpp
+  solve/assembly.hpp
+  solve/row_product.hpp)
 target_link_libraries(triga_codelets PUBLIC Triga::runtime)
 
 # The vendors' libraries are loaded when a worker first needs them, so only their headers are used here.

@@ -86,5 +86,6 @@ void check_tile_codelets(Checker& checker);
 /// It comes last, because the runtime takes no more tasks once a vendor's library is found missing.
 void check_gemm_codelets(Checker& checker);
 void check_mdp_codelets(Checker& checker);
+void check_poisson_codelets(Checker& checker);
 
 }  // namespace triga::check

@@ -35,6 +35,7 @@ bool check_all(std::vector<std::string_view> arguments) {
   Checker checker(runtime);
   check_runtime_codelets(checker);
   check_advect_codelets(checker);
+  check_poisson_codelets(checker);
   check_dense_codelets(checker);
   check_front_codelets(checker);
   check_mdp_codelets(checker);

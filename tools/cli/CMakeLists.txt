@@ -3,15 +3,17 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(triga
   advect_command.cpp
+  decomposition_flags.cpp
   devices_command.cpp
   flags.cpp
   gemm_commands.cpp
   main.cpp
   mdp_command.cpp
+  poisson_command.cpp
   report.cpp
   solve_command.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(triga PRIVATE Triga::gemm Triga::solve)
+target_link_libraries(triga PRIVATE Triga::gemm Triga::solve Triga::poisson)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)

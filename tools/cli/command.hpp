@@ -35,6 +35,7 @@ struct Command {
 };
 
 Command add_advect_command(CommandLine& line);
+Command add_poisson_command(CommandLine& line);
 Command add_devices_command(CommandLine& line);
 Command add_convert_command(CommandLine& line);
 Command add_gemm_command(CommandLine& line);

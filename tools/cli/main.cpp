@@ -74,6 +74,7 @@ void parse_and_execute(int count, const char* const* words, const std::shared_pt
                             add_convert_command(line),
                             add_solve_command(line),
                             add_advect_command(line),
+                            add_poisson_command(line),
                             add_devices_command(line)};
   for (const Command& command : commands) declare_common_flags(command.flags, flags);
   if (const auto answer = line.parse(count, words)) {

@@ -12,7 +12,7 @@
 #include "runtime/host_task.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
-#include "tools/cli/command.hpp"
+#include "tools/cli/decomposition_flags.hpp"
 
 namespace triga::cli {
 namespace {
@@ -26,6 +26,7 @@ struct SolveFlags {
   /// Counted from 1, with both ends.
   std::vector<std::pair<std::int32_t, std::int32_t>> schur_ranges;
   solve::Options options;
+  DecompositionFlags subdomains;
 };
 
 struct System {
@@ -70,7 +71,7 @@ void declare(Flags& command, SolveFlags& flags) {
   const Flag transpose = command.toggle("--transpose", flags.transpose, "Solve with the transpose of A");
 
   command.group("Method");
-  const std::vector<std::string> methods(solve::method_names.begin(), solve::method_names.end());
+  const std::vector<std::string> methods = DecompositionFlags::method_names(false);
   command.value("--method", "NAME", flags.method, "By default chosen from the matrix").one_of(methods);
   command.value("--ordering", "NAME", flags.ordering, "By default chosen from the graph")
       .one_of({solve::ordering_names.begin(), solve::ordering_names.end()});
@@ -81,6 +82,8 @@ void declare(Flags& command, SolveFlags& flags) {
                 "The most steps of iterative refinement (default 10)");
   command.toggle("--accept-ill-conditioned", options.accepts_ill_conditioned,
                  "Go on with a matrix that is singular to working precision");
+
+  flags.subdomains.declare(command, false);
 
   command.group("Result");
   command.value("-o,--output", "FILE", flags.output, "An .mtx, .mtx.gz or .npy file");
@@ -93,6 +96,8 @@ void declare(Flags& command, SolveFlags& flags) {
 
 void check(const SolveFlags& flags) {
   if (!flags.matrix && !flags.example) throw InputError("give a matrix or --example; see --help");
+  if (flags.subdomains.options(flags.method, flags.options.tolerance) && !flags.schur_ranges.empty())
+    throw InputError("--schur-complement needs a direct --method");
   if (!flags.output) return;
   solve::check_vectors_format(*flags.output);
   std::error_code absent;
@@ -180,6 +185,19 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
   return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
 }
 
+Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
+  flags.subdomains.warn_of_unused(runtime.ranks(), flags.method);
+  const auto options = flags.subdomains.options(flags.method, flags.options.tolerance);
+  if (!options) return solve_directly(runtime, std::move(system), flags, report);
+  if (flags.transpose) system.matrix = transposed(system.matrix);
+  auto result = solve::decomposition::solve(runtime, system.matrix, system.b, *options);
+  report.result = {{"n", system.matrix.size}, {"nonzeros", system.matrix.entries()}};
+  report.summary = fmt::format("Matrix         {0} x {0}, with {1} entries\n", system.matrix.size,
+                               system.matrix.entries());
+  cli::describe(*options, result, report);
+  return {system.matrix.size, std::move(result.x)};
+}
+
 Report run(Runtime& runtime, const SolveFlags& flags) {
   Report report;
   std::optional<formats::OutputFile> output;
@@ -193,7 +211,7 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   report.read_seconds = reading.seconds();
 
   const Stopwatch solving;
-  const Answer answer = solve_directly(runtime, std::move(system), flags, report);
+  const Answer answer = solve_system(runtime, std::move(system), flags, report);
   report.solve_seconds = solving.seconds();
 
   const Stopwatch writing;

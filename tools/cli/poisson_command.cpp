@@ -1,0 +1,213 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "apps/formats/text.hpp"
+#include "apps/solve/factorisation.hpp"
+#include "apps/solve/poisson/assemble.hpp"
+#include "apps/solve/poisson/solution.hpp"
+#include "apps/solve/poisson/strips.hpp"
+#include "runtime/stopwatch.hpp"
+#include "tools/cli/decomposition_flags.hpp"
+
+namespace triga::cli {
+namespace {
+
+namespace poisson = solve::poisson;
+namespace decomposition = solve::decomposition;
+
+struct PoissonFlags {
+  std::optional<std::string> mesh;
+  std::optional<std::int64_t> box;
+  int dimension = 3;
+  poisson::Problem problem;
+  bool manufactured = false;
+  std::string method = "auto";
+  double tolerance = solve::Options{}.tolerance;
+  std::optional<std::string> output;
+  DecompositionFlags subdomains;
+};
+
+void declare(Flags& command, PoissonFlags& flags) {
+  command.group("Mesh");
+  const Flag mesh =
+      command.value("MESH", "FILE", flags.mesh, "Triangles or tetrahedra from Gmsh, in format 2.2 or 4.1");
+  const Flag box =
+      command.value("--box", "N", flags.box, "The unit cube, N cells along each edge; groups xmin to zmax")
+          .excludes(mesh);
+  command.value("--dimension", "D", flags.dimension, "2 for the unit square (default 3)").needs(box);
+
+  command.group("Problem: -div(k grad u) = f, with each VALUE a formula in x, y and z");
+  const Flag manufactured =
+      command.toggle("--manufactured", flags.manufactured, "Solve for a known u; the default for a box");
+  const auto settings = [&](const char* name, std::vector<poisson::Setting>& target, const char* help) {
+    command
+        .action(name, "[GROUP=]VALUE", help,
+                [&target](const std::string& text) { target.push_back(poisson::Setting::parse(text)); })
+        .repeatable()
+        .excludes(manufactured);
+  };
+  poisson::Problem& problem = flags.problem;
+  settings("--dirichlet", problem.dirichlet, "u on a physical group (default: 0 on the whole boundary)");
+  settings("--neumann", problem.neumann, "k du/dn, outward (default 0)");
+  settings("--source", problem.source, "f (default 0, or 1 if no boundary value is given)");
+  settings("--conductivity", problem.conductivity, "k (default 1)");
+  command
+      .action("--exact", "VALUE", "The true u, to measure the error",
+              [&problem](const std::string& text) { problem.exact.emplace(text); })
+      .excludes(manufactured);
+
+  command.group("Solution");
+  command.value("--method", "NAME", flags.method, "A direct one, or one with subdomains (default auto)")
+      .one_of(DecompositionFlags::method_names(true));
+  command.value("--tolerance", "E", flags.tolerance, "On the normwise backward error (default 1e-14)");
+  command.value("-o,--output", "FILE", flags.output, "Write the mesh and u to a .vtu file");
+  flags.subdomains.declare(command, true);
+}
+
+void check(const PoissonFlags& flags) {
+  if (!flags.mesh && !flags.box) throw InputError("give a MESH file or --box N");
+  std::ignore = flags.subdomains.options(flags.method, flags.tolerance);
+  if (flags.output && !formats::to_lower(*flags.output).ends_with(".vtu")) {
+    throw InputError(*flags.output + ": the result's name must end in .vtu");
+  }
+  std::error_code absent;
+  if (flags.mesh && flags.output && std::filesystem::equivalent(*flags.mesh, *flags.output, absent)) {
+    throw InputError(*flags.output + ": this is the mesh, which the solution would replace");
+  }
+}
+
+/// The flags' problem, with the defaults where they are silent. `notes` gets what was assumed.
+poisson::Problem choose_problem(const PoissonFlags& flags, const poisson::Mesh& mesh,
+                                std::vector<std::string>& notes) {
+  poisson::Problem problem = flags.problem;
+  const bool has_boundary_values = !problem.dirichlet.empty() || !problem.neumann.empty();
+  const bool is_blank =
+      !has_boundary_values && problem.source.empty() && problem.conductivity.empty() && !problem.exact;
+  if (flags.manufactured || (flags.box && is_blank)) {
+    notes.emplace_back("the manufactured solution is the product of sin(pi x) over the axes");
+    return poisson::manufactured(mesh);
+  }
+  if (problem.source.empty()) {
+    notes.push_back(fmt::format("no --source, so f = {}", has_boundary_values ? 0 : 1));
+    if (!has_boundary_values) problem.source.push_back(poisson::Setting::parse("1"));
+  }
+  if (!has_boundary_values) {
+    notes.emplace_back("no --dirichlet, so u = 0 on the whole boundary");
+    problem.dirichlet.push_back(poisson::Setting::parse("0"));
+  }
+  if (mesh.dimension() == 2 && !mesh.is_flat_along(0) && !mesh.is_flat_along(1) && !mesh.is_flat_along(2)) {
+    notes.emplace_back("the mesh is a surface in space; for a solid, Gmsh needs -3 and a Physical Volume");
+  }
+  return problem;
+}
+
+std::vector<double> solve_directly(Runtime& runtime, const PoissonFlags& flags, poisson::LinearSystem system,
+                                   Report& report) {
+  const auto method = static_cast<solve::Method>(std::ranges::find(solve::method_names, flags.method) -
+                                                 solve::method_names.begin());
+  solve::Factorisation factorisation(runtime, std::move(system.stiffness),
+                                     {.method = method, .tolerance = flags.tolerance});
+  solve::Solution solution = factorisation.solve(system.load);
+  const solve::Summary& summary = factorisation.summary();
+  report.result.update({{"method", name_of(summary.method)},
+                        {"factor_nonzeros", summary.factor_nonzeros},
+                        {"analyse_seconds", summary.analyse_seconds},
+                        {"factor_seconds", summary.factor_seconds},
+                        {"solve_seconds", solution.seconds},
+                        {"backward_error", solution.backward_error},
+                        {"iterations", solution.iterations}});
+  report.summary += fmt::format(
+      "Method         {}, with {} entries in the factor\n"
+      "Backward error {:.2g}\n"
+      "Phases         analyse {:.3g} s, factor {:.3g} s, solve {:.3g} s\n",
+      name_of(summary.method), summary.factor_nonzeros, solution.backward_error, summary.analyse_seconds,
+      summary.factor_seconds, solution.seconds);
+  return std::move(solution.x);
+}
+
+std::vector<double> solve_system(Runtime& runtime, const PoissonFlags& flags, const poisson::Mesh& mesh,
+                                 const poisson::Coefficients& coefficients, poisson::LinearSystem system,
+                                 Report& report) {
+  auto options = flags.subdomains.options(flags.method, flags.tolerance);
+  if (!options) return solve_directly(runtime, flags, std::move(system), report);
+  options->is_known_regular = true;
+  std::optional<decomposition::Strips> strips;
+  if (options->method == decomposition::Method::dirichlet_neumann) {
+    strips = poisson::cut_into_strips(runtime, mesh, coefficients, options->subdomains.value_or(2));
+  }
+  decomposition::Result result =
+      decomposition::solve(runtime, system.stiffness, system.load, *options, strips ? &*strips : nullptr);
+  describe(*options, result, report);
+  return std::move(result.x);
+}
+
+void describe(const poisson::Mesh& mesh, const solve::SparseMatrix& matrix, Report& report) {
+  report.result = {{"dimension", mesh.dimension()},
+                   {"nodes", mesh.node_count()},
+                   {"elements", mesh.cell_count()},
+                   {"n", matrix.size},
+                   {"entries", matrix.entries()}};
+  report.summary =
+      fmt::format("Mesh           {}: {} nodes, {} {}, {} unknowns\n", mesh.name, mesh.node_count(),
+                  mesh.cell_count(), mesh.dimension() == 2 ? "triangles" : "tetrahedra", matrix.size);
+}
+
+void describe(const poisson::Solution& solution, const std::vector<std::string>& notes, Report& report) {
+  const auto [least, greatest] = std::ranges::minmax(solution.u);
+  report.result.update({{"min", least}, {"max", greatest}});
+  report.summary += fmt::format("Solution       from {:.9g} to {:.9g}\n", least, greatest);
+  if (!solution.error.empty()) {
+    report.result.update({{"l2_error", solution.l2_error}, {"max_error", solution.max_error}});
+    report.summary += fmt::format("Error          {:.4g} in L2, and at most {:.4g} at a node\n",
+                                  solution.l2_error, solution.max_error);
+  }
+  report.result["notes"] = notes;
+  for (const std::string& note : notes) report.summary += fmt::format("Note           {}\n", note);
+}
+
+Report run(Runtime& runtime, const PoissonFlags& flags) {
+  Ranks& ranks = runtime.ranks();
+  flags.subdomains.warn_of_unused(ranks, flags.method);
+  Report report;
+  const Stopwatch reading;
+  std::optional<formats::OutputFile> output;
+  poisson::Mesh mesh;
+  ranks.together([&] {
+    if (flags.output && ranks.rank() == 0) output.emplace(*flags.output);
+    mesh = flags.mesh ? poisson::read_mesh(*flags.mesh)
+                      : poisson::make_box(*flags.box, flags.dimension, runtime.memory_budget());
+  });
+  report.read_seconds = reading.seconds();
+
+  const Stopwatch solving;
+  std::vector<std::string> notes;
+  const poisson::Problem problem = choose_problem(flags, mesh, notes);
+  const poisson::Coefficients coefficients = poisson::evaluate(problem, mesh);
+  poisson::LinearSystem system = poisson::assemble(runtime, mesh, coefficients);
+  describe(mesh, system.stiffness, report);
+  report.result["assemble_seconds"] = solving.seconds();
+  const std::vector<double> x = solve_system(runtime, flags, mesh, coefficients, std::move(system), report);
+  const poisson::Solution solution = poisson::complete(problem, mesh, coefficients, x);
+  describe(solution, notes, report);
+  report.solve_seconds = solving.seconds();
+
+  const Stopwatch writing;
+  if (output) poisson::write_vtu(*output, mesh, solution);
+  report.write_seconds = writing.seconds();
+  return report;
+}
+
+}  // namespace
+
+Command add_poisson_command(CommandLine& line) {
+  Flags command = line.add_command("poisson", "Solve Poisson's equation with linear finite elements");
+  const auto flags = std::make_shared<PoissonFlags>();
+  declare(command, *flags);
+  return {.flags = command,
+          .check = [=] { check(*flags); },
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+}
+
+}  // namespace triga::cli

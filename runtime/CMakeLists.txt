@@ -34,6 +34,8 @@ triga_add_library(runtime
   detail/trials.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
+  core_task.cpp
+  device_choice.cpp
   exact_sum.cpp
   gathered_vector.cpp
   grid_field.cpp
@@ -51,7 +53,8 @@ triga_add_library(runtime
   runtime.cpp
   tiled_grid.cpp
   tiling.cpp
-  trace.cpp)
+  trace.cpp
+  work_memory.cpp)
 triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -35,8 +35,10 @@ bool check_all(std::vector<std::string_view> arguments) {
   Checker checker(runtime);
   check_runtime_codelets(checker);
   check_advect_codelets(checker);
+  check_poisson_codelets(checker);
   check_dense_codelets(checker);
   check_hydro_codelets(checker);
+  check_front_codelets(checker);
   check_mdp_codelets(checker);
   runtime.wait();
   if (with_vendors) check_gemm_codelets(checker);

@@ -5,6 +5,7 @@ add_executable(triga
   advect_command.cpp
   compare_command.cpp
   comparison.cpp
+  decomposition_flags.cpp
   devices_command.cpp
   flags.cpp
   forecasts.cpp
@@ -14,11 +15,13 @@ add_executable(triga
   main.cpp
   mdp_command.cpp
   model_commands.cpp
+  poisson_command.cpp
   recording.cpp
   report.cpp
-  simulate_command.cpp)
-target_link_libraries(triga PRIVATE Triga::mdp Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_link_libraries(triga PRIVATE Triga::gemm)
+  simulate_command.cpp
+  solve_command.cpp)
+target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
+  Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)
@@ -27,5 +30,3 @@ triga_enable_warnings(triga)
 if(TARGET triga-simulator)
   add_dependencies(triga triga-simulator)
 endif()
-target_link_libraries(triga PRIVATE Triga::advect)
-target_link_libraries(triga PRIVATE Triga::hydro)

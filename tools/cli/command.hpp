@@ -33,6 +33,8 @@ struct Command {
   std::function<void()> check;
   /// Collective.
   std::function<Report(Runtime&)> run;
+  /// If set, it has the last word on the devices.
+  std::function<void(RuntimeOptions&, const Ranks&)> adjust;
   /// Of a solver: the fields of its result that also hold after a rehearsal.
   std::vector<std::string> sizes;
   /// Collective. In place of `run`, for a command that needs no runtime of its own.
@@ -53,6 +55,8 @@ Command add_gemm_plan_command(Flags gemm);
 Command add_hydro_command(CommandLine& line);
 Command add_mdp_command(CommandLine& line);
 Command add_models_command(CommandLine& line);
+Command add_poisson_command(CommandLine& line);
 Command add_simulate_command(CommandLine& line);
+Command add_solve_command(CommandLine& line);
 
 }  // namespace triga::cli

@@ -20,6 +20,8 @@ std::vector<Command> add_commands(CommandLine& line) {
           add_gemm_plan_command(gemm.flags),
           add_convert_command(line),
           add_advect_command(line),
+          add_solve_command(line),
+          add_poisson_command(line),
           add_hydro_command(line),
           add_devices_command(line),
           add_calibrate_command(line),
@@ -103,7 +105,9 @@ Run Invocation::perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& cl
   }
 
   Recording recording(flags_, *ranks);
-  Runtime runtime(flags_.runtime, ranks);
+  RuntimeOptions options = flags_.runtime;
+  if (command().adjust) ranks->together([&] { command().adjust(options, *ranks); });
+  Runtime runtime(options, ranks);
   run.scheduler = runtime.scheduler();
   ranks->together([&] { run.report = command().run(runtime); });
   if (flags_.runtime.rehearses) run.report = predict_run(runtime, command(), run.report);

@@ -6,12 +6,15 @@
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/messages.hpp"
 #include "runtime/detail/storage.hpp"
+#include "runtime/error.hpp"
 
 namespace triga {
 namespace detail {
 namespace {
 
 void run_here(Runtime& runtime, const HostWork& work, std::span<const Operand> operands) {
+  if (runtime.engine()->graph)
+    throw InputError("this solver can be rehearsed only with a CPU among its devices");
   Activity& activity = runtime.engine()->activity;
   std::vector<Argument> arguments;
   for (const Operand& operand : operands) operand.storage->handle();

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/balance.hpp"
 #include "runtime/error.hpp"
 #include "runtime/tiling.hpp"
 
@@ -62,16 +61,6 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
   return counts;
 }
 
-TypicalTask typical_task(const GridShape& shape, const TileHints& hints) {
-  const auto bytes_per_cell = static_cast<double>(std::max<std::int64_t>(1, hints.bytes_per_cell));
-  // Cells along an edge that a halo adds, in work and in copies.
-  constexpr double rim = 8;
-  const auto growth = [bytes_per_cell, dimensions = shape.dimensions](double bytes) {
-    return std::pow(1 + rim / std::pow(bytes / bytes_per_cell, 1.0 / dimensions), dimensions);
-  };
-  return {hints.codelet, hints.items_per_cell / bytes_per_cell, growth};
-}
-
 /// The shares along one axis of a grid of ranks, each by the speed of all the ranks that have it.
 std::vector<IndexRange> share_axis(int axis, std::int64_t cells, const Index3& rank_counts,
                                    std::span<const double> speeds) {
@@ -91,6 +80,16 @@ Index3 longest_of(const std::array<std::vector<IndexRange>, 3>& ranges) {
 
 }  // namespace
 
+TypicalTask typical_task(const GridShape& shape, const TileHints& hints) {
+  const auto bytes_per_cell = static_cast<double>(std::max<std::int64_t>(1, hints.bytes_per_cell));
+  // Cells along an edge that a halo adds, in work and in copies.
+  constexpr double rim = 8;
+  const auto growth = [bytes_per_cell, dimensions = shape.dimensions](double bytes) {
+    return std::pow(1 + rim / std::pow(bytes / bytes_per_cell, 1.0 / dimensions), dimensions);
+  };
+  return {hints.codelet, hints.items_per_cell / bytes_per_cell, growth};
+}
+
 GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const TileHints& hints)
     : GridPartition(runtime, shape, hints, modelled_speeds(runtime, typical_task(shape, hints))) {}
 
@@ -103,7 +102,7 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
     throw Error(fmt::format("a grid of {} dimensions cannot have {} x {} x {} cells", shape.dimensions,
                             cells[0], cells[1], cells[2]));
   }
-  if (hints.bytes_per_cell < 1 || std::ranges::min(hints.longest) < 1)
+  if (hints.bytes_per_cell < 1 || std::ranges::min(hints.tiles_per_share.value_or(hints.longest)) < 1)
     throw Error("tile hints must be positive");
   if (std::ssize(speeds) != runtime.ranks().count() ||
       !std::ranges::all_of(speeds, [](double speed) { return speed > 0 && std::isfinite(speed); }))
@@ -123,7 +122,8 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
   const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints))
                               .value_or(runtime.tile_bytes(tile_growth * bytes));
   const auto most_cells = std::ranges::min(runtime.ranks().from_each(tile_bytes)) / hints.bytes_per_cell;
-  const Index3 counts = count_tiles(largest_share.shape(), most_cells, hints, row_axis);
+  const Index3 counts =
+      hints.tiles_per_share.value_or(count_tiles(largest_share.shape(), most_cells, hints, row_axis));
   for (int axis = 0; axis < 3; ++axis) {
     for (int share = 0; share < rank_counts_[axis]; ++share) {
       const IndexRange range = share_ranges_[axis][share];

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "runtime/balance.hpp"
 #include "runtime/box.hpp"
 #include "runtime/runtime.hpp"
 
@@ -39,7 +41,12 @@ struct TileHints {
   /// choose the ranks' shares, and the tile size among unlike workers.
   const Codelet* codelet = nullptr;
   double items_per_cell = 1;
+  /// How many tiles each share has along each axis, in place of all the above.
+  std::optional<Index3> tiles_per_share;
 };
+
+/// What `TileHints` say of the main task on such a grid.
+TypicalTask typical_task(const GridShape& shape, const TileHints& hints);
 
 /// How a grid is cut into the ranks' shares along its first two axes, and each share into tiles.
 class GridPartition {

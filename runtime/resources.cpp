@@ -20,10 +20,6 @@ Resources resources_of(const Runtime& runtime) {
     // The other half holds what is on its way in or out, and a vendor library's work space.
     resources.task_bytes = std::min(resources.task_bytes, usable(device.memory) / 2);
   }
-  constexpr int cores_per_gpu = 100;
-  const auto gpus = static_cast<int>(std::ranges::count(engine.workers, true, &detail::Worker::is_gpu));
-  const int cores = resources.workers - gpus;
-  resources.level_tiles = cores == 0 ? gpus : cores + cores_per_gpu * gpus;
   return resources;
 }
 

@@ -18,8 +18,6 @@ struct Resources {
   /// What the user asked for, if anything.
   std::optional<std::int64_t> tile_bytes;
   std::filesystem::path scratch;
-  /// With this many equal tiles, the slowest worker ends one before the others have ended all the rest.
-  int level_tiles = 1;
 };
 
 Resources resources_of(const Runtime& runtime);

@@ -75,7 +75,7 @@ std::int64_t TiledGrid::elements() const {
   return sum;
 }
 
-Balancer TiledGrid::make_balancer() {
+Balancer TiledGrid::make_balancer(std::function<void()> after_move) {
   const auto load = [this] {
     // Each field is cleared, and then copied.
     constexpr double seconds_per_byte = 1e-9;
@@ -83,7 +83,10 @@ Balancer TiledGrid::make_balancer() {
     return Balancer::Load{cells,
                           cells * static_cast<double>(partition_.hints().bytes_per_cell) * seconds_per_byte};
   };
-  return {runtime_, load, [this](std::span<const double> speeds) { rebalance(speeds); }};
+  return {runtime_, load, [this, after_move = std::move(after_move)](std::span<const double> speeds) {
+            rebalance(speeds);
+            if (after_move) after_move();
+          }};
 }
 
 bool TiledGrid::touches(const Box& box) const {

@@ -70,8 +70,9 @@ class TiledGrid {
   /// Collective. Cuts the grid again, with shares in proportion to the ranks' `speeds`, and moves every field
   /// on it. Their tiles and buffers change; halos within the grid then hold their neighbours' current cells.
   void rebalance(std::span<const double> speeds);
-  /// Collective. One that calls `rebalance` when the ranks' measured speeds ask for it.
-  Balancer make_balancer();
+  /// Collective. One that calls `rebalance` when the ranks' measured speeds ask for it, and then
+  /// `after_move`.
+  Balancer make_balancer(std::function<void()> after_move = {});
   /// Has `rebalance` call `move` with the grid as it is to be, for as long as `field` lives.
   void enrol(std::weak_ptr<void> field, std::function<void(const TiledGrid&)> move) const;
 

@@ -47,6 +47,7 @@ MemoryReuse::~MemoryReuse() {
 }
 
 void make_room(Runtime& runtime, std::int64_t bytes) {
+  if (runtime.engine()->graph) return;
   runtime.engine()->spill.add(bytes);
   runtime.engine()->spill.remove(bytes);
 }

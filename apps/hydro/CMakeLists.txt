@@ -13,6 +13,7 @@ file(CONFIGURE OUTPUT hydro_examples.inc CONTENT "@examples@" @ONLY)
 triga_add_library(hydro
   exact.cpp
   examples.cpp
+  exercise.cpp
   initial_state.cpp
   mesh.cpp
   plot.cpp

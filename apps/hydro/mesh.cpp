@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "codelets/hydro/cycle.hpp"
 #include "runtime/resources.hpp"
 
 namespace triga::hydro {
@@ -21,14 +22,18 @@ std::int64_t divide_up(std::int64_t size, std::int64_t parts) {
 
 /// Neighbouring tiles compute the same forces along their border, so there are as few as keep the workers
 /// level.
-std::int64_t count_tiles(std::int64_t cells, const Resources& resources, std::int64_t bytes_per_cell) {
-  const bool is_mixed = resources.level_tiles > resources.workers;
-  const std::int64_t fewest_cells = is_mixed ? 16'384 : 2048;
+std::int64_t count_tiles(Runtime& runtime, std::int64_t cells, const GridShape& shape,
+                         const TileHints& hints) {
+  constexpr std::int64_t fewest_cells = 2048;
+  const Resources resources = resources_of(runtime);
   // The margin is for halos, and for the tiles on their way in and out.
   const std::int64_t most_cells =
-      std::clamp<std::int64_t>(resources.task_bytes / (8 * bytes_per_cell), 64, std::int64_t{1} << 20);
+      std::clamp<std::int64_t>(resources.task_bytes / (8 * hints.bytes_per_cell), 64, std::int64_t{1} << 20);
   const std::int64_t needed = divide_up(cells, most_cells);
-  const std::int64_t level = divide_up(needed, resources.level_tiles) * resources.level_tiles;
+  const std::int64_t bytes = cells * hints.bytes_per_cell;
+  if (const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints)))
+    return std::max(needed, divide_up(bytes, *tile_bytes));
+  const std::int64_t level = divide_up(needed, resources.workers) * resources.workers;
   return std::max(needed, std::min(level, cells / fewest_cells));
 }
 
@@ -59,12 +64,16 @@ GridPartition partition_for(Runtime& runtime, const Scheme& scheme, int states) 
   for (const std::int64_t cells : shape.cells) bytes *= static_cast<double>(cells + 2 * scheme.halo());
   runtime.ranks().together([&] { runtime.require_room(bytes); });
 
-  const Resources resources = resources_of(runtime);
-  if (runtime.ranks().any(resources.tile_bytes.has_value())) return {runtime, shape, {2 * state_bytes}};
-  const Box share = GridPartition(runtime, shape, {1}).share_of(0);
+  TileHints hints{.bytes_per_cell = 2 * state_bytes, .codelet = &lagrange_codelet()};
+  if (runtime.ranks().any(resources_of(runtime).tile_bytes.has_value())) return {runtime, shape, hints};
+  hints.tiles_per_share = Index3{1, 1, 1};
+  const Index3 share = GridPartition(runtime, shape, hints).largest_tile();
   const std::int64_t count =
-      std::ranges::max(runtime.ranks().from_each(count_tiles(share.size(), resources, 2 * state_bytes)));
-  return {runtime, shape, {1, shape_tiles(share.shape(), count, scheme.halo())}};
+      std::ranges::max(runtime.ranks().from_each(count_tiles(runtime, Box::of(share).size(), shape, hints)));
+  const Index3 tile = shape_tiles(share, count, scheme.halo());
+  hints.tiles_per_share =
+      Index3{divide_up(share[0], tile[0]), divide_up(share[1], tile[1]), divide_up(share[2], tile[2])};
+  return {runtime, shape, hints};
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ class Mesh {
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Scheme& scheme() const { return scheme_; }
   [[nodiscard]] const TiledGrid& grid() const { return grid_; }
+  [[nodiscard]] TiledGrid& grid() { return grid_; }
 
   template <class T>
   [[nodiscard]] std::array<T, 3> to_grid(const std::array<T, 3>& along) const {

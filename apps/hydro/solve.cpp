@@ -7,6 +7,7 @@
 #include "apps/hydro/initial_state.hpp"
 #include "apps/hydro/stepper.hpp"
 #include "runtime/log.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::hydro {
@@ -35,11 +36,26 @@ void compare_totals(const Totals& start, const Totals& end, Result& result) {
   result.energy_escaped = share(end.escaped_energy, start.energy);
 }
 
+/// The steps depend on the flow, so without a limit their number is a guess.
+Result rehearse(const Mesh& mesh, const Options& options) {
+  const Problem& problem = mesh.problem();
+  const bool has_limit = options.max_cycles < Options{}.max_cycles;
+  const std::int64_t cycles =
+      has_limit ? options.max_cycles : assumed_cycles_per_zone * std::ranges::max(problem.zones);
+  const Clock clock{.step = problem.end_time};
+  Stepper stepper(mesh, GridField<double>(mesh.grid(), mesh.scheme().components()), cycles, clock);
+  Runtime& runtime = mesh.grid().runtime();
+  runtime.start_compute_clock();
+  rehearse_rounds(runtime, cycles, 2, 3, [&](std::int64_t some) { stepper.rehearse(some); });
+  return {.cycles = cycles};
+}
+
 Result run(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
   const Stopwatch setup;
-  const Mesh mesh(runtime, problem, Stepper::state_count);
+  Mesh mesh(runtime, problem, Stepper::state_count);
   const Index3 tile = mesh.to_problem(mesh.grid().partition().largest_tile());
   log::info("{} tiles of up to {} x {} x {} nodes", mesh.grid().tiles().size(), tile[0], tile[1], tile[2]);
+  if (is_rehearsal(runtime)) return rehearse(mesh, options);
   Stepper stepper(mesh, initial_state(mesh), options.max_cycles);
   const Clock& clock = stepper.clock();
   const auto now = [&] { return Snapshot{mesh, stepper.state(), clock.time, clock.cycle}; };
@@ -49,6 +65,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   runtime.start_compute_clock();
 
   Progress progress = runtime.progress("hydro");
+  Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
   while (!stepper.is_finished()) {
     if (const auto zone = stepper.advance()) {
       result.failure = describe_tangle(now(), *zone);
@@ -57,6 +74,9 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
     // The workers go on with the next cycle meanwhile.
     if (observer && !stepper.is_finished() && std::ranges::binary_search(problem.output_times, clock.time))
       observer(now());
+    const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
+                                        static_cast<double>(options.max_cycles - clock.cycle));
+    if (!stepper.is_finished()) balancer.end_round(cycles_left);
     progress.update(std::max(clock.time / problem.end_time,
                              static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
   }

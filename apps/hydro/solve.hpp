@@ -9,6 +9,9 @@
 
 namespace triga::hydro {
 
+/// What a rehearsal takes without `max_cycles`, for each zone along the longest axis.
+inline constexpr std::int64_t assumed_cycles_per_zone = 10;
+
 struct Options {
   /// The run stops there, if that is before the end time.
   std::int64_t max_cycles = std::numeric_limits<std::int64_t>::max();

@@ -1,6 +1,7 @@
 #include "apps/hydro/stepper.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "apps/hydro/snapshot.hpp"
 #include "codelets/hydro/cycle.hpp"
@@ -25,18 +26,31 @@ Stepper::Stepper(const Mesh& mesh, GridField<double> state, std::int64_t last_cy
     : mesh_(mesh), grid_(mesh.grid()), last_cycle_(last_cycle), clock_(clock.value_or(Clock{})) {
   for (int other = 1; other < state_count; ++other) states_.emplace_back(grid_, state.components());
   states_.insert(states_.begin() + clock_.cycle % state_count, std::move(state));
-  for (auto& surveys : surveys_) {
-    for (const GridTile& tile : grid_.tiles()) {
-      const std::vector<double> zeros(static_cast<std::size_t>(2 * tile.extent(0) * tile.extent(1)));
-      surveys.push_back(grid_.runtime().upload<double>(zeros));
-    }
-  }
+  follow_grid();
   if (clock) return;
   // A cycle of no length changes nothing, and finds the limit.
   submit(clock_);
   const Problem& problem = mesh.problem();
   clock_.step = first_share * std::min(problem.courant / collect(0).rate, problem.end_time);
   clock_.next_step = growth * clock_.step;
+}
+
+void Stepper::follow_grid() {
+  for (auto& surveys : surveys_) {
+    surveys.clear();
+    for (const GridTile& tile : grid_.tiles()) {
+      const std::vector<double> zeros(static_cast<std::size_t>(2 * tile.extent(0) * tile.extent(1)));
+      surveys.push_back(grid_.runtime().upload<double>(zeros));
+    }
+  }
+  is_submitted_ = false;
+}
+
+void Stepper::rehearse(std::int64_t cycles) {
+  for (std::int64_t cycle = 0; cycle < cycles; ++cycle, ++clock_.cycle) {
+    submit(clock_);
+    if (cycle > 0) std::ignore = collect(clock_.cycle - 1);
+  }
 }
 
 std::optional<Index3> Stepper::advance() {

@@ -40,6 +40,10 @@ class Stepper {
   /// Collective. Completes one cycle. If no step is short enough, or a folded zone has all but stopped the
   /// run, it returns the zone to blame, in the problem's axes, and the state stays as it is.
   std::optional<Index3> advance();
+  /// Collective. Submits cycles to a runtime that rehearses, and waits where `advance` would.
+  void rehearse(std::int64_t cycles);
+  /// Collective. After the grid has been cut again, the cycle that was under way is taken afresh.
+  void follow_grid();
 
  private:
   /// The zone that allows the shortest step, whose inverse is `rate`.

@@ -15,6 +15,7 @@ triga_add_library(solve
   analysis/separators.cpp
   crew.cpp
   examples.cpp
+  exercise.cpp
   factorisation.cpp
   matrix_files.cpp
   numeric/factor.cpp
@@ -27,6 +28,7 @@ triga_add_library(solve
   numeric/tiled_factor.cpp
   numeric/tiled_solve.cpp
   refinement.cpp
+  rehearse.cpp
   sparse_matrix.cpp)
 target_include_directories(triga_solve SYSTEM PRIVATE "${TRIGA_METIS_INCLUDE}" "${TRIGA_AMD_INCLUDE}")
 target_link_libraries(triga_solve

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/core_task.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::solve {
 
@@ -24,6 +25,7 @@ class Crew {
   [[nodiscard]] int rank() const { return runtime_ != nullptr ? runtime_->ranks().rank() : 0; }
   [[nodiscard]] int ranks() const { return runtime_ != nullptr ? runtime_->ranks().count() : 1; }
 
+  [[nodiscard]] bool rehearses() const { return runtime_ != nullptr && is_rehearsal(*runtime_); }
   /// Collective. The cores of all ranks.
   [[nodiscard]] int count_cores() const;
 

@@ -93,7 +93,7 @@ constexpr Codelet::Function solve_on_cuda = nullptr;
 constexpr Codelet::Function product_on_cuda = nullptr;
 #endif
 
-constexpr Cost cost{.flops_per_item = gemm_flops_per_item};
+constexpr Cost cost{.flops_per_item = gemm_flops_per_item, .share_of_peak = 0.85};
 
 // Models go by bytes, so work on thin tiles, which does far less for each byte, has codelets of its own.
 constexpr Codelet product{"tile_gemm", cost, product_on_cpu, product_on_cuda, product_on_device};

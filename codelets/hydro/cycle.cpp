@@ -291,20 +291,24 @@ void remap(const Launch& launch, const DeviceContext& device) {
 }  // namespace
 
 const Codelet& lagrange_codelet() {
-  static constexpr Codelet codelet{.name = "hydro_lagrange",
-                                   .cost = {.flops_per_item = 1150},
-                                   .cpu = lagrange_on_core,
-                                   .cuda = lagrange_on_accelerator,
-                                   .opencl = lagrange_on_accelerator};
+  static constexpr Codelet codelet{
+      .name = "hydro_lagrange",
+      .cost = {.flops_per_item = 1150, .staged_bytes_per_item = 2 * sizeof(double) * lagrange_temporaries},
+      .cpu = lagrange_on_core,
+      .cuda = lagrange_on_accelerator,
+      .opencl = lagrange_on_accelerator,
+      .made_of = hydro_push.codelet};
   return codelet;
 }
 
 const Codelet& remap_codelet() {
-  static constexpr Codelet codelet{.name = "hydro_remap",
-                                   .cost = {.flops_per_item = 1400},
-                                   .cpu = remap<1>,
-                                   .cuda = remap<TileHints::any>,
-                                   .opencl = remap<TileHints::any>};
+  static constexpr Codelet codelet{
+      .name = "hydro_remap",
+      .cost = {.flops_per_item = 1400, .staged_bytes_per_item = 6 * sizeof(double) * remap_temporaries},
+      .cpu = remap<1>,
+      .cuda = remap<TileHints::any>,
+      .opencl = remap<TileHints::any>,
+      .made_of = hydro_cross.codelet};
   return codelet;
 }
 

@@ -89,6 +89,8 @@ struct Dispatcher::Task {
   Recorder::Ticket ticket;
   Settlement home;
 
+  /// Reading and writing declare no flops.
+  [[nodiscard]] bool is_compute() const { return !host_work || work.flops > 0; }
   [[nodiscard]] std::optional<int> find_home() const {
     return home.plan->home_for(home.tile, entry->models, work);
   }
@@ -192,7 +194,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
     const std::optional<int> home = record->home.plan ? record->find_home() : std::nullopt;
     return engine_.graph->add_task(
         codelet, record->work, operands, kinds_in(home == HomePlan::cores ? STARPU_CPU : where),
-        {.is_compute = !record->host_work, .worker = home.value_or(GraphStep::any_worker)});
+        {.is_compute = record->is_compute(), .worker = home.value_or(GraphStep::any_worker)});
   }
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
@@ -204,11 +206,8 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   if (engine_.recorder) record->ticket = engine_.recorder->admit(codelet, entry.models, operands);
 
   starpu_task* task = create_task(entry.starpu, operands.size());
-  if (record->host_work && record->work.flops > 0) {
-    // A core task. Models go by bytes, and most of its data is in no buffer.
-    record->work.bytes = record->work.flops;
-    task->priority = 1;
-  }
+  // Others wait for the work that only a core can do.
+  if (record->host_work && record->is_compute()) task->priority = 1;
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     add_buffer(*task, operand.storage->handle(), operand.mode);
@@ -294,7 +293,7 @@ void Dispatcher::execute(void** buffers, void* task) {
     } else {
       seconds = run_on(worker, *record.codelet, launch, engine.home);
     }
-    if (!record.host_work || record.work.flops > 0) {
+    if (record.is_compute()) {
       worker.last_end = record.dispatcher->clock_.seconds();
       worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
     }
@@ -308,7 +307,7 @@ void Dispatcher::execute(void** buffers, void* task) {
                                  .predicted_seconds = static_cast<float>(model.predict(record.work)),
                                  .flops = static_cast<float>(record.work.flops),
                                  .bytes = static_cast<float>(record.work.bytes),
-                                 .is_compute = !record.host_work,
+                                 .is_compute = record.is_compute(),
                                  .worker = id});
     }
     model.record(record.work, seconds);

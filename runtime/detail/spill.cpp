@@ -28,7 +28,7 @@ double Spill::disk_room() const {
 void Spill::require_room(double bytes) const {
   // A tile keeps its place on disk while it is in memory, so the disk must hold them all.
   const double wanted = static_cast<double>(held_) + bytes;
-  if (wanted <= 0.9 * static_cast<double>(budget_) || wanted + STARPU_DISK_SIZE_MIN <= disk_room()) return;
+  if (fits(bytes) || wanted + STARPU_DISK_SIZE_MIN <= disk_room()) return;
   const auto size = [](double amount) {
     return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
   };
@@ -40,7 +40,7 @@ void Spill::require_room(double bytes) const {
 
 void Spill::add(std::int64_t bytes) {
   require_room(static_cast<double>(bytes));
-  if (!folder_ && held_ + bytes > budget_ / 10 * 9) {
+  if (would_open_disk(bytes)) {
     room_at_start_ = disk_room();
     std::string path = folder_.emplace(parent_).path();
     undertaker_.emplace(path);

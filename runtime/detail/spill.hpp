@@ -17,11 +17,17 @@ class Spill {
 
   /// Throws `Error` if memory and disk cannot hold `bytes` more.
   void require_room(double bytes) const;
+  [[nodiscard]] bool would_open_disk(std::int64_t bytes) const {
+    return !folder_ && !fits(static_cast<double>(bytes));
+  }
   void add(std::int64_t bytes);
   void remove(std::int64_t bytes) { held_ -= bytes; }
   [[nodiscard]] const std::filesystem::path& parent() const { return parent_; }
 
  private:
+  [[nodiscard]] bool fits(double more) const {
+    return static_cast<double>(held_) + more <= 0.9 * static_cast<double>(budget_);
+  }
   [[nodiscard]] double disk_room() const;
 
   std::int64_t budget_;

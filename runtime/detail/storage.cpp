@@ -87,6 +87,11 @@ bool Storage::has_content() const {
 
 starpu_data_handle_t Storage::handle() {
   if (handle_ != nullptr) return handle_;
+  // StarPU may crash if it is given its disk while a worker evicts. The wait ends by itself, because the
+  // tasks may be held back by a view that this thread has.
+  constexpr double patience_seconds = 2;
+  if (is_evictable() && engine_->spill.would_open_disk(bytes_))
+    engine_->activity.wait_until_idle(patience_seconds);
   if (is_evictable()) engine_->spill.add(bytes_);
   const auto words = static_cast<std::uint32_t>(std::max<std::int64_t>(1, (bytes_ + word - 1) / word));
   starpu_vector_data_register(&handle_, is_evictable() ? -1 : STARPU_MAIN_RAM,

@@ -48,6 +48,14 @@ def test_gemm_deals_by_the_models(triga, tmp_path):
     np.testing.assert_allclose(np.load(tmp_path / "two.npy"), np.load(tmp_path / "one.npy"), atol=1e-10)
 
 
+def test_solve_gives_a_slow_rank_little_of_the_factor(triga):
+    forget_models(triga)
+    result = slow_and_fast(triga, "solve", "--example", "poisson", "--edge", 8, "--tile-size", "2K")["result"]
+    slow, fast = result["factor_nonzeros_by_rank"]
+    assert slow < fast / 2
+    assert result["backward_error"] < 1e-14
+
+
 # The models cannot know that one rank has been kept from its vector instructions and its fused multiply-adds.
 HOBBLED = [
     "env",
@@ -60,6 +68,7 @@ HOBBLED = [
     "run",
     [
         "advect --example waves --cells 200,150 --boundary open,periodic --steps 1200",
+        "hydro --example sedov --zones 16 --mesh ale --max-cycles 40",
         "mdp --example dense --states 500 --horizon 300 --tile-size 256K",
         "mdp --example maze --states 22500 --until goal --minimize --tile-size 128K",
     ],

@@ -28,11 +28,11 @@ def kernels_declared_in(*folders):
 
 
 def test_every_rank_times_every_codelet_at_several_sizes(fresh):
-    sweeps = fresh.report("calibrate", "mdp", "gemm", "--seconds", 0.01, ranks=2)["result"]["sweeps"]
-    expected = [(rank, workload) for rank in (0, 1) for workload in ("runtime", "mdp", "gemm")]
+    sweeps = fresh.report("calibrate", "mdp", "gemm", "solve", "hydro", "--seconds", 0.01, ranks=2)["result"]["sweeps"]
+    expected = [(rank, workload) for rank in (0, 1) for workload in ("runtime", "mdp", "gemm", "solve", "hydro")]
     assert [(sweep["rank"], sweep["workload"]) for sweep in sweeps] == expected
     models = models_of(fresh)
-    for codelet in kernels_declared_in("codelets/mdp") | {"dgemm", "sgemm", "vector_dots", "gather_pick"}:
+    for codelet in kernels_declared_in("codelets/mdp") | {"dgemm", "sgemm", "vector_dots", "gather_pick", "tile_gemm", "tile_trsm", "hydro_lagrange", "hydro_remap"}:
         assert len(models[codelet]["points"]) >= 2, codelet
     assert "advect_steps_double" not in models
 

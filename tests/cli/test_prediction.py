@@ -11,6 +11,7 @@ RUNS = [
     "mdp --example dense --states 400 --horizon 50 --tile-size 1M",
     "mdp --example maze --states 10000 --horizon 60 --tile-size 256K",
     "gemm --example 500",
+    "hydro --example noh --zones 16 --mesh ale --max-cycles 30 --tile-size 256K",
 ]
 NODE = {
     "cpu": {"cores": 2, "gflops": 20, "gigabytes_per_second": 1e5, "memory_gib": 64},
@@ -50,6 +51,15 @@ def test_a_dry_run_counts_the_real_tasks_and_writes_nothing(triga, tmp_path, run
     sizes = predicted.keys() & real["result"].keys()
     assert sizes
     assert all(predicted[name] == real["result"][name] for name in sizes)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_dry_run_of_solve_knows_the_factor(triga, ranks):
+    run = ("solve", "--example", "convection", "--edge", 16, "--ordering", "amd")
+    predicted, real = (triga.report(*run, *flags, ranks=ranks)["result"] for flags in (["--dry-run"], []))
+    assert predicted["flops"] == pytest.approx(real["flops"])
+    assert predicted["factor_nonzeros"] == real["factor_nonzeros"]
+    assert "direct methods" in triga.run(*run, "--method", "schwarz", "--dry-run", status=2).stderr
 
 
 def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
@@ -108,6 +118,15 @@ def test_both_gpus_work_and_the_cores_beside_them_do_no_harm(simulate, run):
 def test_a_faulty_platform_is_refused_with_its_key(simulate, tmp_path, change, cause):
     message = simulate(f"--platform {saved(tmp_path / 'node.json', NODE | change)}", RUNS[0], status=2)
     assert f"node.json: {cause}" in message
+
+
+@pytest.mark.parametrize("run", [RUNS[2], RUNS[4], "solve --example poisson --edge 16"])
+def test_a_simulation_has_the_tasks_and_messages_of_a_dry_run(triga, simulate, run):
+    run += " --cpus 1 --devices cpu"
+    dry = triga.report(*run.split(), "--dry-run", ranks=3)["result"]
+    simulated = simulate("--nodes 3", run)
+    assert simulated["network_bytes"] == dry["network_bytes"] > 0
+    assert simulated["tasks"] == dry["tasks"]
 
 
 def test_an_error_of_the_solver_is_the_simulations(simulate):

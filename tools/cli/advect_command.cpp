@@ -225,7 +225,7 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   report.read_seconds += result.read_seconds;
   report.solve_seconds = solving.seconds() - result.read_seconds - report.write_seconds;
   describe(problem, options, result, report);
-  if (options.substep) report.assumption = "that no step has to be divided";
+  if (options.substep) report.rehearsal.assumption = "that no step has to be divided";
   return report;
 }
 

@@ -23,8 +23,12 @@ struct Report {
   std::string summary;
   /// Why there is no good answer, if there is none. It makes the exit status 1.
   std::string failure;
-  /// What a rehearsal took for granted.
-  std::string assumption;
+  /// What a rehearsal took for granted, and what its tasks do not show.
+  struct {
+    std::string assumption;
+    double host_seconds = 0;
+    std::int64_t host_bytes = 0;
+  } rehearsal;
 };
 
 struct Command {

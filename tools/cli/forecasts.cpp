@@ -88,13 +88,16 @@ Report report_forecasts(const Command& solver, const Report& rehearsed, std::spa
       workers.push_back(std::move(worker));
     }
   }
+  const double task_seconds = seconds;
+  seconds += rehearsed.rehearsal.host_seconds;
+  memory += rehearsed.rehearsal.host_bytes;
   report.result.update({{"predicted_seconds", seconds},
                         {"tasks", tasks},
                         {"memory_bytes", memory},
                         {"disk_bytes", disk},
                         {"network_bytes", std::llround(network_bytes)},
                         {"untimed_codelets", untimed},
-                        {"assumption", rehearsed.assumption},
+                        {"assumption", rehearsed.rehearsal.assumption},
                         {"workers", workers}});
 
   const auto add = [&](const std::string& name, const std::string& text) {
@@ -106,9 +109,9 @@ Report report_forecasts(const Command& solver, const Report& rehearsed, std::spa
   add(adjective + " memory", format_bytes(memory) +
                                  (disk > 0 ? " and " + format_bytes(disk) + " of disk" : "") +
                                  (ranks.size() > 1 ? " on the fullest rank" : ""));
-  add(adjective + " workers", describe_workers(workers, seconds));
+  add(adjective + " workers", describe_workers(workers, task_seconds));
   if (ranks.size() > 1) add(adjective + " network", format_bytes(std::llround(network_bytes)));
-  if (!rehearsed.assumption.empty()) add("Assuming", rehearsed.assumption);
+  if (!rehearsed.rehearsal.assumption.empty()) add("Assuming", rehearsed.rehearsal.assumption);
   if (!untimed.empty())
     add("Rough", fmt::format("{} never ran here; `triga calibrate` times them", fmt::join(untimed, ", ")));
   return report;

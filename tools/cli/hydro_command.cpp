@@ -10,6 +10,7 @@
 #include "apps/hydro/result_file.hpp"
 #include "apps/hydro/solve.hpp"
 #include "runtime/error.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 
@@ -113,9 +114,9 @@ Report run(Runtime& runtime, const HydroFlags& flags) {
   });
   problem.motion = flags.motion.value_or(problem.motion);
   std::optional<hydro::ResultFile> output;
-  if (flags.output) output.emplace(*flags.output, ranks);
+  if (flags.output && !is_rehearsal(runtime)) output.emplace(*flags.output, ranks);
   std::optional<hydro::DensityPlot> plot;
-  if (flags.plot) plot.emplace(*flags.plot, ranks);
+  if (flags.plot && !is_rehearsal(runtime)) plot.emplace(*flags.plot, ranks);
   Report report{.read_seconds = opening.seconds()};
 
   const Stopwatch solving;
@@ -131,6 +132,8 @@ Report run(Runtime& runtime, const HydroFlags& flags) {
   report.read_seconds += result.setup_seconds;
   report.solve_seconds = solving.seconds() - result.setup_seconds - report.write_seconds;
   describe(problem, result, report);
+  if (result.cycles != flags.solving.max_cycles)
+    report.rehearsal.assumption = "that many cycles, which is a guess; --max-cycles gives another";
   if (!result.failure.empty()) report.failure = fmt::format("{}. {}", result.failure, whereabouts);
   return report;
 }
@@ -143,7 +146,8 @@ Command add_hydro_command(CommandLine& line) {
   declare(command, *flags);
   return {.flags = command,
           .check = [=] { check(*flags); },
-          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); },
+          .sizes = {"zones", "shape", "mesh", "cycles"}};
 }
 
 }  // namespace triga::cli

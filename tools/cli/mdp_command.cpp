@@ -165,7 +165,8 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
   if (output) output->write(solution, outline.info, options.policy_per_step);
   report.write_seconds = writing.seconds();
   describe(flags, options, outline, solution, report);
-  if (!options.horizon) report.assumption = "that many sweeps of value iteration; most models need far fewer";
+  if (!options.horizon)
+    report.rehearsal.assumption = "that many sweeps of value iteration; most models need far fewer";
   return report;
 }
 

@@ -4,7 +4,10 @@
 
 #include "apps/advect/exercise.hpp"
 #include "apps/gemm/exercise.hpp"
+#include "apps/hydro/exercise.hpp"
 #include "apps/mdp/exercise.hpp"
+#include "apps/solve/exercise.hpp"
+#include "apps/solve/poisson/exercise.hpp"
 #include "perfmodels/calibration.hpp"
 #include "perfmodels/model_library.hpp"
 #include "runtime/error.hpp"
@@ -22,7 +25,12 @@ struct CalibrateFlags {
 };
 
 std::vector<perfmodels::Workload> all_solvers() {
-  return {{"mdp", mdp::exercise}, {"gemm", gemm::exercise}, {"advect", advect::exercise}};
+  return {{"mdp", mdp::exercise},
+          {"gemm", gemm::exercise},
+          {"advect", advect::exercise},
+          {"solve", solve::exercise},
+          {"poisson", solve::poisson::exercise},
+          {"hydro", hydro::exercise}};
 }
 
 Report calibrate(Runtime& runtime, const CalibrateFlags& flags) {

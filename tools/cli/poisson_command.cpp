@@ -8,6 +8,7 @@
 #include "apps/solve/poisson/assemble.hpp"
 #include "apps/solve/poisson/solution.hpp"
 #include "apps/solve/poisson/strips.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
 
@@ -168,6 +169,8 @@ void describe(const poisson::Solution& solution, const std::vector<std::string>&
 }
 
 Report run(Runtime& runtime, const PoissonFlags& flags) {
+  if (is_rehearsal(runtime))
+    throw InputError("poisson cannot be rehearsed, since its matrix comes from its own tasks");
   Ranks& ranks = runtime.ranks();
   flags.subdomains.warn_of_unused(ranks, flags.method);
   Report report;
@@ -207,7 +210,8 @@ Command add_poisson_command(CommandLine& line) {
   declare(command, *flags);
   return {.flags = command,
           .check = [=] { check(*flags); },
-          .run = [=](Runtime& runtime) { return run(runtime, *flags); }};
+          .run = [=](Runtime& runtime) { return run(runtime, *flags); },
+          .sizes = {"nodes", "elements"}};
 }
 
 }  // namespace triga::cli

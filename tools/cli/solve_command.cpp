@@ -7,10 +7,12 @@
 #include "apps/solve/examples.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
+#include "apps/solve/rehearse.hpp"
 #include "codelets/dense/host_blas.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/host_task.hpp"
 #include "runtime/log.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
 
@@ -170,12 +172,17 @@ void describe(const solve::Factorisation& factorisation, const solve::Solution& 
       solution.iterations == 1 ? "" : "s");
 }
 
-Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
-  const solve::Index size = system.matrix.size;
+solve::Options direct_options(const SolveFlags& flags, solve::Index size) {
   solve::Options options = flags.options;
   options.method = named<solve::Method>(solve::method_names, flags.method);
   options.ordering = named<solve::Ordering>(solve::ordering_names, flags.ordering);
   options.schur_unknowns = schur_unknowns(flags, size);
+  return options;
+}
+
+Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
+  const solve::Index size = system.matrix.size;
+  const solve::Options options = direct_options(flags, size);
   solve::Factorisation factorisation(runtime, std::move(system.matrix), options);
   // For a Schur complement, this checks the interior's factor.
   solve::Solution solution =
@@ -198,17 +205,39 @@ Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Re
   return {system.matrix.size, std::move(result.x)};
 }
 
+void rehearse(Runtime& runtime, const solve::SparseMatrix& matrix, const SolveFlags& flags, Report& report) {
+  if (std::ranges::count(solve::method_names, flags.method) == 0)
+    throw InputError("only the direct methods can be rehearsed: nothing foretells the iterations of " +
+                     flags.method);
+  const auto [summary, host_bytes] = solve::rehearse(runtime, matrix, direct_options(flags, matrix.size));
+  report.result = {{"n", matrix.size},
+                   {"nonzeros", matrix.entries()},
+                   {"method", name_of(summary.method)},
+                   {"factor_nonzeros", summary.factor_nonzeros},
+                   {"flops", summary.flops},
+                   {"analyse_seconds", summary.analyse_seconds}};
+  report.rehearsal = {.assumption =
+                          "one factorisation with no delayed pivot, after the analysis as it ran here; the "
+                          "solves are left out",
+                      .host_seconds = summary.analyse_seconds,
+                      .host_bytes = host_bytes};
+}
+
 Report run(Runtime& runtime, const SolveFlags& flags) {
   Report report;
   std::optional<formats::OutputFile> output;
   System system;
   const Stopwatch reading;
   submit_and_wait(runtime, [&] {
-    if (flags.output && runtime.ranks().rank() == 0) output.emplace(*flags.output);
+    if (flags.output && runtime.ranks().rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
     submit_on_host(runtime, [] { dense::load_blas(); });
     system = read_system(flags);
   });
   report.read_seconds = reading.seconds();
+  if (is_rehearsal(runtime)) {
+    rehearse(runtime, system.matrix, flags, report);
+    return report;
+  }
 
   const Stopwatch solving;
   const Answer answer = solve_system(runtime, std::move(system), flags, report);
@@ -226,8 +255,11 @@ Command add_solve_command(CommandLine& line) {
   Flags command = line.add_command("solve", "Solve a sparse linear system A X = B");
   const auto flags = std::make_shared<SolveFlags>();
   declare(command, *flags);
-  return {command, [flags] { check(*flags); }, [flags](Runtime& runtime) { return run(runtime, *flags); },
-          choose_devices};
+  return {.flags = command,
+          .check = [flags] { check(*flags); },
+          .run = [flags](Runtime& runtime) { return run(runtime, *flags); },
+          .adjust = choose_devices,
+          .sizes = {"n", "nonzeros", "method", "factor_nonzeros", "flops", "analyse_seconds"}};
 }
 
 }  // namespace triga::cli

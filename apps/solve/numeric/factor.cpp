@@ -11,8 +11,6 @@
 namespace triga::solve {
 namespace {
 
-constexpr Codelet subtree_task = core_task("solve_subtree");
-
 /// The contributions in main memory that wait for their parents, by front.
 using Waiting = std::map<Index, HostChild>;
 
@@ -97,6 +95,8 @@ void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan:
   std::vector<Contribution> contributions;
   auto& kept = factor.waves.emplace_back();
   for (std::size_t task = 0; task < wave.size(); ++task) {
+    if (crew.rehearses() && wave[task].rank == crew.rank())
+      results[task] = outline_subtree(problem, wave[task].first, wave[task].end);
     tally.add(results[task].tally);
     kept.push_back({wave[task].rank, wave[task].cost, std::move(results[task].factor)});
     for (Contribution& made : results[task].contributions) {

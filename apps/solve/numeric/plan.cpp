@@ -5,6 +5,8 @@
 #include <limits>
 #include <queue>
 
+#include "codelets/dense/gemm.hpp"
+#include "runtime/balance.hpp"
 #include "runtime/resources.hpp"
 
 namespace triga::solve {
@@ -116,13 +118,39 @@ std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> cos
   return is_top;
 }
 
-/// The costliest first, each to the rank that has the least so far.
-void deal_out(std::vector<Plan::Subtree>& wave, std::vector<double>& loads) {
-  std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
-  for (Plan::Subtree& subtree : wave) {
-    subtree.rank = static_cast<int>(std::ranges::min_element(loads) - loads.begin());
-    loads[subtree.rank] += subtree.cost;
+/// Adds `cost` to the rank that would end it first.
+int give_out(double cost, std::span<const double> speeds, std::vector<double>& loads) {
+  int rank = 0;
+  for (int other = 1; other < std::ssize(loads); ++other) {
+    if ((loads[other] + cost) / speeds[other] < (loads[rank] + cost) / speeds[rank]) rank = other;
   }
+  loads[rank] += cost;
+  return rank;
+}
+
+/// Subtrees go out by the speed of the ranks' cores, the costliest first, and tiles by that of all their
+/// workers.
+void deal_out(const Crew& crew, Plan& plan) {
+  if (crew.ranks() == 1) {
+    std::ranges::stable_sort(plan.waves[0], std::greater(), &Plan::Subtree::cost);
+    return;
+  }
+  constexpr double flops_per_byte = 50;
+  constexpr int turns_per_rank = 12;
+  const auto speeds_at = [&](const Codelet& codelet) {
+    return modelled_speeds(*crew.runtime(), {&codelet, flops_per_byte / codelet.cost.flops_per_item});
+  };
+  std::vector<double> loads(crew.ranks());
+  std::vector<double> speeds = speeds_at(subtree_task);
+  for (auto& wave : plan.waves) {
+    std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
+    for (Plan::Subtree& subtree : wave) subtree.rank = give_out(subtree.cost, speeds, loads);
+  }
+  speeds = speeds_at(dense::dgemm_codelet);
+  if (std::ranges::min(speeds) == std::ranges::max(speeds)) return;
+  std::ranges::fill(loads, 0);
+  while (std::ssize(plan.tile_owners) < turns_per_rank * std::ssize(speeds))
+    plan.tile_owners.push_back(give_out(1, speeds, loads));
 }
 
 }  // namespace
@@ -180,8 +208,7 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
     first = front + 1;
   }
   plan.tile_bytes = static_cast<std::int64_t>(bytes_of_tiles(problem, plan.tiled) / crew.ranks());
-  std::vector<double> loads(crew.ranks());
-  for (auto& wave : plan.waves) deal_out(wave, loads);
+  deal_out(crew, plan);
   return plan;
 }
 

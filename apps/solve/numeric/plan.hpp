@@ -6,6 +6,8 @@
 
 namespace triga::solve {
 
+inline constexpr Codelet subtree_task = core_task("solve_subtree");
+
 /// Which fronts form which tasks, and where these run. It is the same on every rank.
 struct Plan {
   /// A range of fronts that is one task.
@@ -24,6 +26,9 @@ struct Plan {
   std::vector<Index> tiled;
   /// Roughly the most that their tiles take on a rank.
   std::int64_t tile_bytes = 0;
+
+  /// Where the ranks differ in speed, tiles go to these in turn.
+  std::vector<int> tile_owners;
 
   int workers = 1;
   int least_tile = 0;

@@ -330,4 +330,17 @@ SubtreeResult factor_subtree(const Problem& problem, Index first, Index end,
   return SubtreeWorker(problem, first, end, std::move(children)).run();
 }
 
+SubtreeResult outline_subtree(const Problem& problem, Index first, Index end) {
+  const AssemblyTree& tree = problem.tree;
+  SubtreeResult result;
+  for (Index front = first; front < end; ++front) {
+    result.tally.count_front(problem.method, tree.size(front), tree.pivots(front));
+    if (tree.parents[front] >= 0 && tree.parents[front] < end) continue;
+    Contribution& made =
+        result.contributions.emplace_back(Contribution{front, tree.size(front) - tree.pivots(front)});
+    made.values = allocate_doubles(std::int64_t{made.size} * made.size);
+  }
+  return result;
+}
+
 }  // namespace triga::solve

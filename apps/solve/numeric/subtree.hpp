@@ -57,6 +57,10 @@ struct SubtreeResult {
 SubtreeResult factor_subtree(const Problem& problem, Index first, Index end,
                              std::vector<Contribution> children);
 
+/// For a rehearsal: the counts and contributions that `factor_subtree` gives if it delays nothing, with no
+/// values.
+SubtreeResult outline_subtree(const Problem& problem, Index first, Index end);
+
 /// These work in place on vectors in the factor's own numbers. The first adds to the unknowns that are passed
 /// on, and the second reads their solution.
 void substitute_forward(const SubtreeFactor& factor, Transpose transpose, View vectors);

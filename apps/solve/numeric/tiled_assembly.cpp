@@ -53,15 +53,20 @@ TiledFront lay_out(const Problem& problem, const Plan& plan, Index front,
   return tiled;
 }
 
-/// Block-cyclic over a grid of ranks that is as square as can be. Each front starts at another rank.
-void allocate_tiles(Runtime& runtime, TiledFront& front) {
+/// Block-cyclic over a grid of ranks that is as square as can be, unless their speeds differ. Each front
+/// starts at another rank.
+void allocate_tiles(Runtime& runtime, const Plan& plan, TiledFront& front) {
+  /// So that neither a row nor a column keeps to one owner.
+  constexpr int column_shift = 7;
   const int ranks = runtime.ranks().count();
   int width = static_cast<int>(std::sqrt(ranks));
   while (ranks % width != 0) --width;
   front.tiles.resize(std::size_t{1} * front.tile_count() * front.tile_count());
   for (int j = 0; j < front.tile_count(); ++j) {
     for (int i = front.top(j); i < front.tile_count(); ++i) {
-      const int owner = (i % (ranks / width) * width + j % width + front.front) % ranks;
+      const auto& owners = plan.tile_owners;
+      const int owner = owners.empty() ? (i % (ranks / width) * width + j % width + front.front) % ranks
+                                       : owners[(i + column_shift * j + front.front) % owners.size()];
       front(i, j) = dense::allocate_tile(runtime, front.extent(i), front.extent(j), owner);
     }
   }
@@ -209,7 +214,7 @@ void extend_add(Runtime& runtime, const AssemblyTree& tree, TiledFront& child, c
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
                           std::vector<HostChild> host_children, std::span<TiledFront* const> tiled_children) {
   TiledFront tiled = lay_out(problem, plan, front, host_children);
-  allocate_tiles(runtime, tiled);
+  allocate_tiles(runtime, plan, tiled);
   fill_tiles(runtime, problem, tiled, std::move(host_children));
   for (TiledFront* child : tiled_children) extend_add(runtime, problem.tree, *child, tiled);
   return tiled;

@@ -10,6 +10,7 @@ WEAKLY_SCALED: dict[str, Callable[[int], str]] = {
         f"--example waves --cells {8192 * nodes**0.5:.0f},{8192 * nodes**0.5:.0f} --steps 1000"
     ),
     "gemm": lambda nodes: f"--example {16384 * nodes ** (1 / 3):.0f}",
+    "hydro": lambda nodes: f"--example sedov --zones {256 * nodes**0.5:.0f},{256 * nodes**0.5:.0f},256 --max-cycles 1000",
 }
 ON_ONE_NODE = {"mdp": "--example dense --states 20000 --horizon 1000"} | {
     solver: sized(1) for solver, sized in WEAKLY_SCALED.items()
@@ -55,6 +56,7 @@ def scaling(bench: Bench) -> Iterator[Ratio]:
 def papers(bench: Bench) -> Iterator[Ratio]:
     """The published cases, on descriptions of their machines."""
     yield cores_beside_gpus(bench, "cane", "advect --example waves --cells 4096,4096 --steps 500")
+    yield cores_beside_gpus(bench, "rzhasgpu", "hydro --example sedov --zones 320 --max-cycles 100")
     serial = "--platform xeon-phi --devices cpu --cpus 1"
     run = f"mdp --example dense --states {8000 if bench.quick else 80000} --actions 1 --horizon 100"
     yield gain(

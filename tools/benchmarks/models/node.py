@@ -8,7 +8,8 @@ from benchmarks.bench import Bench, Ratio
 from benchmarks.models.workloads import WORKLOADS, Store
 
 ONE_CORE = ("--devices", "cpu", "--cpus", 1)
-BOTH = ("--devices", "cpu,opencl", "--cpus", 1)
+# Unless the scheduler is named, `solve` does not start PoCL beside a core.
+BOTH = ("--devices", "cpu,opencl", "--cpus", 1, "--sched", "dmdas")
 # PoCL gets this much less work, from which its rate follows.
 SLOWNESS = 16
 

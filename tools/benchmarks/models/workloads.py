@@ -25,6 +25,8 @@ WORKLOADS = [
     Workload("mdp", lambda scale: f"--example dense --states 2500 --horizon {round(100 * scale)}"),
     Workload("gemm", lambda scale: f"--example {round(2800 * scale ** (1 / 3))}", migrates=False),
     Workload("advect", lambda scale: f"--example waves --cells 2048,1024 --steps {round(120 * scale)}"),
+    Workload("solve", lambda scale: f"--example convection --edge {round(40 * scale ** (1 / 6))}", migrates=False),
+    Workload("hydro", lambda scale: f"--example sedov --zones 64 --max-cycles {max(1, round(32 * scale))}"),
 ]
 
 

@@ -1,6 +1,7 @@
 #include "codelets/sparse/elimination.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -222,7 +223,7 @@ TRIGA_WIDE_LOOPS void take_pair(LdltPanel& ldlt, double reduced) {
   const double top = second[k + 1] / coupling / reduced;
   const double off = -1 / reduced;
   const double bottom = first[k] / coupling / reduced;
-  std::ranges::copy(std::initializer_list{top, off, bottom, 0.0}, ldlt.inverse + 2 * k);
+  std::ranges::copy(std::array{top, off, bottom, 0.0}, ldlt.inverse + 2 * k);
   // Stand-ins for the eigenvalues, with their signs and product.
   const double larger = std::copysign(
       std::max({std::abs(first[k]), std::abs(second[k + 1]), std::abs(coupling)}), first[k] + second[k + 1]);

@@ -35,7 +35,8 @@ Scaling no_scaling(Index size) {
 }
 
 double power_of_two(double exponent) {
-  const auto biased = static_cast<std::uint64_t>(std::clamp(exponent, -1020.0, 1020.0) + exponent_bias + 0.5);
+  const auto biased =
+      static_cast<std::uint64_t>(std::lrint(std::clamp(exponent, -1020.0, 1020.0)) + exponent_bias);
   return std::bit_cast<double>(biased << fraction_bits);
 }
 

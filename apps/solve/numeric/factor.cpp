@@ -135,8 +135,7 @@ void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Wa
               &factor.tiled[std::ranges::lower_bound(plan.tiled, child) - plan.tiled.begin()]);
         }
       }
-      factor.tiled.push_back(
-          assemble_front(runtime, problem, plan, front, std::move(host_children), tiled_children));
+      factor.tiled.push_back(assemble_front(runtime, problem, plan, front, host_children, tiled_children));
       factor_front(runtime, factor.tiled.back(), report);
       count_tiles(factor.tiled.back(), factor);
     }

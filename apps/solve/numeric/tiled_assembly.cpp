@@ -77,7 +77,7 @@ int place_in(const AssemblyTree& tree, const TiledFront& front, Index unknown) {
 /// What this rank has in main memory for a front: entries of the matrix, and its subtrees' contributions.
 class HostShare {
  public:
-  HostShare(const Problem& problem, const TiledFront& front, std::vector<HostChild> children, int rank)
+  HostShare(const Problem& problem, const TiledFront& front, std::span<HostChild> children, int rank)
       : is_symmetric_(problem.is_symmetric()), cuts_(front.cuts), entries_(front.tiles.size()) {
     const AssemblyTree& tree = problem.tree;
     for (Index pivot = 0; pivot < tree.pivots(front.front); ++pivot) {
@@ -155,13 +155,11 @@ class HostShare {
 };
 
 /// Each tile starts from its owner's share, and gets one more tile from every other rank that has children.
-void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front,
-                std::vector<HostChild> children) {
+void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front, std::span<HostChild> children) {
   std::vector<bool> has_children(runtime.ranks().count());
   for (const HostChild& child : children) has_children[child.rank] = true;
   // The last task to hold it frees the contributions.
-  const auto share =
-      std::make_shared<const HostShare>(problem, front, std::move(children), runtime.ranks().rank());
+  const auto share = std::make_shared<const HostShare>(problem, front, children, runtime.ranks().rank());
   const auto fill = [&](int i, int j, const Tile& tile) {
     submit_on_core(
         runtime, fill_task, flops_per_entry * tile.buffer.size(),
@@ -207,10 +205,10 @@ void extend_add(Runtime& runtime, const AssemblyTree& tree, TiledFront& child, c
 }  // namespace
 
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
-                          std::vector<HostChild> host_children, std::span<TiledFront* const> tiled_children) {
+                          std::span<HostChild> host_children, std::span<TiledFront* const> tiled_children) {
   TiledFront tiled = lay_out(problem, plan, front, host_children);
   allocate_tiles(runtime, tiled);
-  fill_tiles(runtime, problem, tiled, std::move(host_children));
+  fill_tiles(runtime, problem, tiled, host_children);
   for (TiledFront* child : tiled_children) extend_add(runtime, problem.tree, *child, tiled);
   return tiled;
 }

@@ -46,10 +46,10 @@ struct HostChild {
   int rank = 0;
 };
 
-/// Collective. Lays the front out and submits its assembly, which frees the children's contributions as it
-/// goes.
+/// Collective. Lays the front out and submits its assembly, which takes and frees the children's
+/// contributions as it goes.
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
-                          std::vector<HostChild> host_children, std::span<TiledFront* const> tiled_children);
+                          std::span<HostChild> host_children, std::span<TiledFront* const> tiled_children);
 
 /// What the tasks on diagonal tiles report.
 struct SharedTally {

@@ -10,7 +10,9 @@ WEAKLY_SCALED: dict[str, Callable[[int], str]] = {
         f"--example waves --cells {8192 * nodes**0.5:.0f},{8192 * nodes**0.5:.0f} --steps 1000"
     ),
     "gemm": lambda nodes: f"--example {16384 * nodes ** (1 / 3):.0f}",
-    "hydro": lambda nodes: f"--example sedov --zones {256 * nodes**0.5:.0f},{256 * nodes**0.5:.0f},256 --max-cycles 1000",
+    "hydro": lambda nodes: (
+        f"--example sedov --zones {256 * nodes**0.5:.0f},{256 * nodes**0.5:.0f},256 --max-cycles 1000"
+    ),
 }
 ON_ONE_NODE = {"mdp": "--example dense --states 20000 --horizon 1000"} | {
     solver: sized(1) for solver, sized in WEAKLY_SCALED.items()

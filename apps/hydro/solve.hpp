@@ -10,7 +10,7 @@
 namespace triga::hydro {
 
 /// What a rehearsal takes without `max_cycles`, for each zone along the longest axis.
-inline constexpr std::int64_t assumed_cycles_per_zone = 10;
+inline constexpr std::int64_t assumed_cycles_per_zone = 5;
 
 struct Options {
   /// The run stops there, if that is before the end time.

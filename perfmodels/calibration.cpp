@@ -15,8 +15,10 @@ namespace {
 
 constexpr std::int64_t smallest_tile = 64 << 10;
 constexpr std::int64_t growth = 4;
-/// Two for each worker leave a core's own caches, as a real problem does.
 constexpr std::int64_t tiles_per_worker = 2;
+/// A problem that is cut into tiles of this size is usually far larger than the caches, so theirs is too.
+constexpr std::int64_t streamed_tile = 4 << 20;
+constexpr std::int64_t beyond_caches = 192 << 20;
 constexpr int repeats = 3;
 
 struct Crew {
@@ -34,7 +36,9 @@ void run_sweep(Runtime& runtime, const Workload& workload, const Crew& crew, dou
        tile *= growth) {
     const Stopwatch one;
     confine(runtime, sweep.kind, tile);
-    workload.exercise(runtime, tile * tiles_per_worker * crew.workers);
+    const bool streams = sweep.kind == DeviceKind::cpu && tile >= streamed_tile;
+    const std::int64_t least = streams ? std::min(beyond_caches, runtime.memory_budget() / 8) : 0;
+    workload.exercise(runtime, std::max(least, tile * tiles_per_worker * crew.workers));
     runtime.wait();
     ++sweep.sizes;
     sweep.largest_tile = tile;

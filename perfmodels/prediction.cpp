@@ -73,7 +73,7 @@ class Schedule {
     ready += fetch_seconds(step, main_memory) +
              (step.kind == Kind::receive ? seconds_over(platform_.network, bytes) : 0);
     note_copies(step, main_memory);
-    return ready;
+    return ready + step.seconds[0];
   }
 
   [[nodiscard]] const Forecast& forecast() const { return laps_.total(); }

@@ -14,11 +14,26 @@ namespace {
 /// Each task brings its own closure, so this function only says where they can run.
 constexpr Codelet host_codelet{.name = "host_task", .cpu = [](const Launch&, const DeviceContext&) {}};
 
+bool has_core(const Engine& engine) {
+  return std::ranges::any_of(engine.workers,
+                             [](const Worker& worker) { return worker.statistics.kind == DeviceKind::cpu; });
+}
+
+void rehearse_on_this_thread(GraphWriter& graph, std::span<const Operand> operands) {
+  constexpr double bytes_per_second = 10e9;
+  for (const Operand& operand : operands) {
+    const double seconds = static_cast<double>(operand.storage->bytes()) / bytes_per_second;
+    graph.add({.kind = GraphStep::Kind::host_access, .seconds = {seconds}}, {&operand.storage, 1},
+              operand.mode);
+    if (operand.mode != Access::read) operand.storage->mark_written();
+  }
+}
+
 }  // namespace
 
 bool has_cpu_worker(const Runtime& runtime) {
-  return std::ranges::any_of(runtime.engine()->workers,
-                             [](const Worker& worker) { return worker.statistics.kind == DeviceKind::cpu; });
+  // A rehearsal takes every host task, and says itself who would run it.
+  return runtime.engine()->graph || has_core(*runtime.engine());
 }
 
 void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> operands) {
@@ -26,12 +41,13 @@ void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> 
   if (std::ranges::any_of(operands, [](const Operand& operand) { return operand.storage->owner() >= 0; })) {
     throw Error("a host task cannot use a buffer that ranks share");
   }
+  if (!has_core(*runtime.engine())) return rehearse_on_this_thread(*runtime.engine()->graph, operands);
   runtime.engine()->dispatcher.submit(host_codelet, 1, operands, std::move(work));
 }
 
 void run_host_work(Runtime& runtime, const std::function<void()>& work) {
   try {
-    if (!runtime.ranks().has_failed() && !runtime.engine()->graph) work();
+    if (!runtime.ranks().has_failed()) work();
   } catch (...) {
     runtime.ranks().record_failure(std::current_exception());
   }

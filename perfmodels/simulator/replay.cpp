@@ -125,6 +125,7 @@ class Replay {
         return;
       case host_access:
         starpu_data_acquire(first, mode_of(step.uses[0].mode));
+        starpu_sleep(static_cast<float>(step.seconds[0]));
         return starpu_data_release(first);
       case release:
         starpu_data_invalidate_submit(first);

@@ -14,7 +14,7 @@ from benchmarks.models.workloads import WORKLOADS, Store
 
 # The slowed rank is stopped and continued this often, which is like a time slice.
 SLICE_SECONDS = 0.002
-SCALE = 6
+SCALE = 4
 
 
 def run_slowed(store: Store, arguments: list[object], delay: float) -> float:

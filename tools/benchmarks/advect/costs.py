@@ -7,6 +7,8 @@ from benchmarks.advect.cases import LARGE, SMALL, SOLID, Case, seconds_of
 from benchmarks.bench import Bench, BenchError, Ratio
 
 MIB = 2**20
+# PoCL would take a quarter of an hour, so it runs one in so many steps.
+OPENCL_SAMPLE = 20
 
 
 def cores(bench: Bench) -> Iterator[Ratio]:
@@ -71,7 +73,7 @@ def on_each_device(bench: Bench, case: Case, steps: int) -> Ratio:
 
     # Compiles the kernels, and gives the models their first timings.
     run_on("cpu,opencl", case.arguments(bench, 8))
-    opencl, _ = run_on("opencl", arguments)
+    opencl = OPENCL_SAMPLE * run_on("opencl", case.arguments(bench, steps // OPENCL_SAMPLE))[0]
     hybrid, hybrid_cores = run_on("cpu,opencl", arguments)
     counts = {1, hybrid_cores, len(bench.cores)}
     on_cores = {count: seconds_of(bench.triga(*arguments, cores=bench.cores[:count])) for count in counts}

@@ -18,6 +18,9 @@ using Words = std::array<std::int64_t, sizeof(TileCycle) / sizeof(std::int64_t)>
 constexpr double collapse = 1e-8;
 /// A zone whose centre is this many first spacings beyond a wall has gone through it.
 constexpr double trespass = 0.5;
+/// The layers of an ALE mesh under a free surface that keep their subzonal pressures. Its halo has room
+/// for 4.
+constexpr std::int32_t surface_layers = 2;
 /// A core takes a tile in strips whose planes have about this many cells, to keep the forces in its cache.
 constexpr std::int64_t strip_cells = 2560;
 /// Loops are rounded up to whole vectors, into cells that are not needed or are written later.
@@ -151,13 +154,17 @@ class LagrangeTask : TileTask {
       if (!scheme_.is_flat(axis)) thinnest = std::min(thinnest, collapse * scheme_.spacing[axis]);
     }
     const auto& [quadratic, linear, hourglass] = scheme_.damping;
-    // After a remap a zone's density is uniform, however unequal its corners. Above 1 it would limit the
-    // step.
-    const double stiffness = scheme_.motion == MeshMotion::lagrangian ? std::min(hourglass / 2, 1.0) : 0;
+    // Above 1 it would limit the step.
+    const double stiffness = std::min(hourglass / 2, 1.0);
+    // After a remap a zone's density is uniform, however unequal its corners. But an ALE mesh leaves a free
+    // surface Lagrangian, and nothing else keeps the zones there from crumpling.
+    const double inner_stiffness = scheme_.motion == MeshMotion::lagrangian ? stiffness : 0;
+    const double surface_stiffness = scheme_.motion == MeshMotion::eulerian ? 0 : stiffness;
+    const std::int32_t depth = scheme_.motion == MeshMotion::ale ? surface_layers : 0;
     launcher_.start(hydro_push, span_of(zones), state_, scratch_, first_of(zones), size_, plane_, row_,
                     slot_of(zones), pitch_, work_.step, scheme_.gamma, open(0), open(1), open(2),
                     scheme_.motion == MeshMotion::eulerian ? 1.0 : 0.0, thinnest, quadratic, linear,
-                    hourglass, stiffness);
+                    hourglass, inner_stiffness, surface_stiffness, scheme_.walls, depth);
   }
 
   void move(IndexRange planes) {

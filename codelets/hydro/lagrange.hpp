@@ -72,12 +72,25 @@ TRIGA_FUNCTION Deformation deformation_of(const Modes* x, const Modes* u, const 
   return zone;
 }
 
+/// Positive unless the zone is within `depth` layers of a free surface.
+TRIGA_FUNCTION double cover_of(TRIGA_GLOBAL const double* mass, int plane, int row, int walls, int depth) {
+  const int stride[3] = {depth * plane, depth * row, depth};
+  double cover = 1;
+  TRIGA_FOR_EACH (k, 3) {
+    const double below = mass[-stride[k]] + (double)(walls >> 2 * k & 1);
+    const double above = mass[stride[k]] + (double)(walls >> 2 * k & 2);
+    cover = smaller(cover, smaller(below, above));
+  }
+  return cover;
+}
+
 /// Finds a zone's corner forces, and its rate: the inverse of its longest stable step. A mesh that has
 /// `drift` 1 is fixed, so the gas must not cross a zone in a step.
 TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
                                  int size, int plane, int row, int here, int pitch, double step, double gamma,
                                  double open_0, double open_1, double open_2, double drift, double thinnest,
-                                 double quadratic, double linear, double hourglass, double stiffness) {
+                                 double quadratic, double linear, double hourglass, double inner_stiffness,
+                                 double surface_stiffness, int walls, int depth) {
   TRIGA_GLOBAL const double* cell = state + first + item;
   const double mass = cell[zone_mass * size];
   const double energy = cell[zone_energy * size];
@@ -156,6 +169,8 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
     motion[h] = u.twist[h];
     TRIGA_FOR_EACH (k, 3) motion[h] = plus_times(motion[h], -warp[h][k], u.along[k]);
   }
+  const double stiffness =
+      cover_of(cell + zone_mass * size, plane, row, walls, depth) > 0 ? inner_stiffness : surface_stiffness;
   double spring[3];
   Modes force;
   force.sum = vector_of(0, 0, 0);

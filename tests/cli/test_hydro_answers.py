@@ -212,3 +212,13 @@ def test_hard_problems_run_to_their_end(triga, tmp_path, name, mesh):
 def test_a_remap_carries_a_vortex(triga, tmp_path, mesh):
     _, report = hydro(triga, saved(tmp_path, SHEAR.replace("end = 50", "end = 1.5")), "--mesh", mesh)
     assert report["result"]["time"] == 1.5
+
+
+@pytest.mark.parametrize("zones", [(30, 4, 1), (16, 16, 1), (40, 12, 1)])
+def test_an_ale_mesh_survives_a_splash_against_a_wall(triga, tmp_path, zones):
+    slug = {"density": 1, "pressure": 0.01, "velocity": (-1, 0, 0)}
+    text = problem(zones, 1.2, slug, ends=(("reflecting", "free"), "free", "reflecting"))
+    gas, report = hydro(triga, saved(tmp_path, text), "--mesh", "ale")
+    assert report["result"]["time"] == 1.2
+    density = gas["density"].reshape(zones)
+    np.testing.assert_allclose(density, density[:, ::-1], rtol=1e-6)

@@ -1,10 +1,13 @@
 """The bits of `triga hydro`'s answer do not depend on how the work is shared out."""
 
+import filecmp
 import shutil
 
 import pytest
 
+from driver import strict_json
 from hydro_driver import MESHES, box, hydro, problem, saved, sphere
+from test_balancing import HOBBLED, forget_models
 
 ROUGH = problem(
     (11, 9, 13),
@@ -53,6 +56,36 @@ def test_the_instruction_set_changes_no_bit(triga, case):
 )
 def test_ranks_change_no_bit(triga, case, ranks, devices):
     assert assert_same(triga, case, "--devices", devices, ranks=ranks)["bytes_moved"]["network"] > 0
+
+
+@pytest.mark.parametrize("mesh", MESHES)
+def test_tiles_that_migrate_change_no_bit_at_any_output_time(triga, tmp_path, mesh):
+    path = saved(tmp_path, ROUGH.replace("[time]", "[time]\noutput_every = 0.01"))
+    run = ("hydro", path, "--mesh", mesh, "--max-cycles", 40, "--devices", "cpu", "--cpus", 1, "--json", "-o")
+    one, two = tmp_path / "one", tmp_path / "two"
+    for folder in (one, two):
+        folder.mkdir()
+    expected = strict_json(triga.run(*run, one / "gas.pvd").stdout)
+    forget_models(triga)
+    launcher = [
+        "mpirun",
+        "--oversubscribe",
+        "-n",
+        1,
+        *HOBBLED,
+        triga.program,
+        *run,
+        two / "gas.pvd",
+        ":",
+        "-n",
+        1,
+    ]
+    report = strict_json(triga.run(*run, two / "gas.pvd", under=launcher).stdout)
+    assert report["migrations"] > 0
+    assert report["result"] == expected["result"]
+    files = sorted(file.name for file in one.iterdir())
+    assert len(files) > 4
+    assert filecmp.cmpfiles(one, two, files, shallow=False)[0] == files
 
 
 def test_a_core_takes_wide_planes_in_strips_without_changing_a_bit(triga):

@@ -71,35 +71,43 @@ Density riemann(Side low, Side high, double gamma, double diaphragm, double time
   };
 }
 
-/// Sedov's solution, by its parameter V; see Landau and Lifshitz, Fluid Mechanics, section 106.
-Density sedov(double ambient, double energy, double gamma, double time) {
+/// Sedov's solution, by its parameter V; see Landau and Lifshitz, Fluid Mechanics, section 106, for three
+/// dimensions. In fewer, `energy` is per length or per area.
+Density sedov(double ambient, double energy, int dimensions, double gamma, double time) {
   constexpr int samples = 20'000;
   // The formulas have a removable singularity there.
   if (std::abs(gamma - 2) < 1e-5) gamma = 2 + 1e-5;
   const double jump = (gamma + 1) / (gamma - 1);
-  const double outer_power = -(gamma * (13 * gamma - 7) + 12) / ((3 * gamma - 1) * (2 * gamma + 1));
+  // The shock's radius to this power grows as the square of the time.
+  const double order = dimensions + 2;
+  const double slope = 2 + dimensions * (gamma - 1);
+  const double hollowness = 2 * (gamma - 1) + dimensions;
+  const double outer_power =
+      (2 * dimensions * (gamma - 2) - order * order * gamma * (gamma - 1) / hollowness) / slope;
   std::vector<double> radii{0};
   std::vector<double> densities{0};
   double integral = 0;
   double previous = 0;
   for (int sample = 1; sample <= samples; ++sample) {
     // This is jump (gamma V - 1), in steps that are nearly even in the radius.
-    const double inner = std::pow(static_cast<double>(sample) / samples, (2 * gamma + 1) / (gamma - 1));
+    const double inner = std::pow(static_cast<double>(sample) / samples, hollowness / (gamma - 1));
     if (inner < 1e-280) continue;
     const double v = (1 + inner / jump) / gamma;
-    const double outer = (gamma + 1) * (5 - (3 * gamma - 1) * v) / (7 - gamma);
+    const double outer = (order - slope * v) / (order - 2 * slope / (gamma + 1));
     const double radius =
-        std::pow(2 / ((gamma + 1) * v), 0.4) * std::pow(outer, outer_power / 5) * sample / samples;
+        std::pow(2 / ((gamma + 1) * v), 2 / order) * std::pow(outer, outer_power / order) * sample / samples;
     const double density =
-        jump * std::pow(inner, 3 / (2 * gamma + 1)) *
+        jump * std::pow(inner, dimensions / hollowness) *
         std::exp((outer_power * std::log(outer) + 2 * std::log(jump * (1 - v))) / (gamma - 2));
-    const double integrand = density * v * v * (1 + jump * (1 - v) / inner) * std::pow(radius, 4);
+    const double integrand = density * v * v * (1 + jump * (1 - v) / inner) * std::pow(radius, order - 1);
     integral += (integrand + previous) / 2 * (radius - radii.back());
     previous = integrand;
     radii.push_back(radius);
     densities.push_back(density);
   }
-  const double shock = std::pow(25 * energy * time * time / (8 * std::numbers::pi * integral * ambient), 0.2);
+  const double surface = dimensions == 1 ? 2 : 2 * (dimensions - 1) * std::numbers::pi;
+  const double shock =
+      std::pow(order * order * energy * time * time / (2 * surface * integral * ambient), 1 / order);
   return [=](double radius) {
     const auto found = std::ranges::lower_bound(radii, radius / shock);
     return ambient * (found == radii.end() ? 1 : densities[found - radii.begin()]);
@@ -152,8 +160,13 @@ void recognise_sphere(const Problem& problem, double time, Profile& profile) {
   }
   int dimensions = 0;
   double mirrors = 1;
+  double thickness = 1;
   for (int axis = 0; axis < 3; ++axis) {
-    dimensions += problem.is_flat(axis) ? 0 : 1;
+    if (problem.is_flat(axis)) {
+      thickness *= problem.spacing(axis);
+      continue;
+    }
+    ++dimensions;
     for (const int end : {0, 1}) {
       const bool is_on_end = sphere.center[axis] == (end == 0 ? problem.lower : problem.upper)[axis];
       if (is_on_end && problem.boundaries[axis][end] == Boundary::reflecting) mirrors *= 2;
@@ -164,12 +177,12 @@ void recognise_sphere(const Problem& problem, double time, Profile& profile) {
   if (sphere.radial_velocity < 0 && heat.value == 0) {
     profile.exact_density = noh(ambient, -sphere.radial_velocity, dimensions, problem.gamma, time);
   } else if (sphere.radial_velocity == 0 && sphere.heat && heat.kind == Heat::Kind::total_energy && around &&
-             dimensions == 3 && problem.gamma < 7) {
+             dimensions > 0 && problem.gamma < 7) {
     // The blast must be strong, and far larger than its source.
-    const double energy = mirrors * heat.value;
-    const double reach = std::pow(energy * time * time / ambient, 0.2);
-    if (sphere.radius < reach / 4 && around->pressure * std::pow(reach, 3) < 1e-3 * energy)
-      profile.exact_density = sedov(ambient, energy, problem.gamma, time);
+    const double energy = mirrors * heat.value / thickness;
+    const double reach = std::pow(energy * time * time / ambient, 1.0 / (dimensions + 2));
+    if (sphere.radius < reach / 4 && around->pressure * std::pow(reach, dimensions) < 1e-3 * energy)
+      profile.exact_density = sedov(ambient, energy, dimensions, problem.gamma, time);
   }
 }
 

@@ -128,8 +128,10 @@ void DensityPlot::write(const Snapshot& snapshot) {
     for_each_zone(snapshot, profile, [&](double coordinate, double density) {
       across.include(coordinate);
       up.include(density);
-      if (profile.exact_density) up.include(profile.exact_density(coordinate));
     });
+    // On a coarse mesh no zone is near the exact peak.
+    for (int x = 0; x <= width && file_ && profile.exact_density; ++x)
+      up.include(profile.exact_density(std::lerp(across.low, across.high, static_cast<double>(x) / width)));
     std::optional<Graph> graph;
     if (file_) graph.emplace(across, up);
     if (graph && profile.exact_density) graph->draw_curve(profile.exact_density);

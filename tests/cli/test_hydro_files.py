@@ -23,6 +23,17 @@ def read_vtk(path):
     return reader.GetOutput()
 
 
+def plot(triga, *flags):
+    """Which pixels show zones and which the exact curve, from the bottom row up."""
+    path = triga.folder / "plot.png"
+    triga.run("hydro", *flags, "--plot", path)
+    reader = vtkPNGReader(file_name=str(path))
+    reader.Update()
+    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).astype(int)
+    warmth = (pixels[:, 0] - pixels[:, 2]).reshape(-1, reader.GetOutput().GetDimensions()[0])
+    return warmth < -100, warmth > 100
+
+
 def test_regions_are_painted_in_order_and_keep_what_they_do_not_set(triga, tmp_path):
     text = problem(
         (4, 2, 2),
@@ -147,6 +158,8 @@ def test_vtk_reads_the_last_state(triga, tmp_path, name):
         ("--example sod --zones 400,1,1", 0.95),
         ("--example noh --zones 400,1,1", 0.95),
         ("--example sedov --zones 16", 0.6),
+        ("--example sedov --zones 60,60,1", 0.8),
+        (problem((1, 300, 1), 0.2, COLD, sphere((0, 0.5, 0), 0, energy=3), upper=(2, 1, 3)), 0.9),
         (
             problem(
                 (300, 1, 1),
@@ -163,20 +176,22 @@ def test_vtk_reads_the_last_state(triga, tmp_path, name):
             None,
         ),
     ],
-    ids=["sod", "noh", "sedov", "own tube", "no exact answer"],
+    ids=["sod", "noh", "sedov", "line blast", "plane blast", "own tube", "no exact answer"],
 )
 def test_the_plot_has_the_zones_on_the_exact_curve(triga, tmp_path, source, least_overlap):
     flags = source.split() if source.startswith("--") else [saved(tmp_path, source)]
-    triga.run("hydro", *flags, "--plot", tmp_path / "plot.png")
-    reader = vtkPNGReader(file_name=str(tmp_path / "plot.png"))
-    reader.Update()
-    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).astype(int)
-    warmth = (pixels[:, 0] - pixels[:, 2]).reshape(-1, reader.GetOutput().GetDimensions()[0])
-    zones, curve = warmth < -100, warmth > 100
+    zones, curve = plot(triga, *flags)
     assert zones.any()
     assert curve.any() == (least_overlap is not None)
     near_curve = np.lib.stride_tricks.sliding_window_view(np.pad(curve, 8), (17, 17))[zones].any(axis=(1, 2))
     assert near_curve.mean() >= (least_overlap or 0)
+
+
+def test_the_plot_of_a_coarse_mesh_has_room_for_the_exact_peak(triga):
+    _, curve = plot(triga, "--example", "sedov", "--zones", 3, "--mesh", "eulerian")
+    tops = [np.flatnonzero(column).max() for column in curve.T if column.any()]
+    # The curve starts at the density 0 and ends at 1.
+    assert (max(tops) - tops[0]) / (tops[-1] - tops[0]) == pytest.approx(4, rel=0.05)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -59,6 +59,8 @@ class Footprint {
   [[nodiscard]] double distance_to(const Index3& zone) const {
     double sum = 0;
     for (int axis = 0; axis < 3; ++axis) {
+      // On a 2D mesh a sphere is a disc, wherever across the layer its centre is.
+      if (problem_->is_flat(axis)) continue;
       const double gap = problem_->lower[axis] - region_->center[axis] +
                          (static_cast<double>(zone[axis]) + 0.5) * problem_->spacing(axis);
       sum += gap * gap;

@@ -36,6 +36,21 @@ void compare_totals(const Totals& start, const Totals& end, Result& result) {
   result.energy_escaped = share(end.escaped_energy, start.energy);
 }
 
+/// A slip in the units makes a run that looks like a hang. A blast's first steps are tiny too, but they have
+/// grown by the first look.
+bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_left) {
+  constexpr std::int64_t first_look = 1024;
+  constexpr double most_cycles = 1e7;
+  if (clock.cycle < first_look || cycles_left <= most_cycles) return false;
+  log::warning(
+      "{}: in cycle {} at time {:.3g} the step is {:.3g}, so about {:.1g} cycles are left; check the end "
+      "time "
+      "and the units of hot or light gas{}",
+      problem.source, clock.cycle, clock.time, clock.step, cycles_left,
+      problem.motion == MeshMotion::eulerian ? "" : ", or try --mesh eulerian if zones are being crushed");
+  return true;
+}
+
 /// The steps depend on the flow, so without a limit their number is a guess.
 Result rehearse(const Mesh& mesh, const Options& options) {
   const Problem& problem = mesh.problem();
@@ -66,6 +81,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
 
   Progress progress = runtime.progress("hydro");
   Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
+  bool may_warn = runtime.ranks().rank() == 0;
   while (!stepper.is_finished()) {
     if (const auto zone = stepper.advance()) {
       result.failure = describe_tangle(now(), *zone);
@@ -76,6 +92,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
       observer(now());
     const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
                                         static_cast<double>(options.max_cycles - clock.cycle));
+    if (may_warn && warn_if_endless(problem, clock, cycles_left)) may_warn = false;
     if (!stepper.is_finished()) balancer.end_round(cycles_left);
     progress.update(std::max(clock.time / problem.end_time,
                              static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
@@ -89,8 +106,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   result.folded_zones = now().count_folded();
   if (result.folded_zones > 0 && result.failure.empty() && runtime.ranks().rank() == 0) {
     log::warning(
-        "{}: {} of {} zones end with an inverted corner, and the result is rough there; --mesh {} avoids "
-        "that",
+        "{}: {} of {} zones end with an inverted corner, and the result is rough there; try --mesh {}",
         problem.source, result.folded_zones, problem.zone_count(),
         problem.motion == MeshMotion::lagrangian ? "ale" : "eulerian");
   }

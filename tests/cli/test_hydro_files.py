@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import threading
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -11,7 +12,7 @@ from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 from vtkmodules.vtkIOImage import vtkPNGReader
 from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader
 
-from driver import strict_json
+from driver import PATIENCE_SECONDS, strict_json
 from hydro_driver import COLD, ROOT, SHEAR, box, hydro, problem, saved, sphere, totals
 
 SOD = (ROOT / "examples/hydro/sod.toml").read_text()
@@ -49,6 +50,26 @@ def test_regions_are_painted_in_order_and_keep_what_they_do_not_set(triga, tmp_p
     np.testing.assert_allclose(gas["density"], np.repeat([2, 4, 4, 2], 4))
     np.testing.assert_allclose(gas["pressure"], np.repeat([4, 8, 1, 2], 4))
     np.testing.assert_allclose(gas["node_velocity"][:, 0], np.repeat([0, 2, 3, 2, 0], 9))
+
+
+@pytest.mark.parametrize("height", [0, 0.5])
+def test_a_sphere_is_a_disc_on_a_2d_mesh(triga, tmp_path, height):
+    text = problem((20, 16, 1), 1, COLD, sphere((0.4, 0.5, height), 0.3, density=2))
+    gas, _ = hydro(triga, saved(tmp_path, text), "--max-cycles", 0)
+    inside = np.linalg.norm(gas["center"][:, :2] - (0.4, 0.5), axis=1) <= 0.3
+    np.testing.assert_allclose(gas["density"], np.where(inside, 2, 1))
+
+
+def test_a_run_that_would_all_but_never_end_says_so(triga, tmp_path):
+    path = saved(tmp_path, SOD.replace("end = 0.2", "end = 1e6"))
+    with triga.start("hydro", path, "--zones", "20,1,1") as process:
+        watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        warning = process.stderr.readline()
+        watchdog.cancel()
+        process.terminate()
+    assert re.search(r"problem.toml: in cycle 1024 .* about [12]e\+08 cycles are left", warning)
+    assert triga.run("hydro", path, "--zones", "20,1,1", "--max-cycles", 1100).stderr == ""
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,7 @@ bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_l
   if (clock.cycle < first_look || cycles_left <= most_cycles) return false;
   log::warning(
       "{}: in cycle {} at time {:.3g} the step is {:.3g}, so about {:.1g} cycles are left; check the end "
-      "time "
-      "and the units of hot or light gas{}",
+      "time and the units of hot or light gas{}",
       problem.source, clock.cycle, clock.time, clock.step, cycles_left,
       problem.motion == MeshMotion::eulerian ? "" : ", or try --mesh eulerian if zones are being crushed");
   return true;

@@ -18,8 +18,7 @@ using Words = std::array<std::int64_t, sizeof(TileCycle) / sizeof(std::int64_t)>
 constexpr double collapse = 1e-8;
 /// A zone whose centre is this many first spacings beyond a wall has gone through it.
 constexpr double trespass = 0.5;
-/// The layers of an ALE mesh under a free surface that keep their subzonal pressures. Its halo has room
-/// for 4.
+/// The layers of an ALE mesh under a free surface that keep their subzonal pressures. The halo allows 4.
 constexpr std::int32_t surface_layers = 2;
 /// A core takes a tile in strips whose planes have about this many cells, to keep the forces in its cache.
 constexpr std::int64_t strip_cells = 2560;

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import threading
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -11,7 +12,7 @@ from vtkmodules.vtkFiltersVerdict import vtkCellSizeFilter
 from vtkmodules.vtkIOImage import vtkPNGReader
 from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader
 
-from driver import strict_json
+from driver import PATIENCE_SECONDS, strict_json
 from hydro_driver import COLD, ROOT, SHEAR, box, hydro, problem, saved, sphere, totals
 
 SOD = (ROOT / "examples/hydro/sod.toml").read_text()
@@ -21,6 +22,17 @@ def read_vtk(path):
     reader = vtkXMLGenericDataObjectReader(file_name=str(path))
     reader.Update()
     return reader.GetOutput()
+
+
+def plot(triga, *flags):
+    """Which pixels show zones and which the exact curve, from the bottom row up."""
+    path = triga.folder / "plot.png"
+    triga.run("hydro", *flags, "--plot", path)
+    reader = vtkPNGReader(file_name=str(path))
+    reader.Update()
+    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).astype(int)
+    warmth = (pixels[:, 0] - pixels[:, 2]).reshape(-1, reader.GetOutput().GetDimensions()[0])
+    return warmth < -100, warmth > 100
 
 
 def test_regions_are_painted_in_order_and_keep_what_they_do_not_set(triga, tmp_path):
@@ -38,6 +50,26 @@ def test_regions_are_painted_in_order_and_keep_what_they_do_not_set(triga, tmp_p
     np.testing.assert_allclose(gas["density"], np.repeat([2, 4, 4, 2], 4))
     np.testing.assert_allclose(gas["pressure"], np.repeat([4, 8, 1, 2], 4))
     np.testing.assert_allclose(gas["node_velocity"][:, 0], np.repeat([0, 2, 3, 2, 0], 9))
+
+
+@pytest.mark.parametrize("height", [0, 0.5])
+def test_a_sphere_is_a_disc_on_a_2d_mesh(triga, tmp_path, height):
+    text = problem((20, 16, 1), 1, COLD, sphere((0.4, 0.5, height), 0.3, density=2))
+    gas, _ = hydro(triga, saved(tmp_path, text), "--max-cycles", 0)
+    inside = np.linalg.norm(gas["center"][:, :2] - (0.4, 0.5), axis=1) <= 0.3
+    np.testing.assert_allclose(gas["density"], np.where(inside, 2, 1))
+
+
+def test_a_run_that_would_all_but_never_end_says_so(triga, tmp_path):
+    path = saved(tmp_path, SOD.replace("end = 0.2", "end = 1e6"))
+    with triga.start("hydro", path, "--zones", "20,1,1") as process:
+        watchdog = threading.Timer(PATIENCE_SECONDS, process.kill)
+        watchdog.start()
+        warning = process.stderr.readline()
+        watchdog.cancel()
+        process.terminate()
+    assert re.search(r"problem.toml: in cycle 1024 .* about [12]e\+08 cycles are left", warning)
+    assert triga.run("hydro", path, "--zones", "20,1,1", "--max-cycles", 1100).stderr == ""
 
 
 @pytest.mark.parametrize(
@@ -147,6 +179,8 @@ def test_vtk_reads_the_last_state(triga, tmp_path, name):
         ("--example sod --zones 400,1,1", 0.95),
         ("--example noh --zones 400,1,1", 0.95),
         ("--example sedov --zones 16", 0.6),
+        ("--example sedov --zones 60,60,1", 0.8),
+        (problem((1, 300, 1), 0.2, COLD, sphere((0, 0.5, 0), 0, energy=3), upper=(2, 1, 3)), 0.9),
         (
             problem(
                 (300, 1, 1),
@@ -163,20 +197,22 @@ def test_vtk_reads_the_last_state(triga, tmp_path, name):
             None,
         ),
     ],
-    ids=["sod", "noh", "sedov", "own tube", "no exact answer"],
+    ids=["sod", "noh", "sedov", "line blast", "plane blast", "own tube", "no exact answer"],
 )
 def test_the_plot_has_the_zones_on_the_exact_curve(triga, tmp_path, source, least_overlap):
     flags = source.split() if source.startswith("--") else [saved(tmp_path, source)]
-    triga.run("hydro", *flags, "--plot", tmp_path / "plot.png")
-    reader = vtkPNGReader(file_name=str(tmp_path / "plot.png"))
-    reader.Update()
-    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).astype(int)
-    warmth = (pixels[:, 0] - pixels[:, 2]).reshape(-1, reader.GetOutput().GetDimensions()[0])
-    zones, curve = warmth < -100, warmth > 100
+    zones, curve = plot(triga, *flags)
     assert zones.any()
     assert curve.any() == (least_overlap is not None)
     near_curve = np.lib.stride_tricks.sliding_window_view(np.pad(curve, 8), (17, 17))[zones].any(axis=(1, 2))
     assert near_curve.mean() >= (least_overlap or 0)
+
+
+def test_the_plot_of_a_coarse_mesh_has_room_for_the_exact_peak(triga):
+    _, curve = plot(triga, "--example", "sedov", "--zones", 3, "--mesh", "eulerian")
+    tops = [np.flatnonzero(column).max() for column in curve.T if column.any()]
+    # The curve starts at the density 0 and ends at 1.
+    assert (max(tops) - tops[0]) / (tops[-1] - tops[0]) == pytest.approx(4, rel=0.05)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

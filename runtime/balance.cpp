@@ -120,6 +120,8 @@ void Balancer::review(double rounds_left) {
   // A window spans many of the operating system's time slices. In a long run it grows, and costs ever less.
   constexpr double shortest_window = 0.06;
   constexpr double longest_window = 5;
+  /// Speeds that never settle then cost at most a tenth of the time.
+  constexpr double moves_per_window = 5;
   constexpr double least_gain = 0.07;
   /// A move must pay for itself this many times over, since speeds may change again.
   constexpr double payback = 3;
@@ -135,7 +137,9 @@ void Balancer::review(double rounds_left) {
   const auto readings =
       runtime_.ranks().from_each(Reading{load_(), window_.seconds(), run_.seconds(), start_window()});
   const double seconds = readings.front().window_seconds;
-  const double wanted = std::clamp(readings.front().run_seconds / 50, shortest_window, longest_window);
+  const double wanted =
+      std::max(std::clamp(readings.front().run_seconds / 50, shortest_window, longest_window),
+               moves_per_window * move_seconds_.value_or(0));
   window_rounds_ = std::llround(std::clamp(rounds * wanted / seconds, 1.0, 8 * rounds));
   if (is_first || seconds < shortest_window / 2) return;
 

@@ -13,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -53,10 +54,11 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 pid_t start(std::vector<std::string> words, std::vector<std::string> settings, const Pipe& output,
             const Pipe& errors) {
-  const auto added = settings;
+  std::vector<std::string> hidden = settings;
+  for (const std::string mark : detail::launcher_marks) hidden.push_back(mark + '=');
   for (char* const* setting = environ; *setting != nullptr; ++setting) {
     const std::string_view name(*setting, std::string_view(*setting).find('=') + 1);
-    if (std::ranges::none_of(added, [&](const std::string& it) { return it.starts_with(name); }))
+    if (std::ranges::none_of(hidden, [&](const std::string& it) { return it.starts_with(name); }))
       settings.emplace_back(*setting);
   }
   posix_spawn_file_actions_t actions{};

@@ -17,7 +17,8 @@ struct Finished {
 };
 
 /// Runs a program, found on the `PATH`, without a shell, and waits for it. `settings` are `NAME=value`, added
-/// to the environment. Throws `Error` if it cannot be started.
+/// to the environment. The program is no rank of this process's MPI job. Throws `Error` if it cannot be
+/// started.
 Finished run_process(const std::vector<std::string>& words, const std::vector<std::string>& settings,
                      double most_seconds);
 

@@ -1,18 +1,17 @@
 #include "runtime/detail/communicators.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "runtime/detail/environment.hpp"
+#include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::detail {
 namespace {
 
 bool under_launcher() {
-  constexpr std::array marks{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE"};
-  return std::ranges::any_of(marks, [](const char* name) { return variable(name).has_value(); }) ||
+  return std::ranges::any_of(launcher_marks, [](const char* name) { return variable(name).has_value(); }) ||
          variable("SLURM_STEP_NUM_TASKS").value_or("1") != "1";
 }
 

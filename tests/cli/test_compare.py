@@ -54,6 +54,11 @@ def test_the_default_policies_all_run(triga):
     ]
 
 
+def test_a_launcher_may_start_a_single_rank(triga):
+    result = compare(triga, "--sched lws --repeat 1", *FOREST, under=["mpirun", "--timeout", 60, "-n", 1])
+    assert result["best"]["scheduler"] == "lws"
+
+
 def test_a_run_that_takes_too_long_is_stopped(triga):
     endless = ("mdp", "--example", "forest", "--horizon", 10**9)
     result = compare(triga, "--sched lws --repeat 1 --timeout 0.3", *endless, status=1)

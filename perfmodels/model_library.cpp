@@ -1,10 +1,13 @@
 #include "perfmodels/model_library.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "perfmodels/json_file.hpp"
+#include "runtime/detail/home_path.hpp"
 #include "runtime/detail/model_file.hpp"
 
 namespace triga::perfmodels {
@@ -71,6 +74,15 @@ std::string export_models() {
   return stored.dump() + "\n";
 }
 
+void require_writable_store() {
+  if (detail::home_path().empty()) throw Error("there is no folder to keep the models in; set TRIGA_HOME");
+  const fs::path folder = detail::home_path() / "models";
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure || access(folder.c_str(), W_OK | X_OK) != 0)
+    throw Error(folder.string() + ": the models cannot be written there; set TRIGA_HOME");
+}
+
 std::int64_t import_models(const fs::path& path) {
   const nlohmann::json stored = read_json(path);
   std::vector<detail::DeviceModels> all;
@@ -79,6 +91,7 @@ std::int64_t import_models(const fs::path& path) {
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());
   }
+  require_writable_store();
   const detail::Home home;
   std::int64_t count = 0;
   for (const auto& models : all) {

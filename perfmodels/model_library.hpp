@@ -37,6 +37,9 @@ ModelLibrary list_models();
 /// Every stored model, as one JSON text.
 std::string export_models();
 
+/// Throws `Error` if models would not be kept. A solver goes on all the same; a calibration would be in vain.
+void require_writable_store();
+
 /// Adds the models of an exported file, or of one file of a store, and returns how many there were. A file
 /// with any fault adds nothing, and throws `InputError`.
 std::int64_t import_models(const std::filesystem::path& path);

@@ -16,6 +16,7 @@
 #include <sstream>
 
 #include "runtime/detail/environment.hpp"
+#include "runtime/detail/home_path.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
@@ -100,16 +101,14 @@ Undertaker::~Undertaker() {
   if (process_ > 0) waitpid(process_, nullptr, 0);
 }
 
-Home::Home() {
+fs::path home_path() {
   const auto setting = [](const char* name) { return fs::path(variable(name).value_or("")); };
-  if (!setting("TRIGA_HOME").empty()) {
-    path_ = setting("TRIGA_HOME");
-  } else if (!setting("XDG_CACHE_HOME").empty()) {
-    path_ = setting("XDG_CACHE_HOME") / "triga" / "home";
-  } else if (!setting("HOME").empty()) {
-    path_ = setting("HOME") / ".cache" / "triga" / "home";
-  }
+  if (!setting("TRIGA_HOME").empty()) return setting("TRIGA_HOME");
+  if (!setting("XDG_CACHE_HOME").empty()) return setting("XDG_CACHE_HOME") / "triga" / "home";
+  return setting("HOME").empty() ? fs::path() : setting("HOME") / ".cache" / "triga" / "home";
 }
+
+Home::Home() : path_(home_path()) {}
 
 fs::path Home::folder(const fs::path& name) const {
   std::error_code failure;
@@ -122,7 +121,13 @@ fs::path Home::folder(const fs::path& name) const {
                  (path_ / name).string());
     stand_in_.emplace(fs::temp_directory_path());
   });
-  fs::create_directories(stand_in_->path() / name, failure);
+  if (fs::create_directories(stand_in_->path() / name, failure) && !path_.empty()) {
+    // Models that can only be read, as on a cluster's shared disk, are still of use.
+    for (const auto& entry : fs::directory_iterator(path_ / name, failure)) {
+      if (entry.path().extension() == ".json")
+        fs::copy_file(entry, stand_in_->path() / name / entry.path().filename(), failure);
+    }
+  }
   return stand_in_->path() / name;
 }
 

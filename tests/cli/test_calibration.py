@@ -1,6 +1,7 @@
 """`triga calibrate` fills the store of models, and `triga models` moves them between stores."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -43,6 +44,9 @@ def test_every_rank_times_every_codelet_at_several_sizes(fresh):
         "gather_pick",
         "tile_gemm",
         "tile_trsm",
+        "basis_store",
+        "basis_project",
+        "basis_expand",
         "hydro_lagrange",
         "hydro_remap",
     }:
@@ -97,3 +101,25 @@ def test_a_damaged_store_is_named_and_measured_again(fresh, tmp_path):
     assert models_of(fresh) == {}
     fresh.run(*FOREST)
     assert "sparse_backup" in models_of(fresh)
+
+
+def test_the_timings_of_a_library_call_belong_to_one_release(fresh):
+    fresh.run("gemm", "--example", 9, "-o", "c.npy")
+    assert models_of(fresh)["dgemm"]["version"] == fresh.run("--version").stdout.split()[1]
+
+
+def test_a_store_that_can_only_be_read_is_used_and_takes_nothing(fresh, tmp_path):
+    # Root may write anywhere, unless it gives that up.
+    under = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if subprocess.run([*under, "true"], check=False).returncode != 0:
+        pytest.skip("root cannot give up its right to write here")
+    fresh.run(*FOREST)
+    fresh.run("models", "--export", "all.json")
+    stored = fresh.report("models")["result"]["models"]
+    (tmp_path / "home/models").chmod(0o555)
+    assert fresh.report("models", under=under)["result"]["models"] == stored
+    assert (
+        "sparse_backup" not in fresh.report(*FOREST, "--dry-run", under=under)["result"]["untimed_codelets"]
+    )
+    for words in (("models", "--import", "all.json"), ("calibrate", "gemm")):
+        assert "home/models: the models cannot be written" in fresh.run(*words, under=under, status=1).stderr

@@ -21,7 +21,7 @@ add_executable(triga
   simulate_command.cpp
   solve_command.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
-  Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
+  Triga::krylov Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga PRIVATE -O0)

@@ -5,6 +5,7 @@
 #include "apps/advect/exercise.hpp"
 #include "apps/gemm/exercise.hpp"
 #include "apps/hydro/exercise.hpp"
+#include "apps/krylov/exercise.hpp"
 #include "apps/mdp/exercise.hpp"
 #include "apps/solve/exercise.hpp"
 #include "apps/solve/poisson/exercise.hpp"
@@ -24,11 +25,16 @@ struct CalibrateFlags {
   double seconds = 75;
 };
 
+void exercise_solve(Runtime& runtime, std::int64_t bytes) {
+  solve::exercise(runtime, bytes);
+  krylov::exercise(runtime, bytes);
+}
+
 std::vector<perfmodels::Workload> all_solvers() {
   return {{"mdp", mdp::exercise},
           {"gemm", gemm::exercise},
           {"advect", advect::exercise},
-          {"solve", solve::exercise},
+          {"solve", exercise_solve},
           {"poisson", solve::poisson::exercise},
           {"hydro", hydro::exercise}};
 }
@@ -158,6 +164,7 @@ Command add_calibrate_command(CommandLine& line) {
                 "Leave out the sizes that would take longer in all (default 75)");
   const auto check = [=] {
     if (flags->seconds <= 0) throw InputError("--seconds must be above 0");
+    perfmodels::require_writable_store();
   };
   return {
       .flags = command, .check = check, .run = [=](Runtime& runtime) { return calibrate(runtime, *flags); }};

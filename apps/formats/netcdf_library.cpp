@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <utility>
+
 #include "runtime/error.hpp"
 
 namespace triga::formats {
@@ -16,10 +19,20 @@ void* open_library() {
   throw Error("NetCDF files need libnetcdf, which cannot be loaded; install it (on Debian, libnetcdf-dev)");
 }
 
+/// HDF5 prints every attribute that libnetcdf looks for in vain. libnetcdf stops that on its first thread
+/// only.
+void silence_hdf5(void* library) {
+  using SetHandler = int (*)(std::int64_t stack, void* handler, void* data);
+  if (void* symbol = dlsym(library, "H5Eset_auto2"))
+    reinterpret_cast<SetHandler>(symbol)(0, nullptr, nullptr);
+}
+
 }  // namespace
 
 void* netcdf_symbol(const char* name) {
   static void* const library = open_library();
+  thread_local bool is_silenced = false;
+  if (!std::exchange(is_silenced, true)) silence_hdf5(library);
   void* symbol = dlsym(library, name);
   if (symbol == nullptr) throw Error(fmt::format("the installed libnetcdf has no {}", name));
   return symbol;

@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 
+from advect_driver import write_netcdf
 from driver import strict_json
 
 RUNS = [
@@ -73,6 +75,14 @@ def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
     assert huge["peak_memory_bytes"][0] < 200 << 20
 
 
+def test_a_dry_run_counts_the_policies_of_every_step(triga):
+    run = ("mdp", "--example", "forest", "--states", 50000, "--horizon", 400, "--dry-run")
+    one, every = (
+        triga.report(*run, *flags)["result"] for flags in ([], ["--policy-per-step", "-o", "a.npz"])
+    )
+    assert every["memory_bytes"] - one["memory_bytes"] == 50000 * 400 * 4
+
+
 @pytest.mark.parametrize("nodes", [1, 4])
 def test_a_simulated_product_takes_its_flops_over_the_rate(simulate, tmp_path, nodes):
     result = simulate(
@@ -131,3 +141,19 @@ def test_a_simulation_has_the_tasks_and_messages_of_a_dry_run(triga, simulate, r
 
 def test_an_error_of_the_solver_is_the_simulations(simulate):
     assert "absent.npz" in simulate("--nodes 3", "advect absent.npz --steps 1", status=2)
+
+
+def test_a_simulation_names_the_flag_that_needs_a_real_run(simulate):
+    assert "--trace describes a real run" in simulate("", RUNS[0] + " --trace=run.json", status=2)
+
+
+@pytest.mark.usefixtures("simulate")
+def test_every_simulated_node_reads_netcdf_4_in_silence(triga, tmp_path):
+    winds = {name: ("double", "lat lon", np.ones((3, 4)), 'units="m s-1"') for name in "uv"}
+    axes = {
+        "lat": ("float", "lat", np.array([-60.0, 0, 60]), 'units="degrees_north"'),
+        "lon": ("float", "lon", np.arange(0.0, 360, 90), 'units="degrees_east"'),
+    }
+    path = write_netcdf(tmp_path / "winds.nc", axes | winds, "nc4")
+    run = ("advect", "--wind", path, "--release", "0,0,3000", "--dt", 60, "--steps", 1)
+    assert triga.run("simulate", "--nodes", 2, "--", *run).stderr == ""

@@ -167,6 +167,12 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
   describe(flags, options, outline, solution, report);
   if (!options.horizon)
     report.rehearsal.assumption = "that many sweeps of value iteration; most models need far fewer";
+  if (options.policy_per_step) {
+    const double decisions =
+        static_cast<double>(solution.sweeps) * static_cast<double>(outline.tiling.share().size());
+    report.rehearsal.host_bytes =
+        static_cast<std::int64_t>(std::min(decisions * sizeof(std::int32_t), 0x1p62));
+  }
   return report;
 }
 

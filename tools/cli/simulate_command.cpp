@@ -33,6 +33,11 @@ Report simulate(const SimulateFlags& flags, std::vector<std::string> words) {
   if (flags.nodes < 1 || flags.nodes > most_nodes)
     throw InputError(fmt::format("--nodes must be from 1 to {}, not {}", most_nodes, flags.nodes));
   words.insert(words.end(), flags.words.begin(), flags.words.end());
+  for (const std::string& word : words) {
+    const std::string flag = word.substr(0, word.find('='));
+    if (flag == "--analyse" || flag == "--trace" || flag == "--report")
+      throw InputError(flag + " describes a real run, so simulate does not take it");
+  }
   if (std::ranges::count(words, "--dry-run") == 0) words.emplace_back("--dry-run");
   require_solver(words);
   perfmodels::find_simulator();

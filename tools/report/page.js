@@ -139,7 +139,8 @@ const gantt = {
       pen.fillStyle = themed("--line");
       pen.fillRect(x, 4, 1, this.top + lanes.length * this.laneHeight);
       pen.fillStyle = themed("--faint");
-      pen.fillText(`${(mark * step).toFixed(Math.max(0, -Math.floor(Math.log10(step))))} s`, x + 4, 14);
+      const label = `${(mark * step).toFixed(Math.max(0, -Math.floor(Math.log10(step))))} s`;
+      if (x + 4 + pen.measureText(label).width <= this.left + this.width()) pen.fillText(label, x + 4, 14);
     }
   },
 

@@ -70,7 +70,7 @@ std::vector<Forecast> simulate(const Platform& platform, std::span<const TaskGra
                    "--cfg=smpi/simulate-computation:no",
                    "--cfg=smpi/host-speed:1Gf",
                    "--cfg=smpi/tmpdir:.",
-                   "--cfg=contexts/stack-size:1024",
+                   "--cfg=contexts/stack-size:512",
                    "--cfg=network/model:CM02",
                    "--cfg=network/TCP-gamma:-1",
                    "--cfg=network/crosstraffic:0",

@@ -61,4 +61,3 @@ target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann
 triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")
 file(CONFIGURE OUTPUT generated/language.cl.inc CONTENT "@language@\n" @ONLY)
 target_include_directories(triga_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
-set_source_files_properties(detail/model_book.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <memory>
+#include <utility>
 
 #include "perfmodels/simulator/exchange.hpp"
 
@@ -18,6 +19,20 @@ constexpr double microseconds = 1e6;
 starpu_data_access_mode mode_of(Access mode) {
   if (mode == Access::read) return STARPU_R;
   return mode == Access::write ? STARPU_W : STARPU_RW;
+}
+
+unsigned cores_in(const TaskGraph& graph) {
+  return static_cast<unsigned>(std::ranges::count(graph.workers, DeviceKind::cpu));
+}
+
+/// Every worker wakes for every task, so cores that can get none would only slow the simulation.
+unsigned cores_to_start(const TaskGraph& graph) {
+  const auto may_use_a_core = [](const GraphStep& step) {
+    return step.kind == GraphStep::Kind::task && step.worker == GraphStep::any_worker && step.seconds[0] > 0;
+  };
+  return cores_in(graph) == graph.workers.size() || std::ranges::any_of(graph.steps, may_use_a_core)
+             ? cores_in(graph)
+             : 0;
 }
 
 class Replay {
@@ -65,7 +80,7 @@ class Replay {
 
   /// The graph lists the cores first, and StarPU the accelerators.
   [[nodiscard]] std::size_t place_of(int worker) const {
-    return (static_cast<std::size_t>(worker) + starpu_cpu_worker_get_count()) % graph_.workers.size();
+    return (static_cast<std::size_t>(worker) + cores_in(graph_)) % graph_.workers.size();
   }
 
   starpu_data_handle_t handle_of(const GraphStep::Use& use) {
@@ -93,7 +108,7 @@ class Replay {
       task->where = where;
       if (step.worker != GraphStep::any_worker) {
         task->execute_on_a_specific_worker = 1;
-        task->workerid = static_cast<unsigned>(step.worker) - starpu_cpu_worker_get_count();
+        task->workerid = static_cast<unsigned>(step.worker) - cores_in(graph_);
       }
       task->cl_arg_free = 0;
       task->cl_arg = task->callback_arg = std::make_unique<Job>(Job{this, &step}).release();
@@ -170,10 +185,11 @@ int main(int count, char** words) {
   starpu_conf_init(&conf);
   conf.precedence_over_environment_variables = 1;
   conf.sched_policy_name = graph.scheduler.c_str();
-  conf.ncpus = static_cast<int>(std::ranges::count(graph.workers, DeviceKind::cpu));
-  conf.ncuda = static_cast<int>(graph.workers.size()) - conf.ncpus;
+  conf.ncpus = static_cast<int>(perfmodels::cores_to_start(graph));
+  conf.ncuda = static_cast<int>(graph.workers.size() - perfmodels::cores_in(graph));
   conf.nopencl = 0;
-  if (starpu_init(&conf) != 0 || starpu_worker_get_count() != graph.workers.size()) return 1;
+  if (starpu_init(&conf) != 0 || std::cmp_not_equal(starpu_worker_get_count(), conf.ncpus + conf.ncuda))
+    return 1;
   if (starpu_mpi_init(&count, &words, 0) != 0) return 1;
   perfmodels::Replay replay(graph);
   const perfmodels::Forecast forecast = replay.run();

@@ -56,9 +56,7 @@ PerformanceModel& ModelBook::open(const Codelet& codelet, std::size_t worker) {
                 .first;
   }
   const Codelet& code = codelet.made_of != nullptr ? *codelet.made_of : codelet;
-  // The source of a BLAS call or of plain C++ is not at hand, so it may have changed with any release.
-  const std::string_view source = code.opencl_body.source;
-  return store->second.model(std::string(codelet.name), source.empty() ? TRIGA_VERSION : fingerprint(source));
+  return store->second.model(std::string(codelet.name), fingerprint(code.opencl_body.source));
 }
 
 void ModelBook::save() const {

@@ -103,9 +103,17 @@ def test_a_damaged_store_is_named_and_measured_again(fresh, tmp_path):
     assert "sparse_backup" in models_of(fresh)
 
 
-def test_the_timings_of_a_library_call_belong_to_one_release(fresh):
-    fresh.run("gemm", "--example", 9, "-o", "c.npy")
-    assert models_of(fresh)["dgemm"]["version"] == fresh.run("--version").stdout.split()[1]
+def test_a_run_uses_the_timings_of_format_1_unless_their_kernel_has_changed(fresh, tmp_path):
+    fresh.run(*FOREST, "--devices", "cpu")
+    (path,) = (tmp_path / "home/models").glob("*.json")
+    timings = {"version": "cbf29ce484222325", "seconds_per_byte": [[10, [1e-3]]]}
+    codelets = {"dgemm": timings, "sparse_backup": timings}
+    path.write_text(
+        json.dumps({"format": 1, "device": json.loads(path.read_text())["device"], "codelets": codelets})
+    )
+    product = fresh.report("gemm", "--example", 9, "--devices", "cpu", "--dry-run")["result"]
+    assert product["predicted_seconds"] == pytest.approx(1e-3 * 3 * 81 * 8, rel=0.01)
+    assert "sparse_backup" in fresh.report(*FOREST, "--dry-run")["result"]["untimed_codelets"]
 
 
 def test_a_store_that_can_only_be_read_is_used_and_takes_nothing(fresh, tmp_path):

@@ -35,7 +35,7 @@ def hybrid(bench: Bench) -> Iterator[Ratio]:
 
 
 def first_run(bench: Bench) -> Iterator[Ratio]:
-    """A core and PoCL with no models, against the same after calibration. Both have their kernels compiled."""
+    """A core and PoCL with no models, against the same calibrated. The kernels are compiled already."""
     store = Store.calibrated(bench, "cpu,opencl")
     blank = Store(bench, bench.scratch / "blank")
     shutil.copytree(store.folder, blank.folder, dirs_exist_ok=True)
@@ -58,7 +58,7 @@ def policy(bench: Bench) -> Iterator[Ratio]:
     for workload in WORKLOADS:
         result = store.run("compare", *policies, "--", *workload.arguments(bench))["result"]
         default, best = result["runs"][0], result["best"]
-        detail = f"best {best['scheduler']}, {best['median_seconds']:.2f} s; the default's spread {default['spread']:.0%}"
+        detail = f"{best['scheduler']}: {best['median_seconds']:.2f} s; spread {default['spread']:.0%}"
         ratio = default["median_seconds"] / best["median_seconds"]
         yield Ratio(f"default policy over the best, {workload.solver}", ratio, "at most", 1.05, detail)
 

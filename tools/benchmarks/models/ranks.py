@@ -39,7 +39,7 @@ def run_slowed(store: Store, arguments: list[object], delay: float) -> float:
 
 
 def halve_speed(number: Path) -> None:
-    """Returns when the process has ended. A descriptor cannot come to mean another process, as a number can."""
+    """Returns when the process has ended. Unlike its number, a descriptor never means another."""
     process = os.pidfd_open(int(number.read_text()))
     due = time.monotonic()
     try:

@@ -90,6 +90,16 @@ def test_a_singular_block_of_a_regular_matrix_is_no_obstacle(triga, tmp_path, me
     np.testing.assert_allclose(x, 1, rtol=1e-12)
 
 
+@pytest.mark.parametrize("method", ["schwarz", "schwarz --multiplicative", "schur --interface iterative"])
+@pytest.mark.parametrize("penalty", [1e12, 1e30])
+def test_values_held_by_a_penalty_do_not_hide_the_other_rows(triga, tmp_path, method, penalty):
+    matrix = convection_diffusion(20, 0)
+    matrix[range(20), range(20)] = penalty
+    expected = np.random.default_rng(2).uniform(1, 2, (len(matrix), 1))
+    _, x = solve(triga, tmp_path, matrix, matrix @ expected, method)
+    np.testing.assert_allclose(x, expected, rtol=1e-9)
+
+
 def test_the_transposed_system_is_solved(triga, tmp_path):
     matrix = convection_diffusion(9, 3)
     files = write(tmp_path / "a.mtx", matrix), write(tmp_path / "b.mtx", np.ones((81, 1)))

@@ -49,15 +49,22 @@ Iteration::State Iteration::assess(std::span<const double> b, std::vector<double
   std::vector<double> scaled_x;
   std::vector<double> scaled_b;
   std::vector<double> bounds;
+  const double x_norm = largest_magnitude(x);
   for (Index i = 0; i < original_.size; ++i) {
     const Index row = system_.rows[i];
     long double residual = b[row];
     long double size = std::abs(b[row]);
+    long double row_norm = 0;
     for (auto entry = original_.row_starts[row]; entry < original_.row_starts[row + 1]; ++entry) {
       const long double term =
           static_cast<long double>(original_.values[entry]) * x[original_.columns[entry]];
       residual -= term;
       size += std::abs(term);
+      row_norm += std::abs(original_.values[entry]);
+    }
+    if (residual != 0) {
+      const long double share = std::abs(residual) / (row_norm * x_norm + std::abs(b[row]));
+      state.error_by_row_norms = std::max(state.error_by_row_norms, static_cast<double>(share));
     }
     const auto error = static_cast<double>(size > 0 ? std::abs(residual) / size : 0);
     state.rowwise_error = std::max(state.rowwise_error, error);
@@ -153,9 +160,12 @@ std::string Iteration::advice(const State& state) const {
   return text + ", or --method auto, which also tells whether the matrix is singular";
 }
 
-/// Large rows or columns can hide any error from the first measure.
+/// Large rows or columns can hide any error from the first measure. A huge diagonal entry that holds an
+/// unknown to a value hides it from the second too, because a symmetric scaling leaves that row's b huge.
 double Iteration::excess_of(const State& state) const {
-  return std::max(state.backward_error, state.scaled_backward_error) / options_.tolerance;
+  constexpr double slack = 100;
+  return std::max({state.backward_error, state.scaled_backward_error, state.error_by_row_norms / slack}) /
+         options_.tolerance;
 }
 
 /// A matrix that is not definite has no one right scaling, so small rows may still be far from solved. One
@@ -178,11 +188,11 @@ Iteration::Answer Iteration::solve(std::span<const double> b) {
     polish(b, state);
     return {std::move(state.x), state.backward_error, state.iterations};
   }
-  throw Error(
-      fmt::format("not converged: after {} iterations the backward error is {:.2g} ({:.2g} equilibrated), "
-                  "and the tolerance {:g}; {}",
-                  state.iterations, state.backward_error, state.scaled_backward_error, options_.tolerance,
-                  advice(state)));
+  throw Error(fmt::format(
+      "not converged: after {} iterations the backward error is {:.2g} ({:.2g} equilibrated), "
+      "and the tolerance {:g}; {}",
+      state.iterations, state.backward_error, std::max(state.scaled_backward_error, state.error_by_row_norms),
+      options_.tolerance, advice(state)));
 }
 
 void Iteration::require_regular() {

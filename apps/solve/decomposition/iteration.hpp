@@ -40,6 +40,8 @@ class Iteration {
     /// The most of |b - A x| / (|A| |x| + |b|) in any row.
     double rowwise_error = 0;
     double scaled_backward_error = 0;
+    /// The most of |b - A x| / (||row|| ||x|| + |b|) in any row, which no scaling of rows changes.
+    double error_by_row_norms = 0;
     krylov::Outcome last_cycle;
   };
 

@@ -13,6 +13,7 @@ triga_add_library(solve
   analysis/ordering.cpp
   analysis/scaling.cpp
   analysis/separators.cpp
+  analysis/singletons.cpp
   crew.cpp
   examples.cpp
   exercise.cpp

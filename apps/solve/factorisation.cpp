@@ -97,6 +97,20 @@ class Factorisation::State {
 
   void apply_inverse(std::span<double> vectors, Transpose transpose) const {
     check_vectors(vectors);
+    const Singletons& singletons = analysis->singletons;
+    if (singletons.empty()) return apply_factor(vectors, transpose);
+    const std::size_t size = matrix.size;
+    const bool flips = transpose == Transpose::yes;
+    for (std::size_t first = 0; first < vectors.size(); first += size)
+      substitute_before(matrix, singletons, flips, vectors.subspan(first, size));
+    std::vector<double> b(vectors.begin(), vectors.end());
+    apply_factor(vectors, transpose);
+    for (std::size_t first = 0; first < vectors.size(); first += size)
+      substitute_after(matrix, singletons, flips, std::span(b).subspan(first, size),
+                       vectors.subspan(first, size));
+  }
+
+  void apply_factor(std::span<double> vectors, Transpose transpose) const {
     const Index size = matrix.size;
     const bool flips = transpose == Transpose::yes;
     const auto& [inputs, input_scales] =

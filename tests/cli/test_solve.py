@@ -76,7 +76,7 @@ def tasks_on(report, kind):
 def test_public_matrices_are_solved_on_cores_opencl_and_ranks(triga, name):
     path = DATA / f"{name}.mtx.gz"
     result = solve_for_ones(triga, path)[0]["result"]
-    assert result["method"] == METHODS[name]
+    assert (result["method"], result["ordering"]) == (METHODS[name], "amd")
     assert result["factor_nonzeros"] <= {"bayer10": 700_000, "hangGlider_2": 35_000}.get(name, 400_000)
     solve_for_ones(triga, path, "--devices", "opencl")
     solve_for_ones(triga, path, ranks=2 + list(METHODS).index(name) % 3)
@@ -162,6 +162,23 @@ def test_the_schur_complement_is_written_in_the_order_given(triga, tmp_path):
     np.testing.assert_allclose(found, expected, rtol=1e-10)
 
 
+@pytest.mark.parametrize(("core", "ranks"), [(0, 1), (40, 1), (40, 3)])
+def test_triangular_parts_do_not_fill_in(triga, tmp_path, core, ranks):
+    random, size = np.random.default_rng(6), 700
+    a = np.tril(random.uniform(-0.3, 0.3, (size, size)) * (random.random((size, size)) < 0.02), -1)
+    a += np.diag(random.uniform(1, 2, size))
+    a[300 : 300 + core, 300 : 300 + core] = random.standard_normal((core, core))
+    a = a[random.permutation(size)][:, random.permutation(size)]
+    b = random.standard_normal((size, 3))
+    np.save(tmp_path / "b.npy", b)
+    files = write_matrix(tmp_path / "a.mtx", a), tmp_path / "b.npy"
+    for flags, system in (((), a), (("--transpose",), a.T)):
+        report, x = solve(triga, *files, *flags, "--refine", 0, ranks=ranks)
+        np.testing.assert_allclose(x, np.linalg.solve(system, b), atol=1e-9)
+        assert report["result"]["attempts"] == 1
+        assert report["result"]["factor_nonzeros"] == size - core + core**2
+
+
 def test_growth_that_defeats_loose_pivoting_is_repaired(triga, tmp_path):
     # Every diagonal passes the threshold, and the last column grows by a factor of 1.9 in each row.
     a = np.eye(120) - 0.9 * np.tri(120, k=-1)
@@ -202,10 +219,10 @@ def test_a_missed_tolerance_is_a_failure(triga, tmp_path):
         ("1 1 1\n1 1 nan\n", (), 2, "a.mtx: row 1, column 1 is nan"),
         ("1 1 1\n1 1 2,5\n", (), 2, "a.mtx:3:"),
         ("2000000000 2000000000 1\n1 1 1\n", (), 1, "row 2 is all zeros"),
-        ("2 2 3\n1 1 1\n1 2 1\n2 2 1\n", ("--method", "cholesky"), 2, "needs a symmetric matrix"),
+        ("2 2 3\n1 1 1\n1 2 1\n2 2 1\n", ("--method", "cholesky"), 2, "(1, 2) is 1 and (2, 1) is 0"),
         ("1 1 1\n1 1 1\n", ("--schur-complement", "2"), 2, "no unknown 2"),
         ("1 1 1\n1 1 1\n", ("--pivot-threshold", "2"), 2, "pivot threshold"),
-        ("2 2 3\n1 1 1e308\n1 2 1e308\n2 2 1\n", (), 2, "not finite"),
+        ("2 2 3\n1 1 1e308\n1 2 1e308\n2 2 1\n", (), 2, "a.mtx: the sum of row 1 is not finite"),
     ],
 )
 def test_bad_input_is_named(triga, tmp_path, text, flags, status, words):

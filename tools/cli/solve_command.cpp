@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <memory>
 
@@ -125,6 +126,13 @@ System read_system(const SolveFlags& flags) {
     const std::vector ones(size, 1.0);
     flags.transpose ? multiply(transposed(system.matrix), ones, system.b)
                     : multiply(system.matrix, ones, system.b);
+    const auto overflow = std::ranges::find_if(system.b, [](double sum) { return !std::isfinite(sum); });
+    if (overflow != system.b.end()) {
+      throw InputError(
+          fmt::format("{}: the sum of {} {} is not finite, so b = A times ones cannot be formed; give B",
+                      flags.matrix.value_or("the example"), flags.transpose ? "column" : "row",
+                      overflow - system.b.begin() + 1));
+    }
   }
   return system;
 }

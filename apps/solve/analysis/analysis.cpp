@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <string>
 
 #include "apps/solve/analysis/matching.hpp"
 #include "apps/solve/analysis/ordering.hpp"
@@ -69,11 +70,30 @@ Index row_against_cholesky(const SparseMatrix& matrix) {
   return -1;
 }
 
+/// Names an entry that differs from its mirror image, if only in the last digit.
+[[noreturn]] void refuse_as_unsymmetric(const SparseMatrix& matrix, Method wanted) {
+  const auto value_at = [&](Index i, Index j) {
+    const auto end = matrix.columns.begin() + matrix.row_starts[i + 1];
+    const auto found = std::lower_bound(matrix.columns.begin() + matrix.row_starts[i], end, j);
+    return found != end && *found == j ? matrix.values[found - matrix.columns.begin()] : 0.0;
+  };
+  std::string cause;
+  for (Index row = 0; row < matrix.size && cause.empty(); ++row) {
+    for (std::int64_t at = matrix.row_starts[row]; at < matrix.row_starts[row + 1] && cause.empty(); ++at) {
+      const Index other = matrix.columns[at];
+      if (const double mirror = value_at(other, row); mirror != matrix.values[at])
+        cause = fmt::format("({0}, {1}) is {2} and ({1}, {0}) is {3}", row + 1, other + 1, matrix.values[at],
+                            mirror);
+    }
+  }
+  throw InputError(fmt::format("{} needs a symmetric matrix, but entry {}; use lu", name_of(wanted), cause));
+}
+
 Method choose_method(const SparseMatrix& whole, const Interior& interior, Method wanted) {
   if (wanted == Method::lu) return wanted;
   if (!is_symmetric(whole)) {
     if (wanted == Method::automatic) return Method::lu;
-    throw InputError(fmt::format("{} needs a symmetric matrix; use lu for this one", name_of(wanted)));
+    refuse_as_unsymmetric(whole, wanted);
   }
   if (wanted == Method::ldlt) return wanted;
   const Index row = row_against_cholesky(interior.matrix());
@@ -211,7 +231,6 @@ bool is_large_mesh(const Graph& graph) {
 
 std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Graph& graph,
                                                   const Orderer& orderer, Ordering wanted, Method method) {
-  if (wanted == Ordering::automatic && is_large_mesh(graph)) wanted = Ordering::dissection;
   if (wanted != Ordering::automatic) return {wanted, orderer.tree(crew, wanted)};
   EliminationTree by_degree = orderer.tree(crew, Ordering::amd);
   const double flops = by_degree.flops() * (method == Method::lu ? 2 : 1);
@@ -260,9 +279,18 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
   analysis.scaling = std::move(pivots.scaling);
   const double matched = watch.seconds();
 
-  const Graph graph = graph_of(matrix, inverse_of(pivots.column_of_row));
+  if (analysis.method == Method::lu && options.schur_unknowns.empty())
+    analysis.singletons = find_singletons(matrix, pivots.column_of_row);
+  const std::vector<Index> column_places = inverse_of(pivots.column_of_row);
+  const Graph graph = analysis.singletons.empty()
+                          ? graph_of(matrix, column_places)
+                          : graph_of(factored_part(matrix, analysis.singletons), column_places);
   const Orderer orderer{graph, pivots.partners, interior.unknowns, options.schur_unknowns};
-  const auto [ordering, columns] = choose_order(crew, graph, orderer, options.ordering, analysis.method);
+  // Without its singletons a network's degrees can be as even as a mesh's, but a mesh keeps its diagonal.
+  const bool is_network = !analysis.singletons.empty() && !std::ranges::is_sorted(pivots.column_of_row);
+  const bool skips_amd = options.ordering == Ordering::automatic && !is_network && is_large_mesh(graph);
+  const auto [ordering, columns] = choose_order(
+      crew, graph, orderer, skips_amd ? Ordering::dissection : options.ordering, analysis.method);
   analysis.ordering = ordering;
   const double ordered = watch.seconds();
 

@@ -5,6 +5,7 @@
 
 #include "apps/solve/analysis/assembly_tree.hpp"
 #include "apps/solve/analysis/scaling.hpp"
+#include "apps/solve/analysis/singletons.hpp"
 #include "apps/solve/crew.hpp"
 #include "apps/solve/options.hpp"
 
@@ -27,6 +28,8 @@ struct Analysis {
   /// A hash of the pattern that was analysed.
   std::uint64_t pattern = 0;
   double seconds = 0;
+  /// Only for LU, and without Schur unknowns.
+  Singletons singletons;
 };
 
 std::uint64_t hash_of_pattern(const SparseMatrix& matrix);

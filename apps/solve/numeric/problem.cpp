@@ -15,7 +15,8 @@ Problem::Problem(const SparseMatrix& matrix, const Analysis& analysed, const Sca
       const Index i = row_places[row];
       for (std::int64_t at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at) {
         const Index j = column_places[matrix.columns[at]];
-        if (std::min(i, j) >= analysis.interior) continue;
+        if (std::min(i, j) >= analysis.interior || !analysis.singletons.is_factored(row, matrix.columns[at]))
+          continue;
         // Of a symmetric matrix the rows are taken for the columns, which keeps the writes together.
         if (!is_symmetric()) {
           put(i >= j ? lower : upper, std::min(i, j), std::max(i, j), row, at);

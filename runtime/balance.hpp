@@ -79,7 +79,7 @@ void hand_over(Runtime& runtime, Storage* storage, int from, int to);
 template <class T>
 Buffer<T> hand_over(Runtime& runtime, const Buffer<T>& buffer, std::int64_t size, int from, int to) {
   if (from == to) return buffer;
-  const Buffer<T> moved = runtime.ranks().rank() == to ? runtime.allocate<T>(size) : Buffer<T>();
+  Buffer<T> moved = runtime.ranks().rank() == to ? runtime.allocate<T>(size) : Buffer<T>();
   detail::hand_over(runtime, (runtime.ranks().rank() == to ? moved : buffer).storage().get(), from, to);
   return moved;
 }

@@ -53,7 +53,8 @@ class Migration {
 /// Collective. From a value for each index of this rank's share in one tiling to the same in another.
 template <class T>
 std::vector<T> reshare(Ranks& ranks, std::vector<T> values, const Tiling& from, const Tiling& to) {
-  constexpr std::int64_t words = sizeof(T) / sizeof(std::int32_t);
+  constexpr std::int64_t word_bytes = sizeof(std::int32_t);
+  constexpr std::int64_t words = sizeof(T) / word_bytes;
   std::vector<std::vector<std::int32_t>> outgoing(static_cast<std::size_t>(ranks.count()));
   for (int rank = 0; rank < ranks.count(); ++rank) {
     const std::int64_t begin = std::max(from.share().begin, to.share_of(rank).begin);

@@ -29,8 +29,8 @@ double Work::effort() const {
 }
 
 double median_of(std::vector<double> samples) {
-  const auto middle = samples.begin() + (std::ssize(samples) - 1) / 2;
-  std::ranges::nth_element(samples, middle);
+  const auto middle = std::next(samples.begin(), (std::ssize(samples) - 1) / 2);
+  std::nth_element(samples.begin(), middle, samples.end());
   return *middle;
 }
 

@@ -98,6 +98,7 @@ Json summarise(const Contender& contender) {
   };
   const auto moved = [&](const char* way) { return std::llround(at("bytes_moved", way)); };
   std::vector<double> seconds;
+  seconds.reserve(contender.runs.size());
   for (const Json& run : contender.runs) seconds.push_back(run.at("seconds").at("compute"));
   const double median = at("seconds", "compute");
   const auto [least, most] = std::ranges::minmax(seconds);

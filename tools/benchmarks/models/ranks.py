@@ -14,7 +14,7 @@ from benchmarks.models.workloads import WORKLOADS, Store
 
 # The slowed rank is stopped and continued this often, which is like a time slice.
 SLICE_SECONDS = 0.002
-SCALE = 4
+SCALE = 3
 
 
 def run_slowed(store: Store, arguments: list[object], delay: float) -> float:
@@ -41,13 +41,14 @@ def run_slowed(store: Store, arguments: list[object], delay: float) -> float:
 def halve_speed(number: Path) -> None:
     """Returns when the process has ended. Unlike its number, a descriptor never means another."""
     process = os.pidfd_open(int(number.read_text()))
-    due = time.monotonic()
     try:
         while True:
-            for order in (signal.SIGSTOP, signal.SIGCONT):
-                signal.pidfd_send_signal(process, order)
-                due += SLICE_SECONDS
-                time.sleep(max(0.0, due - time.monotonic()))
+            start = time.monotonic()
+            time.sleep(SLICE_SECONDS)
+            signal.pidfd_send_signal(process, signal.SIGSTOP)
+            # With every core busy this process wakes late, so the stop lasts as long as the run really did.
+            time.sleep(time.monotonic() - start)
+            signal.pidfd_send_signal(process, signal.SIGCONT)
     except ProcessLookupError:
         return
     finally:

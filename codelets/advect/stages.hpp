@@ -208,6 +208,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real may_gain(int dimensions, int flags, TRIGA_INPU
   const Real psi = here(in + in_psi, cell);
   const Real start = here(in + in_first, cell);
   const Real padding = 2 * padded((Real)0);
+  // NOLINTNEXTLINE(misc-redundant-expression): see `Neighbourhood::zero`
   TRIGA_OF_REAL(Neighbourhood) near = {lesser(psi, start), greater(psi, start), padding, padding, psi - psi};
   survey(&near, in, cell, 0);
   if (dimensions > 1) survey(&near, in, cell, 1);

@@ -34,6 +34,7 @@ double median_of(std::vector<double> samples) {
   return *middle;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the bindings below do change it
 PerformanceModel::PerformanceModel(NominalRates rates, Samples samples) : rates_(rates) {
   for (auto& [task_class, kept] : samples) {
     std::erase_if(kept, [](double sample) { return !(sample > 0 && std::isfinite(sample)); });

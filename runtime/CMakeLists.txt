@@ -42,6 +42,7 @@ triga_add_library(runtime
   grid_partition.cpp
   homes.cpp
   host_task.cpp
+  interruption.cpp
   kernel/instruction_set.cpp
   log.cpp
   options.cpp

@@ -16,4 +16,10 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// The run was asked to stop, and did so before it had an answer.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace triga

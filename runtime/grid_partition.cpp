@@ -19,17 +19,6 @@ constexpr std::int64_t row_cut_cost = 4;
 /// In cells, on average.
 constexpr std::int64_t thinnest_slab = 8;
 
-std::int64_t divide_up(std::int64_t size, std::int64_t parts) {
-  return (size + parts - 1) / parts;
-}
-
-IndexRange part_of(IndexRange whole, std::int64_t part, std::int64_t parts) {
-  const auto start = [&](std::int64_t of) {
-    return whole.begin + whole.size() / parts * of + std::min(of, whole.size() % parts);
-  };
-  return {start(part), start(part + 1)};
-}
-
 /// The grid of ranks that leaves the fewest of them idle, and then has the shortest borders.
 Index3 arrange_ranks(const Index3& cells, int ranks, const std::array<bool, 3>& may_cut) {
   Index3 best{1, 1, 1};
@@ -129,7 +118,7 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
       const IndexRange range = share_ranges_[axis][share];
       const std::int64_t tiles = std::min(counts[axis], range.size());
       for (std::int64_t tile = 0; tile < tiles; ++tile) {
-        cuts_[axis].push_back(part_of(range, tile, tiles));
+        cuts_[axis].push_back(even_part(range, tile, tiles));
         shares_[axis].push_back(share);
       }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "runtime/core_task.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
@@ -13,11 +14,6 @@ namespace {
 
 /// Each task brings its own closure, so this function only says where they can run.
 constexpr Codelet host_codelet{.name = "host_task", .cpu = [](const Launch&, const DeviceContext&) {}};
-
-bool has_core(const Engine& engine) {
-  return std::ranges::any_of(engine.workers,
-                             [](const Worker& worker) { return worker.statistics.kind == DeviceKind::cpu; });
-}
 
 void rehearse_on_this_thread(GraphWriter& graph, std::span<const Operand> operands) {
   constexpr double bytes_per_second = 10e9;
@@ -31,9 +27,9 @@ void rehearse_on_this_thread(GraphWriter& graph, std::span<const Operand> operan
 
 }  // namespace
 
-bool has_cpu_worker(const Runtime& runtime) {
+bool takes_host_tasks(const Runtime& runtime) {
   // A rehearsal takes every host task, and says itself who would run it.
-  return runtime.engine()->graph || has_core(*runtime.engine());
+  return runtime.engine()->graph || worker_mix(runtime).cores > 0;
 }
 
 void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> operands) {
@@ -41,7 +37,7 @@ void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> 
   if (std::ranges::any_of(operands, [](const Operand& operand) { return operand.storage->owner() >= 0; })) {
     throw Error("a host task cannot use a buffer that ranks share");
   }
-  if (!has_core(*runtime.engine())) return rehearse_on_this_thread(*runtime.engine()->graph, operands);
+  if (worker_mix(runtime).cores == 0) return rehearse_on_this_thread(*runtime.engine()->graph, operands);
   runtime.engine()->dispatcher.submit(host_codelet, 1, operands, std::move(work));
 }
 

@@ -38,6 +38,10 @@ struct RuntimeOptions {
   bool rehearses = false;
   /// What to rehearse for, if not this machine.
   std::optional<ImaginedNode> imagined_node;
+  /// The folder in which a solver saves its progress, and from which it goes on.
+  std::optional<std::filesystem::path> checkpoint;
+  /// Seconds between checkpoints.
+  std::optional<double> checkpoint_seconds;
 };
 
 /// Reads "auto" or a list such as "cpu,cuda". Throws `InputError`.

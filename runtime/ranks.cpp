@@ -71,7 +71,13 @@ struct Ranks::Failure {
   }
 };
 
-Ranks::Ranks() : communicators_(detail::Communicators::open()), failure_(std::make_unique<Failure>()) {
+Ranks::Ranks() : Ranks(detail::Communicators::open()) {}
+
+Ranks::Ranks(Communicator communicator)
+    : Ranks(detail::Communicators::join(MPI_Comm_f2c(communicator.fortran_handle))) {}
+
+Ranks::Ranks(std::unique_ptr<detail::Communicators> communicators)
+    : communicators_(std::move(communicators)), failure_(std::make_unique<Failure>()) {
   if (!communicators_) return;
   MPI_Comm_rank(communicators_->collectives, &rank_);
   MPI_Comm_size(communicators_->collectives, &count_);

@@ -17,6 +17,11 @@ struct Communicators;
 class Ensemble;
 }  // namespace detail
 
+/// One of the program's MPI communicators, as `MPI_Comm_c2f` gives it, so that this header needs no mpi.h.
+struct Communicator {
+  int fortran_handle = 0;
+};
+
 /// The processes of a run: those of `mpirun` or `srun`, or else just this one, without starting MPI.
 ///
 /// Every rank must make the same collective calls in the same order. Each of them also carries errors: once a
@@ -24,6 +29,8 @@ class Ensemble;
 class Ranks {
  public:
   Ranks();
+  /// Collective over `communicator`, whose processes are the ranks. The others need not call Triga at all.
+  explicit Ranks(Communicator communicator);
   /// See `imagine_ranks`.
   Ranks(detail::Ensemble& ensemble, int rank);
   ~Ranks();
@@ -85,6 +92,8 @@ class Ranks {
 
  private:
   struct Failure;
+
+  explicit Ranks(std::unique_ptr<detail::Communicators> communicators);
 
   /// The first step of every collective call, so that a failed rank's call matches any of them.
   /// Returns every rank's `size`.

@@ -7,17 +7,8 @@
 
 namespace triga::gemm {
 
-constexpr std::int64_t divide_up(std::int64_t count, std::int64_t size) {
-  return (count + size - 1) / size;
-}
-
-/// Part `index` of `whole` when that is cut into `parts` that differ by at most one.
-constexpr IndexRange even_part(IndexRange whole, std::int64_t index, std::int64_t parts) {
-  const auto start = [&](std::int64_t part) {
-    return whole.begin + part * (whole.size() / parts) + std::min(part, whole.size() % parts);
-  };
-  return {start(index), start(index + 1)};
-}
+using triga::divide_up;
+using triga::even_part;
 
 /// Part `index` of `whole` when that is cut every `size` indices.
 constexpr IndexRange tile_of(IndexRange whole, std::int64_t index, std::int64_t size) {

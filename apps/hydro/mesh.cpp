@@ -16,10 +16,6 @@ int turn_for(const Index3& zones) {
                           [&](int turn) { return std::min(zones[(turn + 2) % 3], long_enough); });
 }
 
-std::int64_t divide_up(std::int64_t size, std::int64_t parts) {
-  return (size + parts - 1) / parts;
-}
-
 /// Neighbouring tiles compute the same forces along their border, so there are as few as keep the workers
 /// level.
 std::int64_t count_tiles(Runtime& runtime, std::int64_t cells, const GridShape& shape,

@@ -38,19 +38,23 @@ std::unique_ptr<Communicators> Communicators::open() {
     if (!under_launcher()) return nullptr;
     start_mpi();
   }
+  return join(MPI_COMM_WORLD);
+}
+
+std::unique_ptr<Communicators> Communicators::join(MPI_Comm world) {
   int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  MPI_Comm_size(world, &size);
   if (size == 1) return nullptr;
   int provided = 0;
   MPI_Query_thread(&provided);
   if (provided < MPI_THREAD_MULTIPLE)
     throw Error("several ranks need an MPI started with MPI_THREAD_MULTIPLE");
-  return std::make_unique<Communicators>();
+  return std::make_unique<Communicators>(world);
 }
 
-Communicators::Communicators() {
-  MPI_Comm_dup(MPI_COMM_WORLD, &collectives);
-  MPI_Comm_dup(MPI_COMM_WORLD, &tasks);
+Communicators::Communicators(MPI_Comm world) {
+  MPI_Comm_dup(world, &collectives);
+  MPI_Comm_dup(world, &tasks);
 }
 
 Communicators::~Communicators() {

@@ -6,12 +6,14 @@
 
 namespace triga::detail {
 
-/// Private copies of the world communicator, so that no message of ours meets one of the program's.
+/// Private copies of the ranks' communicator, so that no message of ours meets one of the program's.
 struct Communicators {
   /// Starts MPI under a launcher, and joins it if the program has started it. Otherwise returns null.
   static std::unique_ptr<Communicators> open();
+  /// Null if `world` is one process.
+  static std::unique_ptr<Communicators> join(MPI_Comm world);
 
-  Communicators();
+  explicit Communicators(MPI_Comm world);
   ~Communicators();
   Communicators(const Communicators&) = delete;
   Communicators& operator=(const Communicators&) = delete;

@@ -1,14 +1,22 @@
 cmake_minimum_required(VERSION 3.25)
-project(Triga VERSION 0.1.0 LANGUAGES C CXX)
+project(Triga VERSION 0.1.0 DESCRIPTION "Task runtime and solvers for CPUs, GPUs and MPI" LANGUAGES C CXX)
 
 option(TRIGA_BUILD_TESTS "Build the tests" OFF)
+option(TRIGA_INSTALL "Give Triga its install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TRIGA_WERROR "Treat compiler warnings as errors" OFF)
 set(TRIGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+# Another project builds only what it links.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT TRIGA_INSTALL AND NOT TRIGA_BUILD_TESTS)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(TrigaOptions)
 include(TrigaStarPU)
+include(TrigaExport)
 include(TrigaKernels)
+triga_prepare_kernels("${PROJECT_SOURCE_DIR}" "${triga_nvcc}" "${CMAKE_CUDA_ARCHITECTURES}")
 
 add_subdirectory(runtime)
 add_subdirectory(codelets)
@@ -22,4 +30,8 @@ if(TRIGA_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)
+endif()
+
+if(TRIGA_INSTALL)
+  include(TrigaInstall)
 endif()

@@ -7,7 +7,12 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  # A parent that names no build type still wants fast solvers.
+  add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
+endif()
 
 find_program(TRIGA_CCACHE ccache)
 if(TRIGA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -20,7 +25,8 @@ find_package(fmt REQUIRED)
 
 # What every user of Triga's headers needs. Contraction would make results depend on the device.
 add_library(triga_base INTERFACE)
-target_include_directories(triga_base INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_include_directories(triga_base INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>"
+  "$<INSTALL_INTERFACE:include/triga>")
 target_compile_features(triga_base INTERFACE cxx_std_20)
 target_compile_options(triga_base INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fopenmp-simd>")
 target_link_libraries(triga_base INTERFACE fmt::fmt)
@@ -40,10 +46,11 @@ function(triga_enable_warnings target)
   endif()
 endfunction()
 
-# triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME.
+# triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME, and installs it.
 function(triga_add_library name)
   add_library(triga_${name} STATIC ${ARGN})
   add_library(Triga::${name} ALIAS triga_${name})
   target_link_libraries(triga_${name} PUBLIC triga_base)
   triga_enable_warnings(triga_${name})
+  triga_export(triga_${name} ${name})
 endfunction()

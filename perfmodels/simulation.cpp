@@ -35,9 +35,10 @@ std::vector<std::string> starpu_settings(const TaskGraph& graph) {
 
 fs::path find_simulator() {
   std::error_code absent;
-  fs::path path =
-      detail::variable("TRIGA_SIMULATOR")
-          .value_or(fs::read_symlink("/proc/self/exe", absent).parent_path() / "triga-simulator.so");
+  const fs::path folder = fs::read_symlink("/proc/self/exe", absent).parent_path();
+  const fs::path installed = folder.parent_path() / "lib/triga/triga-simulator.so";
+  fs::path path = detail::variable("TRIGA_SIMULATOR")
+                      .value_or(fs::exists(installed, absent) ? installed : folder / "triga-simulator.so");
   if (!fs::exists(path, absent))
     throw Error(path.string() +
                 " is missing: this build has no simulator. It needs SimGrid; see docs/building.md");

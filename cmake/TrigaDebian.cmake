@@ -1,0 +1,37 @@
+# The Debian package: `tools/package deb`, or `cpack` in the build folder.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME triga)
+set(CPACK_PACKAGE_CONTACT "The Triga developers <triga@localhost>" CACHE STRING "The Debian package's maintainer")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The triga program solves Markov decision processes, tracer transport, matrix
+products, sparse linear systems and shock hydrodynamics. The package also holds
+the libraries and headers, for find_package(Triga).")
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps sees neither the libraries that are loaded on demand, nor mpirun, nor what find_package needs.
+set(depends libopenblas0 libclblast1 openmpi-bin libfmt-dev nlohmann-json3-dev libdragonbox-dev)
+list(GET TrigaNetcdf_LINK_LIBRARIES 0 netcdf)
+triga_loaded_file(netcdf "${netcdf}")
+string(REGEX REPLACE ".*\\.so\\.?" libnetcdf netcdf "${netcdf}")
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${depends} ${netcdf})
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+if(TARGET triga-simulator)
+  # It holds smpirun.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libsimgrid-dev")
+endif()
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, cmake, libopenmpi-dev, bash-completion")
+
+# Debian wants these two files so.
+file(CONFIGURE OUTPUT cmake/debian-files.cmake @ONLY CONTENT [[
+set(share "${CPACK_TEMPORARY_DIRECTORY}/usr/share")
+file(COPY_FILE "${share}/doc/triga/LICENSE" "${share}/doc/triga/copyright")
+execute_process(COMMAND gzip -9n "${share}/man/man1/triga.1" COMMAND_ERROR_IS_FATAL ANY)
+]])
+set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_BINARY_DIR}/cmake/debian-files.cmake")
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)

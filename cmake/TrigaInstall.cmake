@@ -1,0 +1,54 @@
+# The rules of `cmake --install`. Each library has made its own, in triga_export. Every path is relative to the
+# prefix, so an installation can be moved.
+
+include(CMakePackageConfigHelpers)
+
+install(TARGETS triga DESTINATION bin COMPONENT program)
+# cuBLAS is too large to carry, and is looked for in the toolkit too.
+set_property(TARGET triga APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/triga" ${CUDAToolkit_LIBRARY_DIR})
+triga_install_private_libraries(DESTINATION lib/triga COMPONENT program)
+if(TARGET triga-simulator)
+  install(TARGETS triga-simulator DESTINATION lib/triga COMPONENT program)
+endif()
+
+# The program describes itself, so these cannot fall behind its flags.
+function(triga_install_description path)
+  string(CONFIGURE [[
+    execute_process(COMMAND "$<TARGET_FILE:triga>" @ARGN@
+      OUTPUT_FILE "@PROJECT_BINARY_DIR@/description" COMMAND_ERROR_IS_FATAL ANY)
+    cmake_path(SET path "${CMAKE_INSTALL_PREFIX}/@path@")
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path FILENAME name)
+    file(INSTALL "@PROJECT_BINARY_DIR@/description" DESTINATION "${folder}" RENAME "${name}" TYPE FILE)
+  ]] describe @ONLY)
+  install(CODE "${describe}" COMPONENT program)
+endfunction()
+
+install(FILES LICENSE README.md DESTINATION share/doc/triga COMPONENT program)
+install(DIRECTORY docs examples DESTINATION share/doc/triga COMPONENT program MESSAGE_NEVER PATTERN build EXCLUDE)
+get_property(private_libraries GLOBAL PROPERTY TRIGA_PRIVATE_LIBRARIES)
+if(private_libraries MATCHES starpu)
+  install(FILES "${TrigaStarPU_PREFIX}/share/doc/starpu/COPYING.LGPL" "${TrigaStarPU_PREFIX}/share/doc/starpu/AUTHORS"
+    "${PROJECT_SOURCE_DIR}/tools/setup/starpu" DESTINATION share/doc/triga/starpu COMPONENT program OPTIONAL)
+endif()
+if(TRIGA_WITH_CUDA)
+  file(GLOB cuda_licences "${CUDAToolkit_BIN_DIR}/../EULA.txt"
+    "${CUDAToolkit_BIN_DIR}/../dist-info/nvidia_cuda_runtime-*/licenses/*")
+  install(FILES ${cuda_licences} DESTINATION share/doc/triga/cuda-runtime COMPONENT program)
+endif()
+
+set_target_properties(triga_base PROPERTIES EXPORT_NAME base)
+install(TARGETS triga_base EXPORT Triga)
+install(EXPORT Triga FILE TrigaTargets.cmake NAMESPACE Triga:: DESTINATION lib/cmake/Triga COMPONENT development)
+configure_file(cmake/TrigaConfig.cmake.in cmake/TrigaConfig.cmake @ONLY)
+write_basic_package_version_file(cmake/TrigaConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/TrigaKernels.cmake "${PROJECT_BINARY_DIR}/cmake/TrigaConfig.cmake"
+  "${PROJECT_BINARY_DIR}/cmake/TrigaConfigVersion.cmake" DESTINATION lib/cmake/Triga COMPONENT development)
+
+# Whoever has built the program, as tools/run does, can then install.
+get_property(libraries GLOBAL PROPERTY TRIGA_LIBRARIES)
+add_dependencies(triga ${libraries})
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(TrigaDebian)
+endif()

@@ -15,6 +15,7 @@
 
 #include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::perfmodels {
@@ -66,9 +67,17 @@ pid_t start(std::vector<std::string> words, std::vector<std::string> settings, c
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output.writing_end(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors.writing_end(), STDERR_FILENO);
+  // The program blocks the signals that it waits for, which a child would inherit.
+  posix_spawnattr_t attributes{};
+  posix_spawnattr_init(&attributes);
+  sigset_t none{};
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int failure = posix_spawnp(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
+  const int failure = posix_spawnp(&child, words[0].c_str(), &actions, &attributes, pointers_to(words).data(),
                                    pointers_to(settings).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0)
     throw Error(fmt::format("{} cannot be started: {}", words[0], std::generic_category().message(failure)));
@@ -95,7 +104,9 @@ Finished run_process(const std::vector<std::string>& words, const std::vector<st
   std::array streams{output.listen(), errors.listen()};
   Finished finished;
   const Stopwatch watch;
+  bool is_told = false;
   while ((streams[0].fd >= 0 || streams[1].fd >= 0) && !finished.timed_out) {
+    if (is_stop_requested() && !std::exchange(is_told, true)) kill(child, SIGTERM);
     finished.timed_out = watch.seconds() > most_seconds;
     if (poll(streams.data(), streams.size(), 200) <= 0) continue;
     for (pollfd& stream : streams) {
@@ -111,6 +122,7 @@ Finished run_process(const std::vector<std::string>& words, const std::vector<st
   if (finished.timed_out) kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
+  throw_if_stopped();
   finished.status = WIFEXITED(status) ? WEXITSTATUS(status) : signalled + WTERMSIG(status);
   return finished;
 }

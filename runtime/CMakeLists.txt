@@ -1,5 +1,6 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(spdlog REQUIRED)
+find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 triga_add_library(runtime
   balance.cpp
@@ -34,9 +35,11 @@ triga_add_library(runtime
   detail/trials.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
+  checksum.cpp
   core_task.cpp
   device_choice.cpp
   exact_sum.cpp
+  fingerprint.cpp
   gathered_vector.cpp
   grid_field.cpp
   grid_partition.cpp
@@ -52,10 +55,13 @@ triga_add_library(runtime
   rehearsal.cpp
   resources.cpp
   runtime.cpp
+  sealed_file.cpp
   tiled_grid.cpp
   tiling.cpp
   trace.cpp
+  unfinished_file.cpp
   work_memory.cpp)
+set_source_files_properties(checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
 triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -6,20 +6,26 @@
 #include <limits>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/ensemble.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
+#include "runtime/unfinished_file.hpp"
 
 namespace triga {
 namespace {
 
 /// How long a failed rank waits for the others to reach a collective call.
 constexpr double patience_seconds = 8;
+
+/// As a shell reports SIGTERM.
+constexpr int interrupted_status = 143;
 
 struct Verdict {
   int exit_status = 0;
@@ -29,6 +35,8 @@ struct Verdict {
 Verdict describe(const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
+  } catch (const Interrupted& stop) {
+    return {interrupted_status, stop.what()};
   } catch (const InputError& error) {
     return {2, error.what()};
   } catch (const std::bad_alloc&) {
@@ -65,8 +73,31 @@ struct Ranks::Failure {
   /// Every rank knows, so no further message is needed.
   bool shared = false;
 
+  /// Of `first`, if that is an interruption, which lasts only until the request is withdrawn.
+  std::optional<int> halt;
+
+  void keep(std::exception_ptr failure) {
+    first = std::move(failure);
+    halt.reset();
+    if (describe(first).exit_status == interrupted_status) {
+      detail::halt();
+      halt = detail::halts_withdrawn();
+    }
+    recorded = !halt;
+  }
+
+  void forget_withdrawn() {
+    if (!halt || halt == detail::halts_withdrawn()) return;
+    first = nullptr;
+    halt.reset();
+    shared = false;
+  }
+
   std::exception_ptr get() {
     const std::scoped_lock lock(mutex);
+    forget_withdrawn();
+    if (!first && detail::is_halted())
+      keep(std::make_exception_ptr(Interrupted(detail::interruption_message)));
     return first;
   }
 };
@@ -90,18 +121,23 @@ Ranks::~Ranks() = default;
 
 void Ranks::record_failure(std::exception_ptr failure) {
   const std::scoped_lock lock(failure_->mutex);
-  if (!failure_->first) failure_->first = std::move(failure);
-  failure_->recorded = true;
+  failure_->forget_withdrawn();
+  if (failure_->first) return;
+  // What goes wrong once tasks are being skipped comes of that.
+  const bool follows_from_halt = detail::has_halted() && describe(failure).exit_status != interrupted_status;
+  failure_->keep(follows_from_halt ? std::make_exception_ptr(Interrupted(detail::interruption_message))
+                                   : std::move(failure));
 }
 
 bool Ranks::has_failed() const {
-  return failure_->recorded;
+  return failure_->recorded || detail::is_halted();
 }
 
 void Ranks::abort() const {
   const auto failure = failure_->get();
   const Verdict verdict = failure ? describe(failure) : Verdict{1, "the ranks lost step with one another"};
   log::write(log::Level::error, verdict.message);
+  remove_unfinished_files();
   if (communicators_) MPI_Abort(communicators_->collectives, verdict.exit_status);
   std::_Exit(verdict.exit_status);
 }
@@ -168,14 +204,20 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
   Verdict verdict = failure ? describe(failure) : Verdict{};
   ++collective_calls_;
   auto sizes = gather_sizes(failure ? -verdict.exit_status : size, failure != nullptr);
-  const auto failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
+  // A stopped rank sends unfinished data, which may make the others fail too.
+  auto failed = std::ranges::find(sizes, -interrupted_status);
+  if (failed == sizes.end())
+    failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
   if (failed == sizes.end()) return sizes;
   verdict.message = broadcast(verdict.message, static_cast<int>(failed - sizes.begin()));
 
   const std::scoped_lock lock(failure_->mutex);
-  failure_->first = *failed == -2 ? std::make_exception_ptr(InputError(verdict.message))
-                                  : std::make_exception_ptr(Error(verdict.message));
-  failure_->recorded = true;
+  if (*failed == -interrupted_status) {
+    failure_->keep(std::make_exception_ptr(Interrupted(verdict.message)));
+  } else {
+    failure_->keep(*failed == -2 ? std::make_exception_ptr(InputError(verdict.message))
+                                 : std::make_exception_ptr(Error(verdict.message)));
+  }
   failure_->shared = true;
   std::rethrow_exception(failure_->first);
 }

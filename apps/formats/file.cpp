@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 
 namespace triga::formats {
 
@@ -79,6 +80,7 @@ std::int64_t File::size() const {
 }
 
 std::size_t File::read_at(std::int64_t offset, std::span<char> buffer) const {
+  throw_if_stopped();
   std::size_t done = 0;
   while (done < buffer.size()) {
     const auto count =
@@ -94,6 +96,7 @@ std::size_t File::read_at(std::int64_t offset, std::span<char> buffer) const {
 }
 
 void File::append(std::span<const char> bytes) const {
+  throw_if_stopped();
   while (!bytes.empty()) {
     const auto count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
@@ -105,6 +108,7 @@ void File::append(std::span<const char> bytes) const {
 }
 
 void File::write_at(std::int64_t offset, std::span<const char> bytes) const {
+  throw_if_stopped();
   while (!bytes.empty()) {
     const auto count = ::pwrite(descriptor_, bytes.data(), bytes.size(), offset);
     if (count >= 0) {

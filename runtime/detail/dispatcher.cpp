@@ -13,6 +13,7 @@
 #include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 
 namespace triga::detail {
 namespace {
@@ -88,6 +89,7 @@ struct Dispatcher::Task {
   std::function<void(const Launch&)> host_work;
   Recorder::Ticket ticket;
   Settlement home;
+  int halts_before = halts_withdrawn();
 
   /// Reading and writing declare no flops.
   [[nodiscard]] bool is_compute() const { return !host_work || work.flops > 0; }
@@ -176,6 +178,13 @@ std::uint32_t Dispatcher::narrow_to_trial(Entry& entry, const Work& work, std::u
 
 void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
                         std::function<void(const Launch&)> host_work) {
+  // Several ranks must go on submitting, since each waits for the messages of the others.
+  if (engine_.ranks->count() == 1 && is_halted()) {
+    // Running tasks may use what the exception destroys. The wait is bounded: a view may hold tasks back.
+    constexpr double patience_seconds = 2;
+    engine_.activity.wait_until_idle(patience_seconds);
+    engine_.ranks->check();
+  }
   Entry& entry = entry_for(codelet);
   const std::uint32_t where = admit(codelet, operands);
   auto record = std::make_unique<Task>(Task{this, &codelet, &entry, count_items(codelet, items, operands)});
@@ -276,7 +285,7 @@ void Dispatcher::execute(void** buffers, void* task) {
   Worker& worker = engine.workers[static_cast<std::size_t>(id)];
   engine.activity.note_work(id);
   // Tasks cannot be cancelled, and other ranks wait for their output; so after a failure they do nothing.
-  if (record.items == 0 || engine.ranks->has_failed()) return;
+  if (record.items == 0 || engine.ranks->has_failed() || record.halts_before != halts_withdrawn()) return;
 
   for (Argument& argument : record.arguments) {
     if (!argument.is_buffer) continue;

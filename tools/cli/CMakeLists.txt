@@ -18,6 +18,7 @@ add_executable(triga
   poisson_command.cpp
   recording.cpp
   report.cpp
+  signals.cpp
   simulate_command.cpp
   solve_command.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro

@@ -35,6 +35,8 @@ void run_once(const Ranks& ranks, std::vector<std::string> words, Contender& con
   if (contender.scheduler != "default") words.insert(words.end(), {"--sched", contender.scheduler});
   try {
     contender.runs.push_back(ranks.count() > 1 ? run_on_ranks(words) : run_in_process(words, timeout));
+  } catch (const Interrupted&) {
+    throw;
   } catch (const Error& error) {
     contender.failure = error.what();
     contender.had_bad_input = dynamic_cast<const InputError*>(&error) != nullptr;

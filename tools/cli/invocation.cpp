@@ -50,6 +50,28 @@ void declare_machine_flags(Flags command, RuntimeOptions& options) {
       .one_of({"speed", "even"});
 }
 
+bool keeps_checkpoints(const Command& command) {
+  constexpr std::array<std::string_view, 4> names{"mdp", "gemm", "advect", "hydro"};
+  return std::ranges::count(names, command.flags.command()) > 0;
+}
+
+void declare_checkpoint_flags(Flags command, RuntimeOptions& options) {
+  command.group("Checkpoints");
+  const Flag folder =
+      command.action("--checkpoint", "DIR", "Save progress there; the same command goes on from it",
+                     [&](const std::string& path) {
+                       if (path.empty()) throw InputError("the folder's name is empty");
+                       options.checkpoint = path;
+                     });
+  command
+      .action("--checkpoint-every", "SECONDS", "Between checkpoints (default: chosen by what they cost)",
+              [&](const std::string& text) {
+                parse_into(options.checkpoint_seconds, text);
+                if (options.checkpoint_seconds < 0.0) throw InputError("'" + text + "' is negative");
+              })
+      .needs(folder);
+}
+
 void declare_reporting_flags(const Command& owner, CommonFlags& flags) {
   Flags command = owner.flags;
   command.group("Reporting");
@@ -75,6 +97,7 @@ Invocation::Invocation(std::vector<std::string> words) : words_(std::move(words)
   auto end = words_.end();
   for (const Command& command : commands) {
     if (!command.drive) declare_machine_flags(command.flags, flags_.runtime);
+    if (keeps_checkpoints(command)) declare_checkpoint_flags(command.flags, flags_.runtime);
     declare_reporting_flags(command, flags_);
     if (command.runs_another && !words_.empty() && words_[0] == command.flags.command())
       end = std::ranges::find(words_, "--");
@@ -88,6 +111,7 @@ Invocation::Invocation(std::vector<std::string> words) : words_(std::move(words)
       *std::ranges::find_if(commands, [](const Command& command) { return command.flags.is_chosen(); });
   if (end != words_.end()) inner_words_.assign(end + 1, words_.end());
   flags_.json |= std::erase(inner_words_, "--json") > 0;
+  if (flags_.runtime.rehearses) flags_.runtime.checkpoint.reset();
   flags_.runtime.records_trace = flags_.analyses || flags_.trace || flags_.report;
 }
 
@@ -132,6 +156,8 @@ void require_solver(const std::vector<std::string>& words) {
   if (words.empty() || words[0].starts_with('-')) throw InputError(usage);
   const Invocation inner(words);
   if (inner.answer() || !inner.command().is_solver()) throw InputError(usage);
+  if (inner.flags().runtime.checkpoint)
+    throw InputError("--checkpoint is for a run on its own; leave it out");
   if (inner.command().check) inner.command().check();
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/invocation.hpp"
+#include "tools/cli/signals.hpp"
 
 namespace triga::cli {
 namespace {
@@ -35,6 +36,7 @@ int main(int count, char** words) {
   const triga::Stopwatch clock;
   // A limit on file sizes then fails a write as a full disk does, and the temporary files are removed.
   std::signal(SIGXFSZ, SIG_IGN);
+  triga::cli::watch_signals();
   std::shared_ptr<triga::Ranks> ranks;
   // Every rank has the same error by now.
   const auto fail = [&](int status, const char* message) {
@@ -43,8 +45,11 @@ int main(int count, char** words) {
   };
   try {
     ranks = std::make_shared<triga::Ranks>();
+    triga::cli::note_rank(ranks->rank());
     triga::cli::execute({words + 1, words + count}, ranks, clock);
     return 0;
+  } catch (const triga::Interrupted& stop) {
+    return triga::cli::report_interruption(stop.what());
   } catch (const triga::InputError& error) {
     return fail(2, error.what());
   } catch (const std::bad_alloc&) {

@@ -1,0 +1,98 @@
+#include "runtime/sealed_file.hpp"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <numeric>
+
+#include "runtime/detail/files.hpp"
+#include "runtime/fingerprint.hpp"
+
+namespace triga {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+struct SealedFile : testing::Test {
+  void write(const std::vector<std::int32_t>& numbers) const {
+    SealedWriter writer(path, format);
+    writer.append("numbers", std::span(numbers).first(3));
+    writer.append_value("step", 0.25);
+    writer.append("numbers", std::span(numbers).subspan(3));
+    writer.append("empty", std::span<char>());
+    writer.commit();
+  }
+  [[nodiscard]] auto entries() const { return std::distance(fs::directory_iterator(folder.path()), {}); }
+
+  detail::TemporaryFolder folder{fs::temp_directory_path()};
+  fs::path path = folder.path() / "file";
+  SealedFormat format{"test", 2};
+};
+
+TEST_F(SealedFile, GivesBackAnyPartOfASection) {
+  std::vector<std::int32_t> numbers(700'000);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  write(numbers);
+  const SealedReader reader(path, {"test", 3});
+  EXPECT_EQ(reader.version(), 2);
+  EXPECT_EQ(reader.value<double>("step"), 0.25);
+  EXPECT_EQ(reader.bytes("empty"), 0);
+  EXPECT_EQ(reader.all<std::int32_t>("numbers"), numbers);
+  std::vector<std::int32_t> part(600'000);
+  reader.read("numbers", std::span(part), 2);
+  EXPECT_TRUE(std::equal(part.begin(), part.end(), numbers.begin() + 2));
+  EXPECT_THROW(reader.read("numbers", std::span(part), 100'001), DamagedFile);
+  EXPECT_THROW(reader.verify("other"), DamagedFile);
+}
+
+TEST_F(SealedFile, NoticesEveryChangedByteAndEveryCut) {
+  write({1, 2, 3, 4, 5});
+  const std::string whole = *detail::read_file(path);
+  const auto open = [&](const std::string& content) {
+    std::ofstream(path, std::ios::binary) << content;
+    const SealedReader reader(path, format);
+    for (const std::string& section : reader.sections()) reader.verify(section);
+  };
+  open(whole);
+  for (std::size_t place = 0; place < whole.size(); ++place) {
+    std::string changed = whole;
+    changed[place] ^= 4;
+    EXPECT_THROW(open(changed), DamagedFile) << place;
+    EXPECT_THROW(open(whole.substr(0, place)), DamagedFile) << place;
+  }
+}
+
+TEST_F(SealedFile, OfAnotherKindOrANewerVersionIsRefused) {
+  write({1, 2, 3});
+  EXPECT_THAT([&] { SealedReader(path, {"other", 2}); }, ThrowsMessage<InputError>(HasSubstr("not 'other'")));
+  EXPECT_THAT([&] { SealedReader(path, {"test", 1}); }, ThrowsMessage<InputError>(HasSubstr("has format 2")));
+}
+
+TEST_F(SealedFile, AppearsOnlyWhenCommittedAndHasOneWriter) {
+  std::ofstream(folder.path() / ".file.part") << std::string(5000, 'x');
+  write({1, 2, 3});
+  {
+    SealedWriter unfinished(path, format);
+    unfinished.append_value("step", 1.0);
+    EXPECT_THAT([&] { SealedWriter(path, format); }, ThrowsMessage<Error>(HasSubstr("another run")));
+    EXPECT_EQ(entries(), 2);
+  }
+  EXPECT_EQ(entries(), 1);
+  EXPECT_EQ(SealedReader(path, format).value<double>("step"), 0.25);
+}
+
+TEST(Fingerprint, SaysWhatDiffers) {
+  const auto make = [](double discount, std::uint64_t model) {
+    return Fingerprint().add("discount", discount).add("title", "").add_checksum("model", model);
+  };
+  const Fingerprint stored(make(0.9, 1).text());
+  EXPECT_EQ(make(0.9, 1).difference_of(stored), std::nullopt);
+  EXPECT_EQ(make(0.9000000000000001, 2).difference_of(stored), "its discount is 0.9, not 0.9000000000000001");
+  EXPECT_EQ(make(0.9, 2).difference_of(stored), "it differs in the model");
+  EXPECT_EQ(make(0.9, 1).add("horizon", 3).difference_of(stored), "its horizon is unset, not 3");
+}
+
+}  // namespace
+}  // namespace triga

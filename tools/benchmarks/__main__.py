@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import SOLVERS, report
+from benchmarks import SOLVERS, manual, report
 from benchmarks.bench import Bench, Row
 
 
@@ -17,6 +17,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmarks themselves")
+    parser.add_argument("--write", action="store_true", help="put the figures into docs/performance.md")
     parser.add_argument("--check", action="store_true", help="exit with 1 when a target is missed")
     parser.add_argument("--cores", type=int, metavar="N", help="cores for both sides; default all")
     parser.add_argument("--repeats", type=int, metavar="N", help="runs behind each median; default 3")
@@ -25,6 +26,8 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.lulesh and not (arguments.lulesh.is_file() and os.access(arguments.lulesh, os.X_OK)):
         parser.error(f"--lulesh: {arguments.lulesh} is not a program")
+    if arguments.write and arguments.quick:
+        parser.error("--write takes real figures, which --quick does not give")
     available = len(os.sched_getaffinity(0))
     if arguments.cores is not None and not 1 <= arguments.cores <= available:
         parser.error(f"--cores must be from 1 to {available}")
@@ -70,7 +73,11 @@ def main() -> int:
         repeats = arguments.repeats or (1 if arguments.quick else 3)
         program, lulesh = Path(os.environ["TRIGA_PROGRAM"]), arguments.lulesh and arguments.lulesh.resolve()
         bench = Bench(program, cores, repeats, arguments.quick, scratch.resolve(), lulesh)
-        results = {name: report.measure(name, row, bench) for name, row in rows.items()}
+        results = {}
+        for name, row in rows.items():
+            results[name] = report.measure(name, row, bench)
+            if arguments.write:
+                manual.write(bench, list(choose_rows([])), results)
 
     print(report.as_json(bench, results) if arguments.json else report.as_table(bench, results))
     failed = any(result.error for result in results.values())

@@ -2,12 +2,13 @@
 
 import json
 import os
-import statistics
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+
+from benchmarks.sampled import Sampled
 
 Report = dict[str, Any]
 
@@ -27,6 +28,8 @@ class Ratio:
     must_be: Literal["at least", "at most"]
     target: float
     detail: str
+    # The share of the memory's bandwidth or of the cores' arithmetic that Triga reached.
+    limit: str = ""
 
     @property
     def met(self) -> bool:
@@ -63,7 +66,7 @@ class Bench:
     def medians(self, *sides: Callable[[], float]) -> list[float]:
         """Each side's median. The sides take turns, so that a slow spell of the machine hits them all."""
         rounds = [[side() for side in sides] for _ in range(self.repeats)]
-        return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
+        return [Sampled.median(samples) for samples in zip(*rounds, strict=True)]
 
 
 Row = Callable[[Bench], Iterator[Ratio]]

@@ -4,11 +4,12 @@ import json
 import platform
 import re
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
 from benchmarks.bench import Bench, BenchError, NoPeerError, Ratio, Row
+from benchmarks.sampled import range_of
 
 
 @dataclass
@@ -37,12 +38,17 @@ def processor() -> str:
     return model[1] if model else platform.machine()
 
 
+def spread_of(ratio: Ratio) -> str:
+    ends = range_of(ratio.value)
+    return f"{ends[0]:.2f} to {ends[1]:.2f}" if ends else ""
+
+
 def as_json(bench: Bench, results: dict[str, Result]) -> str:
     rows = {
         name: {
             "error": result.error,
             "skipped": result.skipped,
-            "ratios": [asdict(ratio) | {"met": ratio.met} for ratio in result.ratios],
+            "ratios": [vars(ratio) | {"met": ratio.met, "range": range_of(ratio.value)} for ratio in result.ratios],
         }
         for name, result in results.items()
     }
@@ -52,11 +58,12 @@ def as_json(bench: Bench, results: dict[str, Result]) -> str:
 
 
 def as_table(bench: Bench, results: dict[str, Result]) -> str:
-    cells = [("row", "ratio", "measured", "target", "", "detail")]
+    cells = [("row", "ratio", "measured", "range", "target", "", "of the limit", "detail")]
     for name, result in results.items():
         for ratio in result.ratios:
             target, verdict = f"{ratio.must_be} {ratio.target:g}", "met" if ratio.met else "MISSED"
-            cells.append((name, ratio.name, f"{ratio.value:.3f}", target, verdict, ratio.detail))
+            measured = f"{ratio.value:.3f}", spread_of(ratio)
+            cells.append((name, ratio.name, *measured, target, verdict, ratio.limit, ratio.detail))
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     heading = f"{processor()}, {len(bench.cores)} cores, median of {bench.repeats}"
     lines = [heading + (", small sizes that the targets are not meant for" if bench.quick else "")]

@@ -1,28 +1,20 @@
 """Cell updates a second beside PyMPDATA's, and beside what the cores' arithmetic allows."""
 
-import os
-import subprocess
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.advect.cases import LARGE, SMALL, SOLID, Case, Field
 from benchmarks.advect.peers import PyMpdata
 from benchmarks.bench import Bench, BenchError, Ratio
+from benchmarks.limits import share_of_peak
 
 # Of one cell update, by dimensions and limiter, with each face counted once and no halo. A division, a
 # comparison, a minimum and an absolute value each count as one.
 OPERATIONS = {(2, False): 58, (2, True): 112, (3, False): 120, (3, True): 196}
-
-
-def peak_flops(bench: Bench) -> float:
-    """Of one core, in fused multiply-adds that count as two."""
-    program, source = bench.scratch / "peak_flops", Path(__file__).with_name("peak_flops.c")
-    subprocess.run([os.environ.get("CC", "cc"), "-O3", "-march=native", source, "-o", program], check=True)
-    return float(bench.run([program], bench.cores[:1])["flops_per_second"])
 
 
 def require_agreement(bench: Bench, case: Case, steps: int, theirs: Field) -> None:
@@ -37,28 +29,27 @@ def require_agreement(bench: Bench, case: Case, steps: int, theirs: Field) -> No
 
 
 def beside_pympdata(bench: Bench, shape: tuple[int, ...]) -> Iterator[Ratio]:
-    limit = peak_flops(bench) * len(bench.cores)
+    bench = replace(bench, cores=bench.cores[:1])
     for case in (Case.of(bench, shape), Case.of(bench, shape, nonoscillatory=True)):
         with closing(PyMpdata(bench, case)) as peer:
             require_agreement(bench, case, peer.steps_taken, peer.field())
-            ours, theirs = bench.medians(partial(case.rate, bench), peer.rate)
+            ours, theirs = bench.medians(partial(case.rate, bench, bench.cores), peer.rate)
             require_agreement(bench, case, peer.steps_taken, peer.field())
-        share = ours * OPERATIONS[len(shape), case.nonoscillatory] / limit
-        rates = f"{ours / 1e6:.0f} against {theirs / 1e6:.1f} million cells/s"
-        detail = f"{rates}; {share:.0%} of {limit / 1e9:.0f} Gflop/s"
-        yield Ratio(f"rate over PyMPDATA's, {case}", ours / theirs, "at least", 5, detail)
+        limit = share_of_peak(bench, ours * OPERATIONS[len(shape), case.nonoscillatory], 1)
+        detail = f"{ours / 1e6:.0f} against {theirs / 1e6:.1f} million cells/s"
+        yield Ratio(f"rate over PyMPDATA's, {case}", ours / theirs, "at least", 5, detail, limit)
 
 
 def small(bench: Bench) -> Iterator[Ratio]:
-    """MPDATA on 1024 x 1024 cells, against PyMPDATA."""
+    """MPDATA on 1024 x 1024 cells and one core, against PyMPDATA."""
     return beside_pympdata(bench, SMALL)
 
 
 def large(bench: Bench) -> Iterator[Ratio]:
-    """MPDATA on 4096 x 4096 cells, against PyMPDATA."""
+    """MPDATA on 4096 x 4096 cells and one core, against PyMPDATA."""
     return beside_pympdata(bench, LARGE)
 
 
 def solid(bench: Bench) -> Iterator[Ratio]:
-    """MPDATA on 256 x 128 x 64 cells, against PyMPDATA."""
+    """MPDATA on 256 x 128 x 64 cells and one core, against PyMPDATA."""
     return beside_pympdata(bench, SOLID)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Ratio, Report
 from benchmarks.gemm.setting import check_product, fresh_output, matrix_file, peer, triga
+from benchmarks.limits import share_of_peak
 
 MIB = 2**20
 
@@ -30,9 +31,8 @@ def compute(bench: Bench) -> Iterator[Ratio]:
     ours, theirs = bench.medians(
         lambda: multiply(bench)["result"]["gflops"], lambda: gigaflop / peer(bench, "dgemm", *inputs(bench))
     )
-    yield Ratio(
-        "rate over one dgemm call", ours / theirs, "at least", 0.95, f"{ours:.1f} against {theirs:.1f} GFLOPS"
-    )
+    detail, limit = f"{ours:.1f} against {theirs:.1f} Gflop/s", share_of_peak(bench, 1e9 * ours, len(bench.cores))
+    yield Ratio("rate over one dgemm call", ours / theirs, "at least", 0.95, detail, limit)
 
 
 def out_of_core(bench: Bench) -> Iterator[Ratio]:
@@ -46,7 +46,8 @@ def out_of_core(bench: Bench) -> Iterator[Ratio]:
 
     short, ample = bench.medians(within_budget, lambda: multiply(bench)["wall"])
     detail = f"{short:.2f} s in {reports[0]['result']['passes']} passes against {ample:.2f} s"
-    yield Ratio("speed over that in memory", ample / short, "at least", 0.85, detail)
+    limit = share_of_peak(bench, 2 * size_of(bench) ** 3 / short, len(bench.cores))
+    yield Ratio("speed over that in memory", ample / short, "at least", 0.85, detail, limit)
     peak = max(report["peak_memory_bytes"][0] for report in reports)
     detail = f"{peak / MIB:.0f} MiB on a budget of {budget / MIB:.0f} MiB"
     yield Ratio("peak over budget + 150 MiB", peak / (budget + 150 * MIB), "at most", 1, detail)

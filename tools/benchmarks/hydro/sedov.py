@@ -7,7 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.bench import Bench, BenchError, NoPeerError, Ratio, Report
+from benchmarks.limits import share_of_peak
 
+# As `hydro_lagrange` declares them.
+FLOPS_PER_ZONE = 1150
 # LULESH frees its temporaries in every cycle. With these it keeps the pages, and is at its fastest.
 NO_TRIMMING = {"MALLOC_TRIM_THRESHOLD_": str(2**40), "MALLOC_MMAP_MAX_": "0", "OMP_NUM_THREADS": "1"}
 
@@ -62,7 +65,8 @@ def beside_lulesh(bench: Bench) -> Iterator[Ratio]:
             partial(rate, bench, side, cycles, 1), partial(lulesh_rate, bench, side, cycles)
         )
         detail = f"{ours / 1e6:.1f} against {theirs / 1e6:.2f} million zone-cycles/s"
-        yield Ratio(f"rate over LULESH's, {side}^3", ours / theirs, "at least", 2, detail)
+        limit = share_of_peak(bench, ours * FLOPS_PER_ZONE, 1)
+        yield Ratio(f"rate over LULESH's, {side}^3", ours / theirs, "at least", 2, detail, limit)
 
 
 def cores(bench: Bench) -> Iterator[Ratio]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.bandwidth import read_bandwidth
 from benchmarks.bench import Bench, BenchError, Ratio
+from benchmarks.limits import read_bandwidth, share_of_bandwidth
 from benchmarks.mdp import models
 from benchmarks.mdp.models import ACTIONS, SparseModel, Values
 from benchmarks.peer import seconds_per_call
@@ -39,10 +39,11 @@ def dense(bench: Bench) -> Iterator[Ratio]:
         partial(read_bandwidth, bench, transitions.nbytes),
     )
     rate = transitions.nbytes / triga
-    detail = f"{values.size} states: {rate / 1e9:.1f} of {bandwidth / 1e9:.1f} GB/s"
-    yield Ratio("share of read bandwidth", rate / bandwidth, "at least", 0.85, detail)
+    detail = f"{values.size} states: {rate / 1e9:.1f} GB/s"
+    limit = share_of_bandwidth(rate, bandwidth)
+    yield Ratio("share of read bandwidth", rate / bandwidth, "at least", 0.85, detail, limit)
     detail = f"{triga * 1e3:.1f} ms against {numpy * 1e3:.1f} ms"
-    yield Ratio("speed over NumPy", numpy / triga, "at least", 1, detail)
+    yield Ratio("speed over NumPy", numpy / triga, "at least", 1, detail, limit)
 
 
 def scipy_forms(model: SparseModel) -> list[Step]:
@@ -73,7 +74,9 @@ def sparse(bench: Bench) -> Iterator[Ratio]:
     model = SparseModel.read(path)
     triga, scipy = bench.medians(partial(triga_sweep, bench, path, core), fastest(scipy_forms(model), core))
     detail = f"{len(model.rewards)} states: {triga * 1e3:.1f} ms against {scipy * 1e3:.1f} ms"
-    yield Ratio("speed over SciPy", scipy / triga, "at least", 1.5, detail)
+    size = path.stat().st_size
+    limit = share_of_bandwidth(size / triga, read_bandwidth(bench, size, core))
+    yield Ratio("speed over SciPy", scipy / triga, "at least", 1.5, detail, limit)
 
 
 def two_ranks(bench: Bench) -> Iterator[Ratio]:

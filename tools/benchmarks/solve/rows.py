@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks.bench import Bench, Ratio
+from benchmarks.limits import share_of_peak
+from benchmarks.sampled import Sampled
 from benchmarks.solve.peers import Peer, fastest
 from benchmarks.solve.systems import COLLECTION, Run, System, from_collection, on_cube, triga
 
@@ -17,14 +19,14 @@ def cubes(bench: Bench, with_flow: bool) -> list[System]:
 def in_turns(repeats: int, *sides: Callable[[], Run]) -> list[Run]:
     rounds = [[side() for side in sides] for _ in range(repeats)]
     return [
-        Run(statistics.median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
+        Run(Sampled.median(run.seconds for run in runs), max(run.peak_bytes for run in runs), runs[0].flops)
         for runs in zip(*rounds, strict=True)
     ]
 
 
-def speed(name: str, ours: Run, peer: Peer, theirs: Run, target: float) -> Ratio:
+def speed(name: str, ours: Run, peer: Peer, theirs: Run, target: float, limit: str) -> Ratio:
     detail = f"{ours.seconds:.3g} s against {theirs.seconds:.3g} s by {peer}"
-    return Ratio(f"{name}: speed over {peer.name}", theirs.seconds / ours.seconds, "at least", target, detail)
+    return Ratio(f"{name}: speed over {peer.name}", theirs.seconds / ours.seconds, "at least", target, detail, limit)
 
 
 def memory(name: str, ours: Run, mumps: Run) -> Ratio:
@@ -47,7 +49,8 @@ def cholesky(bench: Bench) -> Iterator[Ratio]:
             for system in systems
         ]
         for system, (ours, theirs) in zip(systems, results, strict=True):
-            yield speed(f"{system.name} on {count}", ours, peer, theirs, target)
+            limit = share_of_peak(bench, ours.flops / ours.seconds, count)
+            yield speed(f"{system.name} on {count}", ours, peer, theirs, target, limit)
     mumps = fastest(bench, "MUMPS", systems[0], cores)
     for system, (ours, _) in zip(systems, results, strict=True):
         yield memory(system.name, ours, mumps.run(bench, system, cores))
@@ -60,8 +63,9 @@ def lu(bench: Bench) -> Iterator[Ratio]:
     for system in systems:
         sides = [partial(peer.run, bench, system, bench.cores) for peer in peers]
         ours, umfpack, mumps = in_turns(bench.repeats, partial(triga, bench, system, bench.cores), *sides)
-        yield speed(system.name, ours, peers[0], umfpack, 1.5)
-        yield speed(system.name, ours, peers[1], mumps, 1)
+        limit = share_of_peak(bench, ours.flops / ours.seconds, len(bench.cores))
+        yield speed(system.name, ours, peers[0], umfpack, 1.5, limit)
+        yield speed(system.name, ours, peers[1], mumps, 1, limit)
         yield memory(system.name, ours, mumps)
 
 

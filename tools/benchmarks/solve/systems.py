@@ -29,6 +29,8 @@ class Run:
 
     seconds: float
     peak_bytes: int
+    # Of the factorisation, where they are known.
+    flops: float = 0
 
 
 def prepared(bench: Bench, name: str, matrix: Any, text: Path, is_definite: bool = False) -> System:
@@ -76,4 +78,5 @@ def triga(bench: Bench, system: System, cores: list[int], *flags: object) -> Run
     error = np.abs(b - a @ x).max() / (abs(a).sum(axis=1).max() * np.abs(x).max() + np.abs(b).max())
     if not error <= TOLERANCE:
         raise BenchError(f"{system.name}: Triga's backward error is {error:.1e}")
-    return Run(report["seconds"]["prepare"] + report["seconds"]["compute"], report["peak_memory_bytes"][0])
+    seconds = report["seconds"]["prepare"] + report["seconds"]["compute"]
+    return Run(seconds, report["peak_memory_bytes"][0], report["result"]["flops"])

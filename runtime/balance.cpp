@@ -59,6 +59,16 @@ std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes,
   return std::clamp((bytes + best - 1) / best, std::min(smallest_tile, largest), largest);
 }
 
+double modelled_span(Runtime& runtime, const TypicalTask& task, double items, std::int64_t count) {
+  /// With more, the last ones no longer matter.
+  constexpr std::int64_t most_dealt = 4096;
+  const std::vector<double> seconds = task_seconds(*runtime.engine(), task, items / task.items_per_byte);
+  if (seconds.empty() || count < 1) return 0;
+  const std::int64_t dealt = std::min(count, most_dealt);
+  std::vector<std::int64_t> counts;
+  return detail::deal_tasks(seconds, dealt, counts) * static_cast<double>(count) / static_cast<double>(dealt);
+}
+
 int count_useful_workers(Runtime& runtime, const TypicalTask& task) {
   constexpr double far_slower = 4;
   constexpr double next_to_nothing = 0.08;

@@ -26,6 +26,10 @@ struct TypicalTask {
 /// `Runtime::tile_bytes` is the answer.
 std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes, const TypicalTask& task);
 
+/// When the last of `count` such tasks of `items` each would end, if each went to the worker that would end
+/// it first.
+double modelled_span(Runtime& runtime, const TypicalTask& task, double items, std::int64_t count);
+
 /// The workers to cut such tasks for: all, but for slow ones that together would add next to nothing.
 int count_useful_workers(Runtime& runtime, const TypicalTask& task);
 

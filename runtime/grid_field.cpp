@@ -11,23 +11,6 @@
 #include "runtime/grid_kernels.hpp"
 
 namespace triga {
-namespace {
-
-/// The same copies for each component, where those lie `from_size` and `to_size` elements apart.
-std::vector<detail::BoxCopy> for_components(const std::vector<detail::BoxCopy>& copies, int components,
-                                            std::int64_t from_size, std::int64_t to_size) {
-  std::vector<detail::BoxCopy> all;
-  for (int component = 0; component < components; ++component) {
-    for (detail::BoxCopy copy : copies) {
-      copy.from.offset += component * from_size;
-      copy.to.offset += component * to_size;
-      all.push_back(copy);
-    }
-  }
-  return all;
-}
-
-}  // namespace
 
 template <class Real>
 struct GridField<Real>::Exchange {
@@ -43,17 +26,16 @@ struct GridField<Real>::Exchange {
       auto& pack = packing.emplace_back();
       const int source = pack.add_buffer(Operand(read(field[tile])));
       for (const std::size_t link : plan.tiles[tile].outgoing) {
-        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))),
-                        for_components(plan.links[link].packing, components, size, plan.links[link].size));
+        pack.add_copies(source, pack.add_buffer(Operand(write(messages[link]))), plan.links[link].packing,
+                        {components, size, plan.links[link].size});
       }
       auto& unpack = unpacking.emplace_back();
       const int target = unpack.add_buffer(Operand(update(field[tile])));
       for (const std::size_t link : plan.tiles[tile].incoming) {
-        unpack.add_copies(
-            unpack.add_buffer(Operand(read(messages[link]))), target,
-            for_components(plan.links[link].unpacking, components, plan.links[link].size, size));
+        unpack.add_copies(unpack.add_buffer(Operand(read(messages[link]))), target,
+                          plan.links[link].unpacking, {components, plan.links[link].size, size});
       }
-      unpack.add_copies(target, target, for_components(plan.tiles[tile].wrapping, components, size, size));
+      unpack.add_copies(target, target, plan.tiles[tile].wrapping, {components, size, size});
     }
   }
 
@@ -112,8 +94,10 @@ void GridField<Real>::exchange_halos() {
     const detail::HaloLink& link = plan.links[index];
     detail::Storage& message = *exchange_->messages[index].storage();
     const std::int64_t tag = exchange_->first_tag + link.tag;
-    if (link.source && plan.tiles[*link.source].outgoing.front() == index)
-      exchange_->packing[*link.source].submit(runtime);
+    if (link.source && plan.tiles[*link.source].outgoing.front() == index) {
+      // Behind the other tiles' steps, no message would leave before the round had ended.
+      exchange_->packing[*link.source].submit(runtime, /*is_urgent=*/true);
+    }
     if (!link.target) detail::send(*runtime.engine(), message, link.other_rank, tag);
     if (!link.source) detail::receive(*runtime.engine(), message, link.other_rank, tag);
   }

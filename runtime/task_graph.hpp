@@ -48,6 +48,8 @@ struct GraphStep {
   std::int32_t other_rank = 0;
   std::int64_t tag = 0;
   double weight = 1;
+  /// Of a task. Among those that are ready, the higher go first.
+  std::int32_t priority = 0;
 };
 
 /// What one rank would do, with each task's time as its performance models predict it.

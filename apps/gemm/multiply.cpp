@@ -18,10 +18,8 @@ Operands transposed(Operands operands) {
 template <class T>
 std::int64_t submit_product(Workspace& workspace, Transfers& transfers, const Operands& operands,
                             const Problem& problem, const Block& share) {
-  Resources resources = workspace.resources;
-  resources.workers = count_useful_workers(workspace.runtime, typical_product(operands.precision));
-  const Schedule schedule =
-      choose_schedule({share.rows.size(), share.columns.size(), operands.a.columns()}, sizeof(T), resources);
+  const Shape shape{share.rows.size(), share.columns.size(), operands.a.columns()};
+  const Schedule schedule = schedule_for(workspace.runtime, shape, operands.precision, workspace.resources);
   log::info("tiles of {} x {} x {} in blocks of {} x {}, with {}, {} and {} slots", schedule.tile.m,
             schedule.tile.n, schedule.tile.k, schedule.block_rows, schedule.block_columns, schedule.a_slots,
             schedule.b_slots, schedule.c_slots);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "apps/gemm/block.hpp"
@@ -58,8 +59,8 @@ std::int64_t greatest(std::int64_t limit, Fits fits) {
 
 class Search {
  public:
-  Search(const Shape& shape, std::int64_t elements, std::int64_t workers)
-      : shape_(shape), elements_(elements), workers_(workers) {}
+  Search(const Shape& shape, std::int64_t elements, std::int64_t workers, const Span& span)
+      : shape_(shape), elements_(elements), workers_(workers), span_(span) {}
 
   [[nodiscard]] bool has_found() const { return best_.c_slots > 0; }
   [[nodiscard]] const Schedule& best() const { return best_; }
@@ -92,6 +93,18 @@ class Search {
     tile_.m = evened(m, std::max(side, size / std::max(tile_.k, tile_.n)));
     tile_.n = evened(n, std::max(side, size / std::max(tile_.k, tile_.m)));
     count_ = {divide_up(m, tile_.m), divide_up(n, tile_.n), divide_up(k, tile_.k)};
+    spans_.clear();
+  }
+
+  /// What the products cost all workers together, or the part of that which differs between schedules.
+  double worker_seconds(const Schedule& it) {
+    // Like cores wait for half a task each at the end.
+    if (!span_) return real(workers_) / 2 * real(tile_.m * tile_.n * tile_.k) * seconds_per_multiply_add;
+    // Only the tiles of one block are at work together, and a slow worker needs many of them to get one.
+    const std::int64_t block = it.block_rows * it.block_columns;
+    const auto [span, is_new] = spans_.try_emplace(block);
+    if (is_new) span->second = span_({tile_.m, tile_.n, shape_.k}, block);
+    return real(workers_) * span->second * real(count_.m) * real(count_.n) / real(block);
   }
 
   /// Beyond the tiles in use, there are slots for those being read or written meanwhile.
@@ -129,11 +142,10 @@ class Search {
     const double read = m * k * real(it.kept == Kept::a ? 1 : divide_up(count_.n, it.block_columns)) +
                         k * n * real(it.kept == Kept::b ? 1 : divide_up(count_.m, it.block_rows));
     const double packed = m * k * real(count_.n) + k * n * real(count_.m);
-    // Nothing hides the writing of the last columns, and at the end the workers wait for half a task each.
+    // Nothing hides the writing of the last columns.
     const double last_written = m * real(it.block_columns * tile_.n);
-    const double idle = real(workers_) / 2 * real(tile_.m * tile_.n * tile_.k);
     const double seconds = (read + last_written + elements_held(it) / 4) * seconds_per_element_moved +
-                           packed * seconds_per_element_packed + idle * seconds_per_multiply_add +
+                           packed * seconds_per_element_packed + worker_seconds(it) +
                            read / real(tile_.k) * seconds_per_system_call +
                            real(count_.m) * real(count_.n) * real(count_.k) * seconds_per_task;
     const std::pair cost(passes_for(shape_, read), seconds);
@@ -145,6 +157,9 @@ class Search {
   Shape shape_;
   std::int64_t elements_;
   std::int64_t workers_;
+  const Span& span_;
+  /// Of the present tiles, by their number.
+  std::map<std::int64_t, double> spans_;
   Shape tile_;
   Shape count_;
   Schedule best_;
@@ -158,8 +173,9 @@ std::int64_t passes_for(const Shape& shape, double elements) {
   return once == 0 ? 1 : std::max<std::int64_t>(1, std::llround(std::ceil(elements / once - 1e-9)));
 }
 
-Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources) {
-  Search search(shape, resources.resident_bytes / element_bytes, resources.workers);
+Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
+                         const Span& span) {
+  Search search(shape, resources.resident_bytes / element_bytes, resources.workers, span);
   const std::int64_t first_edge =
       std::min(largest_edge, root_of(real(max_tile_size(element_bytes, resources))));
   std::int64_t last_edge = 1;

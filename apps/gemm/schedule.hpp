@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "runtime/resources.hpp"
 
@@ -32,9 +33,13 @@ struct Schedule {
 /// How many times over A and B are read when `elements` of them are, rounded up.
 std::int64_t passes_for(const Shape& shape, double elements);
 
+/// The time that the workers take over `count` tiles of C, each of which is the work of `shape`.
+using Span = std::function<double(const Shape& shape, std::int64_t count)>;
+
 /// The schedule with the fewest passes among those that fit and have tiles large enough to be efficient; of
-/// several, the one modelled as fastest. C must not be empty.
-Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources);
+/// several, the one modelled as fastest. C must not be empty. Without `span`, the workers are like cores.
+Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
+                         const Span& span = {});
 
 /// The rows and columns of the tiles in which an m x n matrix is copied.
 Shape choose_copy_tile(std::int64_t m, std::int64_t n, std::int64_t element_bytes,

@@ -1,39 +1,11 @@
 #include "apps/gemm/shares.hpp"
 
-#include <algorithm>
-
 #include "codelets/dense/gemm.hpp"
-#include "runtime/resources.hpp"
+#include "runtime/core_task.hpp"
 #include "runtime/tiling.hpp"
 
 namespace triga::gemm {
 namespace {
-
-constexpr int probe_edge = 384;
-
-bool are_alike(const std::vector<double>& speeds, double ratio) {
-  return std::ranges::max(speeds) <= ratio * std::ranges::min(speeds);
-}
-
-/// Models cannot know that another job has half of a node, and a share does not move once it has begun. So
-/// before a long product, ranks with like workers race each other for a moment.
-std::vector<double> speeds_of_ranks(Runtime& runtime, double flops, Precision precision) {
-  constexpr double long_product_flops_per_worker = 3e10;
-  /// Less than this may be the noise of so short a race.
-  constexpr double clear_lead = 1.35;
-  std::vector<double> speeds = modelled_speeds(runtime, typical_product(precision));
-  if (!follows_measured_speeds(runtime) || !are_alike(speeds, 1)) return speeds;
-  const Resources resources = resources_of(runtime);
-  Ranks& ranks = runtime.ranks();
-  if (ranks.any(flops < long_product_flops_per_worker * resources.workers * ranks.count() ||
-                resources.task_bytes < 8 * std::int64_t{sizeof(double)} * probe_edge * probe_edge)) {
-    return speeds;
-  }
-  time_products<double>(runtime, probe_edge, 1);
-  const std::vector<double> measured = ranks.from_each(1 / time_products<double>(runtime, probe_edge, 24));
-  runtime.start_compute_clock();
-  return are_alike(measured, clear_lead) ? speeds : measured;
-}
 
 IndexRange weighted_part(IndexRange whole, std::span<const double> weights, std::size_t index) {
   const auto ends = share_ends(whole.size(), weights);
@@ -43,37 +15,25 @@ IndexRange weighted_part(IndexRange whole, std::span<const double> weights, std:
 }  // namespace
 
 TypicalTask typical_product(Precision precision) {
-  // As for square tiles with an edge of about 600.
-  constexpr double flops_per_byte = 50;
-  return {precision == Precision::float32 ? &dense::sgemm_codelet : &dense::dgemm_codelet,
-          flops_per_byte / dense::gemm_flops_per_item};
+  return dense::like_a_product(precision == Precision::float32 ? dense::sgemm_codelet : dense::dgemm_codelet);
 }
 
-template <class T>
-double time_products(Runtime& runtime, int edge, int rounds) {
-  const Buffer<T> factor = runtime.upload<T>(std::vector<T>(static_cast<std::size_t>(edge) * edge, 1));
-  std::vector<Buffer<T>> results(static_cast<std::size_t>(resources_of(runtime).workers));
-  const std::array<Buffer<T>, 2> factors{factor, runtime.upload<T>(HostView(read(factor)).span())};
-  for (Buffer<T>& result : results) result = runtime.allocate<T>(factor.size());
-  runtime.wait();
-  const Stopwatch watch;
-  for (int round = 0; round < rounds; ++round) {
-    for (const Buffer<T>& result : results) {
-      runtime.submit(dense::gemm<T, Access::write>.over(dense::gemm_items(edge, edge, edge)),
-                     read(factors[0]), read(factors[1]), write(result), false, false, edge, edge, edge, T{1},
-                     T{0});
-    }
-  }
-  for (const Buffer<T>& result : results) const HostView done(read(result));
-  return watch.seconds();
+Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources) {
+  const TypicalTask task = typical_product(precision);
+  const bool has_accelerators = worker_mix(runtime).cores < resources.workers;
+  const Span span = [&](const Shape& each, std::int64_t count) {
+    return modelled_span(runtime, task, static_cast<double>(dense::gemm_items(each.m, each.n, each.k)),
+                         count);
+  };
+  resources.workers = count_useful_workers(runtime, task);
+  return choose_schedule(shape, precision == Precision::float32 ? sizeof(float) : sizeof(double), resources,
+                         has_accelerators && resources.workers > 1 ? span : Span());
 }
-
-template double time_products<double>(Runtime&, int, int);
-template double time_products<float>(Runtime&, int, int);
 
 Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms, Precision precision) {
+  const double flops = 2 * static_cast<double>(whole.size()) * static_cast<double>(terms);
   const std::vector<double> speeds =
-      speeds_of_ranks(runtime, 2 * static_cast<double>(whole.size()) * static_cast<double>(terms), precision);
+      dense::checked_by_race(runtime, modelled_speeds(runtime, typical_product(precision)), flops);
   const auto rank = static_cast<std::size_t>(runtime.ranks().rank());
   const auto down = static_cast<std::size_t>(grid_height(whole, std::ssize(speeds)));
   std::vector<double> column_speeds(speeds.size() / down);

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "apps/gemm/matrix.hpp"
-#include "runtime/balance.hpp"
+#include "apps/gemm/schedule.hpp"
+#include "codelets/dense/speeds.hpp"
 
 namespace triga::gemm {
 
 TypicalTask typical_product(Precision precision);
 
-/// Collective. The wall time that this rank takes over `rounds` products of square tiles for each worker.
-template <class T>
-double time_products(Runtime& runtime, int edge, int rounds);
+using dense::time_products;
+
+/// The schedule for this rank's workers. If they are unlike, their models choose the tiles.
+Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources);
 
 /// Collective. This rank's block of a product whose sums have `terms` terms, in proportion to its speed.
 Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms, Precision precision);

@@ -237,11 +237,17 @@ TRIGA_FUNCTION int count_results(int kind, int dimensions) {
 /// Returns the first of the stage's results.
 TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flags, TRIGA_INPUTS in, long cell,
                                               Real* second, Real* third) {
-  if (kind == stage_antidiffuse) {
-    if (dimensions > 1) *second = antidiffusive(dimensions, flags, in, cell, 1);
-    if (dimensions > 2) *third = antidiffusive(dimensions, flags, in, cell, 2);
-    return antidiffusive(dimensions, flags, in, cell, 0);
+  // With axes that are known only at run time, a GPU would keep all the stencils in memory.
+  if (kind == stage_antidiffuse && dimensions == 3) {
+    *second = antidiffusive(3, flags, in, cell, 1);
+    *third = antidiffusive(3, flags, in, cell, 2);
+    return antidiffusive(3, flags, in, cell, 0);
   }
+  if (kind == stage_antidiffuse && dimensions == 2) {
+    *second = antidiffusive(2, flags, in, cell, 1);
+    return antidiffusive(2, flags, in, cell, 0);
+  }
+  if (kind == stage_antidiffuse) return antidiffusive(1, flags, in, cell, 0);
   if (kind == stage_flux)
     return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
   if (kind == stage_divergence) return with_divergence(dimensions, flags, in, cell);

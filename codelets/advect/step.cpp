@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "codelets/advect/plan.hpp"
+#include "runtime/packed.hpp"
 
 namespace triga::advect {
 namespace {
@@ -13,14 +13,9 @@ constexpr double flops_per_item = 64;
 /// That the stages read and write in that time.
 constexpr double values_per_item = 13;
 
-using Words = std::array<std::int64_t, sizeof(TileSteps) / sizeof(std::int64_t)>;
-
 template <auto Run>
 void unpack_and_run(const Launch& launch, const DeviceContext& device) {
-  Words words{};
-  const auto numbers = launch.arguments.last(words.size());
-  for (std::size_t index = 0; index < words.size(); ++index) words[index] = numbers[index].as<std::int64_t>();
-  Run(std::bit_cast<TileSteps>(words), launch.arguments, *device.launcher);
+  Run(unpack_last<TileSteps>(launch), launch.arguments, *device.launcher);
 }
 
 }  // namespace
@@ -56,7 +51,7 @@ template const Codelet& step_codelet<double>();
 template const Codelet& step_codelet<float>();
 
 void append(std::vector<Operand>& operands, const TileSteps& work) {
-  for (const std::int64_t word : std::bit_cast<Words>(work)) operands.emplace_back(word);
+  append_packed(operands, work);
 }
 
 }  // namespace triga::advect

@@ -1,18 +1,16 @@
 #include "codelets/hydro/cycle.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 
 #include "codelets/hydro/lagrange.hpp"
 #include "codelets/hydro/remap.hpp"
 #include "runtime/error.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/packed.hpp"
 
 namespace triga::hydro {
 namespace {
-
-using Words = std::array<std::int64_t, sizeof(TileCycle) / sizeof(std::int64_t)>;
 
 /// A zone that is thinner than this share of the first mesh's thinnest has collapsed.
 constexpr double collapse = 1e-8;
@@ -275,23 +273,17 @@ class RemapTask : TileTask {
   std::int64_t planes_at_once_ = 1;
 };
 
-TileCycle work_of(const Launch& launch) {
-  Words words{};
-  std::ranges::transform(launch.arguments.last(words.size()), words.begin(), &Argument::as<std::int64_t>);
-  return std::bit_cast<TileCycle>(words);
-}
-
 void lagrange_on_core(const Launch& launch, const DeviceContext& device) {
-  LagrangeTask(work_of(launch), launch, *device.launcher).run_by_planes();
+  LagrangeTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run_by_planes();
 }
 
 void lagrange_on_accelerator(const Launch& launch, const DeviceContext& device) {
-  LagrangeTask(work_of(launch), launch, *device.launcher).run_whole();
+  LagrangeTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run_whole();
 }
 
 template <std::int64_t PlanesAtOnce>
 void remap(const Launch& launch, const DeviceContext& device) {
-  RemapTask(work_of(launch), launch, *device.launcher).run(PlanesAtOnce);
+  RemapTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run(PlanesAtOnce);
 }
 
 }  // namespace
@@ -321,7 +313,7 @@ const Codelet& remap_codelet() {
 std::vector<Operand> operands_of(const TileCycle& work, const Buffer<double>& state,
                                  const Buffer<double>& next, const Buffer<double>& survey) {
   std::vector operands{Operand(read(state)), Operand(update(next)), Operand(update(survey))};
-  for (const std::int64_t word : std::bit_cast<Words>(work)) operands.emplace_back(word);
+  append_packed(operands, work);
   return operands;
 }
 

@@ -22,7 +22,7 @@ void transfer(Stream& stream, T& value) {
     stream.write(reinterpret_cast<const char*>(&value), sizeof value);
   } else if constexpr (std::is_same_v<Plain, GraphStep>) {
     each(value.kind, value.uses, value.seconds, value.is_compute, value.worker, value.other_rank, value.tag,
-         value.weight);
+         value.weight, value.priority);
   } else if constexpr (std::is_same_v<Plain, TaskGraph>) {
     each(value.workers, value.scheduler, value.buffer_bytes, value.steps);
   } else if constexpr (std::is_same_v<Plain, Forecast>) {

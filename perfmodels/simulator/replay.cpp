@@ -106,6 +106,7 @@ class Replay {
                                           uses.data(), static_cast<int>(uses.size()), 0);
     if (where != 0) {
       task->where = where;
+      task->priority = step.priority;
       if (step.worker != GraphStep::any_worker) {
         task->execute_on_a_specific_worker = 1;
         task->workerid = static_cast<unsigned>(step.worker) - cores_in(graph_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/detail/engine.hpp"
 #include "runtime/grid_kernels.hpp"
 
 namespace triga::detail {
@@ -9,7 +10,7 @@ namespace {
 
 constexpr std::int64_t short_row = 4;
 
-/// Calls `visit(copy, from, to)` for each copy that the numbers after the buffers describe.
+/// Calls `visit(copy, components, from, to)` for each copy that the numbers after the buffers describe.
 template <class Visit>
 void for_each_copy(const Launch& launch, Visit visit) {
   auto next = std::ranges::find(launch.arguments, false, &Argument::is_buffer);
@@ -18,7 +19,8 @@ void for_each_copy(const Launch& launch, Visit visit) {
   while (next != launch.arguments.end()) {
     const Argument& from = launch.arguments[number()];
     const Argument& to = launch.arguments[number()];
-    visit(BoxCopy{triple(), {number(), triple()}, {number(), triple()}}, from, to);
+    const Components components{number(), number(), number()};
+    visit(BoxCopy{triple(), {number(), triple()}, {number(), triple()}}, components, from, to);
   }
 }
 
@@ -44,24 +46,33 @@ void copy_short_rows(const BoxCopy& copy, const Real* from, Real* to) {
 
 template <class Real>
 void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
-  for_each_copy(launch, [](const BoxCopy& copy, const Argument& from, const Argument& to) {
-    if (copy.shape[2] > 1 && copy.shape[2] <= short_row)
-      return copy_short_rows(copy, from.as<const Real*>(), to.as<Real*>());
-    copy_cells(Box::of(copy.shape), from.as<const Real*>(), copy.from, to.as<Real*>(), copy.to);
+  for_each_copy(launch, [](const BoxCopy& copy, const Components& components, const Argument& from,
+                           const Argument& to) {
+    for (std::int64_t component = 0; component < components.count; ++component) {
+      const Real* source = from.as<const Real*>() + component * components.from_size;
+      Real* target = to.as<Real*>() + component * components.to_size;
+      if (copy.shape[2] > 1 && copy.shape[2] <= short_row) {
+        copy_short_rows(copy, source, target);
+      } else {
+        copy_cells(Box::of(copy.shape), source, copy.from, target, copy.to);
+      }
+    }
   });
 }
 
 template <class Real>
 void copy_by_kernels(const Launch& launch, const DeviceContext& device) {
-  for_each_copy(launch, [&](const BoxCopy& copy, const Argument& from, const Argument& to) {
+  for_each_copy(launch, [&](const BoxCopy& copy, const Components& components, const Argument& from,
+                            const Argument& to) {
     const auto narrow = [](std::int64_t number) { return static_cast<std::int32_t>(number); };
     const Index3& source = copy.from.strides;
     const Index3& target = copy.to.strides;
     device.launcher->start(for_real<Real>(grid_copy_double, grid_copy_float),
-                           narrow(Box::of(copy.shape).size()), narrow(copy.shape[1]), narrow(copy.shape[2]),
-                           from, narrow(copy.from.offset), narrow(source[0]), narrow(source[1]),
-                           narrow(source[2]), to, narrow(copy.to.offset), narrow(target[0]),
-                           narrow(target[1]), narrow(target[2]));
+                           narrow(components.count * Box::of(copy.shape).size()), narrow(copy.shape[0]),
+                           narrow(copy.shape[1]), narrow(copy.shape[2]), from, narrow(copy.from.offset),
+                           narrow(components.from_size), narrow(source[0]), narrow(source[1]),
+                           narrow(source[2]), to, narrow(copy.to.offset), narrow(components.to_size),
+                           narrow(target[0]), narrow(target[1]), narrow(target[2]));
   });
 }
 
@@ -80,23 +91,26 @@ int CopyTask<Real>::add_buffer(const Operand& buffer) {
 }
 
 template <class Real>
-void CopyTask<Real>::add_copies(int from, int to, std::span<const BoxCopy> copies) {
+void CopyTask<Real>::add_copies(int from, int to, std::span<const BoxCopy> copies,
+                                const Components& components) {
   for (const auto& [shape, source, target] : copies) {
     for (const std::int64_t number :
-         {std::int64_t{from}, std::int64_t{to}, shape[0], shape[1], shape[2], source.offset,
-          source.strides[0], source.strides[1], source.strides[2], target.offset, target.strides[0],
-          target.strides[1], target.strides[2]}) {
+         {std::int64_t{from}, std::int64_t{to}, components.count, components.from_size, components.to_size,
+          shape[0], shape[1], shape[2], source.offset, source.strides[0], source.strides[1],
+          source.strides[2], target.offset, target.strides[0], target.strides[1], target.strides[2]}) {
       numbers_.emplace_back(number);
     }
-    cells_ += Box::of(shape).size();
+    cells_ += components.count * Box::of(shape).size();
   }
 }
 
 template <class Real>
-void CopyTask<Real>::submit(Runtime& runtime) {
+void CopyTask<Real>::submit(Runtime& runtime, bool is_urgent) {
   operands_.insert(operands_.end(), numbers_.begin(), numbers_.end());
   numbers_ = {};
-  if (cells_ > 0) runtime.submit(copy_boxes<Real>, cells_, operands_);
+  if (cells_ == 0) return;
+  check_operands(copy_boxes<Real>, operands_);
+  runtime.engine()->dispatcher.submit(copy_boxes<Real>, cells_, operands_, {}, is_urgent);
 }
 
 template class CopyTask<double>;

@@ -177,7 +177,7 @@ std::uint32_t Dispatcher::narrow_to_trial(Entry& entry, const Work& work, std::u
 }
 
 void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
-                        std::function<void(const Launch&)> host_work) {
+                        std::function<void(const Launch&)> host_work, bool is_urgent) {
   // Several ranks must go on submitting, since each waits for the messages of the others.
   if (engine_.ranks->count() == 1 && is_halted()) {
     // Running tasks may use what the exception destroys. The wait is bounded: a view may hold tasks back.
@@ -197,13 +197,18 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   }
   record->work = work_of(codelet, record->items, bytes);
   record->home = settlement_of(operands);
+  // Others wait for the work that only a core can do.
+  const int priority = is_urgent || (record->host_work && record->is_compute()) ? 1 : 0;
   const auto may_run = [&](const Worker& worker) { return (where & mask_of(worker.statistics.kind)) != 0; };
   if (record->home.plan && !std::ranges::all_of(engine_.workers, may_run)) record->home.plan.reset();
   if (engine_.graph) {
-    const std::optional<int> home = record->home.plan ? record->find_home() : std::nullopt;
-    return engine_.graph->add_task(
-        codelet, record->work, operands, kinds_in(home == HomePlan::cores ? STARPU_CPU : where),
-        {.is_compute = record->is_compute(), .worker = home.value_or(GraphStep::any_worker)});
+    GraphStep step{.is_compute = record->is_compute(), .priority = priority};
+    auto kinds = kinds_in(where);
+    if (const std::optional<int> home = record->home.plan ? record->find_home() : std::nullopt) {
+      step.worker = *home;
+      if (step.worker == HomePlan::cores) kinds = kinds_in(STARPU_CPU);
+    }
+    return engine_.graph->add_task(codelet, record->work, operands, kinds, std::move(step));
   }
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
@@ -215,8 +220,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   if (engine_.recorder) record->ticket = engine_.recorder->admit(codelet, entry.models, operands);
 
   starpu_task* task = create_task(entry.starpu, operands.size());
-  // Others wait for the work that only a core can do.
-  if (record->host_work && record->is_compute()) task->priority = 1;
+  task->priority = priority;
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     add_buffer(*task, operand.storage->handle(), operand.mode);

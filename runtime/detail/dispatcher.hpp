@@ -26,9 +26,10 @@ class Dispatcher {
  public:
   explicit Dispatcher(Engine& engine) : engine_(engine) {}
 
-  /// `host_work`, if given, runs in place of the codelet and does not count as compute time.
+  /// `host_work`, if given, runs in place of the codelet and does not count as compute time. An urgent task
+  /// goes before others that are ready.
   void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
-              std::function<void(const Launch&)> host_work = {});
+              std::function<void(const Launch&)> host_work = {}, bool is_urgent = false);
   /// Makes later uses of any of the buffers wait for all earlier uses of all of them. No data moves.
   void fence(std::span<Storage* const> buffers);
 

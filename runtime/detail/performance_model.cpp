@@ -50,7 +50,19 @@ void PerformanceModel::record(const Work& work, double seconds) {
   if (timings.kept.size() == samples_kept) timings.kept.erase(timings.kept.begin());
   timings.kept.push_back(seconds / work.effort());
   timings.median = median_of(timings.kept);
-  timings.is_learned = true;
+  timings.add_to_run(timings.kept.back());
+}
+
+void PerformanceModel::Timings::add_to_run(double sample) {
+  /// So that one spike does not spoil its stretch.
+  constexpr double most_over_median = 3;
+  if (count == 2 * samples_kept * stretch) {
+    for (std::size_t pair = 0; pair < samples_kept; ++pair) sums[pair] = sums[2 * pair] + sums[2 * pair + 1];
+    sums.resize(samples_kept);
+    stretch *= 2;
+  }
+  if (count++ % stretch == 0) sums.push_back(0);
+  sums.back() += std::min(sample, most_over_median * median);
 }
 
 double PerformanceModel::predict(const Work& work) const {
@@ -82,7 +94,12 @@ PerformanceModel::Samples PerformanceModel::learned() const {
   const std::scoped_lock lock(mutex_);
   Samples samples;
   for (const auto& [task_class, timings] : classes_) {
-    if (timings.is_learned) samples[task_class] = timings.kept;
+    if (timings.count > 0 && timings.stretch == 1) samples[task_class] = timings.kept;
+    const std::size_t full = timings.count / timings.stretch;
+    for (std::size_t index = 0; timings.stretch > 1 && index < samples_kept; ++index) {
+      samples[task_class].push_back(timings.sums[index * full / samples_kept] /
+                                    static_cast<double>(timings.stretch));
+    }
   }
   return samples;
 }

@@ -43,7 +43,8 @@ class PerformanceModel {
   [[nodiscard]] double predict(const Work& work) const;
 
   [[nodiscard]] Samples samples() const;
-  /// Only the classes that `record` has added to.
+  /// Only the classes that `record` has added to. Of many timings it gives means over stretches of the run,
+  /// which say more about the next run than the last few do.
   [[nodiscard]] Samples learned() const;
   [[nodiscard]] std::size_t sample_count() const;
 
@@ -51,7 +52,12 @@ class PerformanceModel {
   struct Timings {
     std::vector<double> kept;
     double median = 0;
-    bool is_learned = false;
+    /// Of this run, in equal stretches. The last is still filling.
+    std::vector<double> sums;
+    std::size_t stretch = 1;
+    std::size_t count = 0;
+
+    void add_to_run(double sample);
   };
 
   mutable std::mutex mutex_;

@@ -47,9 +47,7 @@ struct Side {
   Layout layout;
   std::int64_t component_size = 0;
 
-  [[nodiscard]] Layout from(Index3 first, int component) const {
-    return {layout(first) + component * component_size, layout.strides};
-  }
+  [[nodiscard]] Layout from(Index3 first) const { return {layout(first), layout.strides}; }
 };
 
 template <class Real>
@@ -57,11 +55,9 @@ void submit_copy(const GridField<Real>& field, const Box& cells, const Side& sou
   CopyTask<Real> task;
   const int from = task.add_buffer(source.buffer);
   const int to = task.add_buffer(target.buffer);
-  for (int component = 0; component < field.components(); ++component) {
-    task.add_copies(from, to,
-                    std::array{BoxCopy{cells.shape(), source.from(cells.first(), component),
-                                       target.from(cells.first(), component)}});
-  }
+  task.add_copies(from, to,
+                  std::array{BoxCopy{cells.shape(), source.from(cells.first()), target.from(cells.first())}},
+                  {field.components(), source.component_size, target.component_size});
   task.submit(field.grid().runtime());
 }
 

@@ -64,6 +64,15 @@ def test_a_dry_run_of_solve_knows_the_factor(triga, ranks):
     assert "direct methods" in triga.run(*run, "--method", "schwarz", "--dry-run", status=2).stderr
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_dry_run_of_poisson_knows_the_factor_and_writes_nothing(triga, tmp_path, ranks):
+    run = ("poisson", "--box", 12, "-o", tmp_path / "u.vtu")
+    predicted = triga.report(*run, "--dry-run", ranks=ranks)["result"]
+    assert not list(tmp_path.iterdir())
+    assert predicted["n"] == 11**3
+    assert predicted["factor_nonzeros"] == triga.report(*run, ranks=ranks)["result"]["factor_nonzeros"]
+
+
 def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
     run = ("advect", "--example", "waves", "--steps", 1, "--devices", "cpu", "--cells")
     predicted = triga.report(*run, "2048,2048", "--dry-run")["result"]

@@ -134,6 +134,14 @@ TEST(PerformanceModel, IgnoresASpikeAndANegativeTimeButFollowsALastingChange) {
   EXPECT_DOUBLE_EQ(model.predict(megabyte), 0.004);
 }
 
+TEST(PerformanceModel, HandsOnTheMeanOfTheWholeRunAndNotItsEnd) {
+  PerformanceModel model(rates);
+  for (int task = 0; task < 1000; ++task) model.record(megabyte, task % 4 == 0 ? 0.006 : 0.004);
+  for (int task = 0; task < 9; ++task) model.record(megabyte, 0.001);
+  EXPECT_DOUBLE_EQ(model.predict(megabyte), 0.001);
+  EXPECT_NEAR(PerformanceModel(rates, model.learned()).predict(megabyte), 0.0045, 1e-9);
+}
+
 TEST(PerformanceModel, DoesNotScaleATinyTasksLaunchCostUp) {
   PerformanceModel model(rates);
   model.record({.bytes = 100}, 1e-3);

@@ -15,11 +15,14 @@ def describe_machine(bench: Bench) -> str:
     facts = Path("/proc/cpuinfo").read_text()
     vectors = "AVX-512" if " avx512bw" in facts else "AVX2" if " avx2" in facts else "narrow vectors"
     kind = "virtual " if " hypervisor" in facts else ""
-    return f"{len(bench.cores)} {kind}cores of an {processor()} with {vectors}; medians of {bench.repeats} rounds.\n"
+    cores = f"{len(bench.cores)} {kind}cores"
+    return f"Measured on {cores} ({processor()}, {vectors}), as medians of {bench.repeats} rounds.\n"
 
 
 def as_line(row: str, ratio: Ratio) -> str:
-    target = f"{'≥' if ratio.must_be == 'at least' else '≤'} {ratio.target:g}" + ("" if ratio.met else ", **missed**")
+    target = f"{'≥' if ratio.must_be == 'at least' else '≤'} {ratio.target:g}" + (
+        "" if ratio.met else ", **missed**"
+    )
     measured = f"{ratio.value:.2f}" if ratio.value < 100 else f"{ratio.value:.0f}"
     cells = [f"`{row}`", ratio.name, measured, spread_of(ratio), target, ratio.limit, ratio.detail]
     return f"| {' | '.join(cells)} |\n"

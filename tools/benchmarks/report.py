@@ -48,7 +48,9 @@ def as_json(bench: Bench, results: dict[str, Result]) -> str:
         name: {
             "error": result.error,
             "skipped": result.skipped,
-            "ratios": [vars(ratio) | {"met": ratio.met, "range": range_of(ratio.value)} for ratio in result.ratios],
+            "ratios": [
+                vars(ratio) | {"met": ratio.met, "range": range_of(ratio.value)} for ratio in result.ratios
+            ],
         }
         for name, result in results.items()
     }

@@ -20,7 +20,8 @@ add_executable(triga
   report.cpp
   signals.cpp
   simulate_command.cpp
-  solve_command.cpp)
+  solve_command.cpp
+  solve_rehearsal.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::report CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(flags.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")

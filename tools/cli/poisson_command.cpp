@@ -11,6 +11,7 @@
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
+#include "tools/cli/solve_rehearsal.hpp"
 
 namespace triga::cli {
 namespace {
@@ -104,12 +105,14 @@ poisson::Problem choose_problem(const PoissonFlags& flags, const poisson::Mesh& 
   return problem;
 }
 
+solve::Options direct_options(const PoissonFlags& flags) {
+  const auto method = std::ranges::find(solve::method_names, flags.method) - solve::method_names.begin();
+  return {.method = static_cast<solve::Method>(method), .tolerance = flags.tolerance};
+}
+
 std::vector<double> solve_directly(Runtime& runtime, const PoissonFlags& flags, poisson::LinearSystem system,
                                    Report& report) {
-  const auto method = static_cast<solve::Method>(std::ranges::find(solve::method_names, flags.method) -
-                                                 solve::method_names.begin());
-  solve::Factorisation factorisation(runtime, std::move(system.stiffness),
-                                     {.method = method, .tolerance = flags.tolerance});
+  solve::Factorisation factorisation(runtime, std::move(system.stiffness), direct_options(flags));
   solve::Solution solution = factorisation.solve(system.load);
   const solve::Summary& summary = factorisation.summary();
   report.result.update({{"method", name_of(summary.method)},
@@ -169,8 +172,7 @@ void describe(const poisson::Solution& solution, const std::vector<std::string>&
 }
 
 Report run(Runtime& runtime, const PoissonFlags& flags) {
-  if (is_rehearsal(runtime))
-    throw InputError("poisson cannot be rehearsed, since its matrix comes from its own tasks");
+  if (is_rehearsal(runtime)) require_direct_method(flags.method);
   Ranks& ranks = runtime.ranks();
   flags.subdomains.warn_of_unused(ranks, flags.method);
   Report report;
@@ -178,7 +180,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   std::optional<formats::OutputFile> output;
   poisson::Mesh mesh;
   ranks.together([&] {
-    if (flags.output && ranks.rank() == 0) output.emplace(*flags.output);
+    if (flags.output && ranks.rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
     mesh = flags.mesh ? poisson::read_mesh(*flags.mesh)
                       : poisson::make_box(*flags.box, flags.dimension, runtime.memory_budget());
   });
@@ -191,6 +193,10 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   poisson::LinearSystem system = poisson::assemble(runtime, mesh, coefficients);
   describe(mesh, system.stiffness, report);
   report.result["assemble_seconds"] = solving.seconds();
+  if (is_rehearsal(runtime)) {
+    rehearse_factorisation(runtime, system.stiffness, direct_options(flags), report);
+    return report;
+  }
   const std::vector<double> x = solve_system(runtime, flags, mesh, coefficients, std::move(system), report);
   const poisson::Solution solution = poisson::complete(problem, mesh, coefficients, x);
   describe(solution, notes, report);
@@ -211,7 +217,7 @@ Command add_poisson_command(CommandLine& line) {
   return {.flags = command,
           .check = [=] { check(*flags); },
           .run = [=](Runtime& runtime) { return run(runtime, *flags); },
-          .sizes = {"nodes", "elements"}};
+          .sizes = {"nodes", "elements", "n", "method", "factor_nonzeros", "analyse_seconds"}};
 }
 
 }  // namespace triga::cli

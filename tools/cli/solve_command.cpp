@@ -8,7 +8,6 @@
 #include "apps/solve/examples.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
-#include "apps/solve/rehearse.hpp"
 #include "codelets/dense/host_blas.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/host_task.hpp"
@@ -16,6 +15,7 @@
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
+#include "tools/cli/solve_rehearsal.hpp"
 
 namespace triga::cli {
 namespace {
@@ -213,24 +213,6 @@ Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Re
   return {system.matrix.size, std::move(result.x)};
 }
 
-void rehearse(Runtime& runtime, const solve::SparseMatrix& matrix, const SolveFlags& flags, Report& report) {
-  if (std::ranges::count(solve::method_names, flags.method) == 0)
-    throw InputError("only the direct methods can be rehearsed: nothing foretells the iterations of " +
-                     flags.method);
-  const auto [summary, host_bytes] = solve::rehearse(runtime, matrix, direct_options(flags, matrix.size));
-  report.result = {{"n", matrix.size},
-                   {"nonzeros", matrix.entries()},
-                   {"method", name_of(summary.method)},
-                   {"factor_nonzeros", summary.factor_nonzeros},
-                   {"flops", summary.flops},
-                   {"analyse_seconds", summary.analyse_seconds}};
-  report.rehearsal = {.assumption =
-                          "one factorisation with no delayed pivot, after the analysis as it ran here; the "
-                          "solves are left out",
-                      .host_seconds = summary.analyse_seconds,
-                      .host_bytes = host_bytes};
-}
-
 Report run(Runtime& runtime, const SolveFlags& flags) {
   Report report;
   std::optional<formats::OutputFile> output;
@@ -243,7 +225,8 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   });
   report.read_seconds = reading.seconds();
   if (is_rehearsal(runtime)) {
-    rehearse(runtime, system.matrix, flags, report);
+    require_direct_method(flags.method);
+    rehearse_factorisation(runtime, system.matrix, direct_options(flags, system.matrix.size), report);
     return report;
   }
 

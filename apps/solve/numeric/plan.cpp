@@ -6,7 +6,7 @@
 #include <queue>
 
 #include "codelets/dense/gemm.hpp"
-#include "runtime/balance.hpp"
+#include "codelets/dense/speeds.hpp"
 #include "runtime/resources.hpp"
 
 namespace triga::solve {
@@ -27,18 +27,37 @@ struct Grain {
   int largest_tile = 0;
 };
 
+/// The edge of the tiles whose product takes this rank's quickest worker about so long, in steps of 128.
+int edge_for(Runtime& runtime, double seconds) {
+  constexpr int timed_edge = 2048;
+  constexpr int step = 128;
+  const double timed = modelled_span(runtime, dense::like_a_product(dense::dgemm_codelet),
+                                     dense::gemm_items(timed_edge, timed_edge, timed_edge), 1);
+  return step * static_cast<int>(std::clamp(timed_edge * std::cbrt(seconds / timed) / step + 0.5, 1.0, 16.0));
+}
+
 Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
   if (crew.runtime() == nullptr) return {};
   const Resources resources = resources_of(*crew.runtime());
+  // Shorter products would not hide their launch, and longer ones would keep the next pivots waiting.
+  constexpr double shortest_seconds = 30e-6;
+  constexpr double longest_seconds = 2e-3;
   struct Share {
     WorkerMix mix;
     std::int64_t task_bytes, resident_bytes;
+    int least_tile, largest_tile;
   };
+  const Share mine{worker_mix(*crew.runtime()), resources.task_bytes, resources.resident_bytes,
+                   edge_for(*crew.runtime(), shortest_seconds), edge_for(*crew.runtime(), longest_seconds)};
+  // BLAS loses speed on smaller tiles.
+  int least_tile = crew.ranks() > 1 ? 128 : 384;
+  int largest_tile = 512;
   WorkerMix all;
   std::int64_t task_bytes = resources.task_bytes;
   double resident_bytes = 0;
-  for (const Share& share : crew.all_gather(
-           std::vector<Share>{{worker_mix(*crew.runtime()), task_bytes, resources.resident_bytes}})) {
+  for (const Share& share : crew.all_gather(std::vector{mine})) {
+    least_tile = std::max(least_tile, share.least_tile);
+    largest_tile = std::max(largest_tile, share.largest_tile);
     resident_bytes += share.resident_bytes;
     all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
     task_bytes = std::min(task_bytes, share.task_bytes);
@@ -47,13 +66,12 @@ Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
               .least_cost = 2e7,
               .always_tiled = all.gpus > 0 ? 1024 : 1536,
               .tiled_on_top = 512,
-              .least_tile = all.gpus > 0 ? 512 : 384,
-              .largest_tile = all.gpus > 0 ? 2048 : 512};
+              .least_tile = least_tile,
+              .largest_tile = largest_tile};
   grain.subtrees = grain.workers > 1 ? 4 * grain.workers : 1;
   if (crew.ranks() > 1) {
     grain.least_cost = 1e5;
     grain.tiled_on_top = 192;
-    grain.least_tile = std::min(grain.least_tile, all.gpus > 0 ? 512 : 128);
   }
   if (all.cores == 0) {
     // The user wants the devices to do the work, however small it is.
@@ -130,23 +148,22 @@ int give_out(double cost, std::span<const double> speeds, std::vector<double>& l
 
 /// Subtrees go out by the speed of the ranks' cores, the costliest first, and tiles by that of all their
 /// workers.
-void deal_out(const Crew& crew, Plan& plan) {
+void deal_out(const Crew& crew, double flops, Plan& plan) {
   if (crew.ranks() == 1) {
     std::ranges::stable_sort(plan.waves[0], std::greater(), &Plan::Subtree::cost);
     return;
   }
-  constexpr double flops_per_byte = 50;
   constexpr int turns_per_rank = 12;
-  const auto speeds_at = [&](const Codelet& codelet) {
-    return modelled_speeds(*crew.runtime(), {&codelet, flops_per_byte / codelet.cost.flops_per_item});
-  };
+  Runtime& runtime = *crew.runtime();
+  const std::vector<double> modelled = modelled_speeds(runtime, dense::like_a_product(dense::dgemm_codelet));
+  const std::vector<double> speeds = dense::checked_by_race(runtime, modelled, flops);
+  std::vector<double> core_speeds = modelled_speeds(runtime, dense::like_a_product(subtree_task));
+  for (int rank = 0; rank < crew.ranks(); ++rank) core_speeds[rank] *= speeds[rank] / modelled[rank];
   std::vector<double> loads(crew.ranks());
-  std::vector<double> speeds = speeds_at(subtree_task);
   for (auto& wave : plan.waves) {
     std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
-    for (Plan::Subtree& subtree : wave) subtree.rank = give_out(subtree.cost, speeds, loads);
+    for (Plan::Subtree& subtree : wave) subtree.rank = give_out(subtree.cost, core_speeds, loads);
   }
-  speeds = speeds_at(dense::dgemm_codelet);
   if (std::ranges::min(speeds) == std::ranges::max(speeds)) return;
   std::ranges::fill(loads, 0);
   while (std::ssize(plan.tile_owners) < turns_per_rank * std::ssize(speeds))
@@ -208,7 +225,7 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
     first = front + 1;
   }
   plan.tile_bytes = static_cast<std::int64_t>(bytes_of_tiles(problem, plan.tiled) / crew.ranks());
-  deal_out(crew, plan);
+  deal_out(crew, total, plan);
   return plan;
 }
 

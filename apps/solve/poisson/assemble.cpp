@@ -6,6 +6,7 @@
 #include "codelets/solve/assembly.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/tiling.hpp"
 
 namespace triga::solve::poisson {
@@ -47,9 +48,25 @@ std::vector<Tile> make_tiles(Runtime& runtime, const Mesh& mesh, const Coefficie
   std::vector<Tile> tiles;
   for (const IndexRange rows : tiling.tiles()) tiles.push_back({rows});
   submit_and_wait(runtime, [&] {
-    for (Tile& tile : tiles) submit_on_host(runtime, [&] { find_pattern(mesh, coefficients, tile); });
+    for (Tile& tile : tiles) {
+      const auto find = [&] { find_pattern(mesh, coefficients, tile); };
+      is_rehearsal(runtime) ? find() : submit_on_host(runtime, find);
+    }
   });
   return tiles;
+}
+
+/// A rehearsal runs no task, and the analysis must know which entries are zero.
+void assemble_on_this_thread(const Mesh& mesh, const Coefficients& coefficients, const Tile& tile) {
+  const HostView loads(write(tile.loads));
+  const HostView values(write(tile.values));
+  for (Index row = 0; row < tile.rows.size(); ++row) {
+    assemble_row(row, {loads.span().data()}, {values.span().data()}, static_cast<Index>(tile.rows.begin),
+                 {tile.columns.starts.data()}, {tile.columns.items.data()}, {tile.cells_around.starts.data()},
+                 {tile.cells_around.items.data()}, mesh.corners(), {mesh.cells().data()},
+                 {mesh.points.data()}, {coefficients.unknowns.data()}, {coefficients.fixed.data()},
+                 {coefficients.conductivities.data()}, {coefficients.sources.data()});
+  }
 }
 
 void submit_assembly(Runtime& runtime, const Mesh& mesh, const Coefficients& coefficients,
@@ -69,6 +86,7 @@ void submit_assembly(Runtime& runtime, const Mesh& mesh, const Coefficients& coe
                    read(upload(tile.columns.items)), read(upload(tile.cells_around.starts)),
                    read(upload(tile.cells_around.items)), mesh.corners(), read(cells), read(points),
                    read(unknowns), read(fixed), read(conductivities), read(sources));
+    if (is_rehearsal(runtime)) assemble_on_this_thread(mesh, coefficients, tile);
     tile.cells_around = {};
   }
 }

@@ -31,7 +31,10 @@ def compute(bench: Bench) -> Iterator[Ratio]:
     ours, theirs = bench.medians(
         lambda: multiply(bench)["result"]["gflops"], lambda: gigaflop / peer(bench, "dgemm", *inputs(bench))
     )
-    detail, limit = f"{ours:.1f} against {theirs:.1f} Gflop/s", share_of_peak(bench, 1e9 * ours, len(bench.cores))
+    detail, limit = (
+        f"{ours:.1f} against {theirs:.1f} Gflop/s",
+        share_of_peak(bench, 1e9 * ours, len(bench.cores)),
+    )
     yield Ratio("rate over one dgemm call", ours / theirs, "at least", 0.95, detail, limit)
 
 

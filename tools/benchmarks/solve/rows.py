@@ -26,7 +26,9 @@ def in_turns(repeats: int, *sides: Callable[[], Run]) -> list[Run]:
 
 def speed(name: str, ours: Run, peer: Peer, theirs: Run, target: float, limit: str) -> Ratio:
     detail = f"{ours.seconds:.3g} s against {theirs.seconds:.3g} s by {peer}"
-    return Ratio(f"{name}: speed over {peer.name}", theirs.seconds / ours.seconds, "at least", target, detail, limit)
+    return Ratio(
+        f"{name}: speed over {peer.name}", theirs.seconds / ours.seconds, "at least", target, detail, limit
+    )
 
 
 def memory(name: str, ours: Run, mumps: Run) -> Ratio:

@@ -101,6 +101,12 @@ def test_a_simulated_product_takes_its_flops_over_the_rate(simulate, tmp_path, n
     assert result["predicted_seconds"] == pytest.approx(2 * 6000**3 / (nodes * 20e9 * 0.85), rel=0.13)
 
 
+def test_cores_beside_a_modest_gpu_take_their_part_of_a_product(simulate):
+    """The node's 23 free cores add a third to its GPU, if a block has enough tiles for them to get one."""
+    result = simulate("--platform aziz", "gemm --example 16384")
+    assert result["predicted_seconds"] < 0.9 * 2 * 16384**3 / (0.85 * 1170e9)
+
+
 def test_a_slow_network_takes_the_halos_bytes_over_its_rate(simulate, tmp_path):
     slow = saved(
         tmp_path / "node.json", NODE | {"network": NODE["network"] | {"gigabytes_per_second": 0.001}}

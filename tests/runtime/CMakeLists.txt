@@ -1,4 +1,5 @@
 triga_add_test(runtime_parts_test SOURCES parts_test.cpp sealed_file_test.cpp LIBRARIES Triga::runtime)
+target_compile_definitions(runtime_parts_test PRIVATE CL_TARGET_OPENCL_VERSION=120)
 triga_add_test(runtime_tasks_test SOURCES tasks_test.cpp LIBRARIES Triga::codelets)
 triga_add_ranks_test(runtime_tasks_test 3 "OnAnyRanks.*")
 foreach(failing IN ITEMS AFailedTask ABlockThatThrows)

@@ -60,7 +60,10 @@ def papers(bench: Bench) -> Iterator[Ratio]:
     yield cores_beside_gpus(bench, "cane", "advect --example waves --cells 4096,4096 --steps 500")
     yield cores_beside_gpus(bench, "rzhasgpu", "hydro --example sedov --zones 320 --max-cycles 100")
     serial = "--platform xeon-phi --devices cpu --cpus 1"
-    run = f"mdp --example dense --states {8000 if bench.quick else 80000} --actions 1 --horizon 100"
-    yield gain(
-        bench, "ten nodes over one core, mdp on xeon-phi", run, serial, "--platform xeon-phi --nodes 10"
-    )
+    # The largest case has 8 TB of rows, and so many tasks unless its tiles are huge.
+    for states, rest in [(80_000, "--horizon 100"), (1_000_000, "--horizon 3 --tile-size 1G")][
+        : 1 if bench.quick else 2
+    ]:
+        run = f"mdp --example dense --states {8000 if bench.quick else states} --actions 1 {rest}"
+        name = f"ten nodes over one core, mdp of {states:,} states on xeon-phi"
+        yield gain(bench, name, run, serial, "--platform xeon-phi --nodes 10")

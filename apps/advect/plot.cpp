@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "apps/formats/image.hpp"
-#include "apps/formats/text.hpp"
-#include "runtime/error.hpp"
+#include "apps/formats/result_path.hpp"
 
 namespace triga::advect {
 namespace {
@@ -128,11 +127,8 @@ Image map(const Problem& problem, const Samples& samples) {
 }  // namespace
 
 PlotFile::PlotFile(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
-  ranks.together([&] {
-    if (formats::to_lower(path.extension().string()) != ".png")
-      throw InputError(path.string() + ": a plot is written as .png");
-    if (ranks.rank() == 0) file_.emplace(path);
-  });
+  formats::require_extension(path, {".png"}, "a plot is written as .png");
+  formats::open_on_first_rank(file_, path, ranks);
 }
 
 void PlotFile::write(const Problem& problem, const Snapshot& snapshot) {

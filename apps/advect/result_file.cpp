@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "apps/formats/npz_writer.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/result_path.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {
@@ -61,15 +61,10 @@ void write_areas(formats::NetcdfWriter& file, int variable, const Problem& probl
 
 ResultFile::ResultFile(const std::filesystem::path& path, Ranks& ranks, const Options& options)
     : ranks_(ranks), options_(options) {
-  const std::string extension = formats::to_lower(path.extension().string());
-  is_netcdf_ = extension == ".nc";
-  ranks.together([&] {
-    if (!is_netcdf_ && extension != ".npz")
-      throw InputError(path.string() + ": tracers are written as .npz or .nc");
-    if (!is_netcdf_ && options.snapshot_every)
-      throw InputError(path.string() + ": snapshots need a .nc file");
-    if (ranks.rank() == 0) file_.emplace(path);
-  });
+  is_netcdf_ =
+      formats::require_extension(path, {".npz", ".nc"}, "tracers are written as .npz or .nc") == ".nc";
+  if (!is_netcdf_ && options.snapshot_every) throw InputError(path.string() + ": snapshots need a .nc file");
+  formats::open_on_first_rank(file_, path, ranks);
 }
 
 void ResultFile::prepare(const Problem& problem) {

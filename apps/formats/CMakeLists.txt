@@ -21,6 +21,7 @@ triga_add_library(formats
   npz_writer.cpp
   number_array.cpp
   output_file.cpp
+  result_path.cpp
   text.cpp
   text_converter.cpp
   text_pieces.cpp

@@ -5,9 +5,8 @@
 #include <limits>
 
 #include "apps/formats/image.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/result_path.hpp"
 #include "apps/hydro/exact.hpp"
-#include "runtime/error.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -111,11 +110,8 @@ class Graph {
 }  // namespace
 
 DensityPlot::DensityPlot(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
-  if (formats::to_lower(path.extension().string()) != ".png")
-    throw InputError(path.string() + ": a plot is written as .png");
-  ranks.together([&] {
-    if (ranks.rank() == 0) file_.emplace(path);
-  });
+  formats::require_extension(path, {".png"}, "a plot is written as .png");
+  formats::open_on_first_rank(file_, path, ranks);
 }
 
 void DensityPlot::write(const Snapshot& snapshot) {

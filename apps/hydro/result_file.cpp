@@ -5,8 +5,7 @@
 #include <array>
 
 #include "apps/formats/npz_writer.hpp"
-#include "apps/formats/text.hpp"
-#include "runtime/error.hpp"
+#include "apps/formats/result_path.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -31,13 +30,6 @@ constexpr std::array vtk_fields{Named{"density", Quantity::density}, Named{"pres
                                 Named{"specific_energy", Quantity::specific_energy},
                                 Named{"volume", Quantity::volume},
                                 Named{"velocity", Quantity::node_velocity}};
-
-/// Collective. Only rank 0 gets a file.
-void open(Output& output, const std::filesystem::path& path, Ranks& ranks) {
-  ranks.together([&] {
-    if (ranks.rank() == 0) output.emplace(path);
-  });
-}
 
 template <class Take>
 void for_each_slab(const Snapshot& snapshot, Quantity quantity, Take take) {
@@ -112,21 +104,19 @@ void write_vtu(Output& output, const Snapshot& snapshot) {
 }  // namespace
 
 ResultFile::ResultFile(std::filesystem::path path, Ranks& ranks)
-    : path_(std::move(path)), extension_(formats::to_lower(path_.extension().string())), ranks_(ranks) {
-  const bool has_parts = extension_ == ".pvd" || extension_ == ".pvtu";
-  if (!has_parts && extension_ != ".npz" && extension_ != ".vtu")
-    throw InputError(path_.string() +
-                     ": the result is written as .npz, .vtu, .pvtu, or .pvd for a time series");
+    : path_(std::move(path)), extension_(formats::extension_of(path_)), ranks_(ranks) {
+  formats::require_extension(path_, {".npz", ".vtu", ".pvtu", ".pvd"},
+                             "the result is written as .npz, .vtu, .pvtu, or .pvd for a time series");
   Output trial;
-  open(trial, path_, ranks_);
-  if (has_parts) open(trial, next_part(), ranks_);
+  formats::open_on_first_rank(trial, path_, ranks_);
+  if (extension_ == ".pvd" || extension_ == ".pvtu") formats::open_on_first_rank(trial, next_part(), ranks_);
 }
 
 void ResultFile::write(const Snapshot& snapshot) {
   const bool is_series = extension_ == ".pvd";
   if (is_series ? !steps_.empty() && steps_.back().time == snapshot.time : !snapshot.is_last) return;
   Output output;
-  open(output, path_, ranks_);
+  formats::open_on_first_rank(output, path_, ranks_);
   ranks_.together([&] {
     if (extension_ == ".npz") return write_npz(output, snapshot);
     if (extension_ == ".vtu") return write_vtu(output, snapshot);
@@ -143,7 +133,7 @@ std::filesystem::path ResultFile::next_part() const {
 
 std::string ResultFile::write_part(const Snapshot& snapshot) {
   Output part;
-  open(part, next_part(), ranks_);
+  formats::open_on_first_rank(part, next_part(), ranks_);
   write_vtu(part, snapshot);
   return next_part().filename().string();
 }

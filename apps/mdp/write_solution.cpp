@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "apps/formats/csv_writer.hpp"
 #include "apps/formats/npz_writer.hpp"
-#include "runtime/error.hpp"
+#include "apps/formats/result_path.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -75,15 +72,9 @@ void write_table(formats::OutputFile& file, const Whole& whole, const ModelInfo&
 }  // namespace
 
 SolutionFile::SolutionFile(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
-  std::string extension = path.extension();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  is_table_ = extension == ".csv";
-  ranks.together([&] {
-    if (!is_table_ && extension != ".npz")
-      throw InputError(path.string() + ": a solution is written as .npz or .csv");
-    if (ranks.rank() == 0) file_.emplace(path);
-  });
+  is_table_ =
+      formats::require_extension(path, {".npz", ".csv"}, "a solution is written as .npz or .csv") == ".csv";
+  formats::open_on_first_rank(file_, path, ranks);
 }
 
 void SolutionFile::write(const Solution& solution, const ModelInfo& info, bool per_step) {

@@ -11,6 +11,8 @@ triga_add_library(solve
   analysis/graph.cpp
   analysis/matching.cpp
   analysis/ordering.cpp
+  analysis/ordering_choice.cpp
+  analysis/pivots.cpp
   analysis/scaling.cpp
   analysis/separators.cpp
   analysis/singletons.cpp

@@ -4,42 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <string>
 
-#include "apps/solve/analysis/matching.hpp"
-#include "apps/solve/analysis/ordering.hpp"
-#include "apps/solve/analysis/separators.hpp"
+#include "apps/solve/analysis/ordering_choice.hpp"
+#include "apps/solve/analysis/pivots.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::solve {
 namespace {
-
-/// The block that is to be eliminated, and its unknowns' numbers in the whole.
-class Interior {
- public:
-  Interior(const SparseMatrix& whole, std::span<const Index> left_out)
-      : unknowns(identity(whole.size)), whole_(whole) {
-    if (left_out.empty()) return;
-    for (const Index unknown : left_out) unknowns[unknown] = -1;
-    std::erase(unknowns, -1);
-    block_ = submatrix(whole, unknowns);
-  }
-
-  [[nodiscard]] const SparseMatrix& matrix() const { return block_ ? *block_ : whole_; }
-
-  [[noreturn]] void refuse(const char* axis, Index index, const char* cause) const {
-    throw SingularMatrix(fmt::format("the {} is singular: {} {} {}", block_ ? "interior block" : "matrix",
-                                     axis, unknowns[index] + 1, cause));
-  }
-
-  std::vector<Index> unknowns;
-
- private:
-  const SparseMatrix& whole_;
-  std::optional<SparseMatrix> block_;
-};
 
 void refuse_empty_lines(const Interior& interior) {
   const SparseMatrix& matrix = interior.matrix();
@@ -104,143 +77,6 @@ Method choose_method(const SparseMatrix& whole, const Interior& interior, Method
   return row < 0 ? Method::cholesky : Method::ldlt;
 }
 
-/// Scaled entries are at most about 1, so a diagonal entry of this size is a likely pivot.
-constexpr double strong = 0.05;
-
-bool has_strong_diagonal(const SparseMatrix& matrix, const Scaling& scaling) {
-  const std::vector<double> diagonal = diagonal_of(matrix);
-  for (Index row = 0; row < matrix.size; ++row) {
-    if (std::abs(scaling.rows[row] * diagonal[row] * scaling.columns[row]) < strong) return false;
-  }
-  return true;
-}
-
-/// Where the pivots are likely to be. An empty list changes nothing.
-struct Pivots {
-  Scaling scaling;
-  std::vector<Index> column_of_row;
-  std::vector<Index> partners;
-};
-
-Pivots find_pivots(const Interior& interior, Method method) {
-  const SparseMatrix& matrix = interior.matrix();
-  if (method == Method::cholesky) return {scale_by_diagonal(matrix)};
-  const bool symmetric = method == Method::ldlt;
-  if (std::ranges::count(diagonal_of(matrix), 0) == 0) {
-    Scaling scaling = equilibrate(matrix, no_scaling(matrix.size), symmetric);
-    if (has_strong_diagonal(matrix, scaling)) return {std::move(scaling)};
-  }
-  Matching matching = match(matrix, symmetric);
-  if (matching.unmatched_row >= 0)
-    interior.refuse("row", matching.unmatched_row, "is among rows whose entries lie in too few columns");
-  if (has_strong_diagonal(matrix, matching.scaling)) return {std::move(matching.scaling)};
-  if (!symmetric) return {std::move(matching.scaling), std::move(matching.columns)};
-  std::vector<Index> partners = pair_up(matrix, matching, strong / 4);
-  return {.scaling = std::move(matching.scaling), .partners = std::move(partners)};
-}
-
-/// The same in the numbers of the whole matrix. Schur unknowns are scaled so as not to outweigh any pivot.
-Pivots in_whole(const SparseMatrix& whole, const Interior& interior, const Pivots& inner) {
-  const auto& unknowns = interior.unknowns;
-  Pivots all{{std::vector(whole.size, 0.0), std::vector(whole.size, 0.0)},
-             identity(whole.size),
-             std::vector<Index>(inner.partners.empty() ? 0 : whole.size, -1)};
-  for (Index index = 0; index < std::ssize(unknowns); ++index) {
-    const Index unknown = unknowns[index];
-    all.scaling.rows[unknown] = inner.scaling.rows[index];
-    all.scaling.columns[unknown] = inner.scaling.columns[index];
-    if (!inner.column_of_row.empty()) all.column_of_row[unknown] = unknowns[inner.column_of_row[index]];
-    if (!inner.partners.empty() && inner.partners[index] >= 0)
-      all.partners[unknown] = unknowns[inner.partners[index]];
-  }
-  if (std::ssize(unknowns) == whole.size) return all;
-  std::vector<double> in_row(whole.size);
-  std::vector<double> in_column(whole.size);
-  for (Index row = 0; row < whole.size; ++row) {
-    for (std::int64_t at = whole.row_starts[row]; at < whole.row_starts[row + 1]; ++at) {
-      const Index column = whole.columns[at];
-      in_row[row] = std::max(in_row[row], std::abs(whole.values[at]) * all.scaling.columns[column]);
-      in_column[column] = std::max(in_column[column], std::abs(whole.values[at]) * all.scaling.rows[row]);
-    }
-  }
-  const auto inverse = [](double largest) { return largest > 0 ? power_of_two(-std::log2(largest)) : 1; };
-  for (Index unknown = 0; unknown < whole.size; ++unknown) {
-    if (all.scaling.rows[unknown] != 0) continue;
-    all.scaling.rows[unknown] = inverse(in_row[unknown]);
-    all.scaling.columns[unknown] = inverse(in_column[unknown]);
-  }
-  return all;
-}
-
-/// The graph to order, and which of its vertices stay together or come last.
-struct Orderer {
-  const Graph& graph;
-  std::span<const Index> partners, interior, schur_unknowns;
-
-  [[nodiscard]] EliminationTree tree(const Crew& crew, Ordering ordering) const {
-    const auto order_of = [&](const Graph& used, std::span<const Index> vertices) {
-      if (ordering != Ordering::amd)
-        return order_by_dissection(crew, used, vertices, ordering != Ordering::metis);
-      SubgraphCutter cutter(used);
-      return order_by_degree(used, cutter, vertices);
-    };
-    std::vector<Index> mates(partners.begin(), partners.end());
-    if (mates.empty() && ordering != Ordering::amd) {
-      mates = find_twins(graph, interior);
-      if (std::ranges::count(mates, -1) > 0.6 * graph.size()) mates.clear();
-    }
-    std::vector<Index> order = mates.empty() ? order_of(graph, interior) : order_in_groups(mates, order_of);
-    order.insert(order.end(), schur_unknowns.begin(), schur_unknowns.end());
-    return elimination_tree(graph, order, static_cast<Index>(interior.size()));
-  }
-
-  /// Treats each vertex and its earlier mate as one.
-  template <class OrderOf>
-  [[nodiscard]] std::vector<Index> order_in_groups(std::span<const Index> mates, OrderOf order_of) const {
-    std::vector<Index> group_of(graph.size());
-    Index count = 0;
-    for (Index vertex = 0; vertex < graph.size(); ++vertex)
-      group_of[vertex] = mates[vertex] >= 0 && mates[vertex] < vertex ? group_of[mates[vertex]] : count++;
-    const Lists<Index> members = members_of_groups(group_of, count);
-    std::vector<Index> groups;
-    for (const Index vertex : interior) {
-      if (members[group_of[vertex]][0] == vertex) groups.push_back(group_of[vertex]);
-    }
-    std::vector<Index> order;
-    for (const Index group : order_of(quotient(graph, group_of, members), groups))
-      order.insert(order.end(), members[group].begin(), members[group].end());
-    return order;
-  }
-};
-
-/// Dissection pays once the factorisation takes this many flops for each edge of the graph.
-constexpr double flops_per_edge_for_dissection = 4000;
-
-/// Whether the graph is like a mesh with large separators, so that trying minimum degree would be wasted
-/// time.
-bool is_large_mesh(const Graph& graph) {
-  constexpr Index few_vertices = 5000;
-  if (graph.size() < few_vertices || graph.items.empty()) return false;
-  const auto edges = static_cast<double>(graph.items.size());
-  for (Index vertex = 0; vertex < graph.size(); ++vertex) {
-    if (graph[vertex].size() > 4 * edges / graph.size()) return false;
-  }
-  const double width = widest_level(graph);
-  return width < graph.size() / 8.0 && 10 * std::pow(width, 3) > flops_per_edge_for_dissection * edges;
-}
-
-std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Graph& graph,
-                                                  const Orderer& orderer, Ordering wanted, Method method) {
-  if (wanted != Ordering::automatic) return {wanted, orderer.tree(crew, wanted)};
-  EliminationTree by_degree = orderer.tree(crew, Ordering::amd);
-  const double flops = by_degree.flops() * (method == Method::lu ? 2 : 1);
-  if (flops > 4 * flops_per_edge_for_dissection * graph.items.size() + 1e8) {
-    EliminationTree dissected = orderer.tree(crew, Ordering::dissection);
-    if (dissected.flops() < by_degree.flops()) return {Ordering::dissection, std::move(dissected)};
-  }
-  return {Ordering::amd, std::move(by_degree)};
-}
-
 }  // namespace
 
 std::uint64_t hash_of_pattern(const SparseMatrix& matrix) {
@@ -275,7 +111,7 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
   Analysis analysis{.method = choose_method(matrix, interior, options.method),
                     .interior = interior.matrix().size,
                     .pattern = hash_of_pattern(matrix)};
-  Pivots pivots = in_whole(matrix, interior, find_pivots(interior, analysis.method));
+  Pivots pivots = find_pivots(matrix, interior, analysis.method);
   analysis.scaling = std::move(pivots.scaling);
   const double matched = watch.seconds();
 
@@ -289,8 +125,8 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
   // Without its singletons a network's degrees can be as even as a mesh's, but a mesh keeps its diagonal.
   const bool is_network = !analysis.singletons.empty() && !std::ranges::is_sorted(pivots.column_of_row);
   const bool skips_amd = options.ordering == Ordering::automatic && !is_network && is_large_mesh(graph);
-  const auto [ordering, columns] = choose_order(
-      crew, graph, orderer, skips_amd ? Ordering::dissection : options.ordering, analysis.method);
+  const auto [ordering, columns] =
+      choose_order(crew, orderer, skips_amd ? Ordering::dissection : options.ordering, analysis.method);
   analysis.ordering = ordering;
   const double ordered = watch.seconds();
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "apps/solve/analysis/graph.hpp"
+#include "apps/solve/options.hpp"
+
+namespace triga::solve {
+
+/// The block that is to be eliminated, and its unknowns' numbers in the whole.
+class Interior {
+ public:
+  Interior(const SparseMatrix& whole, std::span<const Index> left_out)
+      : unknowns(identity(whole.size)), whole_(whole) {
+    if (left_out.empty()) return;
+    for (const Index unknown : left_out) unknowns[unknown] = -1;
+    std::erase(unknowns, -1);
+    block_ = submatrix(whole, unknowns);
+  }
+
+  [[nodiscard]] const SparseMatrix& matrix() const { return block_ ? *block_ : whole_; }
+
+  [[noreturn]] void refuse(const char* axis, Index index, const char* cause) const {
+    throw SingularMatrix(fmt::format("the {} is singular: {} {} {}", block_ ? "interior block" : "matrix",
+                                     axis, unknowns[index] + 1, cause));
+  }
+
+  std::vector<Index> unknowns;
+
+ private:
+  const SparseMatrix& whole_;
+  std::optional<SparseMatrix> block_;
+};
+
+}  // namespace triga::solve

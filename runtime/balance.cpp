@@ -7,6 +7,7 @@
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/messages.hpp"
+#include "runtime/index_range.hpp"
 #include "runtime/log.hpp"
 
 namespace triga {
@@ -45,7 +46,7 @@ std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes,
     return std::nullopt;
 
   const std::int64_t largest = runtime.tile_bytes(std::int64_t{1} << 60);
-  const std::int64_t fewest = std::max<std::int64_t>(1, (bytes + largest - 1) / largest);
+  const std::int64_t fewest = std::max<std::int64_t>(1, divide_up(bytes, largest));
   std::int64_t best = fewest;
   double best_seconds = std::numeric_limits<double>::infinity();
   for (std::int64_t tiles = fewest; tiles <= most_tiles && bytes / tiles >= smallest_tile;
@@ -56,7 +57,7 @@ std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes,
     const double end = detail::deal_tasks(seconds, tiles, counts);
     if (end * least_gain < best_seconds) std::tie(best, best_seconds) = std::pair(tiles, end);
   }
-  return std::clamp((bytes + best - 1) / best, std::min(smallest_tile, largest), largest);
+  return std::clamp(divide_up(bytes, best), std::min(smallest_tile, largest), largest);
 }
 
 double modelled_span(Runtime& runtime, const TypicalTask& task, double items, std::int64_t count) {

@@ -59,8 +59,8 @@ void Tiling::cut(std::int64_t end) {
 void Tiling::cut_evenly(std::int64_t indices) {
   const std::int64_t largest = std::max<std::int64_t>(1, indices / block_size_);
   std::int64_t blocks = blocks_in(share_.end - uncut());
-  for (std::int64_t tiles = (blocks + largest - 1) / largest; tiles > 0; --tiles) {
-    const std::int64_t taken = (blocks + tiles - 1) / tiles;
+  for (std::int64_t tiles = divide_up(blocks, largest); tiles > 0; --tiles) {
+    const std::int64_t taken = divide_up(blocks, tiles);
     cut(std::min(share_.end, uncut() + taken * block_size_));
     blocks -= taken;
   }

@@ -41,7 +41,7 @@ std::vector<double> Basis::project(const Vector& x) const {
   for (int first = 0; first < size_; first += panel_width) {
     const int columns = std::min(panel_width, size_ - first);
     for (std::size_t i = 0; i < x.tile_count(); ++i) {
-      const std::int64_t blocks = (x[i].size() + block_size - 1) / block_size;
+      const std::int64_t blocks = divide_up(x[i].size(), block_size);
       parts.push_back({first, columns, runtime.allocate<double>(blocks * columns)});
       runtime.submit(dense::basis_project, write(parts.back().partials),
                      read(panels_[first / panel_width][i]), size_of(x[i]), columns, read(x[i]), block_size);

@@ -13,12 +13,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
-double largest(std::span<const double> vector) {
-  double found = 0;
-  for (const double value : vector) found = std::isnan(value) ? infinity : std::max(found, std::abs(value));
-  return found;
-}
-
 struct Errors {
   double normwise = infinity;
   /// The worst row's residual over the sum of its terms' magnitudes (Oettli and Prager, Numer. Math. 6,
@@ -28,7 +22,7 @@ struct Errors {
 
 Errors find_residual(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b,
                      std::span<double> residual) {
-  const double x_norm = largest(x);
+  const double x_norm = largest_magnitude(x);
   if (x_norm == infinity) return {};
   long double norm = 0;
   double rowwise = 0;
@@ -47,11 +41,17 @@ Errors find_residual(const SparseMatrix& matrix, std::span<const double> x, std:
     if (terms > 1000 * epsilon * row_norm * x_norm)
       rowwise = std::max(rowwise, std::abs(residual[row]) / terms);
   }
-  const double missed = largest(residual);
-  return {missed == 0 ? 0 : static_cast<double>(missed / (norm * x_norm + largest(b))), rowwise};
+  const double missed = largest_magnitude(residual);
+  return {missed == 0 ? 0 : static_cast<double>(missed / (norm * x_norm + largest_magnitude(b))), rowwise};
 }
 
 }  // namespace
+
+double largest_magnitude(std::span<const double> vector) {
+  double found = 0;
+  for (const double value : vector) found = std::isnan(value) ? infinity : std::max(found, std::abs(value));
+  return found;
+}
 
 double backward_error(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b) {
   std::vector<double> residual(matrix.size);
@@ -113,7 +113,7 @@ std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Sca
   std::vector<double> x;
   const auto unscale = [&](std::span<const double> solution) {
     std::ranges::transform(solution, scaling.columns, direction.begin(), std::divides());
-    return largest(direction);
+    return largest_magnitude(direction);
   };
   double size = 1;
   double growth = 0;
@@ -125,7 +125,7 @@ std::optional<Index> find_dependent_column(const SparseMatrix& matrix, const Sca
   }
   const auto weakest = static_cast<Index>(std::ranges::max_element(direction, {},
                                                                    [](double entry) {
-                                                                     return largest({&entry, 1});
+                                                                     return largest_magnitude({&entry, 1});
                                                                    }) -
                                           direction.begin());
   if (size == infinity) return weakest;

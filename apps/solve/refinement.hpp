@@ -12,6 +12,9 @@ namespace triga::solve {
 /// Replaces right-hand sides by approximate solutions.
 using Inverse = std::function<void(std::span<double>)>;
 
+/// Infinite if any entry is not a number.
+double largest_magnitude(std::span<const double> vector);
+
 /// |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst of the vectors. The sums are taken in
 /// extended precision. It is infinite if x is not finite.
 double backward_error(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b);

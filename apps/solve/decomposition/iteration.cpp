@@ -12,16 +12,6 @@
 namespace triga::solve::decomposition {
 namespace {
 
-/// Infinite if any entry is not a number.
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) {
-    largest =
-        std::isnan(value) ? std::numeric_limits<double>::infinity() : std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
 double length_of(std::span<const double> values) {
   const double largest = largest_magnitude(values);
   if (largest == 0 || std::isinf(largest)) return largest;

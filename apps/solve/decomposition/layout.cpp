@@ -29,7 +29,7 @@ Layout::Layout(Runtime& runtime, int subdomains, std::span<const Index> subdomai
   own_subdomains_ = dealing.share();
   std::vector<std::int64_t> blocks(subdomains);
   for (const Index subdomain : subdomain_of_item) ++blocks[subdomain];
-  for (std::int64_t& count : blocks) count = (count + block - 1) / block;
+  for (std::int64_t& count : blocks) count = divide_up(count, block);
 
   // A tiling gives all ranks equal shares.
   std::int64_t share = block;

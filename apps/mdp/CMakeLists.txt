@@ -7,6 +7,7 @@ triga_add_library(mdp
   examples.cpp
   exercise.cpp
   finite_horizon.cpp
+  gathering.cpp
   graph/choice_graph.cpp
   graph/end_components.cpp
   graph/qualitative.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apps/mdp/gathering.hpp"
 #include "codelets/dense/vector.hpp"
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/reshape.hpp"
@@ -23,41 +24,6 @@ std::int64_t allowance_for_copies(const Model& model, const Runtime& runtime) {
   const std::int64_t share = model.summary.bytes / runtime.ranks().count();
   const std::int64_t allowance = share / 10 + small_change_bytes;
   return model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget() ? allowance : 0;
-}
-
-void renumber_successors(Runtime& runtime, Model& model, const std::vector<std::int32_t>& numbers) {
-  for (Tile& tile : model.tiles) {
-    const auto old = std::exchange(tile.successor, runtime.allocate<std::int32_t>(tile.successor.size()));
-    std::ranges::transform(HostView(read(old)), HostView(write(tile.successor)).begin(),
-                           [&](std::int32_t state) { return numbers[static_cast<std::size_t>(state)]; });
-  }
-}
-
-/// Plans to gather only the values that this rank's rows read, and renumbers their successors to match.
-std::shared_ptr<const GatherPlan> plan_gathering(Runtime& runtime, Model& model) {
-  if (model.dense_actions > 0 || runtime.ranks().count() == 1)
-    return std::make_shared<GatherPlan>(runtime, model.tiling);
-  std::vector<bool> needed(static_cast<std::size_t>(model.states()));
-  for (const Tile& tile : model.tiles) {
-    for (const std::int32_t successor : HostView(read(tile.successor)))
-      needed[static_cast<std::size_t>(successor)] = true;
-  }
-  auto plan = std::make_shared<GatherPlan>(runtime, model.tiling, std::move(needed));
-  if (plan->size() == model.states()) return plan;
-
-  renumber_successors(runtime, model, plan->positions());
-  return plan;
-}
-
-/// Undoes what `plan_gathering` did to the model.
-void restore_successors(Runtime& runtime, Model& model, const GatherPlan& plan) {
-  if (plan.size() == model.states()) return;
-  std::vector<std::int32_t> states;
-  const auto positions = plan.positions();
-  for (std::int32_t state = 0; state < model.states(); ++state) {
-    if (positions[static_cast<std::size_t>(state)] >= 0) states.push_back(state);
-  }
-  renumber_successors(runtime, model, states);
 }
 
 double work_of(const Tile& tile) {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "apps/mdp/summarise.hpp"
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 #include "runtime/balance.hpp"
@@ -49,22 +50,6 @@ double sum_of(std::span<const double> row) {
     for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += row[lane];
   }
   return std::accumulate(row.begin(), row.end(), std::accumulate(sums.begin(), sums.end(), 0.0));
-}
-
-void merge(ModelSummary& all, const ModelSummary& part) {
-  all.choices += part.choices;
-  all.transitions += part.transitions;
-  all.bytes += part.bytes;
-  all.longest_row = std::max(all.longest_row, part.longest_row);
-  all.least_row_sum = std::min(all.least_row_sum, part.least_row_sum);
-  all.greatest_row_sum = std::max(all.greatest_row_sum, part.greatest_row_sum);
-  all.least_reward = std::min(all.least_reward, part.least_reward);
-  all.greatest_reward = std::max(all.greatest_reward, part.greatest_reward);
-  all.highest_reward_size = std::max(all.highest_reward_size, part.highest_reward_size);
-  all.lowest_reward_size = std::max(all.lowest_reward_size, part.lowest_reward_size);
-  all.first_plus_infinity = std::min(all.first_plus_infinity, part.first_plus_infinity);
-  all.first_minus_infinity = std::min(all.first_minus_infinity, part.first_minus_infinity);
-  all.first_without_choice = std::min(all.first_without_choice, part.first_without_choice);
 }
 
 }  // namespace
@@ -132,7 +117,8 @@ void ModelBuilder::add_choice(std::int64_t state, const Choice& choice) {
     model_.choice_names.names.assign(static_cast<std::size_t>(model_.summary.choices), unnamed);
   }
   if (has_names_) model_.choice_names.names.push_back(choice.name);
-  summarise_row(std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0),
+  summarise_row(model_.summary,
+                std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0),
                 std::ssize(choice.successors), choice.reward);
 }
 
@@ -151,7 +137,8 @@ void ModelBuilder::open_state(std::int64_t state) {
 
 void ModelBuilder::close_state() {
   if (first_choice_.empty()) return;
-  summarise_state(state_, std::span(reward_).subspan(static_cast<std::size_t>(first_choice_.back())));
+  summarise_state(model_.summary, state_,
+                  std::span(reward_).subspan(static_cast<std::size_t>(first_choice_.back())));
 }
 
 void ModelBuilder::close_tile() {
@@ -228,9 +215,9 @@ void ModelBuilder::set_rewards(std::span<const double> rewards) {
         sums[row] = sum_of(probability.span().subspan(row * length, length));
     }
     for (std::size_t row = 0; row < rows; ++row) {
-      summarise_row(sums[row], model_.states(), rewards[row]);
+      summarise_row(model_.summary, sums[row], model_.states(), rewards[row]);
       if (row % actions == 0)
-        summarise_state(states.begin + static_cast<std::int64_t>(row / actions),
+        summarise_state(model_.summary, states.begin + static_cast<std::int64_t>(row / actions),
                         rewards.subspan(row, actions));
     }
     model_.tiles[tile].reward = runtime_.upload(rewards.first(rows));
@@ -248,40 +235,11 @@ void ModelBuilder::imagine_rows() {
   for (Tile& tile : model_.tiles) {
     const HostView probability(write(tile.probability));
     tile.reward = runtime_.upload<double>(std::vector<double>(tile.probability.size() / model_.states()));
-    for (std::int64_t row = 0; row < tile.reward.size(); ++row) summarise_row(1, model_.states(), 1);
+    for (std::int64_t row = 0; row < tile.reward.size(); ++row)
+      summarise_row(model_.summary, 1, model_.states(), 1);
     model_.summary.bytes += tile.probability.bytes() + tile.reward.bytes();
   }
   model_.summary.highest_reward_size = 1;
-}
-
-void ModelBuilder::summarise_row(double sum, std::int64_t length, double reward) {
-  ModelSummary& summary = model_.summary;
-  ++summary.choices;
-  summary.transitions += length;
-  summary.longest_row = std::max(summary.longest_row, length);
-  if (std::isinf(reward)) return;
-  summary.least_row_sum = std::min(summary.least_row_sum, sum);
-  summary.greatest_row_sum = std::max(summary.greatest_row_sum, sum);
-}
-
-void ModelBuilder::summarise_state(std::int64_t state, std::span<const double> rewards) {
-  ModelSummary own;
-  for (const double reward : rewards) {
-    if (std::isnan(reward)) throw InputError(fmt::format("state {}: a reward is not a number", state));
-    if (std::isinf(reward)) {
-      (reward > 0 ? own.first_plus_infinity : own.first_minus_infinity) = state;
-    } else {
-      own.least_reward = std::min(own.least_reward, reward);
-      own.greatest_reward = std::max(own.greatest_reward, reward);
-    }
-  }
-  if (own.least_reward > own.greatest_reward) {
-    own.first_without_choice = state;
-  } else {
-    own.highest_reward_size = std::abs(own.greatest_reward);
-    own.lowest_reward_size = std::abs(own.least_reward);
-  }
-  merge(model_.summary, own);
 }
 
 Model ModelBuilder::finish(ModelInfo info) {

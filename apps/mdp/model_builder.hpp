@@ -34,8 +34,6 @@ class ModelBuilder final : public ModelSink {
   void close_state();
   void close_tile();
   void copy_rows(const DenseBlock& block, std::size_t tile, IndexRange states);
-  void summarise_state(std::int64_t state, std::span<const double> rewards);
-  void summarise_row(double sum, std::int64_t length, double reward);
 
   Runtime& runtime_;
   Model model_;

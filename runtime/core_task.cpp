@@ -15,18 +15,11 @@ namespace {
 void run_here(Runtime& runtime, const HostWork& work, std::span<const Operand> operands) {
   if (runtime.engine()->graph)
     throw InputError("this solver can be rehearsed only with a CPU among its devices");
-  Activity& activity = runtime.engine()->activity;
   std::vector<Argument> arguments;
   for (const Operand& operand : operands) operand.storage->handle();
-  activity.begin();
-  for (const Operand& operand : operands) {
-    starpu_data_handle_t handle = operand.storage->handle();
-    starpu_data_acquire(handle, starpu_mode(operand.mode));
+  for (const Operand& operand : operands)
     arguments.emplace_back(operand.argument).bits =
-        reinterpret_cast<std::uintptr_t>(starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM));
-    if (operand.mode != Access::read) operand.storage->mark_written();
-  }
-  activity.end();
+        reinterpret_cast<std::uintptr_t>(acquire(*operand.storage, operand.mode));
   run_host_work(runtime, [&] { work({1, arguments}); });
   for (const Operand& operand : operands) starpu_data_release(operand.storage->handle());
 }

@@ -117,6 +117,19 @@ void Storage::forget_copies() {
     starpu_mpi_cache_flush(engine_->ranks->communicators()->tasks, handle_);
 }
 
+void* acquire(Storage& storage, Access mode) {
+  starpu_data_handle_t handle = storage.handle();
+  // A fresh buffer needs no worker, so they may sleep on while a file is read.
+  const bool is_fresh = !storage.has_content();
+  if (!is_fresh) storage.engine().activity.begin();
+  starpu_data_acquire(handle, starpu_mode(mode));
+  if (!is_fresh) storage.engine().activity.end();
+  void* address = starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
+  if (is_fresh) prefer_huge_pages(address, static_cast<std::size_t>(storage.bytes()));
+  if (mode != Access::read) storage.mark_written();
+  return address;
+}
+
 HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_(std::move(storage)) {
   if (!storage_) throw Error("a buffer that was never allocated cannot be viewed");
   Engine& engine = storage_->engine();
@@ -124,8 +137,8 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
     throw Error(fmt::format("a buffer of rank {} cannot be viewed on rank {}", storage_->owner(),
                             engine.ranks->rank()));
   }
-  const bool is_fresh = !storage_->has_content();
-  if (is_fresh && mode != Access::write) throw Error("a buffer that was never written cannot be read");
+  if (!storage_->has_content() && mode != Access::write)
+    throw Error("a buffer that was never written cannot be read");
   if (storage_->is_evictable() && storage_->bytes() > engine.placement.memory / 2) {
     throw InputError(
         fmt::format("a memory budget of {} is too small for a tile of {}; give at least twice that",
@@ -140,17 +153,9 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
     if (mode != Access::read) storage_->mark_written();
     return;
   }
-  starpu_data_handle_t handle = storage_->handle();
-  // A fresh buffer needs no worker, so they may sleep on while a file is read.
-  if (!is_fresh) engine.activity.begin();
-  starpu_data_acquire(handle, starpu_mode(mode));
-  if (!is_fresh) engine.activity.end();
-  address_ = starpu_data_handle_to_pointer(handle, STARPU_MAIN_RAM);
-  if (is_fresh) prefer_huge_pages(address_, static_cast<std::size_t>(storage_->bytes()));
-  if (mode != Access::read) storage_->mark_written();
-
+  address_ = acquire(*storage_, mode);
   if (engine.ranks->count() == 1 && engine.ranks->has_failed()) {
-    starpu_data_release(handle);
+    starpu_data_release(storage_->handle());
     engine.ranks->check();
   }
 }

@@ -89,4 +89,7 @@ class Storage {
   std::int64_t reads_ = 0;
 };
 
+/// Waits for the tasks on a buffer, and holds it in main memory until `starpu_data_release`.
+void* acquire(Storage& storage, Access mode);
+
 }  // namespace triga::detail

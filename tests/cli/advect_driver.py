@@ -1,26 +1,14 @@
 """Runs `triga advect`, and reads and writes its files."""
 
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from driver import Triga
 from mpdata import Field
-
-DATA = Path(os.environ.get("TRIGA_DATA_DIR", Path(__file__).resolve().parents[3] / "shared/data"))
-
-
-def published(relative: str) -> Path:
-    """A file that is not ours to ship."""
-    path = (DATA / relative).resolve()
-    if not path.exists():
-        pytest.skip(f"{path} is absent")
-    return path
 
 
 def advect(triga: Triga, *arguments: object, **how: object) -> tuple[dict[str, Field], dict]:

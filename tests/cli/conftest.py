@@ -5,9 +5,8 @@ import pytest
 
 pytest.register_assert_rewrite("driver")
 
-from driver import Triga  # noqa: E402 (its assertions are rewritten only if it is imported after)
-
-ROOT = Path(__file__).resolve().parents[2]
+# Its assertions are rewritten only if it is imported after that.
+from driver import ROOT, Triga, published_path  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +20,4 @@ def triga(tmp_path_factory):
 @pytest.fixture(scope="session")
 def published():
     """The folder of public models, which are not ours to ship."""
-    folder = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data")) / "mdp"
-    if not folder.is_dir():
-        pytest.skip(f"{folder} is absent")
-    return folder
+    return published_path("mdp")

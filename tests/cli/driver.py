@@ -5,12 +5,25 @@ import json
 import os
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data"))
 
 # Only there to turn a hang into a failure.
 PATIENCE_SECONDS = 180
 FOREST = ("mdp", "--example", "forest", "--states", 100, "--discount", 0.9)
+
+
+def published_path(relative):
+    """A file or folder that is not ours to ship; without it the test skips."""
+    path = (DATA / relative).resolve()
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    return path
 
 
 def strict_json(text):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import mpdata
-from advect_driver import advect, psi_after, published
+from advect_driver import advect, psi_after
+from driver import published_path
 from mpdata import Problem, Scheme, noise
 
 PLAIN_SCHEMES = [
@@ -32,7 +33,7 @@ def label(value):
 @pytest.mark.parametrize("scheme", PLAIN_SCHEMES, ids=label)
 @pytest.mark.parametrize("shape", [(37, 53), (11, 7, 13)], ids=str)
 def test_it_agrees_with_the_independent_oracle(triga, tmp_path, shape, scheme):
-    oracle = runpy.run_path(str(published("../reference/mpdata.py")))["advance"]
+    oracle = runpy.run_path(str(published_path("../reference/mpdata.py")))["advance"]
     problem = noise(shape, signed=scheme.infinite_gauge)
     psi = psi_after(
         triga, *problem.save(tmp_path / "in.npz"), "--steps", 7, *scheme.flags(), "--tile-size", "8K"

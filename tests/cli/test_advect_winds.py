@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from advect_driver import advect, dump, psi_after, published, read_netcdf, refusal, write_netcdf
+from advect_driver import advect, dump, psi_after, read_netcdf, refusal, write_netcdf
+from driver import published_path
 
 RADIUS = 6_371_000
 LAT, LON = np.arange(-90.0, 91, 5), np.arange(0.0, 360, 5)
@@ -222,7 +223,7 @@ def test_a_plane_in_kilometres_moves_a_cell_a_step_at_courant_number_one(triga, 
 
 
 def test_the_published_winds_run_at_the_step_that_the_refusal_names_and_no_longer(triga):
-    files = [word for name in "uv" for word in ("--wind", published(f"advect/{name}wnd_mean.nc"))]
+    files = [word for name in "uv" for word in ("--wind", published_path(f"advect/{name}wnd_mean.nc"))]
     run = (*files, "--release", "35,140,1500", "--steps", 24)
     longest = float(re.search(r"--dt ([\d.]+)", refusal(triga, *run, "--dt", 7200, "--steady"))[1])
     assert longest == pytest.approx(2832, rel=0.1)

@@ -1,16 +1,13 @@
 """Domain decomposition, through `triga solve` and `triga poisson`."""
 
 import gzip
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import matrices
-from driver import PATIENCE_SECONDS
+from driver import PATIENCE_SECONDS, published_path
 
-ROOT = Path(__file__).resolve().parents[2]
 SQUARE = ("poisson", "--dimension", 2, "--source", 1, "--box")
 
 
@@ -189,9 +186,7 @@ def test_dirichlet_neumann_converges_whatever_the_mesh_size_if_it_is_relaxed(tri
 
 
 def read_published(name):
-    path = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data")) / f"matrices/{name}.mtx.gz"
-    if not path.is_file():
-        pytest.skip(f"{path} is absent")
+    path = published_path(f"matrices/{name}.mtx.gz")
     with gzip.open(path, "rt") as file:
         is_symmetric = "symmetric" in file.readline()
         entries = np.loadtxt(file, comments="%")[1:]

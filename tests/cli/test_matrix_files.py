@@ -1,13 +1,12 @@
 """The matrix formats, through `triga convert`."""
 
 import gzip
-import os
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
 
+from driver import published_path
 from matrices import CPU, array_text, assert_product, assert_same_bits, coordinate_text, load, random, save
 
 PLAIN = "%%MatrixMarket matrix coordinate real general\n% note\n2 3 3\n1 1 1.5\n2 3 -4\n1 2 0.25\n"
@@ -34,10 +33,7 @@ def read(triga, folder, content, *flags, **how):
 
 @pytest.fixture
 def published():
-    folder = Path(os.environ.get("TRIGA_DATA_DIR", Path(__file__).resolve().parents[3] / "shared/data"))
-    if not (folder / "matrices").is_dir():
-        pytest.skip(f"{folder / 'matrices'} is absent")
-    return folder / "matrices"
+    return published_path("matrices")
 
 
 @pytest.mark.parametrize("saved_as", SAVED_AS)

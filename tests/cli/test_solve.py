@@ -1,15 +1,13 @@
 """`triga solve` with its direct methods. Residuals are worked out here, from the files."""
 
 import gzip
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-DATA = (
-    Path(os.environ.get("TRIGA_DATA_DIR", Path(__file__).resolve().parents[3] / "shared/data")) / "matrices"
-)
+from driver import DATA as PUBLISHED
+
+DATA = PUBLISHED / "matrices"
 public = pytest.mark.skipif(not DATA.is_dir(), reason=f"{DATA} is absent")
 METHODS = {
     "494_bus": "cholesky",

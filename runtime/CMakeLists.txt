@@ -62,6 +62,14 @@ triga_add_library(runtime
   unfinished_file.cpp
   work_memory.cpp)
 set_source_files_properties(checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
+# Names such as "native" hold no number, and then every GPU is tried.
+string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
+if(architectures)
+  list(SORT architectures COMPARE NATURAL)
+  list(GET architectures 0 oldest)
+  set_source_files_properties(detail/accelerators.cpp PROPERTIES
+    COMPILE_DEFINITIONS TRIGA_OLDEST_CUDA_ARCHITECTURE=${oldest})
+endif()
 triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 

@@ -13,7 +13,7 @@ const VendorLibrary& cublas();
 /// Throws `Error`, saying that cuBLAS could not do `action`.
 void check_cublas(cublasStatus_t status, const char* action);
 
-/// The calling worker's handle. A worker is a thread, and keeps its device and stream.
+/// The calling worker's handle, which is bound to its device and stream.
 cublasHandle_t cublas_handle(const DeviceContext& device);
 
 }  // namespace triga::dense

@@ -137,8 +137,11 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
 
 std::uint32_t Dispatcher::admit(const Codelet& codelet, std::span<const Operand> operands) {
   std::int64_t bytes = 0;
+  std::int64_t largest = 0;
   for (const Operand& operand : operands) {
-    if (operand.storage != nullptr && operand.storage->is_evictable()) bytes += operand.storage->bytes();
+    if (operand.storage == nullptr) continue;
+    if (operand.storage->is_evictable()) bytes += operand.storage->bytes();
+    largest = std::max(largest, operand.storage->bytes());
   }
   // StarPU retries a failed allocation for ever, so each worker's task must fit beside the others'.
   const std::int64_t needed = bytes + bytes / 8;
@@ -150,10 +153,17 @@ std::uint32_t Dispatcher::admit(const Codelet& codelet, std::span<const Operand>
   std::uint32_t too_small = 0;
   for (const Worker& worker : engine_.workers) {
     if (!codelet.runs_on(worker.statistics.kind)) continue;
-    (needed <= worker.statistics.memory_budget ? able : too_small) |= mask_of(worker.statistics.kind);
+    const bool fits = needed <= worker.statistics.memory_budget && largest <= worker.largest_buffer;
+    (fits ? able : too_small) |= mask_of(worker.statistics.kind);
   }
   able &= ~too_small;
   if (able == 0 && too_small != 0) {
+    if (const auto most = std::ranges::min_element(engine_.workers, {}, &Worker::largest_buffer);
+        largest > most->largest_buffer) {
+      throw InputError(fmt::format(
+          "{} takes no buffer above {}, but a task of {} has one of {}; give a smaller tile size",
+          most->statistics.name, format_bytes(most->largest_buffer), codelet.name, format_bytes(largest)));
+    }
     throw InputError(fmt::format("the device memory budget is too small: a task of {} needs {}", codelet.name,
                                  format_bytes(needed)));
   }

@@ -127,7 +127,9 @@ bool is_cpu_device(cl_device_id device) {
 
 OpenClKernel::OpenClKernel(const Codelet& codelet, cl_context context, cl_device_id device,
                            const std::filesystem::path& cache) {
-  if (codelet.opencl_body.takes_team && !is_cpu_device(device)) threads_per_item_ = team_lanes;
+  const bool has_wide_groups = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) >= team_lanes;
+  if (codelet.opencl_body.takes_team && !is_cpu_device(device) && has_wide_groups)
+    threads_per_item_ = team_lanes;
   const std::string source = program_source(codelet.opencl_body, threads_per_item_);
   const std::string key = source + build_options(device) + device_text(device, CL_DEVICE_NAME) +
                           device_text(device, CL_DEVICE_VERSION) + device_text(device, CL_DRIVER_VERSION);

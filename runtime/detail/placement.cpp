@@ -8,12 +8,14 @@
 
 #include "runtime/detail/cgroup.hpp"
 #include "runtime/error.hpp"
+#include "runtime/log.hpp"
 
 namespace triga::detail {
 namespace {
 
 /// With this many cores, MPI's polling thread is worth one of its own.
 constexpr int many_cores = 8;
+constexpr std::int64_t least_device_room = std::int64_t{128} << 20;
 
 struct Claim {
   int position = 0;
@@ -62,7 +64,14 @@ void take_accelerators(DeviceKind kind, const std::vector<Accelerator>& all, con
   const IndexRange mine = share_out(count, position, claimants);
   for (auto index = mine.begin; index < mine.end; ++index) {
     Accelerator device = alike[static_cast<std::size_t>(index)];
-    const std::int64_t usable = device.memory / 10 * 9;
+    // StarPU would wait for ever for memory that another program holds.
+    const std::int64_t room = options.rehearses ? device.memory : free_memory_of(device);
+    if (room < device.memory && room < least_device_room * sharers) {
+      log::warning("{} is left out: other programs have taken it or its memory", device.name);
+      continue;
+    }
+    placement.limits_device_memory |= room < device.memory;
+    const std::int64_t usable = room / 10 * 9;
     device.memory = std::min(usable, options.device_memory.value_or(usable / sharers));
     placement.accelerators.push_back(device);
   }

@@ -62,8 +62,11 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   if (placement.accelerators.empty() || options.memory || options.device_memory) {
     environment.suggest("STARPU_PREFETCH", "0");
   }
-  // The suballocator takes device memory 32 MiB at a time.
-  if (options.device_memory) environment.suggest("STARPU_SUBALLOCATOR", "0");
+  // With CUDA, the suballocator takes device and host memory 32 MiB at a time and keeps up to 128 MiB unused.
+  // A small budget would then have no room for a task, which would wait for ever.
+  std::int64_t least_budget = placement.memory;
+  for (const auto& device : placement.accelerators) least_budget = std::min(least_budget, device.memory);
+  if (least_budget < 2048 * mebibyte) environment.suggest("STARPU_SUBALLOCATOR", "0");
 #ifdef __GLIBC__
   // Left to adapt, the threshold grows until freed tiles stay resident.
   if (!variable("MALLOC_MMAP_THRESHOLD_"))
@@ -157,6 +160,8 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   if (options.rehearses) return;
   std::string hardware = topology.processor_name() + topology.describe();
   for (const auto& device : visible) hardware += device.name;
+  hardware +=
+      describe_buses(std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
   const fs::path folder = home.folder(fs::path("starpu") / fingerprint(hardware));
   environment.suggest("STARPU_PERF_MODEL_DIR", folder);
   environment.suggest("STARPU_HOSTNAME", "node");

@@ -4,6 +4,7 @@
 #include <starpu.h>
 
 #include <bit>
+#include <utility>
 
 #include "runtime/error.hpp"
 #include "runtime/stopwatch.hpp"
@@ -40,7 +41,9 @@ Argument WorkerLauncher::scratch(std::size_t bytes) {
     worker_.scratch_bytes = 0;
     // Not counted against StarPU's limit, which cached tiles may have used up.
     const unsigned node = starpu_worker_get_local_memory_node();
-    const std::uintptr_t memory = starpu_malloc_on_node_flags(node, bytes, 0);
+    // StarPU aborts if OpenCL refuses the size.
+    const bool is_allowed = std::cmp_less_equal(bytes, worker_.largest_buffer);
+    const std::uintptr_t memory = is_allowed ? starpu_malloc_on_node_flags(node, bytes, 0) : 0;
     if (memory == 0) {
       throw Error(fmt::format("{} has no room for {} of temporaries; give a smaller tile size",
                               worker_.statistics.name, format_bytes(static_cast<std::int64_t>(bytes))));

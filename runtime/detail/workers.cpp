@@ -9,6 +9,7 @@
 #include "runtime/detail/worker_launcher.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
+#include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::detail {
@@ -23,7 +24,8 @@ Worker device_worker(const Accelerator& device) {
   return {.statistics = {.kind = device.kind, .name = device.name, .memory_budget = device.memory},
           .device_type = fmt::format("{}: {}", name_of(device.kind), device.name),
           .is_gpu = !device.is_cpu,
-          .device = device.index};
+          .device = device.index,
+          .largest_buffer = device.largest_buffer};
 }
 
 Worker describe_worker(int id, const Topology& topology, const Placement& placement) {
@@ -39,18 +41,32 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
 
 double run_on_cuda([[maybe_unused]] Worker& worker, [[maybe_unused]] const Codelet& codelet,
                    [[maybe_unused]] const Launch& launch, [[maybe_unused]] const Home& home) {
-  const Stopwatch watch;
+  Stopwatch watch;
 #ifdef TRIGA_WITH_CUDA
   cudaStream_t stream = starpu_cuda_get_local_stream();
+  const auto describe = [&](cudaError_t status) {
+    return fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status));
+  };
+  // StarPU aborts unless the stream is idle when a task ends, whether or not the task has failed.
+  const auto finish = [&] {
+    const cudaError_t status = cudaStreamSynchronize(stream);
+    if (status == cudaSuccess) return;
+    // A fault in a running kernel spoils the device, and StarPU aborts before the exception can be reported.
+    log::write(log::Level::error, describe(status));
+    throw Error(describe(status));
+  };
   // StarPU's polling of its transfers leaves "not ready" behind.
   cudaGetLastError();
-  WorkerLauncher(worker, home, stream).start(codelet, launch);
-  cudaError_t status = cudaGetLastError();
-  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
-  if (status != cudaSuccess) {
-    throw Error(
-        fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status)));
+  try {
+    WorkerLauncher(worker, home, stream).start(codelet, launch);
+    if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) throw Error(describe(status));
+  } catch (...) {
+    finish();
+    throw;
   }
+  // The first launches load their code, or all of cuBLAS. A model that counted that would shun the device.
+  if (worker.loaded.insert(&codelet).second) watch = Stopwatch();
+  finish();
 #endif
   return watch.seconds();
 }
@@ -60,7 +76,13 @@ double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launc
   starpu_opencl_get_queue(worker.device, &queue);
   const Stopwatch watch;
   WorkerLauncher launcher(worker, home, queue);
-  launcher.start(codelet, launch);
+  try {
+    launcher.start(codelet, launch);
+  } catch (...) {
+    // Kernels that have started still use the task's buffers.
+    clFinish(queue);
+    throw;
+  }
   check_opencl(clFinish(queue), "finish a kernel");
   return watch.seconds() - launcher.compile_seconds();
 }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,12 @@ struct alignas(64) Worker {
   bool is_gpu = false;
   /// StarPU's number for the device.
   int device = 0;
+  std::int64_t largest_buffer = std::numeric_limits<std::int64_t>::max();
   double first_start = std::numeric_limits<double>::infinity();
   double last_end = 0;
   std::map<const Codelet*, OpenClKernel> compiled;
+  /// The codelets that have run on this CUDA device.
+  std::set<const Codelet*> loaded;
   /// What `Launcher::scratch` gives: an address or an OpenCL memory object.
   std::shared_ptr<std::byte> scratch;
   std::size_t scratch_bytes = 0;
@@ -36,7 +40,7 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
 std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement);
 
 /// Runs one launch on the calling worker's device and waits for it. Returns the seconds that it took, without
-/// any spent compiling.
+/// any spent compiling or loading code.
 double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);
 
 }  // namespace triga::detail

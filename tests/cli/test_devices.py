@@ -53,3 +53,11 @@ def test_every_scheduler_on_offer_gives_the_same_answer(triga):
     assert {"eager", "lws", "dmda", "dmdas", "heteroprio"} <= set(offered)
     problem = (*FOREST, "--tile-size", "1K", "--devices", "cpu,opencl")
     assert len({triga.report(*problem, "--sched", name)["result"]["initial_value"] for name in offered}) == 1
+
+
+def test_a_tile_above_the_largest_buffer_of_opencl_is_refused(triga):
+    # With 1 GiB, PoCL allows buffers of 256 MiB.
+    small_pocl = ("env", "OCL_ICD_VENDORS=pocl.icd", "POCL_MEMORY_LIMIT=1")
+    problem = ("mdp", "--example", "dense", "--states", 3000, "--actions", 4, "--horizon", 1)
+    failure = triga.run(*problem, "--tile-size", "1G", "--devices", "opencl", under=small_pocl, status=2)
+    assert "takes no buffer above 256" in failure.stderr

@@ -26,3 +26,9 @@ def test_the_kernels_have_no_race_and_stay_in_bounds(triga, tmp_path, layout, ob
     assert log.read_text() == ""
     assert any("Oclgrind" in worker["name"] and worker["tasks"] for worker in solution.report["workers"])
     solution.assert_same_bits_as(triga.solve(*problem, "--devices", "cpu"))
+
+
+def test_a_device_whose_work_groups_cannot_hold_a_team_gives_the_same_bits(triga):
+    problem = ("--example", "dense", "--states", 40, "--horizon", 2)
+    narrow = triga.solve(*problem, "--devices", "opencl", under=("oclgrind", "--max-wgsize", 16))
+    narrow.assert_same_bits_as(triga.solve(*problem, "--devices", "cpu"))

@@ -13,6 +13,7 @@
 #include "runtime/error.hpp"
 #include "runtime/gathered_vector.hpp"
 #include "runtime/grid_field.hpp"
+#include "runtime/launcher.hpp"
 #include "runtime/reduction.hpp"
 
 namespace triga {
@@ -116,6 +117,16 @@ TEST(OpenCl, AKernelThatDoesNotCompileIsAnErrorWithTheCompilersWords) {
   const std::string message = message_of([&] { runtime.wait(); });
   EXPECT_NE(message.find("cannot compile the kernel broken"), std::string::npos) << message;
   EXPECT_NE(message.find("absent"), std::string::npos) << message;
+}
+
+TEST(OpenCl, ABufferAboveTheDevicesLargestIsAnErrorRatherThanAnAbort) {
+  static const Codelet greedy{.name = "greedy", .opencl = [](const Launch&, const DeviceContext& device) {
+                                device.launcher->scratch(std::size_t{1} << 50);
+                              }};
+  Runtime runtime({.devices = {DeviceKind::opencl}});
+  runtime.submit(Kernel<TRIGA_WRITE(double)>{&greedy}, write(runtime.allocate<double>(1)));
+  const std::string message = message_of([&] { runtime.wait(); });
+  EXPECT_NE(message.find("has no room for"), std::string::npos) << message;
 }
 
 TEST(OnAnyRanks, TasksRunOnTheOwnerAndNeverSeeAnOutdatedCopy) {

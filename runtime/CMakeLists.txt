@@ -43,6 +43,7 @@ triga_add_library(runtime
   gathered_vector.cpp
   grid_field.cpp
   grid_partition.cpp
+  guest.cpp
   homes.cpp
   host_task.cpp
   interruption.cpp

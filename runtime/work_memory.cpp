@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "runtime/detail/engine.hpp"
+#include "runtime/detail/guest_mode.hpp"
 #include "runtime/runtime.hpp"
 
 namespace triga {
@@ -26,7 +27,7 @@ void set_heap([[maybe_unused]] int mapped_from, [[maybe_unused]] int kept, [[may
 }  // namespace
 
 MemoryReuse::MemoryReuse(const Runtime* runtime)
-    : is_active_(runtime != nullptr && !runtime->engine()->options.memory &&
+    : is_active_(runtime != nullptr && !detail::is_guest() && !runtime->engine()->options.memory &&
                  !detail::variable("MALLOC_MMAP_THRESHOLD_")) {
   if (!is_active_) return;
   // The padding leaves room for huge pages ahead of the heap's top.

@@ -16,6 +16,7 @@ triga_add_library(formats
   line_reader.cpp
   matrix_market_entries.cpp
   matrix_market_header.cpp
+  memory_array.cpp
   npy_header.cpp
   npz_reader.cpp
   npz_writer.cpp

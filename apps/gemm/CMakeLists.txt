@@ -1,4 +1,5 @@
 triga_add_library(gemm
+  arrays.cpp
   exercise.cpp
   files/array_text_source.cpp
   files/coordinate_text_source.cpp

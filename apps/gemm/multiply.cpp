@@ -1,5 +1,6 @@
 #include "apps/gemm/multiply.hpp"
 
+#include "apps/gemm/arrays.hpp"
 #include "apps/gemm/product_graph.hpp"
 #include "apps/gemm/shares.hpp"
 #include "runtime/log.hpp"
@@ -7,6 +8,10 @@
 
 namespace triga::gemm {
 namespace {
+
+Block result_of(const Operands& operands) {
+  return {operands.a.whole().rows, operands.b.whole().columns};
+}
 
 /// (A B)' = B' A'
 Operands transposed(Operands operands) {
@@ -73,17 +78,21 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
   if (!is_rehearsal(runtime)) check_output(output);
   Workspace workspace(runtime, output.path);
   Operands operands = open_operands(workspace, problem);
-  Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
-  const auto result_of = [](const Operands& it) { return Block{it.a.whole().rows, it.b.whole().columns}; };
   const auto sink = create_sink(workspace, output, result_of(operands), operands.precision);
-  if (sink->takes_transpose()) operands = transposed(operands);
+  return multiply(workspace, std::move(operands), problem, *sink);
+}
+
+Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem, Sink& sink) {
+  Runtime& runtime = workspace.runtime;
+  Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
+  if (sink.takes_transpose()) operands = transposed(operands);
   if (problem.alpha == 0) {
     // The libraries disagree on whether a NaN in A or B then reaches the result, so none of them is asked.
     operands.a = operands.a.part({operands.a.whole().rows, {0, 0}});
     operands.b = operands.b.part({{0, 0}, operands.b.whole().columns});
   }
 
-  Transfers transfers(workspace, *sink, "multiplying");
+  Transfers transfers(workspace, sink, "multiplying");
   const auto submit =
       operands.precision == Precision::float32 ? submit_product<float> : submit_product<double>;
   const Block share =
@@ -91,7 +100,7 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
   run_share(
       runtime, share, [&] { operands.prepare_all(); },
       [&] { outcome.passes = submit(workspace, transfers, operands, problem, share); });
-  sink->commit();
+  sink.commit();
   return slowest_of_all(workspace, outcome);
 }
 

@@ -1,6 +1,7 @@
 add_subdirectory(readers)
 
 triga_add_library(mdp
+  array_model.cpp
   bellman.cpp
   converge.cpp
   discounted.cpp

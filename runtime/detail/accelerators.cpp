@@ -7,6 +7,7 @@
 #include <array>
 #include <future>
 
+#include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/opencl.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
@@ -101,13 +102,14 @@ std::vector<Accelerator> find_opencl_devices() {
   return devices;
 }
 
-/// The installed OpenCL drivers that may offer a GPU which CUDA does not already drive.
+/// The installed OpenCL drivers that may offer a GPU which CUDA does not already drive. A guest gets PoCL
+/// too.
 std::vector<fs::path> gpu_drivers(bool cuda_in_use) {
   std::vector<fs::path> drivers;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator("/etc/OpenCL/vendors", absent)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with("pocl") || name.starts_with("oclgrind")) continue;
+    if ((name.starts_with("pocl") && !is_guest()) || name.starts_with("oclgrind")) continue;
     if (!(cuda_in_use && name.starts_with("nvidia"))) drivers.push_back(entry.path());
   }
   std::ranges::sort(drivers);
@@ -155,7 +157,7 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
   const auto named = [&](DeviceKind kind) { return std::ranges::find(wanted, kind) != wanted.end(); };
 
   std::vector<Accelerator> devices;
-  if (wanted.empty() || named(DeviceKind::cuda)) {
+  if (wanted.empty() || named(DeviceKind::cuda) || is_guest()) {
     std::string why_none = "no device is visible";
     devices = find_cuda_devices(why_none);
     if (devices.empty() && named(DeviceKind::cuda))
@@ -165,13 +167,16 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
     environment.suggest("CUDA_VISIBLE_DEVICES", "");
   }
 
-  if (named(DeviceKind::opencl)) {
+  if (is_guest()) environment.suggest("POCL_SIGFPE_HANDLER", "0");
+  if (named(DeviceKind::opencl) || is_guest()) {
     environment.suggest("STARPU_OPENCL_ON_CPUS", "1");
     // Otherwise PoCL starts a thread per core beside the CPU workers.
     environment.suggest("POCL_DEVICES", "basic");
-  } else {
-    offer_only(wanted.empty() ? gpu_drivers(!devices.empty()) : std::vector<fs::path>{}, home, environment);
-    if (!wanted.empty()) return devices;
+  }
+  if (!named(DeviceKind::opencl)) {
+    const bool seeks_gpus = wanted.empty() || is_guest();
+    offer_only(seeks_gpus ? gpu_drivers(!devices.empty()) : std::vector<fs::path>{}, home, environment);
+    if (!seeks_gpus) return devices;
   }
   auto opencl = find_opencl_devices();
   if (opencl.empty() && named(DeviceKind::opencl)) {
@@ -185,6 +190,18 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
   });
   devices.insert(devices.end(), opencl.begin(), opencl.end());
   return devices;
+}
+
+std::vector<Accelerator> admitted_accelerators(std::vector<Accelerator> visible,
+                                               const std::vector<DeviceKind>& wanted) {
+  if (!is_guest()) return visible;
+  const bool has_cuda = std::ranges::count(visible, DeviceKind::cuda, &Accelerator::kind) > 0;
+  std::erase_if(visible, [&](const Accelerator& device) {
+    if (!wanted.empty()) return std::ranges::count(wanted, device.kind) == 0;
+    return device.is_cpu ||
+           (has_cuda && device.kind == DeviceKind::opencl && device.name.starts_with("NVIDIA"));
+  });
+  return visible;
 }
 
 }  // namespace triga::detail

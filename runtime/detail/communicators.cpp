@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "runtime/detail/environment.hpp"
+#include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
 
@@ -32,6 +33,7 @@ void start_mpi() {
 }  // namespace
 
 std::unique_ptr<Communicators> Communicators::open() {
+  if (is_guest()) return nullptr;
   int started = 0;
   MPI_Initialized(&started);
   if (started == 0) {

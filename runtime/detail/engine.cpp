@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "runtime/detail/guest_mode.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
@@ -30,8 +31,10 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
     : options(std::move(chosen)),
       ranks(std::move(processes)),
       visible_accelerators(survey(options, home, environment, *ranks)),
-      placement(options.imagined_node ? place_on(*options.imagined_node, options, *ranks)
-                                      : place(options, topology, visible_accelerators, *ranks)),
+      placement(options.imagined_node
+                    ? place_on(*options.imagined_node, options, *ranks)
+                    : place(options, topology, admitted_accelerators(visible_accelerators, options.devices),
+                            *ranks)),
       spill(placement.memory, options.scratch),
       session(options, topology, placement, visible_accelerators, home, environment, *ranks),
       workers(options.rehearses ? foresee_workers(topology, placement)

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "runtime/detail/communicators.hpp"
+#include "runtime/detail/guest_mode.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 
@@ -69,7 +70,7 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   if (least_budget < 2048 * mebibyte) environment.suggest("STARPU_SUBALLOCATOR", "0");
 #ifdef __GLIBC__
   // Left to adapt, the threshold grows until freed tiles stay resident.
-  if (!variable("MALLOC_MMAP_THRESHOLD_"))
+  if (!variable("MALLOC_MMAP_THRESHOLD_") && (options.memory || !is_guest()))
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }

@@ -8,7 +8,6 @@
 #include "runtime/error.hpp"
 
 namespace triga::advect {
-namespace {
 
 Array from_numpy(formats::NumberArray stored) {
   const auto numbers = std::make_shared<formats::NumberArray>(std::move(stored));
@@ -27,8 +26,6 @@ Array from_numpy(formats::NumberArray stored) {
   if (numbers->fortran_order()) return {numbers->name(), in_fortran_order, true};
   return {numbers->name(), in_c_order};
 }
-
-}  // namespace
 
 ArrayFile::ArrayFile(const std::filesystem::path& path) : name_(path.string()) {
   if (formats::is_netcdf(path)) {

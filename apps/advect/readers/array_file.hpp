@@ -30,6 +30,9 @@ class ArrayFile {
   std::shared_ptr<formats::NetcdfReader> netcdf_;
 };
 
+/// `stored` has at most three axes.
+Array from_numpy(formats::NumberArray stored);
+
 /// `psi` and every `psi_...` among `names`.
 std::vector<std::string> usual_tracers(std::vector<std::string> names);
 

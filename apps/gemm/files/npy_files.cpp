@@ -3,6 +3,7 @@
 #include "apps/formats/byte_stream.hpp"
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/number_array.hpp"
+#include "apps/gemm/arrays.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/work_file.hpp"
@@ -99,7 +100,7 @@ Matrix open_npy_matrix(const std::filesystem::path& path) {
   const auto bytes = formats::make_byte_source(formats::open_unpacked(path));
   const std::int64_t start = formats::read_npy_header(*bytes).data_offset;
   const formats::NumberArray array = formats::open_npy(bytes);
-  std::vector<std::int64_t> shape = array.shape();
+  const std::vector<std::int64_t>& shape = array.shape();
   if (shape.empty() || shape.size() > 2) {
     array.fail(
         fmt::format("has the shape {}, not that of a matrix or a vector", formats::format_shape(shape)));
@@ -110,11 +111,19 @@ Matrix open_npy_matrix(const std::filesystem::path& path) {
                     "saved to it",
                     extra, formats::format_shape(shape)));
   }
+  Matrix matrix = matrix_of(bytes, start, array);
+  matrix.name = path.string();
+  return matrix;
+}
+
+Matrix matrix_of(const std::shared_ptr<formats::ByteSource>& bytes, std::int64_t start,
+                 const formats::NumberArray& array) {
+  std::vector<std::int64_t> shape = array.shape();
   const bool is_by_rows = shape.size() == 2 && !array.fortran_order();
   shape.resize(2, 1);
   if (is_by_rows) std::swap(shape[0], shape[1]);
   const bool is_narrow = holds_floats_of(array.type(), 4) || holds_floats_of(array.type(), 2);
-  return {.name = path.string(),
+  return {.name = array.name(),
           .source = std::make_shared<NpySource>(bytes, start, array, shape[0]),
           .precision = is_narrow ? Precision::float32 : Precision::float64,
           .window = {{0, shape[0]}, {0, shape[1]}},

@@ -14,5 +14,8 @@ void pass_dense_model(ModelArray probabilities, RewardTable rewards, EmptyRows e
 /// The matrix has S * A rows, of which `s * A + a` is action `a` of state `s`, and S columns.
 void pass_sparse_model(const SparseMatrix& probabilities, RewardTable rewards, EmptyRows empty_rows,
                        ModelSink& sink);
+/// The same for one S by S matrix for each action, or for a single one as above.
+void pass_sparse_actions(std::span<const SparseMatrix> matrices, RewardTable rewards, EmptyRows empty_rows,
+                         ModelSink& sink);
 
 }  // namespace triga::mdp

@@ -50,24 +50,35 @@ Choice check_unusual_row(const SparseMatrix& matrix, const SparseRow& row, std::
 
 void pass_sparse_model(const SparseMatrix& probabilities, RewardTable rewards, EmptyRows empty_rows,
                        ModelSink& sink) {
-  const std::int64_t states = probabilities.columns;
-  const std::int64_t actions = probabilities.rows / states;
-  const IndexRange kept = sink.begin({.states = states, .transitions = probabilities.values.size()});
+  pass_sparse_actions({&probabilities, 1}, std::move(rewards), empty_rows, sink);
+}
+
+void pass_sparse_actions(std::span<const SparseMatrix> matrices, RewardTable rewards, EmptyRows empty_rows,
+                         ModelSink& sink) {
+  const std::int64_t states = matrices.front().columns;
+  const std::int64_t actions_each = matrices.front().rows / states;
+  const std::int64_t actions = actions_each * std::ssize(matrices);
+  std::int64_t transitions = 0;
+  for (const SparseMatrix& matrix : matrices) transitions += matrix.values.size();
+  const IndexRange kept = sink.begin({.states = states, .transitions = transitions});
   if (kept.empty()) return;
 
-  SparseRows rows(probabilities, kept.begin * actions);
+  std::vector<SparseRows> rows;
+  for (const SparseMatrix& matrix : matrices) rows.emplace_back(matrix, kept.begin * actions_each);
   const std::int64_t states_per_read = std::max<std::int64_t>(1, rewards_per_read / actions);
   for (std::int64_t first = kept.begin; first < kept.end; first += states_per_read) {
     const IndexRange run{first, std::min(first + states_per_read, kept.end)};
     const std::vector<double> run_rewards = rewards.read(run, actions);
     for (std::int64_t state = run.begin; state < run.end; ++state) {
       for (std::int64_t action = 0; action < actions; ++action) {
-        const SparseRow row = rows.next();
+        const std::int64_t source = actions_each == 1 ? action : 0;
+        const SparseRow row = rows[source].next();
         const double reward = run_rewards[(state - first) * actions + action];
         Choice choice;
         if (std::isfinite(reward)) {
-          choice = is_plain(row, states) ? Choice{row.columns, row.values}
-                                         : check_unusual_row(probabilities, row, state, action, empty_rows);
+          choice = is_plain(row, states)
+                       ? Choice{row.columns, row.values}
+                       : check_unusual_row(matrices[source], row, state, action, empty_rows);
         }
         choice.reward = reward;
         sink.add_choice(state, choice);

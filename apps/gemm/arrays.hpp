@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "apps/formats/memory_array.hpp"
+#include "apps/gemm/multiply.hpp"
+
+// Products of matrices that are in the caller's memory.
+
+namespace triga::gemm {
+
+/// Tasks read it where it lies. Throws `InputError` unless it has two axes.
+Matrix view_matrix(const formats::MemoryArray& array);
+
+/// Writes alpha A B + beta C to `result`, in the operands' precision. That may be the memory of C, if it is
+/// in the same order. Each rank writes only its share. Throws `InputError` if the sizes do not match.
+Outcome multiply_into(Runtime& runtime, Operands operands, double alpha, double beta, std::span<char> result,
+                      bool fortran_order);
+
+/// Collective. What any product does once its matrices are open. Of `problem` it uses only the factors.
+Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem, Sink& sink);
+
+/// The numbers of `array`, which has one or two axes and starts at byte `start` of `bytes`.
+Matrix matrix_of(const std::shared_ptr<formats::ByteSource>& bytes, std::int64_t start,
+                 const formats::NumberArray& array);
+
+}  // namespace triga::gemm

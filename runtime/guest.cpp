@@ -1,0 +1,47 @@
+#include "runtime/guest.hpp"
+
+#include <starpu.h>
+
+#include <atomic>
+#include <memory>
+
+#include "runtime/detail/engine.hpp"
+#include "runtime/detail/guest_mode.hpp"
+
+namespace triga {
+namespace {
+
+// It is a fact about the process.
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+constinit std::atomic<bool> has_been_guest = false;
+
+}  // namespace
+
+bool detail::is_guest() {
+  return has_been_guest;
+}
+
+Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator> communicator,
+                       const std::function<void()>& load_libraries) {
+  has_been_guest = true;
+  Runtime runtime(options, communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>());
+  load_libraries();
+  // Ending the settings puts back what they replaced. StarPU has read them by now.
+  detail::Environment* settings = &runtime.engine()->environment;
+  std::destroy_at(settings);
+  std::construct_at(settings);
+  // StarPU would keep freed tiles for as long as the runtime lasts. Pinned memory is worth it.
+  starpu_interface_vector_ops.dontcache = !options.memory && starpu_cuda_worker_get_count() == 0 ? 1 : 0;
+  return runtime;
+}
+
+Pause::Pause(const Runtime& runtime) {
+  runtime.engine()->activity.wait_until_idle();
+  starpu_pause();
+}
+
+Pause::~Pause() {
+  starpu_resume();
+}
+
+}  // namespace triga

@@ -3,6 +3,7 @@ project(Triga VERSION 0.1.0 DESCRIPTION "Task runtime and solvers for CPUs, GPUs
 
 option(TRIGA_BUILD_TESTS "Build the tests" OFF)
 option(TRIGA_INSTALL "Give Triga its install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TRIGA_PYTHON "Build the Python package" OFF)
 option(TRIGA_WERROR "Treat compiler warnings as errors" OFF)
 set(TRIGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -25,6 +26,11 @@ add_subdirectory(perfmodels)
 add_subdirectory(tools/check)
 add_subdirectory(tools/report)
 add_subdirectory(tools/cli)
+add_subdirectory(tools/c)
+# An interpreter cannot load a module that has sanitizers.
+if(TRIGA_PYTHON OR (TRIGA_BUILD_TESTS AND NOT TRIGA_SANITIZE))
+  add_subdirectory(tools/python)
+endif()
 
 if(TRIGA_BUILD_TESTS)
   enable_testing()

@@ -14,7 +14,7 @@ function(triga_loaded_file output library)
   set(${output} "${library}" PARENT_SCOPE)
 endfunction()
 
-# triga_install_private_libraries(DESTINATION folder [COMPONENT name]) installs StarPU, and the CUDA runtime in a
+# triga_install_private_libraries(DESTINATION folder [COMPONENT name] [EXCLUDE_FROM_ALL]) installs StarPU, and the CUDA runtime in a
 # build with CUDA. They find one another there; what links them needs that folder in its INSTALL_RPATH.
 function(triga_install_private_libraries)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "DESTINATION;COMPONENT" "")
@@ -26,7 +26,8 @@ function(triga_install_private_libraries)
     triga_loaded_file(library "${library}")
     cmake_path(GET library FILENAME name)
     file(REAL_PATH "${library}" file)
-    install(PROGRAMS "${file}" DESTINATION "${arg_DESTINATION}" RENAME "${name}" COMPONENT ${arg_COMPONENT})
+    install(PROGRAMS "${file}" DESTINATION "${arg_DESTINATION}" RENAME "${name}" COMPONENT ${arg_COMPONENT}
+      ${arg_UNPARSED_ARGUMENTS})
     if(NOT name MATCHES starpu)
       continue()
     endif()
@@ -42,7 +43,7 @@ function(triga_install_private_libraries)
         execute_process(COMMAND "@CMAKE_STRIP@" --strip-unneeded "${copy}" COMMAND_ERROR_IS_FATAL ANY)
       endif()
     ]] relocate @ONLY)
-    install(CODE "${relocate}" COMPONENT ${arg_COMPONENT})
+    install(CODE "${relocate}" COMPONENT ${arg_COMPONENT} ${arg_UNPARSED_ARGUMENTS})
   endforeach()
 endfunction()
 

@@ -3,6 +3,7 @@
 #include <starpu.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 
 #include "runtime/detail/engine.hpp"
@@ -24,12 +25,17 @@ bool detail::is_guest() {
 Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator> communicator,
                        const std::function<void()>& load_libraries) {
   has_been_guest = true;
+  // PoCL sets this when it is loaded.
+  constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
+  const auto usual_plugins = detail::variable(plugins);
   Runtime runtime(options, communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>());
   load_libraries();
   // Ending the settings puts back what they replaced. StarPU has read them by now.
   detail::Environment* settings = &runtime.engine()->environment;
   std::destroy_at(settings);
   std::construct_at(settings);
+  if (detail::variable(plugins) != usual_plugins)
+    usual_plugins ? setenv(plugins, usual_plugins->c_str(), 1) : unsetenv(plugins);
   // StarPU would keep freed tiles for as long as the runtime lasts. Pinned memory is worth it.
   starpu_interface_vector_ops.dontcache = !options.memory && starpu_cuda_worker_get_count() == 0 ? 1 : 0;
   return runtime;

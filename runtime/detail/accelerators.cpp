@@ -195,11 +195,8 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
 std::vector<Accelerator> admitted_accelerators(std::vector<Accelerator> visible,
                                                const std::vector<DeviceKind>& wanted) {
   if (!is_guest()) return visible;
-  const bool has_cuda = std::ranges::count(visible, DeviceKind::cuda, &Accelerator::kind) > 0;
   std::erase_if(visible, [&](const Accelerator& device) {
-    if (!wanted.empty()) return std::ranges::count(wanted, device.kind) == 0;
-    return device.is_cpu ||
-           (has_cuda && device.kind == DeviceKind::opencl && device.name.starts_with("NVIDIA"));
+    return wanted.empty() ? device.is_cpu : std::ranges::count(wanted, device.kind) == 0;
   });
   return visible;
 }

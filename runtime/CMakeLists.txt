@@ -29,6 +29,7 @@ triga_add_library(runtime
   detail/recorder.cpp
   detail/regrid.cpp
   detail/session.cpp
+  detail/slabs.cpp
   detail/spill.cpp
   detail/storage.cpp
   detail/topology.cpp

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/detail/slabs.hpp"
 #include "runtime/error.hpp"
 #include "runtime/tiling.hpp"
 
@@ -111,14 +112,22 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
   const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints))
                               .value_or(runtime.tile_bytes(tile_growth * bytes));
   const auto most_cells = std::ranges::min(runtime.ranks().from_each(tile_bytes)) / hints.bytes_per_cell;
-  const Index3 counts =
+  Index3 counts =
       hints.tiles_per_share.value_or(count_tiles(largest_share.shape(), most_cells, hints, row_axis));
+  const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
+                                    largest_share.size(), hints, row_axis);
+  const std::vector<double> slabs =
+      shape.dimensions > 1 ? detail::choose_slabs(runtime, hints, largest_share.shape(), counts, across)
+                           : std::vector<double>();
+  if (!slabs.empty()) counts = {std::ssize(slabs), across[1], across[2]};
   for (int axis = 0; axis < 3; ++axis) {
     for (int share = 0; share < rank_counts_[axis]; ++share) {
       const IndexRange range = share_ranges_[axis][share];
-      const std::int64_t tiles = std::min(counts[axis], range.size());
-      for (std::int64_t tile = 0; tile < tiles; ++tile) {
-        cuts_[axis].push_back(even_part(range, tile, tiles));
+      const auto tiles = static_cast<std::size_t>(std::min(counts[axis], range.size()));
+      const bool by_slabs = axis == 0 && tiles == slabs.size();
+      std::int64_t begin = 0;
+      for (const std::int64_t end : share_ends(range.size(), by_slabs ? slabs : std::vector(tiles, 1.0))) {
+        cuts_[axis].push_back({range.begin + std::exchange(begin, end), range.begin + end});
         shares_[axis].push_back(share);
       }
     }

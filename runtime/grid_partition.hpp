@@ -43,6 +43,14 @@ struct TileHints {
   double items_per_cell = 1;
   /// How many tiles each share has along each axis, in place of all the above.
   std::optional<Index3> tiles_per_share;
+
+  struct Slabs {
+    /// What a cut adds to the work of a tile beside it, in layers of cells.
+    std::int64_t rim = 0;
+    std::int64_t most_cells = 0;
+  };
+  /// Lets unlike workers have tiles as thick as they are fast, if the models say that beats equal tiles.
+  std::optional<Slabs> slabs;
 };
 
 /// What `TileHints` say of the main task on such a grid.

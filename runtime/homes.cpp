@@ -7,11 +7,13 @@
 
 namespace triga {
 
-Homes::Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes) : tiles_(tiles) {
+Homes::Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes)
+    : Homes(runtime, std::vector(static_cast<std::size_t>(tiles), std::max(tile_bytes, 1.0))) {}
+
+Homes::Homes(Runtime& runtime, std::vector<double> tile_bytes) : tiles_(std::ssize(tile_bytes)) {
   const detail::Engine& engine = *runtime.engine();
-  // Another policy is asked for to see what it does.
-  if (!engine.placement.accelerators.empty() && engine.workers.size() > 1 && runtime.scheduler() == "dmdas")
-    plan_ = std::make_shared<detail::HomePlan>(engine.workers, tiles, tile_bytes);
+  if (detail::keeps_homes(engine))
+    plan_ = std::make_shared<detail::HomePlan>(engine.workers, std::move(tile_bytes));
 }
 
 void Homes::settle(detail::Storage& storage, std::int64_t tile) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "runtime/runtime.hpp"
 
@@ -10,7 +11,7 @@ namespace detail {
 class HomePlan;
 }
 
-/// Where a row of equal tiles that are used round after round should stay: on which accelerator, or on the
+/// Where a row of tiles that are used round after round should stay: on which accelerator, or on the
 /// cores of which NUMA node. A task runs at the home of the first of its buffers that has one. See
 /// docs/balancing.md.
 class Homes {
@@ -18,6 +19,8 @@ class Homes {
   Homes() = default;
   /// `tile_bytes` are those of all the buffers that belong to one tile.
   Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes);
+  /// For tiles whose work differs as their bytes do.
+  Homes(Runtime& runtime, std::vector<double> tile_bytes);
 
   template <class T>
   void settle(const Buffer<T>& buffer, std::int64_t tile) const {

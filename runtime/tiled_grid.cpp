@@ -43,9 +43,11 @@ TiledGrid::TiledGrid(Runtime& runtime, GridPartition partition, int halo)
     tiles_.push_back(lay_out_tile(partition_.cells_of(place), shape().dimensions, halo));
     tiles_.back().place = place;
   });
-  if (!tiles_.empty())
-    homes_ = Homes(runtime, std::ssize(tiles_),
-                   static_cast<double>(tiles_[0].size * partition_.hints().bytes_per_cell));
+  std::vector<double> bytes;
+  bytes.reserve(tiles_.size());
+  for (const GridTile& tile : tiles_)
+    bytes.push_back(static_cast<double>(tile.size * partition_.hints().bytes_per_cell));
+  homes_ = Homes(runtime, std::move(bytes));
   plan_ = std::make_shared<detail::HaloPlan>(*this);
 }
 

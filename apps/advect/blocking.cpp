@@ -59,12 +59,16 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   GridShape shape{problem.dimensions, problem.shape};
   for (int axis = 0; axis < problem.dimensions; ++axis)
     shape.edges[axis] = problem.boundaries[axis] == Boundary::periodic ? Edge::periodic : Edge::nearest;
+  const std::int64_t bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields);
+  const std::int64_t largest_tile = runtime.tile_bytes(std::int64_t{1} << 60);
   const TileHints hints{
-      .bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields),
+      .bytes_per_cell = bytes_per_cell,
       .longest = longest_tile(problem.dimensions, real_bytes),
       .whole_rows = !problem.polar_rows.empty(),
       .codelet = options.single_precision ? &step_codelet<float>() : &step_codelet<double>(),
-      .items_per_cell = items_per_cell(options.scheme, problem.dimensions)};
+      .items_per_cell = items_per_cell(options.scheme, problem.dimensions),
+      .slabs = TileHints::Slabs{.rim = problem.dimensions == 2 ? 16 : 4,
+                                .most_cells = largest_tile / bytes_per_cell}};
   Blocking blocking{GridPartition(runtime, shape, hints)};
   const Index3 tile = blocking.partition.largest_tile();
   // A changing wind and a polar cap each need a task between any two steps.

@@ -16,16 +16,19 @@ int turn_for(const Index3& zones) {
                           [&](int turn) { return std::min(zones[(turn + 2) % 3], long_enough); });
 }
 
+std::int64_t most_cells(const Runtime& runtime, const TileHints& hints) {
+  // The margin is for halos, and for the tiles on their way in and out.
+  return std::clamp<std::int64_t>(resources_of(runtime).task_bytes / (8 * hints.bytes_per_cell), 64,
+                                  std::int64_t{1} << 20);
+}
+
 /// Neighbouring tiles compute the same forces along their border, so there are as few as keep the workers
 /// level.
 std::int64_t count_tiles(Runtime& runtime, std::int64_t cells, const GridShape& shape,
                          const TileHints& hints) {
   constexpr std::int64_t fewest_cells = 2048;
   const Resources resources = resources_of(runtime);
-  // The margin is for halos, and for the tiles on their way in and out.
-  const std::int64_t most_cells =
-      std::clamp<std::int64_t>(resources.task_bytes / (8 * hints.bytes_per_cell), 64, std::int64_t{1} << 20);
-  const std::int64_t needed = divide_up(cells, most_cells);
+  const std::int64_t needed = divide_up(cells, most_cells(runtime, hints));
   const std::int64_t bytes = cells * hints.bytes_per_cell;
   if (const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints)))
     return std::max(needed, divide_up(bytes, *tile_bytes));
@@ -69,6 +72,7 @@ GridPartition partition_for(Runtime& runtime, const Scheme& scheme, int states) 
   const Index3 tile = shape_tiles(share, count, scheme.halo());
   hints.tiles_per_share =
       Index3{divide_up(share[0], tile[0]), divide_up(share[1], tile[1]), divide_up(share[2], tile[2])};
+  hints.slabs = {.rim = scheme.halo(), .most_cells = most_cells(runtime, hints)};
   return {runtime, shape, hints};
 }
 

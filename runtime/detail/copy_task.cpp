@@ -60,19 +60,27 @@ void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
   });
 }
 
+/// The same copy, with a last axis that is long enough for a team if it has one.
+BoxCopy with_long_rows(BoxCopy copy) {
+  const auto axis = std::ranges::max(
+      {2, 1, 0}, {}, [&](int it) { return std::min<std::int64_t>(copy.shape[it], team_lanes / 2); });
+  for (Index3* numbers : {&copy.shape, &copy.from.strides, &copy.to.strides})
+    std::swap((*numbers)[axis], (*numbers)[2]);
+  return copy;
+}
+
 template <class Real>
 void copy_by_kernels(const Launch& launch, const DeviceContext& device) {
-  for_each_copy(launch, [&](const BoxCopy& copy, const Components& components, const Argument& from,
+  for_each_copy(launch, [&](const BoxCopy& given, const Components& components, const Argument& from,
                             const Argument& to) {
     const auto narrow = [](std::int64_t number) { return static_cast<std::int32_t>(number); };
-    const Index3& source = copy.from.strides;
-    const Index3& target = copy.to.strides;
+    const auto [shape, source, target] = with_long_rows(given);
     device.launcher->start(for_real<Real>(grid_copy_double, grid_copy_float),
-                           narrow(components.count * Box::of(copy.shape).size()), narrow(copy.shape[0]),
-                           narrow(copy.shape[1]), narrow(copy.shape[2]), from, narrow(copy.from.offset),
-                           narrow(components.from_size), narrow(source[0]), narrow(source[1]),
-                           narrow(source[2]), to, narrow(copy.to.offset), narrow(components.to_size),
-                           narrow(target[0]), narrow(target[1]), narrow(target[2]));
+                           narrow(components.count * shape[0] * shape[1] * divide_up(shape[2], copied_piece)),
+                           narrow(shape[0]), narrow(shape[1]), narrow(shape[2]), from, narrow(source.offset),
+                           narrow(components.from_size), narrow(source.strides[0]), narrow(source.strides[1]),
+                           narrow(source.strides[2]), to, narrow(target.offset), narrow(components.to_size),
+                           narrow(target.strides[0]), narrow(target.strides[1]), narrow(target.strides[2]));
   });
 }
 

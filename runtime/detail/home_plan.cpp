@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <queue>
 #include <tuple>
 
-#include "runtime/detail/model_book.hpp"
+#include "runtime/detail/engine.hpp"
 
 namespace triga::detail {
 namespace {
@@ -23,6 +24,12 @@ bool is_core(const Worker& worker) {
 }
 
 }  // namespace
+
+bool keeps_homes(const Engine& engine) {
+  // Another policy is asked for to see what it does.
+  return !engine.placement.accelerators.empty() && engine.workers.size() > 1 &&
+         engine.session.scheduler() == "dmdas";
+}
 
 double handicap_of(const Worker& worker, std::span<const Worker> workers) {
   return is_core(worker) && std::ranges::any_of(workers, &Worker::is_gpu) ? 1.5 : 1;
@@ -44,6 +51,23 @@ double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vect
   return last_end;
 }
 
+std::vector<double> lined_up(std::vector<double> seconds, std::span<const Worker> workers,
+                             std::pair<bool, bool> line_up) {
+  const auto [with_cores, with_accelerators] = line_up;
+  for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
+    if (!(is_core(workers[worker]) ? with_cores : with_accelerators)) seconds[worker] = never;
+    if (with_cores && with_accelerators) seconds[worker] *= handicap_of(workers[worker], workers);
+  }
+  return seconds;
+}
+
+HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes)
+    : workers_(workers),
+      tile_bytes_(std::move(tile_bytes)),
+      are_alike_(tile_bytes_.empty() ||
+                 std::ranges::max(tile_bytes_) <= 1.25 * std::ranges::min(tile_bytes_)),
+      seconds_(workers.size()) {}
+
 std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceModel* const> models,
                                       const Work& work) {
   std::vector<double> seconds(workers_.size());
@@ -55,8 +79,8 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   }
   const std::scoped_lock lock(mutex_);
   // The tasks that set tiles up say little about the real work, when that begins.
-  const bool is_new_work = std::ranges::min(seconds) > 2 * heaviest_seconds_;
-  if (is_new_work) heaviest_seconds_ = std::ranges::min(seconds);
+  const bool is_new_work = work.effort() > 2 * greatest_effort_;
+  if (is_new_work) greatest_effort_ = work.effort();
   for (std::size_t worker = 0; worker < seconds.size(); ++worker)
     seconds_[worker] = seconds[worker] + (is_new_work ? 0 : seconds_[worker]);
   if (is_new_work || --tasks_until_deal_ <= 0) deal();
@@ -67,29 +91,62 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   return is_core(workers_[worker]) ? cores : static_cast<int>(worker);
 }
 
-void HomePlan::deal() {
-  double best = counts_.empty() ? never : 0;
-  for (std::size_t worker = 0; worker < counts_.size(); ++worker)
-    best = std::max(best, static_cast<double>(counts_[worker]) * seconds_[worker] *
-                              (is_mixed_ ? handicap_of(workers_[worker], workers_) : 1));
-  for (const auto& [with_cores, with_accelerators] :
-       {std::pair{true, false}, std::pair{false, true}, std::pair{true, true}}) {
-    std::vector<double> seconds = seconds_;
-    for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
-      if (!(is_core(workers_[worker]) ? with_cores : with_accelerators)) seconds[worker] = never;
-      if (with_cores && with_accelerators) seconds[worker] *= handicap_of(workers_[worker], workers_);
-    }
-    std::vector<std::int64_t> counts;
-    if (const double end = deal_tasks(seconds, tiles_, counts); end * least_gain < best)
-      std::tie(best, counts_, is_mixed_) = std::tuple(end, counts, with_cores && with_accelerators);
+std::vector<double> HomePlan::loads_of(std::span<const std::int64_t> counts) const {
+  std::vector<double> loads;
+  auto next = tile_bytes_.begin();
+  for (const std::int64_t count : counts) {
+    loads.push_back(std::reduce(next, next + count));
+    next += count;
   }
+  return loads;
+}
+
+std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) const {
+  std::vector<std::int64_t> counts;
+  const auto fits = [&](double limit) {
+    auto next = tile_bytes_.begin();
+    counts.clear();
+    for (const double per_byte : seconds) {
+      const auto first = next;
+      for (double load = 0; next != tile_bytes_.end() && (load + *next) * per_byte <= limit;) load += *next++;
+      counts.push_back(next - first);
+    }
+    return next == tile_bytes_.end();
+  };
+  if (are_alike_) {
+    deal_tasks(seconds, std::ssize(tile_bytes_), counts);
+  } else {
+    fits(least_time(2 * std::ranges::min(seconds) * std::reduce(tile_bytes_.begin(), tile_bytes_.end()),
+                    fits));
+  }
+  return counts;
+}
+
+void HomePlan::deal() {
+  const auto end_of = [&](std::span<const std::int64_t> counts, std::span<const double> seconds) {
+    const std::vector<double> loads = loads_of(counts);
+    double end = 0;
+    for (std::size_t worker = 0; worker < loads.size(); ++worker) {
+      if (counts[worker] > 0) end = std::max(end, loads[worker] * seconds[worker]);
+    }
+    return end;
+  };
+  double best = counts_.empty() ? never : end_of(counts_, lined_up(seconds_, workers_, line_up_));
+  for (const auto& line_up : line_ups) {
+    const std::vector<double> seconds = lined_up(seconds_, workers_, line_up);
+    if (std::ranges::min(seconds) == never) continue;
+    const std::vector<std::int64_t> counts = deal_runs(seconds);
+    if (const double end = end_of(counts, seconds); end * least_gain < best)
+      std::tie(best, counts_, line_up_) = std::tuple(end, counts, line_up);
+  }
+  const std::vector<double> loads = loads_of(counts_);
   fits_ = true;
   for (std::size_t worker = 0; worker < counts_.size(); ++worker) {
     const double room = usable_share * static_cast<double>(workers_[worker].statistics.memory_budget);
-    fits_ &= is_core(workers_[worker]) || static_cast<double>(counts_[worker]) * tile_bytes_ <= room;
+    fits_ &= is_core(workers_[worker]) || loads[worker] <= room;
     seconds_[worker] /= 2;
   }
-  tasks_until_deal_ = tasks_per_tile_between_deals * tiles_;
+  tasks_until_deal_ = tasks_per_tile_between_deals * std::ssize(tile_bytes_);
 }
 
 }  // namespace triga::detail

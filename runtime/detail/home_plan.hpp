@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -11,6 +12,11 @@
 
 namespace triga::detail {
 
+struct Engine;
+
+/// Whether tiles get homes on devices.
+bool keeps_homes(const Engine& engine);
+
 /// By how much longer a worker's tasks count when cores and GPUs share a row of tiles. A core's neighbours
 /// wait their turn on the GPU, and in simulations a core without this slack held every round up.
 double handicap_of(const Worker& worker, std::span<const Worker> workers);
@@ -18,6 +24,24 @@ double handicap_of(const Worker& worker, std::span<const Worker> workers);
 /// When the last of `tasks` equal tasks ends, if each goes to the worker that would end it first. `seconds`
 /// is one task's time on each worker, and `counts` gets the number that each is given.
 double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vector<std::int64_t>& counts);
+
+/// The least time for which `fits` is true, to a small fraction. It must be true of `enough`.
+template <class Fits>
+double least_time(double enough, Fits fits) {
+  double too_little = 0;
+  for (int halving = 0; halving < 40; ++halving) {
+    const double middle = (too_little + enough) / 2;
+    (fits(middle) ? enough : too_little) = middle;
+  }
+  return enough;
+}
+
+/// Whether the cores and whether the accelerators take part, from the simplest choice on.
+inline constexpr std::array<std::pair<bool, bool>, 3> line_ups{{{true, false}, {false, true}, {true, true}}};
+
+/// The workers' `seconds` in a line-up: infinite for those left out, and with handicaps if all take part.
+std::vector<double> lined_up(std::vector<double> seconds, std::span<const Worker> workers,
+                             std::pair<bool, bool> line_up);
 
 /// Gives each of a row of tiles that are used round after round a home: one accelerator, or the cores.
 ///
@@ -28,9 +52,8 @@ class HomePlan {
  public:
   static constexpr int cores = -1;
 
-  /// `tile_bytes` are those of all the buffers that belong to one tile.
-  HomePlan(std::span<const Worker> workers, std::int64_t tiles, double tile_bytes)
-      : workers_(workers), tiles_(tiles), tile_bytes_(tile_bytes), seconds_(workers.size()) {}
+  /// `tile_bytes` are those of all the buffers that belong to each tile, and stand for its work.
+  HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes);
 
   /// The accelerator's worker or `cores` for a task that is due, which every worker must be able to run.
   /// Nothing if the tiles would not fit their homes. Any thread may ask.
@@ -38,18 +61,22 @@ class HomePlan {
 
  private:
   void deal();
+  /// The bytes that each worker has with so many tiles.
+  [[nodiscard]] std::vector<double> loads_of(std::span<const std::int64_t> counts) const;
+  [[nodiscard]] std::vector<std::int64_t> deal_runs(std::span<const double> seconds) const;
 
   std::span<const Worker> workers_;
-  std::int64_t tiles_;
-  double tile_bytes_;
+  std::vector<double> tile_bytes_;
+  /// Tiles that differ by little are dealt as equals, which spreads them most evenly.
+  bool are_alike_;
   std::mutex mutex_;
   /// What the latest tasks would take on each worker; the older ones count ever less.
   std::vector<double> seconds_;
-  double heaviest_seconds_ = 0;
+  double greatest_effort_ = 0;
   std::int64_t tasks_until_deal_ = 0;
   /// Of tiles, by worker.
   std::vector<std::int64_t> counts_;
-  bool is_mixed_ = false;
+  std::pair<bool, bool> line_up_;
   bool fits_ = true;
 };
 

@@ -107,6 +107,18 @@ def test_cores_beside_a_modest_gpu_take_their_part_of_a_product(simulate):
     assert result["predicted_seconds"] < 0.9 * 2 * 16384**3 / (0.85 * 1170e9)
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_core_beside_a_device_four_times_as_fast_gets_a_thin_slab(simulate, tmp_path, nodes):
+    """Equal tiles would be so many that their rims ate most of the gain."""
+    link = {"gigabytes_per_second": 100, "latency_microseconds": 1}
+    device = {"count": 1, "gflops": 40, "gigabytes_per_second": 1e5, "memory_gib": 8, "bus": link}
+    platform = f"--platform {saved(tmp_path / 'node.json', NODE | {'accelerators': device})} --nodes {nodes}"
+    run = f"hydro --example sedov --zones {64 * nodes},64,64 --max-cycles 100"
+    both, alone = (simulate(platform + devices, run) for devices in ("", " --devices cuda"))
+    assert both["predicted_seconds"] < 0.92 * alone["predicted_seconds"]
+    assert both["tasks"] == 100 * nodes * 2 * 3
+
+
 def test_a_slow_network_takes_the_halos_bytes_over_its_rate(simulate, tmp_path):
     slow = saved(
         tmp_path / "node.json", NODE | {"network": NODE["network"] | {"gigabytes_per_second": 0.001}}

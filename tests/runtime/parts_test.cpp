@@ -68,7 +68,7 @@ int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 <<
   PerformanceModel gpu(rates);
   core.record(megabyte, 1);
   gpu.record(megabyte, gpu_seconds);
-  HomePlan plan(workers, 40, megabyte.bytes);
+  HomePlan plan(workers, std::vector(40, megabyte.bytes));
   int tiles = 0;
   for (int tile = 0; tile < 40; ++tile) {
     const auto home = plan.home_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
@@ -76,6 +76,20 @@ int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 <<
     tiles += *home == HomePlan::cores ? 1 : 0;
   }
   return tiles;
+}
+
+TEST(HomePlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill) {
+  const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
+                           Worker{}};
+  for (const auto& [slowness, home] : {std::pair{4.0, 0}, std::pair{8.0, HomePlan::cores}}) {
+    PerformanceModel core(rates);
+    PerformanceModel device(rates);
+    core.record(megabyte, 1);
+    device.record(megabyte, slowness);
+    HomePlan plan(workers, {1e6, 5e6});
+    EXPECT_EQ(plan.home_for(0, std::array{&device, &core}, megabyte), home);
+    EXPECT_EQ(plan.home_for(1, std::array{&device, &core}, megabyte), HomePlan::cores);
+  }
 }
 
 TEST(HomePlan, DealsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {

@@ -95,8 +95,8 @@ void check_in(Checker& checker) {
   const auto x = random_field<Real>(checker, size, 0, 1);
   const auto y = random_field<Real>(checker, size, 2, 1);
   checker.compare(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), size, x);
-  checker.compare(for_real<Real>(detail::grid_copy_double, detail::grid_copy_float), 2 * 3 * 5 * 7, 3, 5, 7,
-                  x, 3, 400, 100, 0, 1, y, 11, 500, 90, 9, 1);
+  checker.compare(for_real<Real>(detail::grid_copy_double, detail::grid_copy_float), 2 * 3 * 5, 3, 5, 7, x, 3,
+                  400, 100, 0, 1, y, 11, 500, 90, 9, 1);
   checker.compare(for_real<Real>(advect::advect_blend_double, advect::advect_blend_float), size, x, x, y,
                   0.3);
   checker.compare(for_real<Real>(advect::advect_cap_double, advect::advect_cap_float), 1, x, y, 5, 144);

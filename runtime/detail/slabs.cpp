@@ -1,0 +1,134 @@
+#include "runtime/detail/slabs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "runtime/detail/engine.hpp"
+#include "runtime/detail/home_plan.hpp"
+
+namespace triga::detail {
+namespace {
+
+constexpr double least_gain = 1.04;
+/// A slow worker that is late holds all the others up, and one that is early costs little.
+constexpr double slack = 1.12;
+
+/// What the workers of this rank take over parts of a share.
+class SlabModel {
+ public:
+  SlabModel(const TileHints::Slabs& slabs, const Index3& share, const Index3& across)
+      : rim_(slabs.rim), share_(share), across_(across) {
+    thickest_ = slabs.most_cells / (divide_up(share[1], across[1]) * divide_up(share[2], across[2]));
+  }
+
+  [[nodiscard]] bool allows_slabs() const { return thickest_ >= std::min(share_[0], 2 * rim_); }
+
+  /// The cells that one tile works on, if the share is cut into `counts` of them.
+  [[nodiscard]] double work_of_tile(const Index3& counts) const {
+    double cells = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      cells *= static_cast<double>(divide_up(share_[axis], counts[axis]) + (counts[axis] > 1 ? rim_ : 0));
+    return cells;
+  }
+
+  /// The time of a round with slabs for workers of so many `seconds` a cell.
+  double cut(std::span<const double> seconds, std::vector<double>& slabs) const {
+    const double plane =
+        work_of_tile(across_) * static_cast<double>(across_[1] * across_[2]) / static_cast<double>(share_[0]);
+    std::vector<std::int64_t> planes(seconds.size());
+    const auto fits = [&](double limit) {
+      std::int64_t left = share_[0];
+      // The quickest first, so that they are not left with a remainder.
+      for (const std::size_t worker : by_speed(seconds)) {
+        const auto with_rims = static_cast<std::int64_t>(limit / (seconds[worker] * plane));
+        planes[worker] = with_rims >= share_[0] && thickest_ >= share_[0]
+                             ? share_[0]
+                             : with_rims - rim_ * divide_up(with_rims, thickest_ + rim_);
+        planes[worker] = std::min(left, planes[worker] < rim_ ? 0 : planes[worker]);
+        left -= planes[worker];
+      }
+      return left == 0;
+    };
+    const double end =
+        least_time(4 * std::ranges::min(seconds) * plane * static_cast<double>(share_[0] + rim_), fits);
+    fits(end);
+    slabs.clear();
+    for (const std::int64_t own : planes) {
+      const std::int64_t count = divide_up(own, thickest_);
+      for (std::int64_t slab = 0; slab < count; ++slab)
+        slabs.push_back(static_cast<double>(even_part({0, own}, slab, count).size()));
+    }
+    return end;
+  }
+
+ private:
+  static std::vector<std::size_t> by_speed(std::span<const double> seconds) {
+    std::vector<std::size_t> order(seconds.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t worker) { return seconds[worker]; });
+    return order;
+  }
+
+  std::int64_t rim_;
+  Index3 share_;
+  Index3 across_;
+  std::int64_t thickest_ = 0;
+};
+
+std::vector<double> seconds_per_cell(Engine& engine, const TileHints& hints) {
+  constexpr double usual_tile_bytes = 8 << 20;
+  const double cells = usual_tile_bytes / static_cast<double>(hints.bytes_per_cell);
+  const Work work = work_of(*hints.codelet, cells * hints.items_per_cell, usual_tile_bytes);
+  std::vector<double> seconds;
+  for (const PerformanceModel* model : engine.models.models_of(*hints.codelet)) {
+    if (model == nullptr) return {};
+    seconds.push_back(model->predict(work) / cells);
+  }
+  const double quickest = std::ranges::min(seconds);
+  for (double& each : seconds) each *= each > 2 * quickest ? slack : 1;
+  return seconds;
+}
+
+std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, const Index3& share,
+                                        const Index3& equal_counts, const Index3& across) {
+  if (!keeps_homes(engine) || engine.options.tile_bytes) return {};
+  const SlabModel model(*hints.slabs, share, across);
+  const std::vector<double> per_cell = seconds_per_cell(engine, hints);
+  if (!model.allows_slabs() || per_cell.empty()) return {};
+
+  double best = std::numeric_limits<double>::infinity();
+  for (const auto& line_up : line_ups) {
+    std::vector<std::int64_t> counts;
+    best = std::min(best,
+                    model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_cell, engine.workers, line_up),
+                                                                  Box::of(equal_counts).size(), counts));
+  }
+  std::vector<double> chosen;
+  for (const auto& line_up : line_ups) {
+    const std::vector<double> seconds = lined_up(per_cell, engine.workers, line_up);
+    if (std::isinf(std::ranges::min(seconds))) continue;
+    std::vector<double> slabs;
+    if (const double end = model.cut(seconds, slabs); end * least_gain < best)
+      std::tie(best, chosen) = std::pair(end, slabs);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<double> choose_slabs(Runtime& runtime, const TileHints& hints, const Index3& share,
+                                 const Index3& equal_counts, const Index3& across) {
+  if (!hints.slabs || hints.codelet == nullptr) return {};
+  Engine& engine = *runtime.engine();
+  Ranks& ranks = runtime.ranks();
+  std::vector<double> slabs = slabs_for_this_rank(engine, hints, share, equal_counts, across);
+  // Neighbouring ranks share their cuts, so all must be alike, and they follow the first.
+  const auto workers = ranks.from_each(slabs.empty() ? 0 : engine.workers.size());
+  if (std::ranges::min(workers) == 0 || std::ranges::min(workers) != std::ranges::max(workers)) return {};
+  if (ranks.rank() > 0) slabs.clear();
+  return ranks.all_gather<double>(slabs);
+}
+
+}  // namespace triga::detail

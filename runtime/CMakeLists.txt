@@ -41,6 +41,7 @@ triga_add_library(runtime
   device_choice.cpp
   exact_sum.cpp
   fingerprint.cpp
+  fetch.cpp
   gathered_vector.cpp
   grid_field.cpp
   grid_partition.cpp

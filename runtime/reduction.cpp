@@ -4,6 +4,8 @@
 #include <functional>
 #include <limits>
 
+#include "runtime/fetch.hpp"
+
 namespace triga {
 namespace {
 
@@ -44,6 +46,7 @@ Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width)
 }
 
 Partials Reduction::collect() const {
+  for (std::size_t tile = 0; tile < partials_.tile_count(); ++tile) fetch_to_host(partials_[tile]);
   return {ranks_->all_gather<double>(partials_.to_host()), width_};
 }
 

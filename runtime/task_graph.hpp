@@ -31,6 +31,8 @@ struct GraphStep {
     /// Follows a `wait`, and ends a stretch of the run whose time counts `weight` times, which may be
     /// negative.
     lap,
+    /// Brings the buffer to main memory, without waiting for it.
+    fetch,
   };
   struct Use {
     std::int32_t buffer;

@@ -6,6 +6,7 @@
 #include "apps/hydro/snapshot.hpp"
 #include "codelets/hydro/cycle.hpp"
 #include "codelets/hydro/hexahedron.hpp"
+#include "runtime/fetch.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::hydro {
@@ -94,6 +95,7 @@ void Stepper::submit(const Clock& clock) {
   };
   on_every_tile(lagrange_codelet());
   if (mesh_.scheme().motion != MeshMotion::lagrangian && step > 0) on_every_tile(remap_codelet());
+  for (const Buffer<double>& survey : surveys_[clock.cycle % 2]) fetch_to_host(survey);
 }
 
 void Stepper::Limit::include(const Limit& other) {

@@ -143,6 +143,11 @@ class Replay {
         starpu_data_acquire(first, mode_of(step.uses[0].mode));
         starpu_sleep(static_cast<float>(step.seconds[0]));
         return starpu_data_release(first);
+      case fetch:
+        starpu_data_acquire_cb(
+            first, STARPU_R,
+            [](void* handle) { starpu_data_release(static_cast<starpu_data_handle_t>(handle)); }, first);
+        return;
       case release:
         starpu_data_invalidate_submit(first);
         starpu_data_unregister_submit(first);

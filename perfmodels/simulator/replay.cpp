@@ -47,6 +47,7 @@ class Replay {
     starpu_codelet_init(&kernel_);
     kernel_.nbuffers = STARPU_VARIABLE_NBUFFERS;
     kernel_.model = &model_;
+    kernel_.cuda_flags[0] = STARPU_CUDA_ASYNC;
     kernel_.cpu_funcs[0] = kernel_.cuda_funcs[0] = [](void**, void*) {};
     // SimGrid copies messages, so they need memory. All of them share it.
     std::int64_t largest = 0;

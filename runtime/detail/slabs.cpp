@@ -14,6 +14,8 @@ namespace {
 constexpr double least_gain = 1.04;
 /// A slow worker that is late holds all the others up, and one that is early costs little.
 constexpr double slack = 1.12;
+/// A thinner slab is mostly halo.
+constexpr std::int64_t thinnest_in_rims = 3;
 
 /// What the workers of this rank take over parts of a share.
 class SlabModel {
@@ -23,7 +25,7 @@ class SlabModel {
     thickest_ = slabs.most_cells / (divide_up(share[1], across[1]) * divide_up(share[2], across[2]));
   }
 
-  [[nodiscard]] bool allows_slabs() const { return thickest_ >= std::min(share_[0], 2 * rim_); }
+  [[nodiscard]] bool allows_slabs() const { return share_[0] >= 2 * thinnest_in_rims * rim_ && thickest_ >= std::min(share_[0], 2 * thinnest_in_rims * rim_); }
 
   /// The cells that one tile works on, if the share is cut into `counts` of them.
   [[nodiscard]] double work_of_tile(const Index3& counts) const {
@@ -46,7 +48,7 @@ class SlabModel {
         planes[worker] = with_rims >= share_[0] && thickest_ >= share_[0]
                              ? share_[0]
                              : with_rims - rim_ * divide_up(with_rims, thickest_ + rim_);
-        planes[worker] = std::min(left, planes[worker] < rim_ ? 0 : planes[worker]);
+        planes[worker] = std::min(left, planes[worker] < thinnest_in_rims * rim_ ? 0 : planes[worker]);
         left -= planes[worker];
       }
       return left == 0;

@@ -10,6 +10,7 @@ triga_add_library(runtime
   detail/collect_statistics.cpp
   detail/communicators.cpp
   detail/copy_task.cpp
+  detail/cuda_run.cpp
   detail/dispatcher.cpp
   detail/engine.cpp
   detail/environment.cpp

@@ -9,6 +9,7 @@
 #include <limits>
 #include <memory>
 
+#include "runtime/detail/cuda_run.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/storage.hpp"
@@ -89,6 +90,7 @@ struct Dispatcher::Task {
   std::function<void(const Launch&)> host_work;
   Recorder::Ticket ticket;
   Settlement home;
+  std::optional<CudaRun> on_cuda;
   int halts_before = halts_withdrawn();
 
   /// Reading and writing declare no flops.
@@ -124,6 +126,7 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   entry.starpu.model = &entry.predictor;
   entry.starpu.cpu_funcs[0] = codelet.runs_on(DeviceKind::cpu) ? execute : nullptr;
   entry.starpu.cuda_funcs[0] = codelet.runs_on(DeviceKind::cuda) ? execute : nullptr;
+  entry.starpu.cuda_flags[0] = STARPU_CUDA_ASYNC;
   entry.starpu.opencl_funcs[0] = codelet.runs_on(DeviceKind::opencl) ? execute : nullptr;
 
   entry.models = engine_.models.models_of(codelet);
@@ -247,7 +250,9 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   }
   task->flops = record->work.flops;
   if (engine_.recorder) task->prologue_callback_pop_func = note_taken;
-  task->cl_arg = task->callback_arg = task->prologue_callback_pop_arg = record.release();
+  task->epilogue_callback_func = note_ended;
+  task->cl_arg = task->callback_arg = task->epilogue_callback_arg = task->prologue_callback_pop_arg =
+      record.release();
   task->callback_func = [](void* finished) {
     Activity& activity = static_cast<Task*>(finished)->dispatcher->engine_.activity;
     std::default_delete<Task>()(static_cast<Task*>(finished));
@@ -308,35 +313,53 @@ void Dispatcher::execute(void** buffers, void* task) {
   }
   try {
     const Launch launch{record.items, record.arguments};
-    double seconds = 0;
     if (record.host_work) {
       const Stopwatch watch;
       record.host_work(launch);
-      seconds = watch.seconds();
+      account(record, watch.seconds());
+    } else if (worker.statistics.kind == DeviceKind::cuda) {
+      record.on_cuda.emplace(worker, *record.codelet, launch, engine.home);
     } else {
-      seconds = run_on(worker, *record.codelet, launch, engine.home);
+      account(record, run_on(worker, *record.codelet, launch, engine.home));
     }
-    if (record.is_compute()) {
-      worker.last_end = record.dispatcher->clock_.seconds();
-      worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
-    }
-    worker.statistics.busy_seconds += seconds;
-    ++worker.statistics.tasks;
-    PerformanceModel& model = *record.entry->models[static_cast<std::size_t>(id)];
-    if (engine.recorder) {
-      engine.recorder->add_task(record.ticket,
-                                {.start = engine.recorder->now() - seconds,
-                                 .seconds = static_cast<float>(seconds),
-                                 .predicted_seconds = static_cast<float>(model.predict(record.work)),
-                                 .flops = static_cast<float>(record.work.flops),
-                                 .bytes = static_cast<float>(record.work.bytes),
-                                 .is_compute = record.is_compute(),
-                                 .worker = id});
-    }
-    model.record(record.work, seconds);
   } catch (...) {
     engine.ranks->record_failure(std::current_exception());
   }
+}
+
+void Dispatcher::note_ended(void* task) {
+  Task& record = *static_cast<Task*>(task);
+  if (!record.on_cuda) return;
+  // A model that counted the loading of code would shun the device, and it ignores a time of zero.
+  account(record, record.on_cuda->seconds().value_or(0));
+  record.on_cuda.reset();
+}
+
+void Dispatcher::account(Task& record, double seconds) {
+  Engine& engine = record.dispatcher->engine_;
+  const int id = starpu_worker_get_id();
+  Worker& worker = engine.workers[static_cast<std::size_t>(id)];
+  if (record.is_compute()) {
+    worker.last_end = record.dispatcher->clock_.seconds();
+    worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
+  }
+  worker.statistics.busy_seconds += seconds;
+  ++worker.statistics.tasks;
+  PerformanceModel& model = *record.entry->models[static_cast<std::size_t>(id)];
+  if (engine.recorder) {
+    // Two tasks of a stream may be seen to end at once.
+    const double start = std::max(engine.recorder->now() - seconds, worker.traced_until);
+    worker.traced_until = start + seconds;
+    engine.recorder->add_task(record.ticket,
+                              {.start = start,
+                               .seconds = static_cast<float>(seconds),
+                               .predicted_seconds = static_cast<float>(model.predict(record.work)),
+                               .flops = static_cast<float>(record.work.flops),
+                               .bytes = static_cast<float>(record.work.bytes),
+                               .is_compute = record.is_compute(),
+                               .worker = id});
+  }
+  model.record(record.work, seconds);
 }
 
 double Dispatcher::predict(starpu_task* task, unsigned worker, unsigned /*implementation*/) {

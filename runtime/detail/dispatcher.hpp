@@ -55,6 +55,9 @@ class Dispatcher {
   static void send_home(void* task);
   static void note_taken(void* task);
   static void execute(void** buffers, void* task);
+  static void note_ended(void* task);
+  /// On the worker that has just run the task.
+  static void account(Task& record, double seconds);
   static double predict(starpu_task* task, unsigned worker, unsigned implementation);
 
   Engine& engine_;

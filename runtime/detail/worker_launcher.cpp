@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "runtime/detail/cuda_run.hpp"
 #include "runtime/error.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -37,6 +38,8 @@ void WorkerLauncher::start(const Codelet& codelet, const Launch& launch) {
 
 Argument WorkerLauncher::scratch(std::size_t bytes) {
   if (bytes > worker_.scratch_bytes) {
+    // The task before may still be using the smaller one.
+    wait_for_cuda_kernels(worker_);
     worker_.scratch.reset();
     worker_.scratch_bytes = 0;
     // Not counted against StarPU's limit, which cached tiles may have used up.

@@ -9,7 +9,6 @@
 #include "runtime/detail/worker_launcher.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
-#include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::detail {
@@ -37,38 +36,6 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
   if (device == placement.accelerators.end())
     throw Error("StarPU started a device that this rank was not given");
   return device_worker(*device);
-}
-
-double run_on_cuda([[maybe_unused]] Worker& worker, [[maybe_unused]] const Codelet& codelet,
-                   [[maybe_unused]] const Launch& launch, [[maybe_unused]] const Home& home) {
-  Stopwatch watch;
-#ifdef TRIGA_WITH_CUDA
-  cudaStream_t stream = starpu_cuda_get_local_stream();
-  const auto describe = [&](cudaError_t status) {
-    return fmt::format("CUDA could not run the kernel {}: {}", codelet.name, cudaGetErrorString(status));
-  };
-  // StarPU aborts unless the stream is idle when a task ends, whether or not the task has failed.
-  const auto finish = [&] {
-    const cudaError_t status = cudaStreamSynchronize(stream);
-    if (status == cudaSuccess) return;
-    // A fault in a running kernel spoils the device, and StarPU aborts before the exception can be reported.
-    log::write(log::Level::error, describe(status));
-    throw Error(describe(status));
-  };
-  // StarPU's polling of its transfers leaves "not ready" behind.
-  cudaGetLastError();
-  try {
-    WorkerLauncher(worker, home, stream).start(codelet, launch);
-    if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess) throw Error(describe(status));
-  } catch (...) {
-    finish();
-    throw;
-  }
-  // The first launches load their code, or all of cuBLAS. A model that counted that would shun the device.
-  if (worker.loaded.insert(&codelet).second) watch = Stopwatch();
-  finish();
-#endif
-  return watch.seconds();
 }
 
 double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
@@ -122,7 +89,6 @@ std::vector<Worker> foresee_workers(const Topology& topology, const Placement& p
 }
 
 double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
-  if (worker.statistics.kind == DeviceKind::cuda) return run_on_cuda(worker, codelet, launch, home);
   if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, home);
   const Stopwatch watch;
   WorkerLauncher(worker, home, nullptr).start(codelet, launch);

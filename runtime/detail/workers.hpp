@@ -24,6 +24,7 @@ struct alignas(64) Worker {
   std::int64_t largest_buffer = std::numeric_limits<std::int64_t>::max();
   double first_start = std::numeric_limits<double>::infinity();
   double last_end = 0;
+  double traced_until = 0;
   std::map<const Codelet*, OpenClKernel> compiled;
   /// The codelets that have run on this CUDA device.
   std::set<const Codelet*> loaded;
@@ -39,8 +40,8 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
 /// The workers that StarPU would start.
 std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement);
 
-/// Runs one launch on the calling worker's device and waits for it. Returns the seconds that it took, without
-/// any spent compiling or loading code.
+/// Runs one launch on the calling worker's core or OpenCL device and waits for it. Returns the seconds that
+/// it took, without any spent compiling.
 double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);
 
 }  // namespace triga::detail

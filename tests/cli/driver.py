@@ -58,6 +58,8 @@ class Triga:
         self.folder = folder
         self.environment = os.environ | {
             "TRIGA_HOME": str(folder / "home"),
+            # Tests count on the workers that a machine without a GPU has.
+            "CUDA_VISIBLE_DEVICES": "",
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }

@@ -18,6 +18,7 @@ triga_add_library(runtime
   detail/graph_writer.cpp
   detail/halo_plan.cpp
   detail/home_plan.cpp
+  detail/host_program.cpp
   detail/join.cpp
   detail/messages.cpp
   detail/model_book.cpp

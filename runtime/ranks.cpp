@@ -12,6 +12,7 @@
 
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/ensemble.hpp"
+#include "runtime/detail/host_program.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/log.hpp"
@@ -104,8 +105,7 @@ struct Ranks::Failure {
 
 Ranks::Ranks() : Ranks(detail::Communicators::open()) {}
 
-Ranks::Ranks(Communicator communicator)
-    : Ranks(detail::Communicators::join(MPI_Comm_f2c(communicator.fortran_handle))) {}
+Ranks::Ranks(Communicator communicator) : Ranks(detail::Communicators::join(detail::checked(communicator))) {}
 
 Ranks::Ranks(std::unique_ptr<detail::Communicators> communicators)
     : communicators_(std::move(communicators)), failure_(std::make_unique<Failure>()) {

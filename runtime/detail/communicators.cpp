@@ -5,6 +5,7 @@
 
 #include "runtime/detail/environment.hpp"
 #include "runtime/detail/guest_mode.hpp"
+#include "runtime/detail/host_program.hpp"
 #include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
 
@@ -24,16 +25,14 @@ void start_mpi() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
   std::atexit([] {
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (finalized == 0) MPI_Finalize();
+    if (!has_mpi_ended()) MPI_Finalize();
   });
 }
 
 }  // namespace
 
 std::unique_ptr<Communicators> Communicators::open() {
-  if (is_guest()) return nullptr;
+  if (is_guest() || has_mpi_ended()) return nullptr;
   int started = 0;
   MPI_Initialized(&started);
   if (started == 0) {
@@ -60,6 +59,7 @@ Communicators::Communicators(MPI_Comm world) {
 }
 
 Communicators::~Communicators() {
+  if (has_mpi_ended()) return;
   MPI_Comm_free(&tasks);
   MPI_Comm_free(&collectives);
 }

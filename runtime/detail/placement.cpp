@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "runtime/detail/cgroup.hpp"
+#include "runtime/detail/host_program.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
@@ -16,11 +17,6 @@ namespace {
 /// With this many cores, MPI's polling thread is worth one of its own.
 constexpr int many_cores = 8;
 constexpr std::int64_t least_device_room = std::int64_t{128} << 20;
-
-struct Claim {
-  int position = 0;
-  int claimants = 1;
-};
 
 /// Where this rank stands among those that name the same `resource`.
 Claim claim(const std::string& resource, Ranks& ranks) {
@@ -35,11 +31,19 @@ std::string host_name() {
   return name.data();
 }
 
-void take_slots(const Topology& topology, Ranks& ranks, Placement& placement) {
+/// `job` also counts the processes on this node that are outside the communicator.
+void take_slots(const Topology& topology, std::optional<Claim> job, const RuntimeOptions& options,
+                Ranks& ranks, Placement& placement) {
   const auto slots = topology.given_slots();
   std::string resource = placement.host;
   for (const Slot& slot : slots) resource += " " + std::to_string(slot.front());
-  const auto [position, claimants] = claim(resource, ranks);
+  Claim among = claim(resource, ranks);
+  // Those others get their part, unless each has cores of its own, or the user asks for more than is left.
+  if (job && topology.shares_launcher_binding() &&
+      options.cpus.value_or(1) <= std::max<std::int64_t>(1, std::ssize(slots) / job->claimants)) {
+    among = *job;
+  }
+  const auto [position, claimants] = among;
   placement.owns_slots = claimants <= std::ssize(slots);
   // Ranks that outnumber the cores run best when the operating system may move them.
   const IndexRange mine = placement.owns_slots
@@ -98,8 +102,11 @@ IndexRange share_out(int things, int position, int claimants) {
 Placement place(const RuntimeOptions& options, const Topology& topology,
                 const std::vector<Accelerator>& accelerators, Ranks& ranks) {
   Placement placement{.host = ranks.is_imagined() ? "node " + std::to_string(ranks.rank()) : host_name()};
-  const int node_ranks = claim(placement.host, ranks).claimants;
-  take_slots(topology, ranks, placement);
+  int node_ranks = claim(placement.host, ranks).claimants;
+  std::optional<Claim> job = place_in_job();
+  if (job && (ranks.is_imagined() || job->claimants <= node_ranks)) job.reset();
+  if (job) node_ranks = job->claimants;
+  take_slots(topology, job, options, ranks, placement);
   take_accelerators(DeviceKind::cuda, accelerators, options, ranks, placement);
   take_accelerators(DeviceKind::opencl, accelerators, options, ranks, placement);
 

@@ -11,6 +11,7 @@
 
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/guest_mode.hpp"
+#include "runtime/detail/host_program.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 
@@ -73,6 +74,15 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   if (!variable("MALLOC_MMAP_THRESHOLD_") && (options.memory || !is_guest()))
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
 #endif
+}
+
+/// These two make StarPU wait for all of `MPI_COMM_WORLD`.
+void keep_to_communicator(const Ranks& ranks, Environment& environment) {
+  int world = ranks.count();
+  if (ranks.count() > 1) MPI_Comm_size(MPI_COMM_WORLD, &world);
+  if (world == ranks.count()) return;
+  environment.impose("STARPU_FXT_TRACE", "0");
+  environment.impose("STARPU_DISPLAY_BINDINGS", "0");
 }
 
 /// OpenBLAS reads these when a worker loads it.
@@ -156,7 +166,7 @@ void validate(const RuntimeOptions& options) {
 Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
                  const std::vector<Accelerator>& visible, const Home& home, Environment& environment,
                  Ranks& ranks)
-    : ranks_(ranks) {
+    : ranks_(ranks), topology_(topology) {
   ranks.together([&] { scheduler_ = choose_scheduler(options, placement); });
   if (options.rehearses) return;
   std::string hardware = topology.processor_name() + topology.describe();
@@ -174,9 +184,10 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   environment.suggest("STARPU_CALIBRATE_MINIMUM", "1");
   limit_memory(options, placement, environment);
   prepare_blas(environment);
+  keep_to_communicator(ranks, environment);
 
   // The threads that StarPU starts inherit this binding.
-  const Slot own_binding = topology.thread_binding();
+  own_binding_ = topology.thread_binding();
   topology.bind_thread(placement.slots);
   try {
     ranks.together([&] {
@@ -189,16 +200,16 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
     });
   } catch (...) {
     stop();
-    topology.bind_thread({own_binding});
     throw;
   }
   if (ranks.count() > 1) {
     starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.communicators()->tasks);
     connected_ = true;
+    drain_at_finalize(ranks.communicators()->tasks);
     // The launcher's binding would put this thread on another rank's core.
     return;
   }
-  topology.bind_thread({own_binding});
+  topology.bind_thread({std::exchange(own_binding_, {})});
 }
 
 Session::~Session() {
@@ -206,8 +217,13 @@ Session::~Session() {
 }
 
 void Session::stop() {
-  if (std::exchange(connected_, false)) starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);
+  // If the program has ended MPI, StarPU's polling thread is asleep, and would call MPI if it were woken.
+  if (std::exchange(connected_, false) && !has_mpi_ended()) {
+    forget_at_finalize();
+    starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);
+  }
   if (std::exchange(running_, false)) starpu_shutdown();
+  if (!own_binding_.empty()) topology_.bind_thread({std::exchange(own_binding_, {})});
 }
 
 }  // namespace triga::detail

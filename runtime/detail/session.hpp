@@ -34,6 +34,9 @@ class Session {
 
  private:
   const Ranks& ranks_;
+  const Topology& topology_;
+  /// Of the calling thread, which gets it back.
+  Slot own_binding_;
   std::string scheduler_;
   bool running_ = false;
   bool connected_ = false;

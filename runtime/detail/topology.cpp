@@ -69,6 +69,14 @@ std::vector<Slot> Topology::given_slots() const {
   return slots;
 }
 
+bool Topology::shares_launcher_binding() const {
+  const Bitmap own = empty_bitmap();
+  const Bitmap launcher = empty_bitmap();
+  hwloc_get_proc_cpubind(topology_.get(), getpid(), own.get(), 0);
+  hwloc_get_proc_cpubind(topology_.get(), getppid(), launcher.get(), 0);
+  return bound_by_launcher_default() || hwloc_bitmap_isequal(own.get(), launcher.get()) != 0;
+}
+
 void Topology::bind_thread(const std::vector<Slot>& slots) const {
   const Bitmap set = empty_bitmap();
   for (const Slot& slot : slots) {

@@ -19,6 +19,8 @@ class Topology {
 
   /// The cores that this process is given, neighbours next to each other.
   [[nodiscard]] std::vector<Slot> given_slots() const;
+  /// Whether those are all that its launcher has, and so those of the launcher's other processes too.
+  [[nodiscard]] bool shares_launcher_binding() const;
   /// Restricts the calling thread, and the threads that it starts from now on.
   void bind_thread(const std::vector<Slot>& slots) const;
   /// What `bind_thread` would have to be given to undo itself.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/error.hpp"
+#include "tools/cli/manual.hpp"
 
 namespace triga::cli {
 namespace {
@@ -30,6 +31,29 @@ void parse_whole(T& target, const std::string& text) {
     throw InputError("'" + text + "' is out of range");
   }
   target = static_cast<T>(real);
+}
+
+FlagEntry describe(const CLI::Option& option) {
+  FlagEntry flag{.help = option.get_description(), .is_required = option.get_required()};
+  for (const std::string& name : option.get_snames()) flag.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) flag.names.push_back("--" + name);
+  if (flag.names.empty()) flag.names.push_back(option.get_single_name());
+  if (option.get_items_expected_max() == 0) return flag;
+  // CLI11 shows choices only so: NAME:{first,second}.
+  std::istringstream type(option.get_type_name());
+  std::getline(type, flag.value, '{');
+  if (!type.eof() && flag.value.ends_with(':')) flag.value.pop_back();
+  for (std::string choice; std::getline(type, choice, ',');)
+    flag.choices.push_back(choice.substr(0, choice.find('}')));
+  return flag;
+}
+
+void describe(const CLI::App& command, const std::string& path, Manual& manual) {
+  CommandEntry& entry = manual.commands.emplace_back(CommandEntry{path, command.get_description()});
+  for (const CLI::Option* option : command.get_options()) entry.flags.push_back(describe(*option));
+  const auto inner = command.get_subcommands([](const CLI::App* /*any*/) { return true; });
+  for (const CLI::App* it : inner) entry.commands.push_back(it->get_name());
+  for (const CLI::App* it : inner) describe(*it, path + (path.empty() ? "" : " ") + it->get_name(), manual);
 }
 
 }  // namespace
@@ -109,7 +133,8 @@ Flag Flags::counter(const std::string& name, int& target, const std::string& hel
 
 std::string Flags::command() const {
   const CLI::App* parent = command_->get_parent();
-  return (parent->get_parent() != nullptr ? parent->get_name() + " " : "") + command_->get_name();
+  const bool is_inner = parent != nullptr && parent->get_parent() != nullptr;
+  return (is_inner ? parent->get_name() + " " : "") + command_->get_name();
 }
 bool Flags::is_chosen() const {
   return command_->parsed() && command_->get_subcommands().empty();
@@ -118,10 +143,25 @@ bool Flags::has(const std::string& name) const {
   return command_->count(name) > 0;
 }
 
-CommandLine::CommandLine()
-    : program_(std::make_unique<CLI::App>(
-          "Solvers that use every core, GPU and MPI rank that they are given.", "triga")) {
-  program_->set_version_flag("--version", "triga " TRIGA_VERSION);
+CommandLine::CommandLine(const std::string& name, const std::string& description, const std::string& version)
+    : program_(std::make_unique<CLI::App>(description, name)) {
+  if (!version.empty()) program_->set_version_flag("--version", name + " " + version);
+  // Like the version, these are answers that need no other flag.
+  const auto answer = [this, name, version](const auto& write) {
+    Manual manual{name, version};
+    describe(*program_, "", manual);
+    std::string text = write(manual);
+    text.pop_back();  // CLI11 ends the last line.
+    throw CLI::CallForVersion(text, 0);
+  };
+  program_->add_flag_callback(
+      "--man-page", [=] { answer(man_page); }, "Print the man page and exit");
+  own_flags()
+      .action("--completion", "SHELL", "Print the script that completes this command line, and exit",
+              [=](const std::string& shell) {
+                answer([&](const Manual& manual) { return completion_script(manual, shell); });
+              })
+      .one_of({"bash", "zsh", "fish"});
   program_->require_subcommand(0, 1);
 }
 
@@ -129,6 +169,10 @@ CommandLine::~CommandLine() = default;
 
 Flags CommandLine::add_command(const std::string& name, const std::string& help) {
   return Flags(program_->add_subcommand(name, help));
+}
+
+Flags CommandLine::own_flags() {
+  return Flags(program_.get());
 }
 
 std::optional<std::string> CommandLine::parse(int count, const char* const* words) {
@@ -141,7 +185,9 @@ std::optional<std::string> CommandLine::parse(int count, const char* const* word
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");
   }
-  if (program_->get_subcommands().empty()) throw InputError("no command was given\n\n" + program_->help());
+  const bool has_commands = !program_->get_subcommands([](CLI::App* /*any*/) { return true; }).empty();
+  if (has_commands && program_->get_subcommands().empty())
+    throw InputError("no command was given\n\n" + program_->help());
   return std::nullopt;
 }
 

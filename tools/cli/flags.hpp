@@ -77,13 +77,17 @@ class Flags {
 /// The program's command line.
 class CommandLine {
  public:
-  CommandLine();
+  /// An empty `version` leaves out `--version`.
+  CommandLine(const std::string& name, const std::string& description, const std::string& version);
   ~CommandLine();
   CommandLine(const CommandLine&) = delete;
   CommandLine& operator=(const CommandLine&) = delete;
 
   Flags add_command(const std::string& name, const std::string& help);
-  /// Returns the help or the version if that was asked for. Throws `InputError`, also if there is no command.
+  /// For a program that has no commands.
+  Flags own_flags();
+  /// Returns the help, the version, the man page or a completion script if that was asked for. Throws
+  /// `InputError`, also if a command is needed and there is none.
   std::optional<std::string> parse(int count, const char* const* words);
 
  private:

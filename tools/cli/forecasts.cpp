@@ -103,7 +103,7 @@ Report report_forecasts(const Command& solver, const Report& rehearsed, std::spa
   const auto add = [&](const std::string& name, const std::string& text) {
     report.summary += fmt::format("{:<19}{}\n", name, text);
   };
-  add("Problem", sizes);
+  if (!sizes.empty()) add("Problem", sizes);
   add(adjective + " time",
       fmt::format("{} of computing, in {} tasks", report::format_seconds(seconds), tasks));
   add(adjective + " memory", format_bytes(memory) +

@@ -12,24 +12,6 @@
 namespace triga::cli {
 namespace {
 
-std::vector<Command> add_commands(CommandLine& line) {
-  const Command mdp = add_mdp_command(line);
-  const Command gemm = add_gemm_command(line);
-  return {mdp,
-          gemm,
-          add_gemm_plan_command(gemm.flags),
-          add_convert_command(line),
-          add_advect_command(line),
-          add_solve_command(line),
-          add_poisson_command(line),
-          add_hydro_command(line),
-          add_devices_command(line),
-          add_calibrate_command(line),
-          add_models_command(line),
-          add_compare_command(line),
-          add_simulate_command(line)};
-}
-
 void declare_machine_flags(Flags command, RuntimeOptions& options) {
   command.group("Machine");
   command.action("--devices", "LIST", "auto (default), or any of cpu,cuda,opencl",
@@ -92,8 +74,11 @@ void declare_reporting_flags(const Command& owner, CommonFlags& flags) {
 
 }  // namespace
 
-Invocation::Invocation(std::vector<std::string> words) : words_(std::move(words)) {
-  const std::vector<Command> commands = add_commands(line_);
+Invocation::Invocation(std::vector<std::string> words, const Catalogue& catalogue)
+    : program_(catalogue.name),
+      words_(std::move(words)),
+      line_(catalogue.name, catalogue.description, catalogue.version) {
+  const std::vector<Command> commands = catalogue.declare(line_);
   auto end = words_.end();
   for (const Command& command : commands) {
     if (!command.drive) declare_machine_flags(command.flags, flags_.runtime);
@@ -102,7 +87,7 @@ Invocation::Invocation(std::vector<std::string> words) : words_(std::move(words)
     if (command.runs_another && !words_.empty() && words_[0] == command.flags.command())
       end = std::ranges::find(words_, "--");
   }
-  std::vector<const char*> own{"triga"};
+  std::vector<const char*> own{program_.c_str()};
   std::for_each(words_.begin(), end, [&](const std::string& word) { own.push_back(word.c_str()); });
   answer_ = line_.parse(static_cast<int>(own.size()), own.data());
   if (answer_) return;
@@ -137,7 +122,7 @@ Run Invocation::perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& cl
   if (flags_.runtime.rehearses) run.report = predict_run(runtime, command(), run.report);
   run.ranks = runtime.statistics();
   run.total_seconds = clock.seconds();
-  recording.finish(runtime, "triga " + join_words(words_), run);
+  recording.finish(runtime, program_ + " " + join_words(words_), run);
   return run;
 }
 
@@ -148,17 +133,6 @@ void forward_machine_flags(Flags& command, std::vector<std::string>& words) {
       words.insert(words.end(), {name, value});
     });
   }
-}
-
-void require_solver(const std::vector<std::string>& words) {
-  const char* const usage =
-      "give a solver and its arguments after --, as in: -- mdp --example maze --discount 0.99";
-  if (words.empty() || words[0].starts_with('-')) throw InputError(usage);
-  const Invocation inner(words);
-  if (inner.answer() || !inner.command().is_solver()) throw InputError(usage);
-  if (inner.flags().runtime.checkpoint)
-    throw InputError("--checkpoint is for a run on its own; leave it out");
-  if (inner.command().check) inner.command().check();
 }
 
 std::string join_words(const std::vector<std::string>& words) {

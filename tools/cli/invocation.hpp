@@ -19,11 +19,22 @@ struct CommonFlags {
   std::optional<std::string> report;
 };
 
+/// A program, and the commands that it has.
+struct Catalogue {
+  std::string name;
+  std::string description;
+  std::string version;
+  std::function<std::vector<Command>(CommandLine&)> declare;
+};
+
+/// This and `require_solver` are part of the `triga` program, and not of the library.
+Catalogue triga_catalogue();
+
 /// A command line that has been parsed. Its flags refer to it, so it stays where it is.
 class Invocation {
  public:
   /// Without the program's name. Throws `InputError`.
-  explicit Invocation(std::vector<std::string> words);
+  explicit Invocation(std::vector<std::string> words, const Catalogue& catalogue = triga_catalogue());
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
 
@@ -36,6 +47,7 @@ class Invocation {
   [[nodiscard]] Run perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& clock = {}) const;
 
  private:
+  std::string program_;
   std::vector<std::string> words_;
   /// Those after "--", for a command that runs another.
   std::vector<std::string> inner_words_;

@@ -9,10 +9,10 @@
 #include "apps/mdp/exercise.hpp"
 #include "apps/solve/exercise.hpp"
 #include "apps/solve/poisson/exercise.hpp"
-#include "perfmodels/calibration.hpp"
 #include "perfmodels/model_library.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
+#include "tools/cli/calibration_report.hpp"
 #include "tools/cli/invocation.hpp"
 #include "tools/report/charts.hpp"
 #include "tools/report/text_file.hpp"
@@ -22,7 +22,7 @@ namespace {
 
 struct CalibrateFlags {
   std::vector<std::string> solvers;
-  double seconds = 75;
+  double seconds = default_calibration_seconds;
 };
 
 void exercise_solve(Runtime& runtime, std::int64_t bytes) {
@@ -40,26 +40,12 @@ std::vector<perfmodels::Workload> all_solvers() {
 }
 
 Report calibrate(Runtime& runtime, const CalibrateFlags& flags) {
-  std::vector<perfmodels::Workload> workloads{{"runtime", perfmodels::exercise_runtime}};
+  std::vector<perfmodels::Workload> workloads;
   for (const perfmodels::Workload& solver : all_solvers()) {
     if (flags.solvers.empty() || std::ranges::count(flags.solvers, solver.name) > 0)
       workloads.push_back(solver);
   }
-  Report report{.summary = "Rank  Device  Codelets of  Sizes  Largest tile      Time\n"};
-  for (const perfmodels::Sweep& sweep : perfmodels::calibrate(runtime, workloads, flags.seconds)) {
-    const std::string& name = workloads[static_cast<std::size_t>(sweep.workload)].name;
-    report.summary +=
-        fmt::format("{:>4}  {:<6}  {:<11}  {:>5}  {:>12}  {:>6.1f} s\n", sweep.rank, name_of(sweep.kind),
-                    name, sweep.sizes, format_bytes(sweep.largest_tile), sweep.seconds);
-    report.result["sweeps"].push_back({{"rank", sweep.rank},
-                                       {"kind", name_of(sweep.kind)},
-                                       {"workload", name},
-                                       {"sizes", sweep.sizes},
-                                       {"largest_tile_bytes", sweep.largest_tile},
-                                       {"seconds", sweep.seconds}});
-  }
-  report.summary += "`triga models` shows what was measured.\n";
-  return report;
+  return report_calibration(runtime, workloads, flags.seconds);
 }
 
 struct ModelsFlags {

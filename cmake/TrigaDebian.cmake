@@ -15,8 +15,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps sees neither the libraries that are loaded on demand, nor mpirun, nor what find_package needs.
 set(depends libopenblas0 libclblast1 openmpi-bin libfmt-dev nlohmann-json3-dev libdragonbox-dev)
-list(GET TrigaNetcdf_LINK_LIBRARIES 0 netcdf)
-triga_loaded_file(netcdf "${netcdf}")
+find_library(netcdf_library netcdf NO_CACHE REQUIRED)
+triga_loaded_file(netcdf "${netcdf_library}")
 string(REGEX REPLACE ".*\\.so\\.?" libnetcdf netcdf "${netcdf}")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${depends} ${netcdf})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
@@ -26,10 +26,11 @@ if(TARGET triga-simulator)
 endif()
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "g++, cmake, libopenmpi-dev, bash-completion")
 
-# Debian wants these two files so.
+# Debian wants these files so.
 file(CONFIGURE OUTPUT cmake/debian-files.cmake @ONLY CONTENT [[
 set(share "${CPACK_TEMPORARY_DIRECTORY}/usr/share")
 file(COPY_FILE "${share}/doc/triga/LICENSE" "${share}/doc/triga/copyright")
+file(RENAME "${share}/zsh/site-functions" "${share}/zsh/vendor-completions")
 execute_process(COMMAND gzip -9n "${share}/man/man1/triga.1" COMMAND_ERROR_IS_FATAL ANY)
 ]])
 set(CPACK_PRE_BUILD_SCRIPTS "${PROJECT_BINARY_DIR}/cmake/debian-files.cmake")

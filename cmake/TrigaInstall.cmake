@@ -12,17 +12,20 @@ if(TARGET triga-simulator)
 endif()
 
 # The program describes itself, so these cannot fall behind its flags.
-function(triga_install_description path)
+function(triga_install_description path flag)
   string(CONFIGURE [[
-    execute_process(COMMAND "$<TARGET_FILE:triga>" @ARGN@
-      OUTPUT_FILE "@PROJECT_BINARY_DIR@/description" COMMAND_ERROR_IS_FATAL ANY)
-    cmake_path(SET path "${CMAKE_INSTALL_PREFIX}/@path@")
-    cmake_path(GET path PARENT_PATH folder)
-    cmake_path(GET path FILENAME name)
-    file(INSTALL "@PROJECT_BINARY_DIR@/description" DESTINATION "${folder}" RENAME "${name}" TYPE FILE)
+    message(STATUS "Installing: $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/@path@")
+    execute_process(COMMAND "$<TARGET_FILE:triga>" @flag@ OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+    file(WRITE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/@path@" "${text}")
+    file(CHMOD "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/@path@" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${CMAKE_INSTALL_PREFIX}/@path@")
   ]] describe @ONLY)
   install(CODE "${describe}" COMPONENT program)
 endfunction()
+triga_install_description(share/man/man1/triga.1 --man-page)
+triga_install_description(share/bash-completion/completions/triga --completion=bash)
+triga_install_description(share/zsh/site-functions/_triga --completion=zsh)
+triga_install_description(share/fish/vendor_completions.d/triga.fish --completion=fish)
 
 install(FILES LICENSE README.md DESTINATION share/doc/triga COMPONENT program)
 install(DIRECTORY docs examples DESTINATION share/doc/triga COMPONENT program MESSAGE_NEVER PATTERN build EXCLUDE)

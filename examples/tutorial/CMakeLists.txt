@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Drum LANGUAGES CXX)
+find_package(Triga REQUIRED)
+add_executable(drum drum.cpp)
+triga_add_kernels(drum wave.hpp)
+target_link_libraries(drum PRIVATE Triga::program)

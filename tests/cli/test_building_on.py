@@ -215,6 +215,10 @@ def test_fetchcontent_builds_only_what_the_tutorial_needs(triga, tmp_path):
         build = Path(name)
         run(*source, "-B", build, f"-DTRIGA_COMMIT={commit}")
         assert (build / "_deps/triga-src/runtime/runtime.hpp").is_file()
+        # The parent has named no build type.
+        commands = run("ninja", "-C", build, "-t", "commands", "drum").splitlines()
+        optimised = {Path(line.split()[-1]).name: " -O3 " in line for line in commands}
+        assert (optimised["balance.cpp"], optimised["drum.cpp"]) == (True, False)
         # With this checkout and its flags in place of the clone, ccache has nearly every object.
         same = re.findall(r"^((?:CMAKE_BUILD_TYPE|TRIGA_WERROR):.*)", cache, re.M)
         run("cmake", build, f"-DFETCHCONTENT_SOURCE_DIR_TRIGA={ROOT}", *(f"-D{setting}" for setting in same))
@@ -222,7 +226,7 @@ def test_fetchcontent_builds_only_what_the_tutorial_needs(triga, tmp_path):
 
         libraries = {file.stem.removeprefix("libtriga_") for file in build.rglob("libtriga_*.a")}
         assert libraries == {"runtime", "formats", "perfmodels", "report", "program"}
-        assert not list(build.rglob("triga"))
+        assert not list((build / "_deps/triga-build").glob("triga*"))
         run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
         assert not (tmp_path / "prefix").exists()
 

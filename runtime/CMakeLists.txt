@@ -7,6 +7,8 @@ triga_add_library(runtime
   detail/accelerators.cpp
   detail/activity.cpp
   detail/cgroup.cpp
+  detail/checkpoint_folder.cpp
+  detail/checkpoint_parts.cpp
   detail/collect_statistics.cpp
   detail/communicators.cpp
   detail/copy_task.cpp
@@ -26,6 +28,7 @@ triga_add_library(runtime
   detail/model_store.cpp
   detail/numa_domains.cpp
   detail/opencl.cpp
+  detail/pacer.cpp
   detail/performance_model.cpp
   detail/placement.cpp
   detail/recorder.cpp
@@ -38,6 +41,8 @@ triga_add_library(runtime
   detail/trials.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
+  checkpoint.cpp
+  checkpoint_state.cpp
   checksum.cpp
   core_task.cpp
   device_choice.cpp

@@ -2,6 +2,7 @@ triga_add_library(advect
   blocking.cpp
   examples.cpp
   exercise.cpp
+  input_digest.cpp
   load.cpp
   measure.cpp
   plot.cpp

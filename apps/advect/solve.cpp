@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "apps/advect/blocking.hpp"
+#include "apps/advect/input_digest.hpp"
 #include "apps/advect/load.hpp"
 #include "apps/advect/measure.hpp"
 #include "apps/advect/stability.hpp"
@@ -31,14 +32,21 @@ void show(const Observer& observer, const std::vector<GridField<Real>>& tracers,
 
 template <class Real>
 void run_with_snapshots(Stepper<Real>& stepper, const std::vector<GridField<Real>>& tracers,
-                        const Options& options, std::int64_t steps_ahead, const Observer& observer) {
+                        Checkpoint& checkpoint, const Options& options, std::int64_t steps_ahead,
+                        const Observer& observer) {
   std::vector<GridField<Real>> copies;
   copies.reserve(tracers.size());
   for (const auto& tracer : tracers) copies.emplace_back(tracer.grid());
   for (std::int64_t done = 0; done < options.steps;) {
     const std::int64_t interval = std::min(*options.snapshot_every, options.steps - done);
-    for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) copies[tracer].assign(tracers[tracer]);
-    stepper.advance_to(done + std::min(interval, steps_ahead));
+    const std::string name = fmt::format("step {} tracer", done);
+    if (stepper.is_past(done)) {
+      checkpoint.load([&](CheckpointState& state) { keep_tracers<Real>(state, name, copies); });
+    } else {
+      for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) copies[tracer].assign(tracers[tracer]);
+      checkpoint.add_to_history([&](CheckpointState& state) { keep_tracers<Real>(state, name, copies); });
+      stepper.advance_to(done + std::min(interval, steps_ahead));
+    }
     show(observer, copies, done);
     done += interval;
     stepper.advance_to(done);
@@ -79,10 +87,12 @@ void rehearse(const TiledGrid& grid, const Problem& problem, const Options& opti
 }
 
 template <class Real>
-Result solve_in(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
+Result solve_in(Runtime& runtime, const Problem& given, const Options& options, const Observer& observer) {
   const Stopwatch reading;
-  const Blocking blocking = choose_blocking(runtime, problem, options);
+  const Blocking blocking = choose_blocking(runtime, given, options);
   TiledGrid grid(runtime, blocking.partition, blocking.halo);
+  InputDigest digest(given, grid);
+  const Problem& problem = digest.problem();
   Result result{.steps_per_exchange = blocking.steps_per_exchange};
   if (is_rehearsal(runtime)) {
     rehearse<Real>(grid, problem, options, blocking.steps_per_exchange);
@@ -105,15 +115,22 @@ Result solve_in(Runtime& runtime, const Problem& problem, const Options& options
   result.courant = peak.courant;
   result.substeps = choose_substeps(problem, options, peak, runtime.ranks().rank() == 0);
   winds.divide_steps(result.substeps);
+  const bool has_snapshots = observer && options.snapshot_every;
+  Checkpoint checkpoint(runtime, {.workload = "advect",
+                                  .problem = digest.finish(options, result.substeps, has_snapshots),
+                                  .last_position = options.steps});
+  result.resumed_from = checkpoint.resumed_from();
+  Balancer balancer = grid.make_balancer();
+  Stepper<Real> stepper(problem, winds, tracers, schemes,
+                        {options.steps, result.substeps, result.steps_per_exchange}, &balancer, &checkpoint);
   runtime.start_compute_clock();
   result.read_seconds = reading.seconds();
 
-  Balancer balancer = grid.make_balancer();
-  Stepper<Real> stepper(problem, winds, tracers, schemes,
-                        {options.steps, result.substeps, result.steps_per_exchange}, &balancer);
-  if (observer && options.snapshot_every)
-    run_with_snapshots(stepper, tracers, options, exchanges_ahead * result.steps_per_exchange, observer);
+  if (has_snapshots)
+    run_with_snapshots(stepper, tracers, checkpoint, options, exchanges_ahead * result.steps_per_exchange,
+                       observer);
   stepper.advance_to(options.steps);
+  checkpoint.finish(options.steps, [&](CheckpointState& state) { stepper.keep(state); });
   runtime.wait();
 
   for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) {

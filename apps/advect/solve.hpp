@@ -41,6 +41,8 @@ struct Result {
   std::int32_t steps_per_exchange = 1;
   /// Before the first step.
   double read_seconds = 0;
+  /// The step of the checkpoint that the run went on from, if any.
+  std::optional<std::int64_t> resumed_from;
 };
 
 /// The tracers after some steps.
@@ -50,7 +52,8 @@ struct Snapshot {
   std::function<std::vector<double>(std::size_t tracer, const Box&)> gather;
 };
 
-/// Called on every rank with each snapshot, while the run goes on, and then with the result.
+/// Called on every rank with each snapshot, while the run goes on, and then with the result. A run that
+/// goes on from a checkpoint shows the earlier snapshots again.
 using Observer = std::function<void(const Snapshot&)>;
 
 /// Throws `InputError` for options that no problem would accept.

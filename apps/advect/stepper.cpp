@@ -10,15 +10,25 @@ namespace triga::advect {
 
 template <class Real>
 Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
-                       std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer)
+                       std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer,
+                       Checkpoint* checkpoint)
     : problem_(problem),
       winds_(winds),
       tracers_(tracers),
       schemes_(schemes),
       pace_(pace),
       balancer_(balancer),
+      checkpoint_(checkpoint),
       grid_(tracers.front().grid()),
-      progress_(grid_.runtime().progress("advect")) {}
+      progress_(grid_.runtime().progress("advect")) {
+  if (checkpoint_ != nullptr) checkpoint_->load([this](CheckpointState& state) { keep(state); });
+}
+
+template <class Real>
+void Stepper<Real>::keep(CheckpointState& state) {
+  state.keep("substeps", substeps_done_);
+  keep_tracers(state, "tracer", tracers_);
+}
 
 template <class Real>
 void Stepper<Real>::advance_to(std::int64_t step) {
@@ -36,6 +46,9 @@ void Stepper<Real>::advance_to(std::int64_t step) {
       }
     }
     substeps_done_ += steps;
+    if (checkpoint_ != nullptr)
+      checkpoint_->offer(divide_up(substeps_done_, pace_.substeps),
+                         [this](CheckpointState& state) { keep(state); });
     if (balancer_ != nullptr)
       balancer_->end_round(static_cast<double>(pace_.steps * pace_.substeps - substeps_done_) /
                            pace_.steps_per_exchange);

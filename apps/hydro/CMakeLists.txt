@@ -14,6 +14,7 @@ triga_add_library(hydro
   exact.cpp
   examples.cpp
   exercise.cpp
+  fingerprint.cpp
   initial_state.cpp
   mesh.cpp
   plot.cpp

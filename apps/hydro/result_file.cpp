@@ -113,16 +113,15 @@ ResultFile::ResultFile(std::filesystem::path path, Ranks& ranks)
 }
 
 void ResultFile::write(const Snapshot& snapshot) {
-  const bool is_series = extension_ == ".pvd";
-  if (is_series ? !steps_.empty() && steps_.back().time == snapshot.time : !snapshot.is_last) return;
+  if (is_series() ? !steps_.empty() && steps_.back().time == snapshot.time : !snapshot.is_last) return;
   Output output;
   formats::open_on_first_rank(output, path_, ranks_);
   ranks_.together([&] {
     if (extension_ == ".npz") return write_npz(output, snapshot);
     if (extension_ == ".vtu") return write_vtu(output, snapshot);
     steps_.push_back({snapshot.time, write_part(snapshot)});
-    if (output && is_series) formats::write_pvd(*output, steps_);
-    if (output && !is_series) formats::write_pvtu(*output, vtk_grid_of(snapshot), {&steps_.back().file, 1});
+    if (output && is_series()) formats::write_pvd(*output, steps_);
+    if (output && !is_series()) formats::write_pvtu(*output, vtk_grid_of(snapshot), {&steps_.back().file, 1});
   });
 }
 

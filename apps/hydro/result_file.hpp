@@ -17,6 +17,7 @@ class ResultFile {
   /// Collective. Throws `InputError` at once if the file cannot be written.
   ResultFile(std::filesystem::path path, Ranks& ranks);
 
+  [[nodiscard]] bool is_series() const { return extension_ == ".pvd"; }
   /// Collective. A series is complete after each call.
   void write(const Snapshot& snapshot);
 

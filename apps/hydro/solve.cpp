@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "apps/hydro/fingerprint.hpp"
 #include "apps/hydro/initial_state.hpp"
 #include "apps/hydro/stepper.hpp"
+#include "runtime/checkpoint.hpp"
 #include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
@@ -64,19 +66,68 @@ Result rehearse(const Mesh& mesh, const Options& options) {
   return {.cycles = cycles};
 }
 
+/// What a checkpoint holds beside the gas.
+struct Course {
+  Clock clock;
+  std::int64_t repeated_cycles = 0;
+  /// Of the states in its history.
+  std::vector<Clock> outputs;
+
+  void keep(CheckpointState& state) {
+    state.keep("clock", clock);
+    state.keep("repeated cycles", repeated_cycles);
+    state.keep("outputs", outputs);
+  }
+};
+
+std::string name_of_output(const Clock& clock) {
+  return fmt::format("gas in cycle {}", clock.cycle);
+}
+
+/// Shows the first state, which `gas` holds, and those of the history. The run's last is left for the end.
+void show_earlier(const Mesh& mesh, GridField<double>& gas, const Course& course, Checkpoint& checkpoint,
+                  const Options& options, const Observer& observer) {
+  if (options.max_cycles > 0 && mesh.problem().end_time > 0) observer({mesh, gas});
+  for (const Clock& output : course.outputs) {
+    if (output.cycle == options.max_cycles) break;
+    checkpoint.load([&](CheckpointState& state) { state.keep(name_of_output(output), gas); });
+    observer({mesh, gas, output.time, output.cycle});
+  }
+}
+
 Result run(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
   const Stopwatch setup;
   Mesh mesh(runtime, problem, Stepper::state_count);
   const Index3 tile = mesh.to_problem(mesh.grid().partition().largest_tile());
   log::info("{} tiles of up to {} x {} x {} nodes", mesh.grid().tiles().size(), tile[0], tile[1], tile[2]);
   if (is_rehearsal(runtime)) return rehearse(mesh, options);
-  Stepper stepper(mesh, initial_state(mesh), options.max_cycles);
+  Checkpoint checkpoint(runtime,
+                        {.workload = "hydro",
+                         .problem = fingerprint_of(problem).add("time-series option", options.keeps_series),
+                         .unit = "cycle",
+                         .last_position = options.max_cycles});
+  GridField<double> gas = initial_state(mesh);
+  const Totals start = Snapshot{mesh, gas}.totals();
+  Course course;
+  checkpoint.load([&](CheckpointState& state) { course.keep(state); });
+  const Stopwatch showing;
+  if (observer) show_earlier(mesh, gas, course, checkpoint, options, observer);
+  const double showing_seconds = showing.seconds();
+  checkpoint.load([&](CheckpointState& state) { state.keep("gas", gas); });
+
+  Result result{.repeated_cycles = course.repeated_cycles, .resumed_from = checkpoint.resumed_from()};
+  Stepper stepper(mesh, std::move(gas), options.max_cycles,
+                  result.resumed_from ? std::optional(course.clock) : std::nullopt);
   const Clock& clock = stepper.clock();
   const auto now = [&] { return Snapshot{mesh, stepper.state(), clock.time, clock.cycle}; };
-  const Totals start = now().totals();
-  Result result{.setup_seconds = setup.seconds()};
-  if (observer && !stepper.is_finished()) observer(now());
+  const Checkpoint::Keeper keep = [&](CheckpointState& state) {
+    course.clock = clock;
+    course.repeated_cycles = result.repeated_cycles + stepper.repeated_cycles();
+    course.keep(state);
+    state.keep("gas", stepper.state());
+  };
   runtime.start_compute_clock();
+  result.setup_seconds = setup.seconds() - showing_seconds;
 
   Progress progress = runtime.progress("hydro");
   Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
@@ -86,9 +137,16 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
       result.failure = describe_tangle(now(), *zone);
       break;
     }
-    // The workers go on with the next cycle meanwhile.
-    if (observer && !stepper.is_finished() && std::ranges::binary_search(problem.output_times, clock.time))
-      observer(now());
+    if (clock.time < problem.end_time && std::ranges::binary_search(problem.output_times, clock.time)) {
+      if (options.keeps_series) {
+        course.outputs.push_back(clock);
+        checkpoint.add_to_history(
+            [&](CheckpointState& state) { state.keep(name_of_output(clock), stepper.state()); });
+      }
+      // The workers go on with the next cycle meanwhile.
+      if (observer && !stepper.is_finished()) observer(now());
+    }
+    checkpoint.offer(clock.cycle, keep);
     const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
                                         static_cast<double>(options.max_cycles - clock.cycle));
     if (may_warn && warn_if_endless(problem, clock, cycles_left)) may_warn = false;
@@ -96,11 +154,13 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
     progress.update(std::max(clock.time / problem.end_time,
                              static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
   }
+  // A cycle that tangles has changed the clock.
+  result.failure.empty() ? checkpoint.finish(clock.cycle, keep) : checkpoint.close();
   runtime.wait();
 
   compare_totals(start, now().totals(), result);
   result.cycles = clock.cycle;
-  result.repeated_cycles = stepper.repeated_cycles();
+  result.repeated_cycles += stepper.repeated_cycles();
   result.time = clock.time;
   result.folded_zones = now().count_folded();
   if (result.folded_zones > 0 && result.failure.empty() && runtime.ranks().rank() == 0) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "apps/hydro/snapshot.hpp"
@@ -15,6 +16,9 @@ inline constexpr std::int64_t assumed_cycles_per_zone = 5;
 struct Options {
   /// The run stops there, if that is before the end time.
   std::int64_t max_cycles = std::numeric_limits<std::int64_t>::max();
+  /// Checkpoints also hold the state at each output time, and a run that goes on from one shows the observer
+  /// those again.
+  bool keeps_series = false;
 };
 
 struct Result {
@@ -33,6 +37,8 @@ struct Result {
   double setup_seconds = 0;
   /// Where and when the mesh tangled, and what to try. Empty if it did not.
   std::string failure;
+  /// The cycle of the checkpoint that the run went on from, if any.
+  std::optional<std::int64_t> resumed_from;
 };
 
 /// Called on every rank at the start, at each output time, and with the last state.

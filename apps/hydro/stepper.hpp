@@ -34,6 +34,7 @@ class Stepper {
   [[nodiscard]] const Clock& clock() const { return clock_; }
   /// At the time of `clock()`, with its halos filled.
   [[nodiscard]] const GridField<double>& state() const { return states_[clock_.cycle % state_count]; }
+  [[nodiscard]] GridField<double>& state() { return states_[clock_.cycle % state_count]; }
   [[nodiscard]] bool is_finished() const { return is_last(clock_); }
   [[nodiscard]] std::int64_t repeated_cycles() const { return repeated_cycles_; }
 

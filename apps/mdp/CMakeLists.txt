@@ -7,6 +7,7 @@ triga_add_library(mdp
   discounted.cpp
   examples.cpp
   exercise.cpp
+  fingerprint.cpp
   finite_horizon.cpp
   gathering.cpp
   graph/choice_graph.cpp
@@ -16,6 +17,7 @@ triga_add_library(mdp
   graph/rewrite.cpp
   graph/strong_components.cpp
   iterate.cpp
+  journal.cpp
   krylov.cpp
   load.cpp
   migration.cpp

@@ -36,14 +36,14 @@ Enclosure enclose(const Residual& residual, const Bellman& bellman) {
 
 }  // namespace
 
-Solution solve_discounted(Runtime& runtime, Model model, const Options& options) {
+Solution solve_discounted(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const double greatest_row_sum = model.summary.greatest_row_sum;
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
   if (bellman.greatest_persistence() >= 1) {
     throw InputError(fmt::format("a discount of {} is too near 1 for rows that sum to as much as {}",
                                  options.discount, greatest_row_sum));
   }
-  Iterate iterate(bellman, 0);
+  Iterate iterate(bellman, 0, 0, journal);
   Progress progress = runtime.progress("solving");
   // The whole width must be within the tolerance, so that the policy is too.
   const Goal goal{
@@ -62,6 +62,7 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options)
   const double shift = enclosure.nearest_to_zero() == 0 ? 0 : enclosure.low + enclosure.width() / 2;
   if (shift != 0) iterate.shift(shift);
   const double magnitude = outcome.residual.magnitude + std::abs(shift);
+  iterate.journal().finish(iterate.sweeps());
 
   Solution solution = describe_effort(iterate, outcome.stop);
   solution.error_bound = std::max(enclosure.high - shift, shift - enclosure.low) +

@@ -23,6 +23,22 @@ void check_room_for_policies(const Runtime& runtime, std::int64_t steps, std::in
                                format_bytes(runtime.memory_budget())));
 }
 
+using Policies = std::vector<std::vector<std::int32_t>>;
+
+/// Saves or loads those from `first` on, as the rows of one array.
+void keep_policies(CheckpointState& state, Policies& policies, std::int64_t first, IndexRange states) {
+  constexpr std::int64_t decisions_at_once = 1 << 18;
+  const std::int64_t batch = 1 + decisions_at_once / (1 + states.size());
+  for (std::vector<std::int32_t> rows; first < std::ssize(policies); first += batch, rows.clear()) {
+    const IndexRange steps{first, std::min(first + batch, std::ssize(policies))};
+    for (std::int64_t step = steps.begin; step < steps.end; ++step)
+      rows.insert(rows.end(), policies[step].begin(), policies[step].end());
+    state.keep("policies", std::span(rows), {{steps, states, {0, 1}}});
+    for (std::int64_t step = steps.begin; state.is_loading() && step < steps.end; ++step)
+      std::copy_n(rows.begin() + (step - first) * states.size(), states.size(), policies[step].begin());
+  }
+}
+
 /// `growth` bounds what one step adds to the size of a value.
 Solution induct(Iterate& iterate, const Options& options, double growth) {
   const Bellman& bellman = iterate.bellman();
@@ -31,7 +47,16 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   Progress progress = bellman.runtime().progress("solving");
   const double persistence = bellman.greatest_persistence();
 
-  std::vector<std::vector<std::int32_t>> policies;
+  Policies policies;
+  std::int64_t saved = 0;
+  const Journal::Scope kept(iterate.journal(), [&](CheckpointState& state) {
+    const auto keep_new = [&](CheckpointState& to) {
+      keep_policies(to, policies, saved, iterate.first_share());
+    };
+    if (saved == std::ssize(policies)) return;
+    state.is_loading() ? keep_new(state) : iterate.journal().checkpoint().add_to_history(keep_new);
+    saved = std::ssize(policies);
+  });
   double magnitude = growth;
   double error = 0;
   for (std::int64_t step = 1; step <= steps; ++step) {
@@ -42,6 +67,7 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
     error = persistence * error + bellman.rounding(magnitude);
     progress.update(static_cast<double>(step) / static_cast<double>(steps));
   }
+  iterate.journal().finish(iterate.sweeps());
 
   Solution solution = describe_effort(iterate, Stop::reached);
   solution.error_bound = error;
@@ -56,21 +82,21 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
 
 }  // namespace
 
-Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& options) {
+Solution solve_finite_horizon(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const double growth =
       options.minimize ? model.summary.lowest_reward_size : model.summary.highest_reward_size;
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
-  Iterate iterate(bellman, 0, options.horizon.value_or(0));
+  Iterate iterate(bellman, 0, options.horizon.value_or(0), journal);
   return induct(iterate, options, growth);
 }
 
-Solution solve_bounded_reach(Runtime& runtime, Model model, const Options& options) {
+Solution solve_bounded_reach(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const StateSet goal = labelled_states(model);
   const IndexRange share = model.tiling.share();
   Bellman bellman(runtime, stop_at_goal(runtime, std::move(model), goal, options.minimize), 1,
                   options.minimize);
 
-  Iterate iterate(bellman, 0, options.horizon.value_or(0));
+  Iterate iterate(bellman, 0, options.horizon.value_or(0), journal);
   std::vector<double> reached(goal.begin() + share.begin, goal.begin() + share.end);
   if (options.minimize) {
     for (double& value : reached) value = -value;

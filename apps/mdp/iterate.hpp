@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apps/mdp/bellman.hpp"
+#include "apps/mdp/journal.hpp"
 #include "runtime/reduction.hpp"
 
 namespace triga::mdp {
@@ -28,11 +29,12 @@ struct Residual {
 
 /// The current values and policy, and the sweeps that move them. All calls are collective, and only
 /// `residual` and the copies to the host wait for tasks. Between two sweeps, tiles may move to another rank;
-/// the copies to and from the host keep to the share that this rank began with.
+/// the copies to and from the host keep to the share that this rank began with. While a journal is
+/// replayed, only the counts move.
 class Iterate {
  public:
   /// `expected_sweeps` may be 0 if it is not known.
-  Iterate(Bellman& bellman, double start, std::int64_t expected_sweeps = 0);
+  Iterate(Bellman& bellman, double start, std::int64_t expected_sweeps = 0, Journal* journal = nullptr);
   /// Its balancer refers to it.
   Iterate(const Iterate&) = delete;
   Iterate& operator=(const Iterate&) = delete;
@@ -56,6 +58,15 @@ class Iterate {
   /// What this rank's share of `values` means in the model: with the origin added, and the model's own sign.
   [[nodiscard]] std::vector<double> in_model_terms(std::vector<double> values) const;
 
+  /// For a checkpoint: a vector on the tiles, or one on the host.
+  void keep(CheckpointState& state, const std::string& name, GatheredVector& vector) const;
+  template <class T>
+  void keep(CheckpointState& state, const std::string& name, std::vector<T>& share) const {
+    state.keep(name, std::span(share), {{first_tiling_.share(), {0, 1}, {0, 1}}});
+  }
+
+  [[nodiscard]] Journal& journal() const { return journal_; }
+  [[nodiscard]] IndexRange first_share() const { return first_tiling_.share(); }
   [[nodiscard]] Bellman& bellman() const { return bellman_; }
   GatheredVector& values() { return vectors_.at(current_); }
   [[nodiscard]] const Policy& policy() const { return policy_; }
@@ -66,6 +77,8 @@ class Iterate {
  private:
   GatheredVector& previous() { return vectors_.at(1 - current_); }
   void end_sweep();
+  [[nodiscard]] Journal::Numbers compare();
+  void keep_all(CheckpointState& state);
   void migrate(std::span<const double> speeds);
   template <class T>
   [[nodiscard]] std::vector<T> on_host(const TiledVector<T>& vector) const;
@@ -77,6 +90,7 @@ class Iterate {
   Policy policy_;
   Reduction comparison_;
   std::optional<GatheredVector> origin_;
+  bool has_origin_ = false;
   double origin_magnitude_ = 0;
   std::int64_t improvements_ = 0;
   std::int64_t sweeps_ = 0;
@@ -84,6 +98,9 @@ class Iterate {
   Tiling first_tiling_;
   bool has_migrated_ = false;
   Balancer balancer_;
+  Journal no_journal_;
+  Journal& journal_;
+  Journal::Scope kept_;
 };
 
 }  // namespace triga::mdp

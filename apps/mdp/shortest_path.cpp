@@ -35,8 +35,14 @@ class Encloser {
   }
 
   Solution run() {
+    const Journal::Scope kept(iterate_.journal(), [this](CheckpointState& state) {
+      if (!std::isfinite(best_.error_bound)) return;
+      iterate_.keep(state, "best values", best_.values);
+      iterate_.keep(state, "best policy", best_.policy);
+    });
     for (int attempt = 0; attempt < most_attempts && !attempt_enclosure(); ++attempt) {
     }
+    iterate_.journal().finish(iterate_.sweeps());
     Solution solution = describe_effort(iterate_, last_.stop);
     const bool has_bounds = std::isfinite(best_.error_bound);
     solution.error_bound = best_.error_bound;
@@ -61,9 +67,13 @@ class Encloser {
   /// Returns whether there is nothing more to try.
   bool attempt_enclosure() {
     if (!pass(-margin_, std::numeric_limits<std::int64_t>::max())) return recover();
-    const auto lower = iterate_.values_on_host();
+    auto lower = iterate_.values_on_host();
     auto policy = iterate_.policy_on_host();
     const double lower_magnitude = last_.residual.magnitude;
+    const Journal::Scope kept(iterate_.journal(), [&](CheckpointState& state) {
+      iterate_.keep(state, "lower values", lower);
+      iterate_.keep(state, "lower policy", policy);
+    });
 
     // A margin above the mean cost of some loop makes that loop pay, and the values rise for ever.
     if (!pass(margin_, 8 * iterate_.sweeps() + 4096)) {
@@ -76,7 +86,9 @@ class Encloser {
       gap = std::max(gap, middle[state] - lower[state]);
       middle[state] = lower[state] + (middle[state] - lower[state]) / 2;
     }
-    gap = std::ranges::max(iterate_.bellman().runtime().ranks().from_each(gap));
+    gap = iterate_.journal().recall(iterate_.sweeps(), [&] {
+      return Journal::Numbers{std::ranges::max(iterate_.bellman().runtime().ranks().from_each(gap))};
+    })[0];
 
     const double magnitude = std::max(lower_magnitude, last_.residual.magnitude);
     const double bound = gap / 2 + unit_roundoff * (4 * magnitude + iterate_.origin_magnitude());
@@ -118,10 +130,11 @@ class Encloser {
 
 }  // namespace
 
-Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, bool may_loop) {
+Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, bool may_loop,
+                             Journal* journal) {
   const double start = may_loop ? gloomy_start(model) : 0;
   Bellman bellman(runtime, std::move(model), 1, options.minimize);
-  Iterate iterate(bellman, start);
+  Iterate iterate(bellman, start, 0, journal);
   return Encloser(iterate, options).run();
 }
 

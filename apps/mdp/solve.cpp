@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "apps/mdp/discounted.hpp"
+#include "apps/mdp/fingerprint.hpp"
 #include "apps/mdp/finite_horizon.hpp"
 #include "apps/mdp/graph/rewrite.hpp"
 #include "apps/mdp/rehearse.hpp"
@@ -53,14 +54,14 @@ std::vector<std::int32_t> names_of(const std::vector<std::int32_t>& policy, cons
   return names;
 }
 
-Solution solve_objective(Runtime& runtime, Model model, const Options& options) {
+Solution solve_objective(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   if (options.objective == Objective::reward) {
-    return options.horizon ? solve_finite_horizon(runtime, std::move(model), options)
-                           : solve_discounted(runtime, std::move(model), options);
+    return options.horizon ? solve_finite_horizon(runtime, std::move(model), options, journal)
+                           : solve_discounted(runtime, std::move(model), options, journal);
   }
   model = make_sparse(runtime, std::move(model));
-  return options.horizon ? solve_bounded_reach(runtime, std::move(model), options)
-                         : solve_undiscounted(runtime, std::move(model), options);
+  return options.horizon ? solve_bounded_reach(runtime, std::move(model), options, journal)
+                         : solve_undiscounted(runtime, std::move(model), options, journal);
 }
 
 }  // namespace
@@ -105,7 +106,10 @@ Solution solve(Runtime& runtime, Model model, const Options& options) {
     const bool has_names = !model.info.action_names.empty();
     const IndexRange states = model.tiling.share();
 
-    solution = solve_objective(runtime, std::move(model), options);
+    Journal journal(runtime,
+                    keeps_checkpoints(runtime) ? fingerprint_of(runtime, model, options) : Fingerprint());
+    solution = solve_objective(runtime, std::move(model), options, &journal);
+    solution.resumed_from = journal.checkpoint().resumed_from();
     solution.states = states;
     solution.initial_value = initial_value(info, solution, runtime.ranks());
     if (has_names) solution.action_names = names_of(solution.policy, choice_names);

@@ -58,6 +58,8 @@ struct Solution {
   std::int64_t iterations = 0;
   /// Those, and the sweeps over one policy's choices.
   std::int64_t sweeps = 0;
+  /// The sweep of the checkpoint that the run went on from, if any.
+  std::optional<std::int64_t> resumed_from;
 };
 
 /// Throws `InputError` for options that make no sense together.

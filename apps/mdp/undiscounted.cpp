@@ -24,18 +24,19 @@ StateSet join(StateSet some, const StateSet& others) {
 
 /// Settled states' values are left to the caller.
 Solution solve_open(Runtime& runtime, Model model, const Options& options, const ChoiceGraph& graph,
-                    OpenProblem problem, const std::vector<std::int32_t>& settled_policy, bool may_loop) {
+                    OpenProblem problem, const std::vector<std::int32_t>& settled_policy, bool may_loop,
+                    Journal* journal) {
   if (std::ranges::count(problem.settled, 0) == 0) {
     return {.values = std::vector<double>(settled_policy.size()), .policy = settled_policy};
   }
   Quotient quotient(graph, std::move(problem));
   Solution solution =
-      solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop);
+      solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop, journal);
   quotient.restore(solution, settled_policy);
   return solution;
 }
 
-Solution solve_reach(Runtime& runtime, Model model, const Options& options) {
+Solution solve_reach(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());
   const StateSet goal = labelled_states(model);
   const Certainties known = options.minimize ? analyse_avoiding(graph, goal) : analyse_seeking(graph, goal);
@@ -45,7 +46,7 @@ Solution solve_reach(Runtime& runtime, Model model, const Options& options) {
   if (!options.minimize) problem.idle = find_end_components(model, graph, graph.allowed(), problem.settled);
 
   Solution solution =
-      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false);
+      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false, journal);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& chance = solution.values[state - graph.share().begin];
     chance = std::clamp(chance, known.surely[state] != 0 ? 1.0 : 0.0, known.never[state] != 0 ? 0.0 : 1.0);
@@ -94,7 +95,7 @@ ChoiceSet free_choices(const Model& model, ChoiceSet usable) {
   return usable;
 }
 
-Solution solve_until(Runtime& runtime, Model model, const Options& options) {
+Solution solve_until(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());
   const StateSet goal = labelled_states(model);
   const double missing = value_of_missing(model, graph, goal);
@@ -107,8 +108,8 @@ Solution solve_until(Runtime& runtime, Model model, const Options& options) {
   if (seeks_goal)
     problem.idle = find_end_components(model, graph, free_choices(model, known.safe), problem.settled);
 
-  Solution solution =
-      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, seeks_goal);
+  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy,
+                                 seeks_goal, journal);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& value = solution.values[state - graph.share().begin];
     if (goal[state] != 0) value = 0;
@@ -119,9 +120,9 @@ Solution solve_until(Runtime& runtime, Model model, const Options& options) {
 
 }  // namespace
 
-Solution solve_undiscounted(Runtime& runtime, Model model, const Options& options) {
-  return options.objective == Objective::reach ? solve_reach(runtime, std::move(model), options)
-                                               : solve_until(runtime, std::move(model), options);
+Solution solve_undiscounted(Runtime& runtime, Model model, const Options& options, Journal* journal) {
+  return options.objective == Objective::reach ? solve_reach(runtime, std::move(model), options, journal)
+                                               : solve_until(runtime, std::move(model), options, journal);
 }
 
 }  // namespace triga::mdp

@@ -37,12 +37,8 @@ void Activity::keep_awake() {
 }
 
 void Activity::begin() {
-  if (pending_ >= limit_) {
-    std::unique_lock lock(mutex_);
-    awaited_ = limit_ / 2;
-    work_drained_.wait(lock, [&] { return pending_ <= limit_ / 2; });
-    awaited_ = -1;
-  }
+  if (pending_ >= limit_) wait_until_at_most(limit_ / 2);
+  ++begun_;
   if (pending_++ == 0 && sleepers_ > 0) {
     const std::scoped_lock lock(mutex_);
     work_arrived_.notify_all();
@@ -53,6 +49,14 @@ void Activity::end() {
   if (--pending_ != awaited_) return;
   const std::scoped_lock lock(mutex_);
   work_drained_.notify_one();
+}
+
+void Activity::wait_until_at_most(std::int64_t pending) {
+  if (pending_ <= pending) return;
+  std::unique_lock lock(mutex_);
+  awaited_ = static_cast<int>(pending);
+  work_drained_.wait(lock, [&] { return pending_ <= pending; });
+  awaited_ = -1;
 }
 
 void Activity::wait_until_idle() {

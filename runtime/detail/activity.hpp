@@ -32,6 +32,9 @@ class Activity {
   /// Tells that a worker has found work, so that it is not made to yield before its next task.
   void note_work(int worker);
 
+  /// The calls of `begin` so far.
+  [[nodiscard]] std::int64_t begun() const { return begun_; }
+  void wait_until_at_most(std::int64_t pending);
   void wait_until_idle();
   /// Returns false if something is still under way after `seconds`.
   bool wait_until_idle(double seconds);
@@ -46,6 +49,7 @@ class Activity {
   void poll();
 
   int limit_ = 0;
+  std::int64_t begun_ = 0;
   std::atomic<int> pending_ = 0;
   std::atomic<int> sleepers_ = 0;
   /// The count at which the submitting thread wants to be woken, or -1.

@@ -13,6 +13,7 @@
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
+#include "tools/cli/resumption.hpp"
 
 namespace triga::cli {
 namespace {
@@ -225,6 +226,7 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   report.read_seconds += result.read_seconds;
   report.solve_seconds = solving.seconds() - result.read_seconds - report.write_seconds;
   describe(problem, options, result, report);
+  note_resumption(report, result.resumed_from, "step");
   if (options.substep) report.rehearsal.assumption = "that no step has to be divided";
   return report;
 }

@@ -13,6 +13,7 @@
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
+#include "tools/cli/resumption.hpp"
 
 namespace triga::cli {
 namespace {
@@ -119,19 +120,21 @@ Report run(Runtime& runtime, const HydroFlags& flags) {
   if (flags.plot && !is_rehearsal(runtime)) plot.emplace(*flags.plot, ranks);
   Report report{.read_seconds = opening.seconds()};
 
+  hydro::Options options = flags.solving;
+  options.keeps_series = output && output->is_series();
   const Stopwatch solving;
   std::string whereabouts = "The last good state is in " + flags.output.value_or("");
-  const hydro::Result result =
-      hydro::solve(runtime, problem, flags.solving, [&](const hydro::Snapshot& snapshot) {
-        const Stopwatch writing;
-        if (output) output->write(snapshot);
-        if (!output && snapshot.is_before_failure) whereabouts = rescue(snapshot, ranks);
-        if (plot && snapshot.is_last) plot->write(snapshot);
-        report.write_seconds += writing.seconds();
-      });
+  const hydro::Result result = hydro::solve(runtime, problem, options, [&](const hydro::Snapshot& snapshot) {
+    const Stopwatch writing;
+    if (output) output->write(snapshot);
+    if (!output && snapshot.is_before_failure) whereabouts = rescue(snapshot, ranks);
+    if (plot && snapshot.is_last) plot->write(snapshot);
+    report.write_seconds += writing.seconds();
+  });
   report.read_seconds += result.setup_seconds;
   report.solve_seconds = solving.seconds() - result.setup_seconds - report.write_seconds;
   describe(problem, result, report);
+  note_resumption(report, result.resumed_from, "cycle");
   if (result.cycles != flags.solving.max_cycles)
     report.rehearsal.assumption = "that many cycles, which is a guess; --max-cycles gives another";
   if (!result.failure.empty()) report.failure = fmt::format("{}. {}", result.failure, whereabouts);

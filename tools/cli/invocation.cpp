@@ -4,6 +4,7 @@
 #include <array>
 
 #include "apps/formats/text.hpp"
+#include "runtime/checkpoint.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 #include "tools/cli/forecasts.hpp"
@@ -32,7 +33,7 @@ void declare_machine_flags(Flags command, RuntimeOptions& options) {
       .one_of({"speed", "even"});
 }
 
-bool keeps_checkpoints(const Command& command) {
+bool takes_checkpoint_flags(const Command& command) {
   constexpr std::array<std::string_view, 4> names{"mdp", "gemm", "advect", "hydro"};
   return std::ranges::count(names, command.flags.command()) > 0;
 }
@@ -82,7 +83,7 @@ Invocation::Invocation(std::vector<std::string> words, const Catalogue& catalogu
   auto end = words_.end();
   for (const Command& command : commands) {
     if (!command.drive) declare_machine_flags(command.flags, flags_.runtime);
-    if (keeps_checkpoints(command)) declare_checkpoint_flags(command.flags, flags_.runtime);
+    if (takes_checkpoint_flags(command)) declare_checkpoint_flags(command.flags, flags_.runtime);
     declare_reporting_flags(command, flags_);
     if (command.runs_another && !words_.empty() && words_[0] == command.flags.command())
       end = std::ranges::find(words_, "--");
@@ -113,6 +114,9 @@ Run Invocation::perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& cl
     return run;
   }
 
+  // Before a long read.
+  if (flags_.runtime.checkpoint)
+    ranks->together([&] { prepare_checkpoint_folder(*flags_.runtime.checkpoint); });
   Recording recording(flags_, *ranks);
   RuntimeOptions options = flags_.runtime;
   if (command().adjust) ranks->together([&] { command().adjust(options, *ranks); });

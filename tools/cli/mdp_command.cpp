@@ -9,6 +9,7 @@
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
+#include "tools/cli/resumption.hpp"
 
 namespace triga::cli {
 namespace {
@@ -165,6 +166,7 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
   if (output) output->write(solution, outline.info, options.policy_per_step);
   report.write_seconds = writing.seconds();
   describe(flags, options, outline, solution, report);
+  note_resumption(report, solution.resumed_from, "sweep");
   if (!options.horizon)
     report.rehearsal.assumption = "that many sweeps of value iteration; most models need far fewer";
   if (options.policy_per_step) {

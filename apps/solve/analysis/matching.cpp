@@ -7,6 +7,8 @@
 
 #include <utility>
 
+#include "runtime/interruption.hpp"
+
 namespace triga::solve {
 namespace {
 
@@ -45,6 +47,7 @@ class Assignment {
 
   /// Dijkstra's search for the nearest free column. Returns whether there is one.
   bool augment(Index root) {
+    throw_if_stopped();
     Nearest free;
     scan(root, 0, free);
     while (!level_.empty() || !heap_.empty()) {

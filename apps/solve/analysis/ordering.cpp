@@ -10,6 +10,7 @@
 
 #include "apps/solve/analysis/separators.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::solve {
@@ -42,6 +43,7 @@ struct Dissection {
 
   /// Gives no sides for a leaf.
   Sides separate(SubgraphCutter& cutter, std::span<const Index> vertices) const {
+    throw_if_stopped();
     if (vertices.size() <= leaf_size) return {};
     const Graph part = cutter.induced(vertices);
     Sides sides = by_levels ? separate_by_levels(part) : Sides{};

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "runtime/interruption.hpp"
+
 namespace triga::solve {
 namespace {
 
@@ -52,7 +54,10 @@ class SubtreeWorker {
   }
 
   SubtreeResult run() && {
-    for (Index front = first_; front < end_ && result_.tally.failed < 0; ++front) factor_front(front);
+    for (Index front = first_; front < end_ && result_.tally.failed < 0; ++front) {
+      throw_if_stopped();
+      factor_front(front);
+    }
     if (result_.tally.failed >= 0) return {.tally = result_.tally};
     SubtreeFactor& factor = result_.factor;
     factor.method = problem_.method;

@@ -6,6 +6,7 @@
 #include "codelets/solve/assembly.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/interruption.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/tiling.hpp"
 
@@ -25,6 +26,7 @@ void find_pattern(const Mesh& mesh, const Coefficients& coefficients, Tile& tile
   std::vector<Index>& columns = tile.columns.items;
   std::vector<Index>& cells = tile.cells_around.items;
   for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    throw_if_stopped();
     const Index start = tile.columns.starts.back();
     for (const Index cell : mesh.cells_around[coefficients.free_nodes[row]]) {
       cells.push_back(cell);

@@ -8,6 +8,7 @@
 
 #include "codelets/solve/assembly.hpp"
 #include "runtime/error.hpp"
+#include "runtime/interruption.hpp"
 
 namespace triga::solve::poisson {
 namespace {
@@ -18,6 +19,7 @@ std::vector<Index> find_boundary(const Mesh& mesh) {
   std::vector<Index> boundary;
   std::vector<std::array<Index, 3>> faces;
   for (Index node = 0; node < mesh.node_count(); ++node) {
+    throw_if_stopped();
     faces.clear();
     for (const Index cell : mesh.cells_around[node]) {
       std::array<Index, 4> nodes{};

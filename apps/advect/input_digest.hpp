@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "apps/advect/solve.hpp"
+#include "runtime/fingerprint.hpp"
+#include "runtime/tiled_grid.hpp"
+
+namespace triga::advect {
+
+/// Takes the checksums of a problem's arrays while they are read, if the run keeps checkpoints.
+class InputDigest {
+ public:
+  InputDigest(Problem problem, const TiledGrid& grid);
+  /// Its problem's arrays refer to it.
+  InputDigest(const InputDigest&) = delete;
+  InputDigest& operator=(const InputDigest&) = delete;
+
+  /// The one to read from.
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  /// Collective. Call it once, when every array that the run uses has been read.
+  Fingerprint finish(const Options& options, std::int64_t substeps, bool has_snapshots);
+
+ private:
+  void watch(Array& array, const char* group);
+
+  Problem problem_;
+  Ranks& ranks_;
+  Box share_;
+  bool is_watching_;
+  std::int64_t arrays_ = 0;
+  /// Of the slabs that begin in this rank's share: by group, and then by array and first cell.
+  std::map<std::string, std::map<std::array<std::int64_t, 4>, std::uint64_t>> checksums_;
+};
+
+}  // namespace triga::advect

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "runtime/checkpoint.hpp"
+
+namespace triga::mdp {
+
+/// Lets the solver's nested loops stop after any sweep, and go on.
+///
+/// Every decision rests on a few measured numbers, which are noted here. To resume, the loops run again from
+/// the start with those numbers and no tasks, until they reach the checkpoint's sweep and load its vectors.
+/// A change to how they decide therefore needs a new `version`. All calls are collective.
+class Journal {
+ public:
+  static constexpr int version = 1;
+  using Numbers = std::array<double, 4>;
+
+  /// While it lives, checkpoints hold what its keeper keeps.
+  class Scope {
+   public:
+    Scope(Journal& journal, Checkpoint::Keeper keeper);
+    ~Scope() { journal_.keepers_.pop_back(); }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    Journal& journal_;
+  };
+
+  /// One that keeps nothing.
+  Journal() = default;
+  Journal(Runtime& runtime, Fingerprint problem);
+
+  [[nodiscard]] Checkpoint& checkpoint() { return checkpoint_.value(); }
+  /// No task may be submitted, and no vector means anything, until this is false.
+  [[nodiscard]] bool is_replaying() const { return is_replaying_; }
+
+  /// What `measure` gives, or gave at this point of the run that is replayed.
+  Numbers recall(std::int64_t sweeps, const std::function<Numbers()>& measure);
+  /// A point at which the run can be saved, and a replay may end.
+  void pause(std::int64_t sweeps);
+  /// Ends a replay within a `measure`, which is called then only if the checkpoint was taken inside it.
+  void catch_up();
+  /// The last such point.
+  void finish(std::int64_t sweeps);
+
+ private:
+  struct Entry {
+    std::int64_t sweeps = 0;
+    Numbers numbers{};
+  };
+
+  [[nodiscard]] bool is_used_up() const { return next_ == entries_.size(); }
+  void keep(CheckpointState& state);
+  void require_agreement(bool agrees) const;
+
+  std::optional<Checkpoint> checkpoint_;
+  bool is_noting_ = false;
+  bool is_replaying_ = false;
+  bool is_final_ = false;
+  std::vector<Entry> entries_;
+  std::size_t next_ = 0;
+  std::vector<Checkpoint::Keeper> keepers_;
+};
+
+}  // namespace triga::mdp

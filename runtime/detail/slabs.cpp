@@ -25,7 +25,10 @@ class SlabModel {
     thickest_ = slabs.most_cells / (divide_up(share[1], across[1]) * divide_up(share[2], across[2]));
   }
 
-  [[nodiscard]] bool allows_slabs() const { return share_[0] >= 2 * thinnest_in_rims * rim_ && thickest_ >= std::min(share_[0], 2 * thinnest_in_rims * rim_); }
+  [[nodiscard]] bool allows_slabs() const {
+    return share_[0] >= 2 * thinnest_in_rims * rim_ &&
+           thickest_ >= std::min(share_[0], 2 * thinnest_in_rims * rim_);
+  }
 
   /// The cells that one tile works on, if the share is cut into `counts` of them.
   [[nodiscard]] double work_of_tile(const Index3& counts) const {

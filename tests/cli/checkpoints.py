@@ -17,7 +17,7 @@ PART = re.compile(rb"checkpoint-\d+-\w+\.(?:state|history)-\d+")
 
 
 def listing(folder):
-    return set(os.listdir(folder)) if folder.is_dir() else set()
+    return {path.name for path in folder.iterdir()} if folder.is_dir() else set()
 
 
 def manifests(folder):

@@ -21,15 +21,22 @@ RUNS = {
     "bounded reach": "mdp loops.drn --reach goal --horizon 300 -o .npz",
     "reach": "mdp loops.drn --reach goal -o .npz",
     "until": "mdp --example maze --states 900 --until goal --minimize -o .npz",
-    "tracers": "advect flow.npz --steps 60 --substep --nonoscillatory --boundary open -o .npz",
-    "snapshots": "advect --example waves --cells 12,20,9 --steps 45 --snapshot-every 7 --precision single -o .nc",
+    "tracers": "advect flow.npz --steps 60 --substep --precision single --boundary open -o .npz",
+    "snapshots": "advect --example waves --cells 12,20,9 --steps 45 --snapshot-every 7 -o .nc",
     "real winds": "advect --wind wind.nc --release 30,5,2500 --dt 1800 --steps 60 --snapshot-every 25 -o .nc",
     "lagrangian": "hydro --example sedov --zones 7 --max-cycles 40 --tile-size 32K -o .npz",
     "ale": "hydro --example sod --zones 40,2,2 --mesh ale --tile-size 32K -o .pvd",
     "eulerian": "hydro leak.toml --mesh eulerian --tile-size 32K -o .vtu",
 }
 # Of the run that saves, and of those that go on.
-RANKS = {"krylov": (2, 3), "horizon": (3, 1), "until": (1, 2), "snapshots": (2, 3), "ale": (1, 2), "eulerian": (3, 1)}
+RANKS = {
+    "krylov": (2, 3),
+    "horizon": (3, 1),
+    "until": (1, 2),
+    "snapshots": (2, 3),
+    "ale": (1, 2),
+    "eulerian": (3, 1),
+}
 
 
 def flow(psi_shift=0, wind=0.7):
@@ -54,7 +61,9 @@ def inputs(triga):
     np.savez(folder / "ring.npz", P=[walk, (walk + stay) / 2], R=rewards)
     np.savez(folder / "flow.npz", **flow())
     hot = box((0, 0, 0), (0.4, 0.4, 1), pressure=5)
-    (folder / "leak.toml").write_text(problem((8, 7, 3), 0.3, {"density": 1, "pressure": 1}, hot, ends="free"))
+    (folder / "leak.toml").write_text(
+        problem((8, 7, 3), 0.3, {"density": 1, "pressure": 1}, hot, ends="free")
+    )
     lat, lon = np.arange(-90.0, 91, 10), np.arange(0.0, 360, 10)
     u = np.cos(np.radians(lat))[:, None] * np.ones_like(lon) * np.arange(4, 9)[:, None, None]
     write_netcdf(

@@ -44,7 +44,9 @@ def test_a_signal_saves_the_run(triga, tmp_path, words, ranks, target, sent):
     kept = ("--checkpoint", folder, "--checkpoint-every", 0.2)
     with pytest.MonkeyPatch.context() as patch:
         # A second may be too little on a busy machine.
-        patch.setitem(triga.environment, "OMPI_MCA_odls_base_sigkill_timeout", "3" if target == "launcher" else "1")
+        patch.setitem(
+            triga.environment, "OMPI_MCA_odls_base_sigkill_timeout", "4" if target == "launcher" else "1"
+        )
         with running(triga, *words, 1e9, *kept, "-o", tmp_path / "out.npz", ranks=ranks) as process:
             assert wait_for(lambda: manifests(folder), process)
             os.kill(process.pid if target == "launcher" else rank_processes(process)[target], sent)
@@ -61,7 +63,9 @@ def test_mdp_goes_on_from_the_sweep_at_which_it_was_stopped(triga, tmp_path):
     stops = []
     for _ in range(2):
         before = manifests(tmp_path)
-        with running(triga, *ENDLESS_MDP, "--checkpoint", tmp_path, "--checkpoint-every", 0.05, "-v") as process:
+        with running(
+            triga, *ENDLESS_MDP, "--checkpoint", tmp_path, "--checkpoint-every", 0.05, "-v"
+        ) as process:
             assert wait_for(lambda: manifests(tmp_path) != before, process)  # noqa: B023
             process.terminate()
             log = process.communicate(timeout=PATIENCE_SECONDS)[1]
@@ -92,7 +96,9 @@ def test_a_signal_ends_a_run_without_checkpoints_and_leaves_nothing(triga, tmp_p
 
 
 def test_a_second_signal_ends_a_run_that_cannot_save(triga, tmp_path):
-    with running(triga, *ENDLESS_MDP, "--checkpoint", tmp_path, "--checkpoint-every", 0.1, ranks=2) as process:
+    with running(
+        triga, *ENDLESS_MDP, "--checkpoint", tmp_path, "--checkpoint-every", 0.1, ranks=2
+    ) as process:
         assert wait_for(lambda: manifests(tmp_path), process)
         first, second = rank_processes(process)
         os.kill(second, signal.SIGSTOP)
@@ -115,7 +121,9 @@ KILLED = {
 }
 
 
-@pytest.mark.parametrize(("solver", "ranks"), [("mdp", 1), ("advect", 1), ("hydro", 1), ("mdp", 3), ("advect", 2)])
+@pytest.mark.parametrize(
+    ("solver", "ranks"), [("mdp", 1), ("advect", 1), ("hydro", 1), ("mdp", 3), ("advect", 2)]
+)
 def test_the_same_command_finishes_the_job_after_kills_at_seeded_points(triga, tmp_path, solver, ranks):
     chance = random.Random(f"{solver} {ranks} {os.environ.get('TRIGA_SEED', 0)}")
     words, name = KILLED[solver][0].split(), KILLED[solver][1]

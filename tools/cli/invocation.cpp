@@ -9,6 +9,7 @@
 #include "runtime/log.hpp"
 #include "tools/cli/forecasts.hpp"
 #include "tools/cli/recording.hpp"
+#include "tools/cli/resumption.hpp"
 
 namespace triga::cli {
 namespace {
@@ -36,23 +37,6 @@ void declare_machine_flags(Flags command, RuntimeOptions& options) {
 bool takes_checkpoint_flags(const Command& command) {
   constexpr std::array<std::string_view, 4> names{"mdp", "gemm", "advect", "hydro"};
   return std::ranges::count(names, command.flags.command()) > 0;
-}
-
-void declare_checkpoint_flags(Flags command, RuntimeOptions& options) {
-  command.group("Checkpoints");
-  const Flag folder =
-      command.action("--checkpoint", "DIR", "Save progress there; the same command goes on from it",
-                     [&](const std::string& path) {
-                       if (path.empty()) throw InputError("the folder's name is empty");
-                       options.checkpoint = path;
-                     });
-  command
-      .action("--checkpoint-every", "SECONDS", "Between checkpoints (default: chosen by what they cost)",
-              [&](const std::string& text) {
-                parse_into(options.checkpoint_seconds, text);
-                if (options.checkpoint_seconds < 0.0) throw InputError("'" + text + "' is negative");
-              })
-      .needs(folder);
 }
 
 void declare_reporting_flags(const Command& owner, CommonFlags& flags) {

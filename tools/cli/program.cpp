@@ -5,6 +5,7 @@
 #include "perfmodels/model_library.hpp"
 #include "tools/cli/calibration_report.hpp"
 #include "tools/cli/execution.hpp"
+#include "tools/cli/resumption.hpp"
 
 namespace triga::cli {
 namespace {
@@ -33,21 +34,29 @@ Command declare_command(const Program& program, CommandLine& line) {
   flags.group("Calibration");
   flags.toggle("--calibrate", *calibrates,
                "Time the kernels on every device over many sizes, for later runs");
+  const auto saving = std::make_shared<RuntimeOptions>();
+  if (program.keeps_checkpoints) declare_checkpoint_flags(flags, *saving);
   const auto check = [=, &program] {
     if (program.check) program.check();
     if (!*calibrates) return;
     for (const std::string other : {"--dry-run", "--analyse", "--trace", "--report"}) {
       if (flags.has(other)) throw InputError("--calibrate excludes " + other);
     }
+    if (saving->checkpoint) throw InputError("--calibrate excludes --checkpoint");
     perfmodels::require_writable_store();
   };
   const auto run = [=, &program](Runtime& runtime) {
     return *calibrates ? calibrate(program, runtime) : run_timed(program, runtime);
   };
+  const auto adjust = [=](RuntimeOptions& options, const Ranks& /*ranks*/) {
+    options.checkpoint = saving->checkpoint;
+    options.checkpoint_seconds = saving->checkpoint_seconds;
+  };
   // A solver is a command that has sizes, even if its result holds none of them.
   return {.flags = flags,
           .check = check,
           .run = run,
+          .adjust = adjust,
           .sizes = program.sizes.empty() ? std::vector<std::string>{""} : program.sizes};
 }
 

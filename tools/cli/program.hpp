@@ -30,6 +30,8 @@ struct Program {
   std::function<void(Runtime&, std::int64_t)> exercise;
   /// The fields of the result that also hold under `--dry-run`.
   std::vector<std::string> sizes;
+  /// Offers `--checkpoint` and `--checkpoint-every`, for a `run` that uses a `Checkpoint`.
+  bool keeps_checkpoints = false;
 };
 
 /// Collective. Is the whole of `main`: it takes its arguments, handles signals, prints the report or the

@@ -30,7 +30,7 @@ RUNS = {
 }
 # Of the run that saves, and of those that go on.
 RANKS = {
-    "krylov": (2, 3),
+    "krylov": (1, 2),
     "horizon": (3, 1),
     "until": (1, 2),
     "snapshots": (2, 3),

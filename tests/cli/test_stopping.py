@@ -155,6 +155,8 @@ def test_the_same_command_finishes_the_job_after_kills_at_seeded_points(triga, t
         for file in listing(output.parent) & expected[1].keys() - {"out.pvd"}:
             assert (output.parent / file).read_bytes() == expected[1][file]
     assert any(statuses)
-    assert answer(triga, words, output)[0] == expected
+    (result, files), _ = answer(triga, words, output)
+    assert result == expected[0]
+    assert {name: content for name, content in files.items() if not name.startswith(".triga-")} == expected[1]
     assert not [name for name in listing(folder) if name.startswith(".")]
     assert len(manifests(folder)) <= 2

@@ -71,6 +71,11 @@ FORMS = {
     "packed": (axes() | {"uwnd": packed(U), "vwnd": packed(V)}, "", None),
     "transposed": (axes() | winds(U.T, V.T, "lon lat"), "", None),
     "centimetres": (axes() | winds(100 * U, 100 * V, units="cm s**-1"), "", None),
+    "an origin that is no date": (
+        axes() | hours([0, 99], "the start") | winds([U, U], [V, V], "time lat lon"),
+        "--steady",
+        None,
+    ),
     "levels": (axes() | hours([0]) | winds([[0 * U, U]], [[U, V]], "time level lat lon"), "--level 1", None),
     "a later record": (
         axes() | hours([0, 1]) | winds([V, U], [U, V], "time lat lon"),
@@ -210,6 +215,31 @@ def test_the_form_of_the_times_does_not_change_the_answer(triga, tmp_path, form)
         psi_after(triga, *files, *run),
         psi_after(triga, "--wind", write_netcdf(tmp_path / "usual.nc", usual), *run),
     )
+
+
+def test_times_from_different_origins_line_up(triga, tmp_path):
+    def run(units, hour, calendar):
+        files = []
+        for index, (since, time, wind) in enumerate([("2000-02-28", 0, (U, V)), (units, hour, (V, U))]):
+            clock = {"time": (*hours([time], since)["time"], f'calendar="{calendar}"')}
+            path = tmp_path / f"{index}.nc"
+            files += ["--wind", write_netcdf(path, axes() | clock | winds(*zip(wind), "time lat lon"))]
+        return (*files, *RELEASE, "--dt", 600, "--steps", 4, "--substep")
+
+    # Each is 50 hours after the start of 28 February 2000.
+    expected = psi_after(triga, *run("2000-02-28", 50, "standard"))
+    for form in [
+        ("2000-3-1 7:30:00 +5:30", 0, "standard"),
+        ("2000-02-29T20:00-06:00", 0, "gregorian"),
+        ("2000-03-01  01:00:00.0 UTC", 1, "standard"),
+        ("20000301T020000Z", 0, "proleptic_gregorian"),
+        ("2001-03-01", 2 - 366 * 24, "all_leap"),
+        ("1900-02-28", 50 + 36525 * 24, "julian"),
+        ("2000-03-02", 2, "noleap"),
+    ]:
+        np.testing.assert_array_equal(psi_after(triga, *run(*form)), expected, err_msg=form[0])
+    for origin in ("1-mar-2000", "01-03-2000"):
+        assert f"'{origin}' is not a date" in refusal(triga, *run(origin, 2, "standard"))
 
 
 def test_a_plane_in_kilometres_moves_a_cell_a_step_at_courant_number_one(triga, tmp_path):

@@ -60,6 +60,34 @@ def test_a_small_product_takes_few_of_many_nodes(triga, tmp_path):
     assert len(predict(triga, tmp_path, 200_000, nodes)["optimal"]["jobs"]) == 64
 
 
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "sep=;\nname;memory;gflops;cores\nn1;1,5G;400,5;\nn2;2G;1200;8\n",
+        'name,note,memory,gflops,cores\nn1,"new, ""fast"", 7",1.5G,"400,5"\nn2,,2G,1200,8\n',
+        "name\tbought in\tmemory\tgflops\track\tcores\nn1\tMay 2020\t1.5 GB\t400.5\t3\nn2\t\t2G\t1200\t\t8\n",
+        "name\tmemory\tgflops\tcores\nn1\t\t1.5G\t400.5\nn2  2G\t1200\t\t8\n",
+    ],
+    ids=["decimal commas", "quoted commas", "empty cells between tabs", "aligned by hand"],
+)
+def test_the_form_of_the_nodes_does_not_change_the_plan(triga, tmp_path, nodes):
+    def plan(text, jobs):
+        ways = predict(triga, tmp_path, 5000, text, "--assign", "uniform", "--jobs", jobs)
+        lines = [line for script in sorted(jobs.glob("job*.sh")) for line in script.read_text().splitlines()]
+        return ways, [line for line in lines if line.startswith(("#SBATCH --cpus", "#SBATCH --mem"))]
+
+    expected = plan("n1 1.5G 400.5\nn2 2G 1200 8\n", tmp_path / "plain")
+    assert "#SBATCH --cpus-per-task=8" in expected[1]
+    assert plan(nodes, tmp_path / "other") == expected
+
+
+def test_a_comma_that_may_mark_thousands_is_refused(triga, tmp_path):
+    (tmp_path / "nodes").write_text("n1;32G;1,200\n")
+    a = save(tmp_path / "a.npy", random(2, 2))
+    run = triga.run("gemm", "plan", a, a, "-o", tmp_path / "c.npy", "--nodes", tmp_path / "nodes", status=2)
+    assert "nodes:1: '1,200' may have a decimal or a thousands comma" in run.stderr
+
+
 def test_nodes_may_come_from_a_spreadsheet(triga, tmp_path):
     table = (
         'GFLOPS;Name;Memory;Note\r\n2000;"fast";64 GB;new\r\n'

@@ -64,6 +64,8 @@ std::int64_t count_missing(const WindMap& map, const Index3& shape) {
 
 void require_same_times(const std::array<WindSeries, 2>& series) {
   const auto& [north, east] = series;
+  if (!std::isnan(north.maps[0].seconds + east.maps[0].seconds))
+    require_known_origins(east, *north.maps[0].variable, north.unread_origin);
   const auto differ = [&](const WindMap& v, const WindMap& u) {
     return std::abs(v.seconds + north.origin - u.seconds - east.origin) > 1;
   };

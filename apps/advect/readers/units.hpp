@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace triga::advect {
@@ -14,6 +15,8 @@ struct TimeUnit {
   double seconds = 0;
   /// Seconds from 1970 to its date, if it has one, counted in the given calendar.
   double origin = 0;
+  /// What follows "since", if that is no date. Only times with the same words can then be compared.
+  std::string unread_origin;
 };
 
 TimeUnit time_unit(std::string_view units, std::string_view calendar);

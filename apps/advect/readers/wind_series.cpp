@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array directions{"northward", "eastward"};
 constexpr std::array flags{"--v-name", "--u-name"};
+constexpr std::int64_t most_records = 1 << 24;
 
 const CfVariable::Stored* wind_in(const formats::NetcdfReader& file, int axis, const ReadOptions& options) {
   std::vector<std::string> names;
@@ -39,7 +40,11 @@ void add_maps(WindSeries& series, const std::shared_ptr<CfVariable>& variable) {
     series.time_attributes = time.attributes;
     series.time_unit = clock.seconds;
     series.origin = clock.origin;
+    series.unread_origin = clock.unread_origin;
   }
+  if (clock.seconds > 0) require_known_origins(series, *variable, clock.unread_origin);
+  if (variable->records() > most_records)
+    variable->fail(fmt::format("has more than {} records", most_records));
   for (std::int64_t record = 0; record < variable->records(); ++record) {
     const double seconds = clock.seconds > 0
                                ? clock.origin - series.origin + time.values[record] * clock.seconds
@@ -49,6 +54,15 @@ void add_maps(WindSeries& series, const std::shared_ptr<CfVariable>& variable) {
 }
 
 }  // namespace
+
+void require_known_origins(const WindSeries& series, const CfVariable& variable,
+                           const std::string& unread_origin) {
+  if (unread_origin == series.unread_origin) return;
+  variable.fail(
+      fmt::format("has times that cannot be compared with the other winds', as {} is not a date such as "
+                  "2000-01-31 06:00 +1:00",
+                  formats::quote(unread_origin.empty() ? series.unread_origin : unread_origin)));
+}
 
 bool is_wind(const formats::NetcdfReader& file, const CfVariable::Stored& stored, int axis,
              const ReadOptions& options) {

@@ -26,7 +26,13 @@ struct WindSeries {
   formats::Attributes time_attributes;
   double time_unit = 1;
   double origin = 0;
+  std::string unread_origin;
 };
+
+/// Throws `InputError` unless `variable`'s times, whose `TimeUnit` has `unread_origin`, compare with
+/// `series`.
+void require_known_origins(const WindSeries& series, const CfVariable& variable,
+                           const std::string& unread_origin);
 
 /// Whether `stored` is the wind along `axis`, which is 0 for north and 1 for east.
 bool is_wind(const formats::NetcdfReader& file, const CfVariable::Stored& stored, int axis,

@@ -27,25 +27,67 @@ constexpr std::array<std::pair<std::string_view, Column>, 10> headings{{{"name",
                                                                         {"partition", Column::queue}}};
 constexpr std::int64_t least_memory = std::int64_t{256} << 20;
 
-/// A space as the separator stands for any run of blanks.
-std::vector<std::string_view> split(std::string_view line, char separator) {
-  std::vector<std::string_view> cells;
-  while (!line.empty()) {
-    std::string_view cell =
-        separator == ' ' ? formats::take_word(line) : formats::take_until(line, separator);
-    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
-      cell = cell.substr(1, cell.size() - 2);
-    cells.push_back(formats::trim(cell));
-  }
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
-
 Column column_named(std::string_view heading) {
   for (const auto& [name, column] : headings) {
     if (name == formats::to_lower(heading)) return column;
   }
   return Column::unknown;
+}
+
+bool are_headings(const std::vector<std::string_view>& cells) {
+  return std::ranges::any_of(cells, [](auto cell) { return column_named(cell) == Column::memory; });
+}
+
+/// Removes the first cell of `line`. A space as the separator stands for any run of blanks.
+std::string_view take_cell(std::string_view& line, char separator) {
+  const auto is_separator = [&](char next) {
+    return separator == ' ' ? formats::is_blank(next) : next == separator;
+  };
+  std::size_t end = 0;
+  // A separator within quotes belongs to the cell.
+  if (const std::size_t start = line.find_first_not_of(' '); start < line.size() && line[start] == '"') {
+    for (end = start; end < line.size() && line[end] == '"';)
+      end = std::min(line.find('"', end + 1), line.size() - 1) + 1;
+  }
+  while (end < line.size() && !is_separator(line[end])) ++end;
+  std::string_view cell = formats::trim(line.substr(0, end));
+  line.remove_prefix(std::min(end + 1, line.size()));
+  if (separator == ' ') line = formats::trim(line);
+  if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
+    cell = cell.substr(1, cell.size() - 2);
+  return formats::trim(cell);
+}
+
+std::vector<std::string_view> split(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  while (!line.empty()) cells.push_back(take_cell(line, separator));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+/// Tabs count only in a spreadsheet's headings, since people use several of them to align columns.
+char separator_of(std::string_view first_line) {
+  if (const std::size_t found = first_line.find_first_of(",;"); found != std::string_view::npos)
+    return first_line[found];
+  const auto count_known = [&](char separator) {
+    return std::ranges::count_if(split(first_line, separator),
+                                 [](auto cell) { return column_named(cell) != Column::unknown; });
+  };
+  const bool is_export =
+      first_line.find("\t\t") == std::string_view::npos && are_headings(split(first_line, '\t'));
+  return is_export && count_known('\t') >= count_known(' ') ? '\t' : ' ';
+}
+
+/// Spreadsheets write a decimal comma in much of the world, and elsewhere a comma before the thousands.
+std::string with_decimal_point(const LineReader& lines, std::string_view cell) {
+  std::string text(cell);
+  const std::size_t comma = text.find(',');
+  if (comma == std::string::npos) return text;
+  if (std::min(text.find_first_not_of("0123456789", comma + 1), text.size()) == comma + 4)
+    lines.fail(formats::quote(cell) +
+               " may have a decimal or a thousands comma; write it with a point, or without");
+  text[comma] = '.';
+  return text;
 }
 
 /// Names go into the batch system's directives, where nothing can be quoted.
@@ -58,12 +100,26 @@ std::string read_name(const LineReader& lines, std::string_view cell) {
 }
 
 std::int64_t read_memory(const LineReader& lines, std::string_view cell) {
+  const std::string size = with_decimal_point(lines, cell);
   try {
-    if (const std::int64_t bytes = parse_bytes(cell); bytes >= least_memory) return bytes;
+    if (const std::int64_t bytes = parse_bytes(size); bytes >= least_memory) return bytes;
   } catch (const InputError&) {
     // The message below also gives the line.
   }
   lines.fail_expecting("a memory of at least 256M, with its unit as in 32G", cell);
+}
+
+/// Whether there is one cell for each column that a node needs, and none too many.
+bool fills_columns(const std::vector<std::string_view>& cells, const std::vector<Column>& columns) {
+  if (cells.size() > columns.size()) return false;
+  int needed = 3;
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const Column column = columns[index];
+    if (column != Column::memory && column != Column::unknown && formats::count_words(cells[index]) > 1)
+      return false;
+    needed -= column <= Column::gflops && !cells[index].empty() ? 1 : 0;
+  }
+  return needed == 0;
 }
 
 Node read_node(const LineReader& lines, const std::vector<Column>& columns,
@@ -76,7 +132,8 @@ Node read_node(const LineReader& lines, const std::vector<Column>& columns,
     if (columns[index] == Column::name) node.name = read_name(lines, cell);
     if (columns[index] == Column::queue) node.queue = read_name(lines, cell);
     if (columns[index] == Column::memory) node.memory = read_memory(lines, cell);
-    if (columns[index] == Column::gflops) node.gflops = lines.number(cell, "a speed in GFLOPS");
+    if (columns[index] == Column::gflops)
+      node.gflops = lines.number(with_decimal_point(lines, cell), "a speed in GFLOPS");
     if (columns[index] == Column::cores) node.cores = lines.count(cell, "a number of cores");
   }
   if (node.name.empty() || node.memory == 0 || !(node.gflops >= 1e-3 && node.gflops <= 1e9)) {
@@ -94,15 +151,16 @@ std::vector<Node> read_nodes(const std::filesystem::path& path) {
   std::vector<Node> nodes;
   char separator = 0;
   while (lines.next_without_comment('#')) {
+    const std::string_view line = lines.line();
     const bool is_first = separator == 0;
-    if (is_first) {
-      const std::size_t found = lines.line().find_first_of(",;");
-      separator = found == std::string_view::npos ? ' ' : lines.line()[found];
-    }
-    const auto cells = split(lines.line(), separator);
+    // Excel's hint at the separator.
+    if (is_first && line.size() <= 5 && line.starts_with("sep=")) continue;
+    if (is_first) separator = separator_of(line);
+    auto cells = split(line, separator);
+    // Under such headings, a row may still have been aligned by hand.
+    if (separator == '\t' && !is_first && !fills_columns(cells, columns)) cells = split(line, ' ');
     if (cells.empty()) continue;
-    if (!is_first ||
-        std::ranges::none_of(cells, [](auto cell) { return column_named(cell) == Column::memory; })) {
+    if (!is_first || !are_headings(cells)) {
       nodes.push_back(read_node(lines, columns, cells));
       continue;
     }

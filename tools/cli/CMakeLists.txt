@@ -31,6 +31,7 @@ add_executable(triga
   poisson_command.cpp
   simulate_command.cpp
   solve_command.cpp
+  values.cpp
   solve_rehearsal.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::program)

@@ -14,6 +14,7 @@
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/cli/resumption.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -27,12 +28,6 @@ struct AdvectFlags {
   std::optional<std::string> output;
   std::optional<std::string> plot;
 };
-
-std::vector<std::string> split_at_commas(std::string_view list) {
-  std::vector<std::string> words(std::ranges::count(list, ',') + 1);
-  for (std::string& word : words) word = formats::take_until(list, ',');
-  return words;
-}
 
 advect::Boundary parse_boundary(const std::string& word) {
   if (word == "periodic") return advect::Boundary::periodic;

@@ -3,8 +3,6 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 #include <utility>
 
@@ -13,25 +11,6 @@
 
 namespace triga::cli {
 namespace {
-
-template <class T>
-bool read_number(std::string_view text, T& number) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return failure == std::errc{} && end == text.data() + text.size();
-}
-
-template <class T>
-void parse_whole(T& target, const std::string& text) {
-  if (read_number(text, target)) return;
-  double real = 0;
-  if (!read_number(text, real) || real != std::floor(real))
-    throw InputError("'" + text + "' is not a whole number");
-  if (std::abs(real) > 0x1p53 || !std::in_range<T>(static_cast<std::int64_t>(real))) {
-    throw InputError("'" + text + "' is out of range");
-  }
-  target = static_cast<T>(real);
-}
 
 FlagEntry describe(const CLI::Option& option) {
   FlagEntry flag{.help = option.get_description(), .is_required = option.get_required()};
@@ -57,24 +36,6 @@ void describe(const CLI::App& command, const std::string& path, Manual& manual) 
 }
 
 }  // namespace
-
-void parse_into(std::string& target, const std::string& text) {
-  target = text;
-}
-void parse_into(std::int64_t& target, const std::string& text) {
-  parse_whole(target, text);
-}
-void parse_into(std::int32_t& target, const std::string& text) {
-  parse_whole(target, text);
-}
-void parse_into(std::uint64_t& target, const std::string& text) {
-  parse_whole(target, text);
-}
-
-void parse_into(double& target, const std::string& text) {
-  if (!read_number(text, target) || !std::isfinite(target))
-    throw InputError("'" + text + "' is not a finite number");
-}
 
 Flag Flag::needs(Flag other) {
   return Flag(option_->needs(other.option_));

@@ -5,6 +5,7 @@
 #include "apps/gemm/plan/plan.hpp"
 #include "runtime/error.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -25,17 +26,6 @@ constexpr const char* formats_help = "An .mtx, .mtx.gz or .npy file, or a .tiles
 
 Flag declare_path(Flags& command, const std::string& name, auto& target, const std::string& help) {
   return command.action(name, "FILE", help, [&target](const std::string& text) { target = text; });
-}
-
-IndexRange parse_range(const std::string& text) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string::npos || text.find('-') != std::string::npos) {
-    throw InputError("'" + text + "' is not a range such as 0:500");
-  }
-  IndexRange range{0, -1};
-  if (colon > 0) parse_into(range.begin, text.substr(0, colon));
-  if (colon + 1 < text.size()) parse_into(range.end, text.substr(colon + 1));
-  return range;
 }
 
 void declare_output(Flags& command, GemmFlags& flags) {

@@ -14,6 +14,7 @@
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/cli/resumption.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -29,12 +30,11 @@ struct HydroFlags {
 };
 
 Index3 parse_zones(std::string_view list) {
-  const auto commas = std::ranges::count(list, ',');
-  if (commas != 0 && commas != 2) throw InputError(formats::quote(list) + " is not N or NX,NY,NZ");
+  const auto counts = split_at_commas(list);
+  if (counts.size() != 1 && counts.size() != 3)
+    throw InputError(formats::quote(list) + " is not N or NX,NY,NZ");
   Index3 zones{};
-  for (int axis = 0; axis <= commas; ++axis)
-    parse_into(zones[axis], std::string(formats::take_until(list, ',')));
-  if (commas == 0) zones.fill(zones[0]);
+  for (int axis = 0; axis < 3; ++axis) parse_into(zones[axis], counts[axis % counts.size()]);
   hydro::check_zones(zones);
   return zones;
 }

@@ -16,6 +16,7 @@
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
 #include "tools/cli/solve_rehearsal.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -46,19 +47,6 @@ struct Answer {
 template <class Enum, std::size_t Count>
 Enum named(const std::array<std::string_view, Count>& names, const std::string& name) {
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
-void parse_ranges(const std::string& list, SolveFlags& flags) {
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    const std::string item = list.substr(start, end - start);
-    const std::size_t dash = item.find('-', 1);
-    auto& [first, last] = flags.schur_ranges.emplace_back();
-    parse_into(first, item.substr(0, dash));
-    parse_into(last, dash == std::string::npos ? item : item.substr(dash + 1));
-    if (first < 1 || last < first) throw InputError("'" + item + "' is not a rising range, counted from 1");
-    start = end + 1;
-  }
 }
 
 void declare(Flags& command, SolveFlags& flags) {
@@ -92,7 +80,9 @@ void declare(Flags& command, SolveFlags& flags) {
   command.value("-o,--output", "FILE", flags.output, "An .mtx, .mtx.gz or .npy file");
   command
       .action("--schur-complement", "LIST", "In place of a solution, that on unknowns such as 3,10-20",
-              [&](const std::string& list) { parse_ranges(list, flags); })
+              [&](const std::string& list) {
+                std::ranges::copy(parse_counted_ranges(list), std::back_inserter(flags.schur_ranges));
+              })
       .excludes(right_sides)
       .excludes(transpose);
 }

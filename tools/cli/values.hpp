@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "runtime/index_range.hpp"
+#include "tools/cli/flags.hpp"
+
+// Lists and ranges on the command line. They throw `InputError`, as `parse_into` does.
+
+namespace triga::cli {
+
+/// Without the blanks around each item. An empty list has one empty item.
+std::vector<std::string> split_at_commas(std::string_view list);
+
+/// `BEGIN:END`, counted from 0. A missing end is -1.
+IndexRange parse_range(const std::string& text);
+
+/// The first and last of each item in a list such as `1-10,15`, counted from 1.
+std::vector<std::pair<std::int32_t, std::int32_t>> parse_counted_ranges(std::string_view list);
+
+}  // namespace triga::cli

@@ -73,7 +73,8 @@ class Section {
 Platform read_platform(const std::string& path) {
   constexpr int most_cores = 128;
   constexpr int most_accelerators = 8;
-  const json stored = read_json(path);
+  constexpr int most_mib = 1;
+  const json stored = read_json(path, most_mib);
   const Section file(stored, path + ": ", {"cpu", "accelerators", "network"});
   const Section cpu = file.section("cpu", {"cores", "gflops", "gigabytes_per_second", "memory_gib"});
   ImaginedNode node{cpu.count("cores", most_cores), cpu.as_device("CPU")};

@@ -22,6 +22,7 @@ triga_add_library(runtime
   detail/home_plan.cpp
   detail/host_program.cpp
   detail/join.cpp
+  detail/json_text.cpp
   detail/messages.cpp
   detail/model_book.cpp
   detail/model_file.cpp

@@ -19,6 +19,19 @@ class FileSource final : public ByteSource {
   File file_;
 };
 
+class MemorySource final : public ByteSource {
+ public:
+  MemorySource(std::string source_name, std::string bytes)
+      : ByteSource(std::move(source_name), std::ssize(bytes)), bytes_(std::move(bytes)) {}
+
+ private:
+  void read_within_bounds(std::int64_t offset, std::span<char> buffer) override {
+    bytes_.copy(buffer.data(), buffer.size(), offset);
+  }
+
+  std::string bytes_;
+};
+
 }  // namespace
 
 void ByteSource::read_at(std::int64_t offset, std::span<char> buffer) {
@@ -32,6 +45,10 @@ void ByteSource::fail(std::string_view cause) const {
 
 std::shared_ptr<ByteSource> make_byte_source(File file) {
   return std::make_shared<FileSource>(std::move(file));
+}
+
+std::shared_ptr<ByteSource> make_byte_source(std::string name, std::string bytes) {
+  return std::make_shared<MemorySource>(std::move(name), std::move(bytes));
 }
 
 }  // namespace triga::formats

@@ -32,5 +32,6 @@ class ByteSource {
 };
 
 std::shared_ptr<ByteSource> make_byte_source(File file);
+std::shared_ptr<ByteSource> make_byte_source(std::string name, std::string bytes);
 
 }  // namespace triga::formats

@@ -1,5 +1,8 @@
 #include "apps/formats/byte_stream.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -56,13 +59,26 @@ std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
 }
 
 File open_unpacked(const std::filesystem::path& path) {
+  return open_unpacked(path, HUGE_VAL);
+}
+
+File open_unpacked(const std::filesystem::path& path, double described_bytes) {
   File file = File::open(path);
-  if (detect_compression(file) == Compression::none) return file;
+  if (!is_compressed(file)) return file;
   File unpacked = File::scratch(path.string() + " (unpacked in TMPDIR)");
   const auto stream = open_stream(path);
   std::vector<char> buffer(copy_bytes);
-  while (const std::size_t count = stream->read(buffer)) unpacked.append({buffer.data(), count});
+  while (const std::size_t count = stream->read(buffer)) {
+    unpacked.append({buffer.data(), count});
+    if (static_cast<double>(unpacked.size()) <= described_bytes) continue;
+    throw InputError(fmt::format("{}: unpacks to more than the {:.0f} bytes that its header describes",
+                                 path.string(), described_bytes));
+  }
   return unpacked;
+}
+
+bool is_compressed(const File& file) {
+  return detect_compression(file) != Compression::none;
 }
 
 std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
@@ -74,7 +90,7 @@ std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
 bool holds_at_least(const std::filesystem::path& path, std::int64_t bytes) {
   const File file = File::open(path);
   if (file.size() >= bytes) return true;
-  if (detect_compression(file) == Compression::none) return false;
+  if (!is_compressed(file)) return false;
   const auto stream = open_stream(path);
   std::vector<char> buffer(copy_bytes);
   while (bytes > 0) {

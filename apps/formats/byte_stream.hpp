@@ -24,6 +24,11 @@ std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path);
 
 /// A file's content for reading in any order. A compressed one is first unpacked to a scratch file.
 File open_unpacked(const std::filesystem::path& path);
+/// As above, but stops unpacking with `InputError` beyond the size that the content's header describes.
+File open_unpacked(const std::filesystem::path& path, double described_bytes);
+
+/// Whether `open_stream` would decompress it.
+bool is_compressed(const File& file);
 
 /// Up to `bytes` from the start of a file's content.
 std::string read_start(const std::filesystem::path& path, std::size_t bytes);

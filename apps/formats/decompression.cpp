@@ -99,6 +99,8 @@ class XzStream final : public Decompressor<lzma_stream> {
   bool step() override {
     const lzma_ret status = lzma_code(&state(), state().avail_in == 0 ? LZMA_FINISH : LZMA_RUN);
     if (status == LZMA_BUF_ERROR) fail("the xz archive is cut off");
+    if (status == LZMA_MEMLIMIT_ERROR)
+      fail("the xz archive needs over 2 GiB to unpack; pack it with xz -9 or less");
     if (status != LZMA_OK && status != LZMA_STREAM_END) fail("the xz archive is corrupt");
     return status == LZMA_STREAM_END;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "apps/formats/gmsh_builder.hpp"
 #include "apps/formats/gmsh_source.hpp"
@@ -14,6 +15,10 @@ namespace {
 
 /// Gmsh's numbers for the linear simplex of each dimension.
 constexpr std::array simplex_types{15, 1, 2, 4};
+constexpr std::int64_t most_items = std::numeric_limits<std::int32_t>::max();
+/// An entity names its groups once for all of its elements, so a short file could make many memberships.
+constexpr std::int64_t free_memberships = 1 << 22;
+constexpr std::int64_t groups_per_element = 64;
 
 std::string refusal_of(int type) {
   constexpr std::string_view only = "only linear triangles and tetrahedra are supported";
@@ -48,6 +53,7 @@ class GmshReader {
  private:
   void read_section(const std::string& name) {
     const std::string end = "$End" + name;
+    const std::string quoted_end = quote(end);
     if (name == "MeshFormat") {
       read_format();
     } else if (name == "PhysicalNames") {
@@ -60,12 +66,12 @@ class GmshReader {
       is_version_2_ ? read_element_list() : read_element_blocks();
       has_elements_ = true;
     } else {
-      while (line(quote(end)) != end) continue;
+      while (line(quoted_end) != end) continue;
       return;
     }
-    if (const std::string_view found = line(quote(end)); found != end) {
-      source_->fail(fmt::format("expected '{}', found {}; the section is longer than its counts say", end,
-                                quote(found)));
+    if (const std::string_view found = line(quoted_end); found != end) {
+      source_->fail(fmt::format("expected {}, found {}; the section is longer than its counts say",
+                                quoted_end, quote(found)));
     }
   }
 
@@ -164,6 +170,7 @@ class GmshReader {
       if (!std::isfinite(coordinate))
         source_->fail(fmt::format("node {} has the coordinate {}", tag, coordinate));
     }
+    if (++nodes_ > most_items) source_->fail("a mesh has fewer than 2^31 nodes");
     if (!builder_.add_node(tag, point)) source_->fail(fmt::format("node {} is defined twice", tag));
   }
 
@@ -236,6 +243,10 @@ class GmshReader {
         source_->fail(fmt::format("element {} has node {}, which is not defined", tag, node));
     }
     source_->end_record();
+    if (++elements_ > most_items) source_->fail("a mesh has fewer than 2^31 elements");
+    memberships_ += std::ssize(groups);
+    if (memberships_ > free_memberships + groups_per_element * elements_)
+      source_->fail(fmt::format("the elements are in more than {} physical groups each", groups_per_element));
     builder_.add_element(std::span(nodes).first(corners), groups);
   }
 
@@ -273,6 +284,9 @@ class GmshReader {
   MeshBuilder builder_;
   /// By dimension and tag.
   std::map<std::pair<int, int>, std::vector<int>> groups_of_entity_;
+  std::int64_t nodes_ = 0;
+  std::int64_t elements_ = 0;
+  std::int64_t memberships_ = 0;
   bool is_version_2_ = false;
   bool has_format_ = false;
   bool has_elements_ = false;

@@ -3,6 +3,36 @@
 #include <algorithm>
 
 namespace triga::formats {
+namespace {
+
+/// For each element, the first with the same nodes in any order; -1 if it has lost a node.
+std::vector<std::int32_t> find_first_listings(std::span<const std::int32_t> elements, std::size_t corners,
+                                              std::size_t nodes) {
+  const auto nodes_of = [&](std::int32_t element) { return elements.subspan(corners * element, corners); };
+  // Elements are chained by their least node, so that only a few are sorted at a time.
+  std::vector<std::int32_t> chain_of_node(nodes, -1);
+  std::vector<std::int32_t> links(elements.size() / corners, -1);
+  for (std::int32_t element = 0; element < std::ssize(links); ++element) {
+    if (const std::int32_t least = std::ranges::min(nodes_of(element)); least >= 0)
+      links[element] = std::exchange(chain_of_node[least], element);
+  }
+  std::vector<std::pair<std::array<std::int32_t, 4>, std::int32_t>> chained;
+  for (std::int32_t element : chain_of_node) {
+    for (chained.clear(); element >= 0; element = links[element]) {
+      auto& key = chained.emplace_back(std::array<std::int32_t, 4>{}, element).first;
+      std::ranges::copy(nodes_of(element), key.begin());
+      std::ranges::sort(key);
+    }
+    std::ranges::sort(chained);
+    for (std::size_t at = 0, first = 0; at < chained.size(); ++at) {
+      if (chained[at].first != chained[first].first) first = at;
+      links[chained[at].second] = chained[first].second;
+    }
+  }
+  return links;
+}
+
+}  // namespace
 
 bool MeshBuilder::add_node(std::int64_t tag, const std::array<double, 3>& point) {
   if (find_node(tag) >= 0) return false;
@@ -37,28 +67,20 @@ void MeshBuilder::name_group(int dimension, int tag, std::string name) {
 void MeshBuilder::compact(int dimension) {
   auto& elements = mesh_.elements.at(dimension);
   const std::size_t corners = dimension + 1;
-  const std::size_t count = elements.size() / corners;
-  // Kept elements are chained by their least node, so a repeat is sought among a few.
-  std::vector<std::int32_t> chain_of_node(mesh_.node_tags.size(), -1);
-  std::vector<std::int32_t> next_in_chain;
-  std::vector<std::int32_t> merged_index(count, -1);
-  for (std::size_t element = 0; element < count; ++element) {
-    const auto nodes = std::span(elements).subspan(corners * element, corners);
-    if (std::ranges::min(nodes) < 0) continue;
-    std::int32_t& chain = chain_of_node[std::ranges::min(nodes)];
-    std::int32_t same = chain;
-    while (same >= 0 && !std::is_permutation(nodes.begin(), nodes.end(), &elements[corners * same])) {
-      same = next_in_chain[same];
+  std::vector<std::int32_t> merged_index = find_first_listings(elements, corners, mesh_.node_tags.size());
+  std::int32_t kept = 0;
+  for (std::size_t element = 0; element < merged_index.size(); ++element) {
+    std::int32_t& index = merged_index[element];
+    if (index < 0) continue;
+    if (std::cmp_less(index, element)) {
+      index = merged_index[index];
+      continue;
     }
-    if (same < 0) {
-      same = static_cast<std::int32_t>(next_in_chain.size());
-      next_in_chain.push_back(std::exchange(chain, same));
-      for (std::size_t corner = 0; corner < corners; ++corner)
-        elements[corners * same + corner] = nodes[corner];
-    }
-    merged_index[element] = same;
+    for (std::size_t corner = 0; corner < corners; ++corner)
+      elements[corners * kept + corner] = elements[corners * element + corner];
+    index = kept++;
   }
-  elements.resize(corners * next_in_chain.size());
+  elements.resize(corners * kept);
 
   for (auto& [key, group] : groups_) {
     if (key.first != dimension) continue;

@@ -64,10 +64,11 @@ class BinarySource final : public GmshSource {
     line_.clear();
     item_offset_ = offset_;
     while (const auto byte = next_byte()) {
-      if (*byte == '\n' && !trim(line_).empty()) break;
+      if (line_.empty() && is_blank(*byte)) continue;
+      if (*byte == '\n') break;
       if (line_.size() < longest) line_ += *byte;
     }
-    return trim(line_).empty() ? std::nullopt : std::optional(trim(line_));
+    return line_.empty() ? std::nullopt : std::optional(trim(line_));
   }
 
   void start_numbers(int size_bytes) override {

@@ -51,11 +51,12 @@ void LineReader::cut_comment(char comment) {
 bool LineReader::refill() {
   buffer_.erase(0, std::exchange(position_, 0));
   const std::size_t kept = buffer_.size();
-  if (kept >= max_line_bytes) {
+  if (kept > max_line_bytes) {
     fail_at(line_number_ + 1, fmt::format("the line is longer than {} MiB", max_line_bytes >> 20));
   }
   // Growing with the line keeps the search for its end linear.
-  buffer_.resize(kept + std::max(chunk_bytes, kept));
+  const std::size_t doubled = kept + std::max(chunk_bytes, kept);
+  buffer_.resize(2 * doubled > max_line_bytes ? max_line_bytes + 1 : doubled);
   const std::size_t count = stream_->read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
   unify_line_ends(kept);

@@ -1,12 +1,14 @@
 #include "apps/formats/netcdf_length.hpp"
 
+#include <fmt/core.h>
+#include <netcdf.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <vector>
 
-#include "apps/formats/netcdf_library.hpp"
+#include "runtime/error.hpp"
 
 namespace triga::formats {
 namespace {
@@ -22,96 +24,121 @@ struct Extent {
   bool is_record = false;
 };
 
-/// Steps through the header by the sizes of what the library has parsed, to reach the variables' offsets,
-/// which the library keeps to itself.
+/// Steps through the header of format 1, 2 or 5.
 class HeaderWalk {
  public:
-  HeaderWalk(int id, const File& file, int format)
-      : id_(id),
-        file_(file),
-        count_bytes_(format == NC_FORMAT_CDF5 ? 8 : 4),
-        offset_bytes_(format == NC_FORMAT_CLASSIC ? 4 : 8) {
-    int dimensions = 0;
-    int variables = 0;
-    TRIGA_NC(nc_inq)(id, &dimensions, &variables, nullptr, &record_dimension_);
-    position = tag_bytes + count_bytes_ + list_start();
-    for (int dimension = 0; dimension < dimensions; ++dimension) {
-      std::size_t length = 0;
-      TRIGA_NC(nc_inq_dim)(id, dimension, name_.data(), &length);
-      lengths_.push_back(static_cast<double>(length));
-      position += name_bytes() + count_bytes_;
+  HeaderWalk(const File& file, int format)
+      : file_(file),
+        file_bytes_(static_cast<double>(file.size())),
+        count_bytes_(format == 5 ? 8 : 4),
+        offset_bytes_(format == 1 ? 4 : 8),
+        last_type_(format == 5 ? NC_UINT64 : NC_DOUBLE) {
+    records = take(count_bytes_);
+    for (auto left = take_list("dimensions"); left > 0; --left) {
+      pass_name();
+      lengths_.push_back(take(count_bytes_));
+      if (lengths_.back() >= 0x1p62) fail("a dimension is too long");
     }
-    pass_attributes(NC_GLOBAL);
-    position += list_start();
-    for (int variable = 0; variable < variables; ++variable) pass_variable(variable);
-    if (record_dimension_ >= 0) records = lengths_.at(record_dimension_);
+    pass_attributes();
+    for (auto left = take_list("variables"); left > 0; --left) pass_variable();
   }
 
-  double position = 0;
+  double position = tag_bytes;
   double records = 0;
   std::vector<Extent> extents;
 
  private:
   static constexpr int tag_bytes = 4;
 
-  [[nodiscard]] double list_start() const { return tag_bytes + count_bytes_; }
-  [[nodiscard]] double name_bytes() const {
-    return count_bytes_ + padded(static_cast<double>(std::strlen(name_.data())));
-  }
-  [[nodiscard]] double bytes_of(int type) const {
-    std::size_t bytes = 0;
-    TRIGA_NC(nc_inq_type)(id_, type, nullptr, &bytes);
-    return static_cast<double>(bytes);
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}: byte {:.0f}: the header is cut off or corrupt: {}", file_.name(),
+                                 last_taken_, cause));
   }
 
-  void pass_attributes(int variable) {
-    int attributes = 0;
-    TRIGA_NC(nc_inq_varnatts)(id_, variable, &attributes);
-    position += list_start();
-    for (int attribute = 0; attribute < attributes; ++attribute) {
-      int type = 0;
-      std::size_t length = 0;
-      TRIGA_NC(nc_inq_attname)(id_, variable, attribute, name_.data());
-      TRIGA_NC(nc_inq_att)(id_, variable, name_.data(), &type, &length);
-      position +=
-          name_bytes() + tag_bytes + count_bytes_ + padded(static_cast<double>(length) * bytes_of(type));
+  double take(int bytes) {
+    std::string digits(bytes, '\0');
+    last_taken_ = position;
+    if (file_.read_at(static_cast<std::int64_t>(position), digits) < digits.size())
+      fail("the file ends here");
+    position += bytes;
+    double number = 0;
+    for (const char byte : digits) number = 256 * number + static_cast<unsigned char>(byte);
+    return number;
+  }
+
+  std::int64_t take_count(std::string_view things, int least_bytes_each, double most = HUGE_VAL) {
+    const double count = take(count_bytes_);
+    if (count > most)
+      fail(fmt::format("{:.0f} {} are more than the {:.0f} that NetCDF allows", count, things, most));
+    if (count * least_bytes_each > file_bytes_ - position)
+      fail(fmt::format("the file is too short for {:.0f} {}", count, things));
+    return static_cast<std::int64_t>(count);
+  }
+
+  std::int64_t take_list(std::string_view things) {
+    take(tag_bytes);
+    return take_count(things, 2 * count_bytes_);
+  }
+
+  int take_type_bytes() {
+    constexpr std::array bytes{1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8};
+    const double type = take(tag_bytes);
+    if (type < NC_BYTE || type > last_type_) fail(fmt::format("{:.0f} is not a type", type));
+    return bytes.at(static_cast<std::size_t>(type) - NC_BYTE);
+  }
+
+  void pass_name() {
+    const auto length = static_cast<double>(take_count("bytes of a name", 1, NC_MAX_NAME));
+    if (length == 0) fail("a name is empty");
+    position += padded(length);
+  }
+
+  void pass_attributes() {
+    for (auto left = take_list("attributes"); left > 0; --left) {
+      pass_name();
+      const int bytes = take_type_bytes();
+      const std::int64_t values = take_count("values of an attribute", bytes);
+      position += padded(static_cast<double>(values * bytes));
     }
   }
 
-  void pass_variable(int variable) {
-    int type = 0;
-    int rank = 0;
-    std::array<int, NC_MAX_VAR_DIMS> dimensions{};
-    TRIGA_NC(nc_inq_var)(id_, variable, name_.data(), &type, &rank, dimensions.data(), nullptr);
-    Extent extent{.bytes = bytes_of(type), .is_record = rank > 0 && dimensions[0] == record_dimension_};
-    for (int axis = extent.is_record ? 1 : 0; axis < rank; ++axis)
-      extent.bytes *= lengths_.at(dimensions.at(axis));
-    position += name_bytes() + count_bytes_ * (1 + rank);
-    pass_attributes(variable);
-    position += tag_bytes + count_bytes_;
-    std::string offset(offset_bytes_, '\0');
-    offset.resize(file_.read_at(static_cast<std::int64_t>(position), offset));
-    for (const char byte : offset) extent.begin = 256 * extent.begin + static_cast<unsigned char>(byte);
-    position += offset_bytes_;
+  void pass_variable() {
+    pass_name();
+    Extent extent{.bytes = 1};
+    for (auto left = take_count("axes of a variable", count_bytes_, NC_MAX_VAR_DIMS); left > 0; --left) {
+      const double dimension = take(count_bytes_);
+      if (dimension >= static_cast<double>(lengths_.size()))
+        fail(fmt::format("there is no dimension {:.0f}", dimension));
+      const double length = lengths_[static_cast<std::size_t>(dimension)];
+      extent.is_record |= length == 0;
+      extent.bytes *= std::max(length, 1.0);
+      if (extent.bytes >= 0x1p59) fail("a variable is too large");
+    }
+    pass_attributes();
+    extent.bytes *= take_type_bytes();
+    take(count_bytes_);
+    extent.begin = take(offset_bytes_);
     extents.push_back(extent);
   }
 
-  int id_;
   const File& file_;
+  double file_bytes_;
   int count_bytes_;
   int offset_bytes_;
-  int record_dimension_ = -1;
+  int last_type_;
+  double last_taken_ = 0;
+  /// 0 for the dimension of the records.
   std::vector<double> lengths_;
-  std::array<char, NC_MAX_NAME + 1> name_{};
 };
 
 }  // namespace
 
-std::int64_t classic_netcdf_length(int id, const File& file) {
-  int format = 0;
-  TRIGA_NC(nc_inq_format)(id, &format);
-  if (format != NC_FORMAT_CLASSIC && format != NC_FORMAT_64BIT_OFFSET && format != NC_FORMAT_CDF5) return 0;
-  const HeaderWalk header(id, file, format);
+std::int64_t classic_netcdf_length(const File& file) {
+  std::string magic(4, '\0');
+  if (file.read_at(0, magic) < magic.size() || !magic.starts_with("CDF")) return 0;
+  const int format = static_cast<unsigned char>(magic.back());
+  if (format != 1 && format != 2 && format != 5) return 0;
+  const HeaderWalk header(file, format);
   // A lone record variable is not padded.
   const bool is_lone = std::ranges::count(header.extents, true, &Extent::is_record) == 1;
   double record_bytes = 0;

@@ -6,8 +6,12 @@
 
 namespace triga::formats {
 
-/// How long a classic NetCDF file, open as `id`, must be; 0 for NetCDF-4. libnetcdf does not check this, and
-/// reads zeros where such a file is cut off.
-std::int64_t classic_netcdf_length(int id, const File& file);
+/// How long a classic NetCDF file must be; 0 for any other kind. Throws `InputError` if its header is
+/// damaged. libnetcdf believes a header's counts and names, and reads zeros where such a file is cut off.
+std::int64_t classic_netcdf_length(const File& file);
+
+inline std::int64_t classic_netcdf_length(int /*id*/, const File& file) {
+  return classic_netcdf_length(file);
+}
 
 }  // namespace triga::formats

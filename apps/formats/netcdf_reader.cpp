@@ -60,13 +60,13 @@ bool is_netcdf(const std::filesystem::path& path) {
 
 NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.string()) {
   const File file = File::open(path);
+  if (const std::int64_t length = classic_netcdf_length(file); file.size() < length)
+    fail(fmt::format("is cut off: it has {} bytes, and its header describes {}", file.size(), length));
   // The library would take some relative names for network addresses.
   const int status = TRIGA_NC(nc_open)(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &id_);
   if (status != NC_NOERR)
     fail(fmt::format("is cut off, corrupt, or not NetCDF ({})", TRIGA_NC(nc_strerror)(status)));
   closer_ = {nullptr, [id = id_](void* /*nothing*/) { TRIGA_NC(nc_close)(id); }};
-  if (const std::int64_t length = classic_netcdf_length(id_, file); file.size() < length)
-    fail(fmt::format("is cut off: it has {} bytes, and its header describes {}", file.size(), length));
 
   int count = 0;
   check(TRIGA_NC(nc_inq_nvars)(id_, &count), "its header");
@@ -84,7 +84,9 @@ NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.strin
       found.dimensions.emplace_back(word.data());
       found.shape.push_back(static_cast<std::int64_t>(length));
     }
-    if (is_number(found.type)) variables_.push_back(found);
+    if (!is_number(found.type)) continue;
+    index_of_name_.emplace(found.name, variables_.size());
+    variables_.push_back(found);
   }
 }
 
@@ -95,8 +97,8 @@ std::vector<std::string> NetcdfReader::names() const {
 }
 
 const NetcdfReader::Variable* NetcdfReader::find(std::string_view name) const {
-  const auto found = std::ranges::find(variables_, name, &Variable::name);
-  return found == variables_.end() ? nullptr : &*found;
+  const auto found = index_of_name_.find(name);
+  return found == index_of_name_.end() ? nullptr : &variables_[found->second];
 }
 
 const NetcdfReader::Variable& NetcdfReader::variable(std::string_view name) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -56,6 +57,7 @@ class NetcdfReader {
   int id_ = -1;
   std::shared_ptr<void> closer_;
   std::vector<Variable> variables_;
+  std::map<std::string, std::size_t, std::less<>> index_of_name_;
 };
 
 }  // namespace triga::formats

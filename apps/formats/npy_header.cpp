@@ -10,6 +10,8 @@ namespace triga::formats {
 namespace {
 
 constexpr std::int64_t max_header_bytes = 1 << 16;
+/// NumPy has the same limit.
+constexpr std::size_t max_axes = 64;
 constexpr std::size_t data_alignment = 64;
 
 /// What follows `'key':` in the header's dictionary.
@@ -43,9 +45,18 @@ std::vector<std::int64_t> parse_shape(std::string_view value, const ByteSource& 
     if (item.ends_with('L')) item.remove_suffix(1);  // Written by Python 2.
     const auto extent = parse_count(item);
     if (!extent) source.fail(fmt::format("the array's header has the extent {}", quote(item)));
+    if (shape.size() == max_axes) source.fail(fmt::format("the array has more than {} axes", max_axes));
     shape.push_back(*extent);
   }
   return shape;
+}
+
+/// Writers other than NumPy also spell it as C or JSON would.
+bool parse_order(std::string_view value, const ByteSource& source) {
+  const std::string word = to_lower(trim(value.substr(0, value.find_first_of(",}"))));
+  if (word == "true" || word == "1") return true;
+  if (word == "false" || word == "0") return false;
+  source.fail(fmt::format("the array's header has the fortran_order {}, not True or False", quote(word)));
 }
 
 }  // namespace
@@ -70,7 +81,7 @@ NpyHeader read_npy_header(ByteSource& source) {
   std::string dictionary(length, '\0');
   source.read_at(dictionary_offset, dictionary);
   return {.type = parse_type(value_of(dictionary, "descr", source), source),
-          .fortran_order = value_of(dictionary, "fortran_order", source).starts_with("True"),
+          .fortran_order = parse_order(value_of(dictionary, "fortran_order", source), source),
           .shape = parse_shape(value_of(dictionary, "shape", source), source),
           .data_offset = dictionary_offset + length};
 }

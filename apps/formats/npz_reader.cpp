@@ -15,6 +15,8 @@
 namespace triga::formats {
 
 NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string()) {
+  // Only the end of an archive tells its size, so at least its start is checked before it is unpacked.
+  if (is_compressed(File::open(path)) && read_start(path, 2) != "PK") fail("is not an .npz archive");
   const File file = open_unpacked(path);
   bytes_ = file.size();
   const int descriptor = ::dup(file.descriptor());  // libzip takes this one over, if it succeeds.
@@ -30,12 +32,12 @@ NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string
     const char* const stored_name = zip_get_name(archive, index, 0);
     std::string_view name = stored_name == nullptr ? "" : stored_name;
     if (name.ends_with(extension)) name.remove_suffix(extension.size());
-    names_.emplace_back(name);
+    index_of_name_.emplace(names_.emplace_back(name), index);
   }
 }
 
 bool NpzReader::contains(std::string_view name) const {
-  return std::ranges::find(names_, name) != names_.end();
+  return index_of_name_.contains(name);
 }
 
 NumberArray NpzReader::array(std::string_view name) const {
@@ -57,13 +59,12 @@ void NpzReader::fail(std::string_view cause) const {
 }
 
 std::shared_ptr<ByteSource> NpzReader::open_member(std::string_view name) const {
-  const auto found = std::ranges::find(names_, name);
-  if (found == names_.end()) {
+  const auto found = index_of_name_.find(name);
+  if (found == index_of_name_.end()) {
     fail(fmt::format("has no array {}; it holds {}", quote(name),
                      names_.empty() ? "none" : quote_list(names_)));
   }
-  return open_zip_member(archive_, bytes_, found - names_.begin(),
-                         fmt::format("{}: array {}", file_name_, name));
+  return open_zip_member(archive_, bytes_, found->second, fmt::format("{}: array {}", file_name_, name));
 }
 
 }  // namespace triga::formats

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,6 +37,7 @@ class NpzReader {
   std::int64_t bytes_ = 0;
   std::shared_ptr<zip> archive_;
   std::vector<std::string> names_;
+  std::map<std::string, std::uint64_t, std::less<>> index_of_name_;
 };
 
 }  // namespace triga::formats

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "apps/formats/byte_stream.hpp"
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/text.hpp"
 
@@ -102,6 +103,11 @@ void convert(const char* bytes, std::span<Target> values, const NumberArray& arr
   }
 }
 
+NumberType type_in(const NpyHeader& header, const ByteSource& source) {
+  if (const auto type = parse_number_type(header.type)) return *type;
+  source.fail(fmt::format("has the type {}, not a type of real numbers", quote(header.type)));
+}
+
 }  // namespace
 
 std::optional<NumberType> parse_number_type(std::string_view spelling) {
@@ -134,6 +140,10 @@ NumberArray::NumberArray(std::shared_ptr<ByteSource> source, std::int64_t offset
   const std::int64_t room = (source_->size() - offset_) / type_.bytes;
   bool overflows = false;
   for (const std::int64_t extent : shape_) overflows |= __builtin_mul_overflow(size_, extent, &size_);
+  // An empty array needs no data to claim any length along its other axes.
+  if (size_ == 0 && !overflows && std::ranges::max(shape_) > std::numeric_limits<std::int32_t>::max())
+    fail(fmt::format("has the shape {}; an empty array's axes must be shorter than 2^31",
+                     format_shape(shape_)));
   if (overflows || size_ > room) {
     fail(fmt::format("is cut off, or its header is wrong: the shape is {}, but there is data for {} numbers",
                      format_shape(shape_), room));
@@ -180,9 +190,18 @@ void NumberArray::read(std::int64_t first, std::span<std::int32_t> values) {
 
 NumberArray open_npy(std::shared_ptr<ByteSource> source) {
   NpyHeader header = read_npy_header(*source);
-  const auto type = parse_number_type(header.type);
-  if (!type) source->fail(fmt::format("has the type {}, not a type of real numbers", quote(header.type)));
-  return {std::move(source), header.data_offset, *type, std::move(header.shape), header.fortran_order};
+  const NumberType type = type_in(header, *source);
+  return {std::move(source), header.data_offset, type, std::move(header.shape), header.fortran_order};
+}
+
+std::shared_ptr<ByteSource> open_npy_file(const std::filesystem::path& path) {
+  constexpr std::size_t beyond_any_header = 1 << 17;
+  if (File file = File::open(path); !is_compressed(file)) return make_byte_source(std::move(file));
+  const auto start = make_byte_source(path.string(), read_start(path, beyond_any_header));
+  const NpyHeader header = read_npy_header(*start);
+  double bytes = type_in(header, *start).bytes;
+  for (const std::int64_t extent : header.shape) bytes *= static_cast<double>(extent);
+  return make_byte_source(open_unpacked(path, static_cast<double>(header.data_offset) + bytes));
 }
 
 }  // namespace triga::formats

@@ -63,4 +63,7 @@ class NumberArray {
 /// The array in a `.npy` file or archive member.
 NumberArray open_npy(std::shared_ptr<ByteSource> source);
 
+/// The bytes of a `.npy` file. A compressed one is unpacked no further than its header describes.
+std::shared_ptr<ByteSource> open_npy_file(const std::filesystem::path& path);
+
 }  // namespace triga::formats

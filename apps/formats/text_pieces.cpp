@@ -13,10 +13,17 @@ constexpr std::string_view line_ends = "\n\r";
 /// Enough to finish an ordinary line.
 constexpr std::size_t look_ahead_bytes = 512;
 
-void limit_line(std::size_t bytes, const std::string& name) {
-  if (bytes < LineReader::max_line_bytes) return;
-  throw InputError(name + ": has a line of over " + std::to_string(LineReader::max_line_bytes >> 20) +
-                   " MiB");
+void limit_line(std::size_t bytes, const std::string& name, std::string& buffer) {
+  if (bytes <= LineReader::max_line_bytes + 1) return;
+  // A piece does not know its lines' numbers, but a reader that goes in order does.
+  std::string().swap(buffer);
+  for (LineReader lines(name); lines.next();) continue;
+  throw InputError(name + ": changed while it was being read");
+}
+
+/// Doubling keeps the search for the end of a long line linear.
+std::size_t more_for_line(std::size_t used, std::size_t of_line) {
+  return std::min(used, LineReader::max_line_bytes + 2 - of_line);
 }
 
 /// The buffer only grows, because growing it clears the new part.
@@ -47,7 +54,7 @@ std::string_view TextPieces::next(std::string& buffer, std::size_t bytes) {
   std::size_t used = unread_.size();
   std::ranges::copy(unread_, room_in(buffer, 0, used).begin());
   unread_.clear();
-  for (;; bytes = used) {
+  for (;; bytes = more_for_line(used, used)) {
     const std::size_t count = stream_->read(room_in(buffer, used, bytes));
     used += count;
     const std::string_view text(buffer.data(), used);
@@ -61,7 +68,7 @@ std::string_view TextPieces::next(std::string& buffer, std::size_t bytes) {
       unread_ = text.substr(end + 1);
       return text.substr(0, end + 1);
     }
-    limit_line(used, name_);
+    limit_line(used, name_, buffer);
   }
 }
 
@@ -82,12 +89,14 @@ std::string_view read_lines_in(const File& file, IndexRange bytes, std::string& 
   const std::size_t before = std::string_view(buffer.data(), std::min(used, size)).find_first_of(line_ends);
   if (before == std::string_view::npos) return {};
 
+  const std::size_t last_start =
+      std::string_view(buffer.data(), std::min(used, size)).find_last_of(line_ends) + 1;
   std::size_t end = 0;
   while ((end = std::string_view(buffer.data(), used).find_first_of(line_ends, size)) ==
          std::string_view::npos) {
-    limit_line(used, file.name());
-    const std::size_t count =
-        file.read_at(offset + static_cast<std::int64_t>(used), room_in(buffer, used, used));
+    limit_line(used - last_start, file.name(), buffer);
+    const std::size_t count = file.read_at(offset + static_cast<std::int64_t>(used),
+                                           room_in(buffer, used, more_for_line(used, used - last_start)));
     used += count;
     if (count > 0) continue;
     buffer[end = used] = '\n';

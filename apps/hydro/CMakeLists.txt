@@ -22,7 +22,8 @@ triga_add_library(hydro
   result_file.cpp
   snapshot.cpp
   solve.cpp
-  stepper.cpp)
+  stepper.cpp
+  toml_nesting.cpp)
 target_include_directories(triga_hydro PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(triga_hydro PUBLIC Triga::runtime Triga::field_formats
   PRIVATE Triga::hydro_codelets tomlplusplus::tomlplusplus)

@@ -1,6 +1,7 @@
 #include "apps/hydro/read_problem.hpp"
 
 #include "apps/formats/text_stream.hpp"
+#include "apps/hydro/toml_nesting.hpp"
 #include "apps/hydro/toml_value.hpp"
 
 namespace triga::hydro {
@@ -161,6 +162,7 @@ Region read_region(const TomlValue& table, const Problem& problem) {
 }  // namespace
 
 Problem parse_problem(std::string_view toml, const std::string& source, std::optional<Index3> zones) {
+  limit_nesting(toml, source);
   toml::table table;
   try {
     table = toml::parse(toml);
@@ -188,9 +190,9 @@ Problem read_problem(const std::filesystem::path& path, std::optional<Index3> zo
   std::string text;
   std::array<char, 4096> piece{};
   while (const std::size_t bytes = stream->read(piece)) {
+    if (text.size() + bytes > most_bytes)
+      throw InputError(path.string() + ": this is too large to be a problem file, which has at most 16 MiB");
     text.append(piece.data(), bytes);
-    if (text.size() > most_bytes)
-      throw InputError(path.string() + ": this is too large to be a problem file");
   }
   return parse_problem(text, path.string(), zones);
 }

@@ -47,7 +47,7 @@ void require_rows(const std::filesystem::path& path, std::int64_t found, Index r
 }
 
 std::vector<double> read_npy_vectors(const std::filesystem::path& path, Index rows) {
-  formats::NumberArray array = formats::open_npy(formats::make_byte_source(formats::File::open(path)));
+  formats::NumberArray array = formats::open_npy(formats::open_npy_file(path));
   if (array.shape().empty() || array.shape().size() > 2)
     array.fail("has the shape " + formats::format_shape(array.shape()) + ", which is no vector or matrix");
   require_rows(path, array.shape()[0], rows);
@@ -60,9 +60,31 @@ std::vector<double> read_npy_vectors(const std::filesystem::path& path, Index ro
   return values;
 }
 
+/// The columns are held densely, so the size line alone must not decide how much memory they get.
+void require_entries_for_shape(const Header& header) {
+  constexpr std::int64_t harmless_zeros = 1 << 24;
+  constexpr std::int64_t least_entry_bytes = 2;
+  const auto fail = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}:{}: {}", header.path.string(), header.size_line, cause));
+  };
+  // A short file is read to its end instead, which finds the line of its fault.
+  if (header.entries > harmless_zeros / 16 &&
+      !formats::holds_at_least(header.path,
+                               std::min(header.entries, std::int64_t{1} << 60) * least_entry_bytes))
+    fail(fmt::format("the file is too short for {} entries: it is cut off, or this line is wrong",
+                     header.entries));
+  if (header.rows * header.columns <= harmless_zeros) return;
+  if (header.is_coordinate) formats::read_matrix_market(header, [](auto) {});
+  const std::int64_t reached = header.entries * (header.symmetry == Header::Symmetry::general ? 1 : 2);
+  if (header.columns - 1 - reached > harmless_zeros / header.rows)
+    fail(fmt::format("{} columns are too many for {} entries; nearly all would be zeros", header.columns,
+                     header.entries));
+}
+
 std::vector<double> read_text_vectors(const std::filesystem::path& path, Index rows) {
   const Header header = formats::read_matrix_market_header(path);
   require_rows(path, header.rows, rows);
+  require_entries_for_shape(header);
   std::vector<double> values(header.rows * header.columns);
   for_each_entry(header,
                  [&](const Entry& entry) { values[entry.row + entry.column * header.rows] += entry.value; });

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/detail/files.hpp"
+#include "runtime/detail/json_text.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
@@ -19,7 +20,18 @@ std::string text_of(const json& value) {
   return value.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
+/// The library would cut any number down to an `int`.
+void require_small_whole_numbers(const json& numbers) {
+  for (const json& number : numbers) {
+    const double value = number;
+    if (std::abs(value) > 1e9 || value != std::floor(value))
+      throw InputError(fmt::format("{} is not a small whole number", value));
+  }
+}
+
 PerformanceModel::Samples samples_of(const json& entry, int format) {
+  for (const json& timing : entry.at(format > 1 ? "timings" : "seconds_per_byte"))
+    require_small_whole_numbers(timing.at(0));
   if (format > 1) return entry.at("timings");
   PerformanceModel::Samples samples;
   for (const auto& [size, kept] : entry.at("seconds_per_byte").get<std::map<int, std::vector<double>>>())
@@ -53,6 +65,7 @@ json encode(const DeviceModels& models) {
 
 DeviceModels decode_models(const json& stored) {
   try {
+    require_small_whole_numbers(stored.at("format"));
     const int format = stored.at("format");
     if (format < 1 || format > format_version)
       throw InputError(fmt::format("its format is {}; this version reads up to {}", format, format_version));
@@ -75,10 +88,9 @@ std::filesystem::path model_file_of(const std::filesystem::path& folder, const s
 }
 
 std::optional<DeviceModels> load_models(const std::filesystem::path& path) {
-  const auto text = read_file(path);
-  if (!text) return std::nullopt;
+  if (std::error_code absent; !std::filesystem::exists(path, absent)) return std::nullopt;
   try {
-    return decode_models(json::parse(*text, nullptr, false));
+    return decode_models(read_json(path));
   } catch (const InputError& error) {
     log::info("{}: damaged, so its models will be measured again: {}", path.string(), error.what());
     return std::nullopt;

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "apps/formats/byte_stream.hpp"
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/number_array.hpp"
 #include "apps/gemm/arrays.hpp"
@@ -97,7 +96,7 @@ class NpySink final : public Sink {
 }  // namespace
 
 Matrix open_npy_matrix(const std::filesystem::path& path) {
-  const auto bytes = formats::make_byte_source(formats::open_unpacked(path));
+  const auto bytes = formats::open_npy_file(path);
   const std::int64_t start = formats::read_npy_header(*bytes).data_offset;
   const formats::NumberArray array = formats::open_npy(bytes);
   const std::vector<std::int64_t>& shape = array.shape();

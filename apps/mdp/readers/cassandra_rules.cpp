@@ -7,9 +7,13 @@
 namespace triga::mdp {
 namespace {
 
+/// Of rules for the same cells only the last is kept, so that repeats cost nothing in each row they match.
 std::vector<Rule> sorted(std::vector<Rule> rules) {
-  std::ranges::sort(rules, {},
-                    [](const Rule& rule) { return std::tuple(rule.state, rule.action, rule.column); });
+  const auto cells = [](const Rule& rule) {
+    return std::tuple(rule.state, rule.action, rule.column, rule.observation);
+  };
+  std::ranges::sort(rules, {}, [&](const Rule& rule) { return std::pair(cells(rule), -rule.order); });
+  rules.erase(std::ranges::unique(rules, {}, cells).begin(), rules.end());
   return rules;
 }
 

@@ -19,6 +19,8 @@ constexpr std::int64_t max_full_runs = 128;
 constexpr double free_choices = 1 << 24;
 constexpr double free_probabilities = 1 << 28;
 constexpr double expansion_per_rule = 64;
+/// The same for a transition's reward being weighted by one observation, which takes time but no memory.
+constexpr double free_weightings = 0x1p32;
 
 double start_size_bound(const CassandraPreamble& preamble) {
   const StartStatement& start = preamble.start;
@@ -27,10 +29,17 @@ double start_size_bound(const CassandraPreamble& preamble) {
   return lists_all ? static_cast<double>(start.words.size()) : preamble.states.count;
 }
 
+double matched(std::int32_t field, double count) {
+  return field == Rule::any ? count : 1;
+}
+
+double rows_set_by(const Rule& rule, const CassandraPreamble& preamble) {
+  return matched(rule.action, preamble.actions.count) * matched(rule.state, preamble.states.count);
+}
+
 double nonzeros_set_by(const Rule& rule, const CassandraPreamble& preamble, std::int32_t width) {
   if (rule.value == 0) return 0;
-  const auto matched = [](std::int32_t field, double count) { return field == Rule::any ? count : 1; };
-  return matched(rule.action, preamble.actions.count) * matched(rule.state, preamble.states.count) *
+  return rows_set_by(rule, preamble) *
          (rule.column == Rule::reset ? start_size_bound(preamble) : matched(rule.column, width));
 }
 
@@ -40,6 +49,11 @@ CassandraSurvey::CassandraSurvey(CassandraTokens& tokens, const CassandraPreambl
     : states_per_bucket_(preamble.states.count / buckets + 1), rules_per_bucket_(buckets) {
   read_statements(tokens, preamble, [&](RuleKind kind, const Rule& rule) {
     ++rules_;
+    if (kind != RuleKind::reward && rule.value == 0 && rule.column >= 0)
+      zeros_ += rows_set_by(rule, preamble);
+    if (kind == RuleKind::reward && rule.observation != Rule::any)
+      observed_rewards_ +=
+          rows_set_by(rule, preamble) * matched(rule.column, preamble.states.count) / preamble.states.count;
     if (kind == RuleKind::transition) transitions_ += nonzeros_set_by(rule, preamble, preamble.states.count);
     if (kind == RuleKind::observation) {
       observations_ += nonzeros_set_by(rule, preamble, preamble.observations.count);
@@ -61,8 +75,17 @@ void CassandraSurvey::check_size(const CassandraTokens& tokens, const CassandraP
     fail(fmt::format("are too many for the {} transitions in the file", transitions_));
   }
   if (choices > free_choices + allowance) fail("are too many for a file with so few statements");
-  if (const double total = transitions_ + observations_; total > free_probabilities + allowance) {
+  if (const double total = transitions_ + observations_ + zeros_; total > free_probabilities + allowance) {
     fail(fmt::format("make the wildcards expand to {:.3g} probabilities, which is too many", total));
+  }
+  if (const double weightings = transitions_ * (observations_ + observed_rewards_) / choices;
+      observed_rewards_ > 0 && weightings > free_weightings + expansion_per_rule * allowance) {
+    fail(fmt::format("make {:.3g} rewards to weight by observation, which is too many", weightings));
+  }
+  if (preamble.observations.count > unchecked_count + allowance) {
+    tokens.fail_at(preamble.observations.line,
+                   fmt::format("{} observations are too many for a file with so few statements",
+                               preamble.observations.count));
   }
 }
 

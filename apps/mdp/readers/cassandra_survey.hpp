@@ -29,6 +29,10 @@ class CassandraSurvey {
   /// Counted in floating point, as an absurd header overflows any integer.
   double transitions_ = 0;
   double observations_ = 0;
+  /// Probabilities that are set to 0 one by one.
+  double zeros_ = 0;
+  /// Rewards for a single observation, on average over the successors.
+  double observed_rewards_ = 0;
 };
 
 }  // namespace triga::mdp

@@ -27,7 +27,8 @@ void mark_states(formats::NumberArray array, std::string_view label, std::int64_
   const auto long_dimensions =
       std::ranges::count_if(array.shape(), [](std::int64_t extent) { return extent > 1; });
   const bool is_boolean = array.type().kind == formats::NumberType::Kind::boolean;
-  if (long_dimensions > 1 || (is_boolean && array.size() != states)) {
+  if (long_dimensions > 1 || array.size() > states + unchecked_count ||
+      (is_boolean && array.size() != states)) {
     array.fail(fmt::format("has the shape {}, but a label is a mask of {} states or a list of their indices",
                            formats::format_shape(array.shape()), states));
   }

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "apps/formats/byte_stream.hpp"
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/npz_reader.hpp"
 #include "apps/formats/text.hpp"
@@ -22,9 +21,7 @@ using formats::NumberArray;
 std::optional<NumberArray> open_rewards(const NpzReader& archive, const ReadOptions& options) {
   const std::string name = options.reward.value_or("R");
   if (archive.contains(name)) return archive.array(name);
-  if (const auto file = find_reward_file(options)) {
-    return formats::open_npy(formats::make_byte_source(formats::open_unpacked(*file)));
-  }
+  if (const auto file = find_reward_file(options)) return formats::open_npy(formats::open_npy_file(*file));
   if (!options.needs_rewards) return std::nullopt;
   archive.fail(fmt::format("has no rewards {}; name one of the arrays {}, or an .npy file, with --reward",
                            formats::quote(name), formats::quote_list(archive.names())));

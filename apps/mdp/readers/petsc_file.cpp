@@ -34,9 +34,12 @@ class Sections {
     return take(NumberType::Kind::floating, 8, std::move(shape));
   }
 
-  /// Fails unless just these remain. Counting in floating point, no header can overflow.
-  void expect_rest(double integer_count, double real_count, const std::string& header) const {
+  /// Goes on from the file's start to all of it, which must hold just these more. Counting in floating point,
+  /// no header can overflow.
+  void open_rest(const std::filesystem::path& path, double integer_count, double real_count,
+                 const std::string& header) {
     const double needed = static_cast<double>(offset_) + integer_count * index_bytes_ + real_count * 8;
+    source_ = formats::make_byte_source(formats::open_unpacked(path, needed));
     const auto size = static_cast<double>(source_->size());
     if (needed == size) return;
     source_->fail(fmt::format("the header's {} take {:.0f} bytes, but the file has {:.0f}; {}", header,
@@ -65,9 +68,9 @@ bool starts_like_petsc(std::string_view first_bytes) {
 }
 
 PetscObject open_petsc(const std::filesystem::path& path) {
-  const auto source = formats::make_byte_source(formats::open_unpacked(path));
-  std::string start(std::min<std::int64_t>(source->size(), 8), '\0');
-  source->read_at(0, start);
+  constexpr std::size_t longest_header = 32;
+  const std::string start = formats::read_start(path, longest_header);
+  const auto source = formats::make_byte_source(path.string(), start);
   if (!starts_like_petsc(start)) source->fail("is not a PETSc binary matrix");
   const bool is_wide = start.starts_with(wide_prefix);
   const bool is_vector = start.substr(is_wide ? wide_prefix.size() : 0).starts_with(vector_magic);
@@ -84,11 +87,11 @@ PetscObject open_petsc(const std::filesystem::path& path) {
   if (entries != dense_marker) described += fmt::format(" with {} entries", entries);
   if (rows < 1 || columns < 1 || entries < dense_marker) source->fail("the header claims " + described);
   if (entries == dense_marker) {
-    sections.expect_rest(0, static_cast<double>(rows) * static_cast<double>(columns), described);
+    sections.open_rest(path, 0, static_cast<double>(rows) * static_cast<double>(columns), described);
     return sections.reals(is_vector ? std::vector{rows} : std::vector{rows, columns});
   }
-  sections.expect_rest(static_cast<double>(rows) + static_cast<double>(entries), static_cast<double>(entries),
-                       described);
+  sections.open_rest(path, static_cast<double>(rows) + static_cast<double>(entries),
+                     static_cast<double>(entries), described);
   return SparseMatrix{.rows = rows,
                       .columns = columns,
                       .row_index = sections.integers(rows),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "apps/formats/text.hpp"
@@ -30,8 +31,11 @@ std::optional<std::size_t> match_reward(const ReadOptions& options, std::span<co
 }
 
 void refuse_reward(const ReadOptions& options, std::span<const RewardName> offered) {
+  constexpr std::size_t most_listed = 30;
   std::string list;
-  for (const RewardName& reward : offered) list += (list.empty() ? "" : ", ") + describe(reward);
+  for (const RewardName& reward : offered.first(std::min(offered.size(), most_listed)))
+    list += (list.empty() ? "" : ", ") + describe(reward);
+  if (offered.size() > most_listed) list += " and more";
   if (options.reward) {
     throw InputError(fmt::format("{}: there is no reward {}; the model has {}", options.path.string(),
                                  formats::quote(*options.reward), list.empty() ? "none" : list));

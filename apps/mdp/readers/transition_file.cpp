@@ -82,6 +82,10 @@ void TransitionFile::check_order() const {
 void TransitionFile::read_transition() {
   const std::int32_t successor = parse_state(lines_, take_word(rest_), header_.states);
   choice_.add(successor, parse_probability(lines_, take_word(rest_)));
+  // A header that is slightly off is best told the true count, at the end.
+  if (transitions_ + std::ssize(choice_.successors) > header_.transitions + unchecked_count)
+    lines_.fail(
+        fmt::format("the header promises {} transitions, but the file has far more", header_.transitions));
   read_action_name();
 }
 

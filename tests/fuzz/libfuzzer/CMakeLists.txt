@@ -1,0 +1,62 @@
+# The libFuzzer program of tools/fuzz. It is a project of its own, so that only the parsers are compiled.
+cmake_minimum_required(VERSION 3.25)
+project(TrigaFuzzer CXX)
+set(CMAKE_CXX_STANDARD 20)
+cmake_path(SET root NORMALIZE "${PROJECT_SOURCE_DIR}/../../..")
+
+find_package(dragonbox REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET fmt spdlog libzip zlib liblzma libdeflate muparser tomlplusplus)
+
+set(patterns
+  apps/advect/readers/units.cpp
+  apps/formats/byte_*.cpp
+  apps/formats/decompression.cpp
+  apps/formats/file.cpp
+  apps/formats/gmsh*.cpp
+  apps/formats/gzip.cpp
+  apps/formats/line_reader.cpp
+  apps/formats/matrix_market_*.cpp
+  apps/formats/netcdf_l*.cpp
+  apps/formats/netcdf_reader.cpp
+  apps/formats/npy_header.cpp
+  apps/formats/npz_reader.cpp
+  apps/formats/number_array.cpp
+  apps/formats/output_file.cpp
+  apps/formats/text*.cpp
+  apps/formats/zip_member.cpp
+  apps/gemm/files/tiles_manifest.cpp
+  apps/gemm/plan/nodes.cpp
+  apps/hydro/read_problem.cpp
+  apps/hydro/toml_*.cpp
+  apps/mdp/readers/*.cpp
+  apps/solve/analysis/graph.cpp
+  apps/solve/matrix_files.cpp
+  apps/solve/poisson/formula.cpp
+  apps/solve/poisson/mesh.cpp
+  apps/solve/sparse_matrix.cpp
+  perfmodels/platform.cpp
+  runtime/checksum.cpp
+  runtime/detail/environment.cpp
+  runtime/detail/files.cpp
+  runtime/detail/json_text.cpp
+  runtime/detail/model_file.cpp
+  runtime/interruption.cpp
+  runtime/log.cpp
+  runtime/options.cpp
+  runtime/sealed_file.cpp
+  runtime/unfinished_file.cpp
+  tests/fuzz/libfuzzer/main.cpp
+  tests/fuzz/targets.cpp
+  tools/cli/values.cpp)
+list(TRANSFORM patterns PREPEND "${root}")
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+
+add_executable(fuzzer ${sources})
+target_include_directories(fuzzer PRIVATE "${root}")
+target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TRIGA_NETCDF_LIBRARY="libnetcdf.so")
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
+target_compile_options(fuzzer PRIVATE -O1 -gline-tables-only -ffunction-sections ${sanitizers})
+target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--gc-sections)
+target_link_libraries(fuzzer PRIVATE PkgConfig::Libraries dragonbox::dragonbox_to_chars ${CMAKE_DL_LIBS})
+target_precompile_headers(fuzzer PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <vector> <fmt/core.h>)

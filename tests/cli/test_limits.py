@@ -231,3 +231,14 @@ def test_repeated_wildcards_cost_nothing_for_each_state(triga, tmp_path):
     statements = "T: * identity\n" + "R: * : * : * 5\n" * 200_000 + "R: * : * : * 3\n"
     (tmp_path / "m.mdp").write_text(f"states: 1000000\nactions: 1\n{statements}")
     assert triga.report("mdp", tmp_path / "m.mdp", "--horizon", 1)["result"]["initial_value"] == 3
+
+
+def test_very_many_triangles_may_share_a_node(triga, tmp_path):
+    count = 400_000
+    nodes = "".join(f"{index + 2} {index} 1 0\n" for index in range(count + 1))
+    triangles = "".join(f"{index} 2 0 1 {index + 2} {index + 3}\n" for index in range(count))
+    (tmp_path / "fan.msh").write_text(
+        f"{MESH.replace('4.1', '2.2')}$Nodes\n{count + 2}\n1 0 0 0\n{nodes}$EndNodes\n"
+        f"$Elements\n{count + 1}\n{triangles}{count} 2 0 3 1 2\n$EndElements\n"
+    )
+    assert f" {count} triangles" in triga.run("poisson", tmp_path / "fan.msh", "--source", 1).stdout

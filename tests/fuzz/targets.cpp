@@ -97,7 +97,8 @@ class CheckingSink final : public mdp::ModelSink {
     const double sum = std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0);
     require(choice.successors.empty() || std::abs(sum - 1) < 2 * mdp::row_sum_tolerance);
     last_name_ = std::max(last_name_, choice.name);
-    if ((seen_ += 1 + std::ssize(choice.successors)) > enough) throw ReadEnough();
+    seen_ += 1 + std::ssize(choice.successors);
+    if (seen_ > enough) throw ReadEnough();
   }
 
   void add_block(const mdp::DenseBlock& block) override {

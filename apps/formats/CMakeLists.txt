@@ -29,7 +29,8 @@ triga_add_library(formats
   text_stream.cpp
   vtk.cpp
   zip_member.cpp)
-target_link_libraries(triga_formats PRIVATE dragonbox::dragonbox_to_chars FastFloat::fast_float PkgConfig::TrigaArchives)
+target_link_libraries(triga_formats PRIVATE Triga::runtime dragonbox::dragonbox_to_chars FastFloat::fast_float
+  PkgConfig::TrigaArchives)
 
 pkg_check_modules(TrigaPng REQUIRED IMPORTED_TARGET GLOBAL libpng)
 pkg_check_modules(TrigaNetcdf REQUIRED netcdf)

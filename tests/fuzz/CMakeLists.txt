@@ -1,8 +1,7 @@
 # The fuzz targets in the ordinary build, so that they and their cases do not rot. tools/fuzz does the fuzzing.
-find_package(nlohmann_json 3.9 REQUIRED)
-add_executable(fuzz_replay replay.cpp targets.cpp "${PROJECT_SOURCE_DIR}/tools/cli/values.cpp")
-target_link_libraries(fuzz_replay PRIVATE Triga::advect Triga::gemm Triga::hydro Triga::mdp_readers Triga::perfmodels
-  Triga::poisson PkgConfig::TrigaArchives nlohmann_json::nlohmann_json)
+add_executable(fuzz_replay replay.cpp targets.cpp)
+target_link_libraries(fuzz_replay PRIVATE Triga::advect Triga::gemm Triga::hydro Triga::mdp_readers Triga::program
+  Triga::poisson PkgConfig::TrigaArchives)
 target_compile_options(fuzz_replay PRIVATE -O0)
 triga_enable_warnings(fuzz_replay)
 add_test(NAME fuzz.cases COMMAND fuzz_replay "${CMAKE_CURRENT_SOURCE_DIR}/cases")

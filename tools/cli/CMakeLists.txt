@@ -13,7 +13,8 @@ triga_add_library(program
   program.cpp
   recording.cpp
   report.cpp
-  signals.cpp)
+  signals.cpp
+  values.cpp)
 target_link_libraries(triga_program PUBLIC Triga::report PRIVATE CLI11::CLI11)
 
 add_executable(triga
@@ -31,7 +32,6 @@ add_executable(triga
   poisson_command.cpp
   simulate_command.cpp
   solve_command.cpp
-  values.cpp
   solve_rehearsal.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::program)

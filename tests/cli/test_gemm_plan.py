@@ -81,11 +81,12 @@ def test_the_form_of_the_nodes_does_not_change_the_plan(triga, tmp_path, nodes):
     assert plan(nodes, tmp_path / "other") == expected
 
 
-def test_a_comma_that_may_mark_thousands_is_refused(triga, tmp_path):
-    (tmp_path / "nodes").write_text("n1;32G;1,200\n")
+@pytest.mark.parametrize("speed", ["1,200", "1.200"])
+def test_a_mark_that_may_be_for_thousands_is_refused(triga, tmp_path, speed):
+    (tmp_path / "nodes").write_text(f"n1;32G;{speed}\n")
     a = save(tmp_path / "a.npy", random(2, 2))
     run = triga.run("gemm", "plan", a, a, "-o", tmp_path / "c.npy", "--nodes", tmp_path / "nodes", status=2)
-    assert "nodes:1: '1,200' may have a decimal or a thousands comma" in run.stderr
+    assert f"nodes:1: '{speed}' may have decimals or thousands" in run.stderr
 
 
 def test_nodes_may_come_from_a_spreadsheet(triga, tmp_path):

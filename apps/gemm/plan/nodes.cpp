@@ -78,15 +78,17 @@ char separator_of(std::string_view first_line) {
   return is_export && count_known('\t') >= count_known(' ') ? '\t' : ' ';
 }
 
-/// Spreadsheets write a decimal comma in much of the world, and elsewhere a comma before the thousands.
+/// Spreadsheets write a decimal comma in much of the world, and then semicolons between the cells and perhaps
+/// a point before the thousands. Elsewhere a comma stands there.
 std::string with_decimal_point(const LineReader& lines, std::string_view cell) {
   std::string text(cell);
-  const std::size_t comma = text.find(',');
-  if (comma == std::string::npos) return text;
-  if (std::min(text.find_first_not_of("0123456789", comma + 1), text.size()) == comma + 4)
-    lines.fail(formats::quote(cell) +
-               " may have a decimal or a thousands comma; write it with a point, or without");
-  text[comma] = '.';
+  const bool has_semicolons = lines.line().find(';') != std::string_view::npos;
+  const std::size_t mark = text.find_first_of(has_semicolons ? ",." : ",");
+  if (mark == std::string::npos) return text;
+  const std::size_t end = std::min(text.find_first_not_of("0123456789", mark + 1), text.size());
+  if (end == mark + 4 && mark <= 3 && !text.starts_with('0'))
+    lines.fail(formats::quote(cell) + " may have decimals or thousands; write it as in 1.2 or 1200");
+  text[mark] = '.';
   return text;
 }
 

@@ -41,6 +41,12 @@ Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator
   return runtime;
 }
 
+void keep_checkpoints_in(Runtime& runtime, std::optional<std::filesystem::path> folder,
+                         std::optional<double> seconds) {
+  runtime.engine()->options.checkpoint = std::move(folder);
+  runtime.engine()->options.checkpoint_seconds = seconds;
+}
+
 Pause::Pause(const Runtime& runtime) {
   runtime.engine()->activity.wait_until_idle();
   starpu_pause();

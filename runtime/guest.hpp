@@ -16,6 +16,10 @@ namespace triga {
 Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator> communicator,
                        const std::function<void()>& load_libraries);
 
+/// Changes `RuntimeOptions::checkpoint` and its interval between two runs, which spares a new runtime.
+void keep_checkpoints_in(Runtime& runtime, std::optional<std::filesystem::path> folder,
+                         std::optional<double> seconds);
+
 /// While this lives the workers do not wake at all. Nothing may be done with the runtime or its buffers.
 class Pause {
  public:

@@ -28,6 +28,15 @@ def test_c_programs_link_by_cmake_or_by_hand(triga, tmp_path):
         pytest.skip("a program without sanitizers cannot load this build")
     run("cmake", "-S", tmp_path, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", build)
-    run("cc", source, f"-I{prefix}/include", f"-L{library}", f"-Wl,-rpath,{library}", "-ltriga", "-o", build / "plain")
+    run(
+        "cc",
+        source,
+        f"-I{prefix}/include",
+        f"-L{library}",
+        f"-Wl,-rpath,{library}",
+        "-ltriga",
+        "-o",
+        build / "plain",
+    )
     for program in ("found", "plain"):
         assert run(*hiding(), build / program, env=triga.environment, cwd=tmp_path) == "x = 1 2 3\nx'x = 14\n"

@@ -62,6 +62,18 @@ def test_ctrl_c_stops_every_solver_and_leaves_all_usable(script):
                 sys.exit("it was not interrupted")
             except KeyboardInterrupt:
                 check()
+
+        psi = np.random.default_rng(0).random(9999)
+        threading.Thread(target=press_once_busy).start()
+        try:
+            triga.advect(psi, 1, 10**12, iterations=1, checkpoint="saved")
+        except KeyboardInterrupt:
+            assert os.listdir("saved")
+        try:
+            triga.advect(psi, 1, 0, iterations=1, checkpoint="saved")
+            sys.exit("nothing was saved")
+        except triga.InputError as error:
+            assert "step" in str(error), error
     """
     )
 

@@ -294,6 +294,24 @@ def test_a_tangled_mesh_raises_with_the_last_good_state():
     assert caught.value.result.time == pytest.approx(2 / 9, rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("call", "field", "position"),
+    [
+        (lambda n, **options: triga.advect(small_numbers(9, 8), [0.1, 0.2], n, **options), "psi", 6),
+        (lambda n, **options: triga.hydro("sod", zones=(20, 1, 1), max_cycles=n, **options), "density", 6),
+        (lambda _, **options: triga.mdp.solve(*model(), horizon=9, **options), "values", 9),
+    ],
+)
+def test_a_call_goes_on_from_its_checkpoint_and_the_next_keeps_none(call, field, position, tmp_path):
+    call(6, checkpoint=tmp_path)
+    resumed, unbroken = call(9, checkpoint=tmp_path, checkpoint_every=5), call(9)
+    assert (resumed.resumed_from, unbroken.resumed_from) == (position, None)
+    assert_array_equal(getattr(resumed, field), getattr(unbroken, field))
+    with pytest.raises(triga.InputError, match="checkpoint"):
+        triga.advect([1, 2], 0.5, 20, checkpoint=tmp_path)
+    assert_array_equal(triga.gemm([2], [3]), 6)
+
+
 P, R = model()
 EYE = np.eye(3)
 

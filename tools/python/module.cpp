@@ -91,6 +91,16 @@ struct Workers {
     return runtime.value();
   }
 
+  /// For one call, which keeps checkpoints if its own `settings` say so.
+  Runtime& ready(const py::dict& settings = {}) {
+    std::optional<std::string> folder;
+    std::optional<double> seconds;
+    take(settings, "checkpoint", folder);
+    take(settings, "checkpoint_every", seconds);
+    keep_checkpoints_in(awake(), folder, seconds);
+    return awake();
+  }
+
   std::optional<Runtime> runtime;
   std::optional<Pause> pause;
 };
@@ -127,15 +137,16 @@ py::dict solve_mdp(Workers& workers, const std::vector<py::array>& dense,
   }
   if (rewards) arrays.rewards = numbers("R", *rewards);
 
-  mdp::Solution solution =
-      compute([&] { return mdp::solve(workers.awake(), mdp::load(workers.awake(), arrays), options); });
+  Runtime& runtime = workers.ready(settings);
+  mdp::Solution solution = compute([&] { return mdp::solve(runtime, mdp::load(runtime, arrays), options); });
   py::list steps;
   for (auto& step : solution.policy_per_step) steps.append(to_numpy(std::move(step)));
   return py::dict("values"_a = to_numpy(std::move(solution.values)),
                   "policy"_a = to_numpy(std::move(solution.policy)), "steps"_a = steps,
                   "iterations"_a = solution.iterations, "sweeps"_a = solution.sweeps,
                   "error_bound"_a = solution.error_bound, "converged"_a = solution.converged,
-                  "shortfall"_a = solution.shortfall, "method"_a = static_cast<int>(solution.method));
+                  "resumed_from"_a = solution.resumed_from, "shortfall"_a = solution.shortfall,
+                  "method"_a = static_cast<int>(solution.method));
 }
 
 void multiply(Workers& workers, const py::array& a, const py::array& b, const std::optional<py::array>& c,
@@ -145,9 +156,9 @@ void multiply(Workers& workers, const py::array& a, const py::array& b, const st
                           .precision = static_cast<gemm::Precision>(out.itemsize())};
   if (c) operands.c = gemm::view_matrix(view("c", *c));
   const std::span result(static_cast<char*>(out.mutable_data()), out.nbytes());
+  Runtime& runtime = workers.ready();
   const bool fortran_order = (out.flags() & py::array::c_style) == 0;
-  compute(
-      [&] { gemm::multiply_into(workers.awake(), std::move(operands), alpha, beta, result, fortran_order); });
+  compute([&] { gemm::multiply_into(runtime, std::move(operands), alpha, beta, result, fortran_order); });
 }
 
 /// Each snapshot goes into the next part of `out`.
@@ -189,10 +200,10 @@ py::dict transport(Workers& workers, const py::array& psi, const std::vector<py:
       at += slab.size();
     }
   };
-  const advect::Result result =
-      compute([&] { return advect::solve(workers.awake(), problem, options, keep); });
+  Runtime& runtime = workers.ready(settings);
+  const advect::Result result = compute([&] { return advect::solve(runtime, problem, options, keep); });
   return py::dict("mass_change"_a = result.tracers.at(0).mass_change, "courant"_a = result.courant,
-                  "substeps"_a = result.substeps);
+                  "resumed_from"_a = result.resumed_from, "substeps"_a = result.substeps);
 }
 
 /// In the order of `hydro::Quantity`.
@@ -222,13 +233,13 @@ py::dict simulate_gas(Workers& workers, const std::string& kind, const std::stri
   std::optional<Index3> zones;
   std::optional<std::string> mesh;
   hydro::Options options;
-  bool keeps_all = false;
   take(settings, "zones", zones);
   take(settings, "mesh", mesh);
   take(settings, "max_cycles", options.max_cycles);
-  take(settings, "snapshots", keeps_all);
+  take(settings, "snapshots", options.keeps_series);
   if (zones) hydro::check_zones(*zones);
 
+  Runtime& runtime = workers.ready(settings);
   hydro::Problem problem;
   std::vector<GasState> states;
   const hydro::Result result = compute([&] {
@@ -236,8 +247,8 @@ py::dict simulate_gas(Workers& workers, const std::string& kind, const std::stri
               : kind == "path"  ? hydro::read_problem(source, zones)
                                 : hydro::parse_problem(source, "problem", zones);
     if (mesh) problem.motion = hydro::parse_mesh_motion(*mesh);
-    return hydro::solve(workers.awake(), problem, options, [&](const hydro::Snapshot& snapshot) {
-      if (keeps_all || snapshot.is_last) states.push_back(gather(snapshot));
+    return hydro::solve(runtime, problem, options, [&](const hydro::Snapshot& snapshot) {
+      if (options.keeps_series || snapshot.is_last) states.push_back(gather(snapshot));
     });
   });
   py::list snapshots;
@@ -248,7 +259,7 @@ py::dict simulate_gas(Workers& workers, const std::string& kind, const std::stri
   }
   return py::dict("snapshots"_a = snapshots, "shape"_a = problem.zones, "mass_change"_a = result.mass_change,
                   "energy_change"_a = result.energy_change, "folded_zones"_a = result.folded_zones,
-                  "failure"_a = py::bytes(result.failure));
+                  "resumed_from"_a = result.resumed_from, "failure"_a = py::bytes(result.failure));
 }
 
 Factors make_factors(const py::dict& settings) {

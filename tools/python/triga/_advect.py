@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from triga._arguments import Array, choice, real_array, whole_number
+from triga._arguments import Array, Path, choice, real_array, whole_number
 from triga._errors import InputError
-from triga._options import Options, settle
+from triga._options import Options, checkpoint_settings, settle
 from triga._service import service
 
 Boundary: TypeAlias = Literal["periodic", "open", "wall"]
@@ -25,6 +25,8 @@ class Transport:
     courant: float
     """The largest of any cell, for a whole step."""
     substeps: int
+    resumed_from: int | None
+    """Where the checkpoint stood that the run went on from."""
     snapshots: NDArray[np.floating[Any]] | None
     """With `snapshot_every`: the start, every so many steps and the end, along a first axis."""
 
@@ -47,6 +49,8 @@ def advect(
     substep: bool = False,
     snapshot_every: int | None = None,
     dtype: DTypeLike = np.float64,
+    checkpoint: Path | None = None,
+    checkpoint_every: float | None = None,
     **options: Unpack[Options],
 ) -> Transport:
     """Carries `psi`, of one to three axes, through `steps` steps.
@@ -79,6 +83,7 @@ def advect(
         "variable_sign": bool(variable_sign),
         "divergent_flow": bool(divergent_flow),
         "substep": bool(substep),
+        **checkpoint_settings(checkpoint, checkpoint_every),
     }
     out = np.empty((1 if every is None else 1 + -(-steps // every), *tracer.shape), dtype)
     summary = service.run(

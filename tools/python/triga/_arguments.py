@@ -2,6 +2,7 @@
 
 import numbers
 import operator
+import os
 from collections.abc import Sequence
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from triga._errors import InputError
 
 Array: TypeAlias = NDArray[Any]
+Path: TypeAlias = str | os.PathLike[str]
 
 
 class Sparse(Protocol):
@@ -87,6 +89,13 @@ def real_number(name: str, value: Any) -> float:
     if np.ndim(value) != 0 or np.asarray(value).dtype.kind not in "biuf":
         raise TypeError(f"{name} must be a real number, not {value!r}")
     return float(value)
+
+
+def path_bytes(path: Path) -> bytes:
+    name = os.fsencode(path)
+    if not name or b"\0" in name:
+        raise InputError(f"{path!r} is not a path")
+    return name
 
 
 def choice(name: str, value: str, known: Sequence[str]) -> int:

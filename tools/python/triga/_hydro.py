@@ -2,7 +2,6 @@
 
 import json
 import numbers
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ from typing import Any, Literal, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from triga._arguments import choice, whole_number
+from triga._arguments import Path, choice, path_bytes, whole_number
 from triga._errors import InputError, TangledMeshError, reword
-from triga._options import Options, settle
+from triga._options import Options, checkpoint_settings, settle
 from triga._service import service
 
 EXAMPLES = ("sedov", "sod", "noh")
@@ -55,17 +54,21 @@ class Flow(Gas):
     mass_change: float
     energy_change: float
     folded_zones: int
+    resumed_from: int | None
+    """Where the checkpoint stood that the run went on from."""
     snapshots: tuple[Gas, ...]
     """If asked for: the start, each output time and the end."""
 
 
 def hydro(
-    problem: str | os.PathLike[str] | Mapping[str, object],
+    problem: Path | Mapping[str, object],
     *,
     zones: int | Sequence[int] | None = None,
     mesh: Literal["lagrangian", "ale", "eulerian"] | None = None,
     max_cycles: int | None = None,
     snapshots: bool = False,
+    checkpoint: Path | None = None,
+    checkpoint_every: float | None = None,
     **options: Unpack[Options],
 ) -> Flow:
     """Runs "sedov", "sod" or "noh", a problem file, or a dictionary with that file's tables.
@@ -77,7 +80,7 @@ def hydro(
         lines = (f"{json.dumps(key)} = {_toml(value)}\n" for key, value in problem.items())
         kind, source = "text", "".join(lines).encode()
     else:
-        kind, source = "example" if problem in EXAMPLES else "path", os.fsencode(problem)
+        kind, source = "example" if problem in EXAMPLES else "path", path_bytes(problem)
     counts: Any = zones
     if zones is not None:
         counts = [
@@ -90,6 +93,7 @@ def hydro(
         "mesh": None if mesh is None else MESHES[choice("mesh", mesh, MESHES)],
         "max_cycles": None if max_cycles is None else whole_number("max_cycles", max_cycles, 0),
         "snapshots": bool(snapshots),
+        **checkpoint_settings(checkpoint, checkpoint_every),
     }
     try:
         found = service.run(settings, lambda workers: workers.simulate_gas(kind, source, method))

@@ -1,11 +1,13 @@
 """What a call may use of the machine."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import TypeAlias, TypedDict, Unpack
 
 from triga import _native
-from triga._arguments import whole_number
+from triga._arguments import Path, path_bytes, real_number, whole_number
+from triga._errors import InputError
 
 Settings: TypeAlias = dict[str, object]
 
@@ -21,7 +23,7 @@ class Options(TypedDict, total=False):
     memory: int | str | None
     """Bytes, or a size such as "8G". Tiles beyond it stream through `scratch`."""
     device_memory: int | str | None
-    scratch: str | os.PathLike[str] | None
+    scratch: Path | None
 
 
 _defaults: Options = {}
@@ -53,8 +55,16 @@ def settle(given: Options) -> Settings:
         "sched": sched,
         "memory": _size("memory", options.get("memory")),
         "device_memory": _size("device_memory", options.get("device_memory")),
-        "scratch": None if scratch is None else os.fsencode(scratch),
+        "scratch": None if scratch is None else path_bytes(scratch),
     }
+
+
+def checkpoint_settings(folder: Path | None, seconds: float | None) -> Settings:
+    if seconds is not None and (
+        folder is None or not 0 <= real_number("checkpoint_every", seconds) < math.inf
+    ):
+        raise InputError("checkpoint_every must be 0 or more seconds, and needs a checkpoint folder")
+    return {"checkpoint": None if folder is None else path_bytes(folder), "checkpoint_every": seconds}
 
 
 def _size(name: str, size: int | str | None) -> int | None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from triga._arguments import (
     Array,
     Matrix,
+    Path,
     choice,
     is_sparse,
     parts_of,
@@ -20,7 +21,7 @@ from triga._arguments import (
     whole_number,
 )
 from triga._errors import InputError, NotConvergedError
-from triga._options import Options, settle
+from triga._options import Options, checkpoint_settings, settle
 from triga._service import service
 
 __all__ = ["Solution", "solve"]
@@ -39,6 +40,8 @@ class Solution:
     """No value is farther than this from the optimum, rounding errors included."""
     converged: bool
     method: str
+    resumed_from: int | None
+    """Where the checkpoint stood that the run went on from."""
     policy_per_step: NDArray[np.int32] | None
     """If asked for, of the shape (horizon, states)."""
 
@@ -64,6 +67,8 @@ def solve(
     tolerance: float = 1e-6,
     max_iterations: int | None = None,
     policy_per_step: bool = False,
+    checkpoint: Path | None = None,
+    checkpoint_every: float | None = None,
     **options: Unpack[Options],
 ) -> Solution:
     """Finds the optimal values and a policy that attains them.
@@ -91,6 +96,7 @@ def solve(
         if max_iterations is None
         else whole_number("max_iterations", max_iterations, 1),
         "policy_per_step": bool(policy_per_step),
+        **checkpoint_settings(checkpoint, checkpoint_every),
     }
     layers = _transitions(P)
     states = layers[0].shape[0]

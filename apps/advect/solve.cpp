@@ -69,6 +69,19 @@ void warn_if_faint(const Tracer& tracer, const Totals& totals, const Scheme& sch
       tracer.values.name, largest);
 }
 
+/// Throws `Error` if the tracer has overflowed.
+TracerSummary summarise(const Tracer& tracer, const Totals& start, const Totals& end, const Options& options,
+                        const Result& result) {
+  if (!std::isfinite(end.mass)) {
+    throw Error(fmt::format(
+        "{}: overflowed within {} steps at a Courant number of {:.3g}; take shorter steps, or "
+        "scale it down",
+        tracer.values.name, options.steps, result.courant / static_cast<double>(result.substeps)));
+  }
+  const double change = start.gross_mass > 0 ? (end.mass - start.mass) / start.gross_mass : 0;
+  return {tracer.name, end.min, end.max, change};
+}
+
 /// The values are not read, so the steps are taken to need no dividing.
 template <class Real>
 void rehearse(const TiledGrid& grid, const Problem& problem, const Options& options,
@@ -134,17 +147,8 @@ Result solve_in(Runtime& runtime, const Problem& given, const Options& options, 
   runtime.wait();
 
   for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) {
-    const Totals& start = at_start[tracer];
     const Totals end = measure(tracers[tracer], winds.g_factor());
-    if (!std::isfinite(end.mass)) {
-      throw Error(
-          fmt::format("{}: overflowed within {} steps at a Courant number of {:.3g}; take shorter steps, or "
-                      "scale it down",
-                      problem.tracers[tracer].values.name, options.steps,
-                      peak.courant / static_cast<double>(result.substeps)));
-    }
-    const double change = start.gross_mass > 0 ? (end.mass - start.mass) / start.gross_mass : 0;
-    result.tracers.push_back({problem.tracers[tracer].name, end.min, end.max, change});
+    result.tracers.push_back(summarise(problem.tracers[tracer], at_start[tracer], end, options, result));
   }
   if (observer) show(observer, tracers, options.steps);
   return result;

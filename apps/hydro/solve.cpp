@@ -38,6 +38,21 @@ void compare_totals(const Totals& start, const Totals& end, Result& result) {
   result.energy_escaped = share(end.escaped_energy, start.energy);
 }
 
+/// Collective.
+void summarise(const Totals& start, const Snapshot& last, Result& result) {
+  const Problem& problem = last.mesh.problem();
+  compare_totals(start, last.totals(), result);
+  result.cycles = last.cycle;
+  result.time = last.time;
+  result.folded_zones = last.count_folded();
+  if (result.folded_zones > 0 && result.failure.empty() && last.mesh.grid().runtime().ranks().rank() == 0) {
+    log::warning(
+        "{}: {} of {} zones end with an inverted corner, and the result is rough there; try --mesh {}",
+        problem.source, result.folded_zones, problem.zone_count(),
+        problem.motion == MeshMotion::lagrangian ? "ale" : "eulerian");
+  }
+}
+
 /// A slip in the units makes a run that looks like a hang. A blast's first steps are tiny too, but they have
 /// grown by the first look.
 bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_left) {
@@ -158,17 +173,8 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   result.failure.empty() ? checkpoint.finish(clock.cycle, keep) : checkpoint.close();
   runtime.wait();
 
-  compare_totals(start, now().totals(), result);
-  result.cycles = clock.cycle;
   result.repeated_cycles += stepper.repeated_cycles();
-  result.time = clock.time;
-  result.folded_zones = now().count_folded();
-  if (result.folded_zones > 0 && result.failure.empty() && runtime.ranks().rank() == 0) {
-    log::warning(
-        "{}: {} of {} zones end with an inverted corner, and the result is rough there; try --mesh {}",
-        problem.source, result.folded_zones, problem.zone_count(),
-        problem.motion == MeshMotion::lagrangian ? "ale" : "eulerian");
-  }
+  summarise(start, now(), result);
   if (observer) observer({mesh, stepper.state(), clock.time, clock.cycle, true, !result.failure.empty()});
   return result;
 }

@@ -114,13 +114,15 @@ Run Invocation::perform(const std::shared_ptr<Ranks>& ranks, const Stopwatch& cl
   return run;
 }
 
+void forward_flag(Flags& command, const std::string& name, std::vector<std::string>& words) {
+  command.action(name, "VALUE", "As for the solver", [&words, name](const std::string& value) {
+    words.insert(words.end(), {name, value});
+  });
+}
+
 void forward_machine_flags(Flags& command, std::vector<std::string>& words) {
-  for (const std::string name :
-       {"--cpus", "--memory", "--device-memory", "--scratch", "--tile-size", "--shares"}) {
-    command.action(name, "VALUE", "As for the solver", [&words, name](const std::string& value) {
-      words.insert(words.end(), {name, value});
-    });
-  }
+  for (const char* name : {"--cpus", "--memory", "--device-memory", "--scratch", "--tile-size", "--shares"})
+    forward_flag(command, name, words);
 }
 
 std::string join_words(const std::vector<std::string>& words) {

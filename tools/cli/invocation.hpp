@@ -57,8 +57,9 @@ class Invocation {
   std::optional<std::string> answer_;
 };
 
-/// Declares the flags that describe the machine for a command that runs another, and adds those given to
-/// `words`.
+/// Declares a flag of a command that runs another. If it is given, it is added to `words`.
+void forward_flag(Flags& command, const std::string& name, std::vector<std::string>& words);
+/// The same for those that describe the machine, but for its devices and scheduler.
 void forward_machine_flags(Flags& command, std::vector<std::string>& words);
 
 /// Throws `InputError` unless `words` are a solver's command that is fit to run.

@@ -83,11 +83,7 @@ Command add_simulate_command(CommandLine& line) {
   command.value("--nodes", "N", flags->nodes, "With one rank each (default 1)");
   command.toggle("--list", flags->lists, "Name the built-in platforms");
   command.group("Machine");
-  for (const std::string name : {"--devices", "--sched"}) {
-    command.action(name, "VALUE", "As for the solver", [=](const std::string& value) {
-      flags->words.insert(flags->words.end(), {name, value});
-    });
-  }
+  for (const char* name : {"--devices", "--sched"}) forward_flag(command, name, flags->words);
   forward_machine_flags(command, flags->words);
   const auto drive = [=](Ranks& ranks, const std::vector<std::string>& words) {
     if (ranks.count() > 1) throw InputError("a simulation is one process; give --nodes N, without mpirun");

@@ -126,7 +126,7 @@ bool fills_columns(const std::vector<std::string_view>& cells, const std::vector
 
 Node read_node(const LineReader& lines, const std::vector<Column>& columns,
                const std::vector<std::string_view>& cells) {
-  if (cells.size() > columns.size()) lines.expect_end(cells[columns.size()]);
+  if (cells.size() > columns.size()) lines.expect_end(cells.back());
   Node node;
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const std::string_view cell = cells[index];

@@ -40,6 +40,7 @@ triga_add_library(runtime
   detail/storage.cpp
   detail/topology.cpp
   detail/trials.cpp
+  detail/watchdog.cpp
   detail/worker_launcher.cpp
   detail/workers.cpp
   checkpoint.cpp
@@ -59,7 +60,9 @@ triga_add_library(runtime
   interruption.cpp
   kernel/instruction_set.cpp
   log.cpp
+  memory_limit.cpp
   options.cpp
+  pacing.cpp
   progress.cpp
   ranks.cpp
   reduction.cpp
@@ -67,6 +70,7 @@ triga_add_library(runtime
   resources.cpp
   runtime.cpp
   sealed_file.cpp
+  temporary_path.cpp
   tiled_grid.cpp
   tiling.cpp
   trace.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <limits>
 #include <mutex>
@@ -13,6 +14,7 @@
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/ensemble.hpp"
 #include "runtime/detail/host_program.hpp"
+#include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/log.hpp"
@@ -24,6 +26,8 @@ namespace {
 
 /// How long a failed rank waits for the others to reach a collective call.
 constexpr double patience_seconds = 8;
+/// When it tells them to skip their tasks. Usually they have all failed alike, and come sooner.
+constexpr double quiet_seconds = 0.25;
 
 /// As a shell reports SIGTERM.
 constexpr int interrupted_status = 143;
@@ -47,6 +51,17 @@ Verdict describe(const std::exception_ptr& failure) {
   } catch (...) {
     return {1, "unknown error"};
   }
+}
+
+/// Whether another rank has failed, and waits for this one at its next collective call.
+bool has_heard_of_failure(const detail::Communicators* communicators) {
+  return communicators != nullptr && communicators->watchdog->has_heard_of_failure();
+}
+
+/// A file that is missing on one host is there on the one where the user looks.
+std::string place_of(int rank, const detail::Communicators& communicators) {
+  const std::string& host = communicators.watchdog->host_of(rank);
+  return host == communicators.watchdog->host_of(0) ? "" : fmt::format(" (rank {} on {})", rank, host);
 }
 
 /// Counts and offsets as MPI's variable-size collectives want them.
@@ -122,7 +137,7 @@ Ranks::~Ranks() = default;
 void Ranks::record_failure(std::exception_ptr failure) {
   const std::scoped_lock lock(failure_->mutex);
   failure_->forget_withdrawn();
-  if (failure_->first) return;
+  if (failure_->first || has_heard_of_failure(communicators())) return;
   // What goes wrong once tasks are being skipped comes of that.
   const bool follows_from_halt = detail::has_halted() && describe(failure).exit_status != interrupted_status;
   failure_->keep(follows_from_halt ? std::make_exception_ptr(Interrupted(detail::interruption_message))
@@ -130,15 +145,19 @@ void Ranks::record_failure(std::exception_ptr failure) {
 }
 
 bool Ranks::has_failed() const {
-  return failure_->recorded || detail::is_halted();
+  return failure_->recorded || detail::is_halted() || has_heard_of_failure(communicators());
 }
 
 void Ranks::abort() const {
   const auto failure = failure_->get();
   const Verdict verdict = failure ? describe(failure) : Verdict{1, "the ranks lost step with one another"};
+  if (communicators_) {
+    // The rank that failed has the message, and ends the job itself.
+    if (!failure && has_failed()) std::this_thread::sleep_for(std::chrono::duration<double>(patience_seconds));
+    communicators_->watchdog->end_job(verdict.exit_status, verdict.message + place_of(rank_, *communicators_));
+  }
   log::write(log::Level::error, verdict.message);
   remove_unfinished_files();
-  if (communicators_) MPI_Abort(communicators_->collectives, verdict.exit_status);
   std::_Exit(verdict.exit_status);
 }
 
@@ -180,6 +199,7 @@ std::vector<std::int64_t> Ranks::gather_sizes(std::int64_t mine, bool has_failed
   const Stopwatch waited;
   for (int done = 0; has_failed && done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
     if (waited.seconds() > patience_seconds) abort();
+    if (waited.seconds() > quiet_seconds) communicators_->watchdog->report_failure(collective_calls_);
     std::this_thread::yield();
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -209,6 +229,7 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
   if (failed == sizes.end())
     failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
   if (failed == sizes.end()) return sizes;
+  if (communicators_ && *failed != -interrupted_status) verdict.message += place_of(rank_, *communicators_);
   verdict.message = broadcast(verdict.message, static_cast<int>(failed - sizes.begin()));
 
   const std::scoped_lock lock(failure_->mutex);
@@ -219,6 +240,7 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
                                  : std::make_exception_ptr(Error(verdict.message)));
   }
   failure_->shared = true;
+  if (communicators_) communicators_->watchdog->settle_failure(collective_calls_);
   std::rethrow_exception(failure_->first);
 }
 

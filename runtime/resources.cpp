@@ -14,7 +14,9 @@ Resources resources_of(const Runtime& runtime) {
   Resources resources{.workers = static_cast<int>(engine.workers.size()),
                       .resident_bytes = usable(engine.placement.memory),
                       .tile_bytes = engine.options.tile_bytes,
-                      .scratch = engine.spill.parent()};
+                      .scratch = engine.spill.parent(),
+                      .checkpoint = engine.options.checkpoint,
+                      .checkpoint_seconds = engine.options.checkpoint_seconds};
   resources.task_bytes = resources.resident_bytes / resources.workers;
   for (const auto& device : engine.placement.accelerators) {
     // The other half holds what is on its way in or out, and a vendor library's work space.

@@ -18,6 +18,9 @@ struct Resources {
   /// What the user asked for, if anything.
   std::optional<std::int64_t> tile_bytes;
   std::filesystem::path scratch;
+  /// As in `RuntimeOptions`.
+  std::optional<std::filesystem::path> checkpoint;
+  std::optional<double> checkpoint_seconds;
 };
 
 Resources resources_of(const Runtime& runtime);

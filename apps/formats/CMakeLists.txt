@@ -23,6 +23,7 @@ triga_add_library(formats
   number_array.cpp
   output_file.cpp
   result_path.cpp
+  same_files.cpp
   text.cpp
   text_converter.cpp
   text_pieces.cpp

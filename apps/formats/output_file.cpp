@@ -54,16 +54,16 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(follow_l
   // The trial file goes at once, so that a run killed while it computes leaves nothing behind.
   try {
     File::create(temporary_, path_.string());
+  } catch (const Interrupted&) {
+    throw;
   } catch (const Error& failure) {
     throw InputError(failure.what());
   }
   fs::remove(temporary_, error);
+  remover_.emplace(temporary_);
 }
 
-OutputFile::~OutputFile() {
-  std::error_code ignored;
-  fs::remove(temporary_, ignored);
-}
+OutputFile::~OutputFile() = default;
 
 void OutputFile::commit() {
   std::error_code error;

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+
+#include "runtime/temporary_path.hpp"
 
 namespace triga::formats {
 
@@ -25,6 +28,7 @@ class OutputFile {
   /// `path_` with symbolic links followed, so that a link stays a link.
   std::filesystem::path target_;
   std::filesystem::path temporary_;
+  std::optional<TemporaryPath> remover_;
 };
 
 }  // namespace triga::formats

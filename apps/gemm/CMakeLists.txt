@@ -1,5 +1,9 @@
 triga_add_library(gemm
   arrays.cpp
+  checkpoint/folder.cpp
+  checkpoint/part_file.cpp
+  checkpoint/regions.cpp
+  checkpoint/saver.cpp
   exercise.cpp
   files/array_text_source.cpp
   files/coordinate_text_source.cpp

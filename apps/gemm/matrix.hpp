@@ -8,6 +8,7 @@
 
 #include "apps/gemm/block.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/error.hpp"
 
 namespace triga::gemm {
 
@@ -83,6 +84,10 @@ class Sink {
   [[nodiscard]] virtual bool takes_transpose() const = 0;
   /// Called by tasks, side by side. The numbers lie column by column.
   virtual void write(const Block& block, std::span<const char> numbers) const = 0;
+  /// Gives back what this rank has written, for a checkpoint. Any thread may call it before `commit`.
+  virtual void read(const Block& /*block*/, std::span<char> /*numbers*/) const {
+    throw Error("this output cannot be read back for a checkpoint");
+  }
   /// On one rank: every column before `end` is complete once the tasks that use `written` have run.
   virtual void complete_columns(std::int64_t /*end*/, const Buffer<char>& /*written*/) {}
   /// Collective, when every task has run.

@@ -1,5 +1,6 @@
 #include "apps/gemm/multiply.hpp"
 
+#include "apps/formats/same_files.hpp"
 #include "apps/gemm/arrays.hpp"
 #include "apps/gemm/product_graph.hpp"
 #include "apps/gemm/shares.hpp"
@@ -20,15 +21,30 @@ Operands transposed(Operands operands) {
   return operands;
 }
 
+/// Leaves out the first `count` terms of each sum.
+Operands without_terms(Operands operands, std::int64_t count) {
+  const IndexRange terms{count, operands.a.columns()};
+  operands.a = operands.a.part({operands.a.whole().rows, terms});
+  operands.b = operands.b.part({terms, operands.b.whole().columns});
+  return operands;
+}
+
 template <class T>
 std::int64_t submit_product(Workspace& workspace, Transfers& transfers, const Operands& operands,
-                            const Problem& problem, const Block& share) {
+                            const Problem& problem, const Block& share, Saver* saver) {
   const Shape shape{share.rows.size(), share.columns.size(), operands.a.columns()};
   const Schedule schedule = schedule_for(workspace.runtime, shape, operands.precision, workspace.resources);
   log::info("tiles of {} x {} x {} in blocks of {} x {}, with {}, {} and {} slots", schedule.tile.m,
             schedule.tile.n, schedule.tile.k, schedule.block_rows, schedule.block_columns, schedule.a_slots,
             schedule.b_slots, schedule.c_slots);
-  return ProductGraph<T>(workspace.runtime, transfers, operands, problem, share, schedule).submit();
+  return ProductGraph<T>(workspace.runtime, transfers, operands, problem, share, schedule, saver).submit();
+}
+
+std::int64_t submit_in_precision(Workspace& workspace, Transfers& transfers, const Operands& operands,
+                                 const Problem& problem, const Block& share, Saver* saver = nullptr) {
+  const auto submit =
+      operands.precision == Precision::float32 ? submit_product<float> : submit_product<double>;
+  return submit(workspace, transfers, operands, problem, share, saver);
 }
 
 template <class T>
@@ -72,6 +88,44 @@ Outcome slowest_of_all(const Workspace& workspace, Outcome outcome) {
   return outcome;
 }
 
+/// Each region is a product of its own: the terms that it lacks, added to the numbers that are saved.
+Outcome multiply_with_checkpoint(Workspace& workspace, Operands operands, const Problem& problem,
+                                 Sink& sink) {
+  Runtime& runtime = workspace.runtime;
+  Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
+  if (sink.takes_transpose()) operands = transposed(operands);
+  if (problem.alpha == 0) operands = without_terms(operands, operands.a.columns());
+  const CheckpointFolder folder(workspace, problem, operands, sink.takes_transpose());
+  outcome.resumed_share = folder.share_done();
+  const Product& product = folder.product();
+  const std::vector<Region> regions =
+      folder.regions_for(share_of_product(runtime, product.whole, product.terms, product.precision));
+  // Here a stop request has nothing to wait for.
+  if (runtime.ranks().count() > 1) submit_and_wait(runtime, [&] { operands.prepare_all(); });
+
+  Saver saver(workspace, folder, sink);
+  Transfers transfers(workspace, saver, "multiplying");
+  Operands rest;
+  submit_and_wait(runtime, [&] {
+    for (std::size_t index = 0; index < regions.size() && !saver.has_stopped(); ++index) {
+      const auto& [block, terms] = regions[index];
+      // The last region's buffers must go first.
+      wait_for_backlog(runtime, 0);
+      saver.enter(regions[index]);
+      transfers.begin_part(index, regions.size());
+      const bool is_new = terms == Region::untouched;
+      rest = is_new ? operands : without_terms(operands, terms);
+      if (!is_new) rest.c = folder.saved(terms);
+      const Problem factors{.alpha = problem.alpha, .beta = is_new ? problem.beta : 1};
+      outcome.passes =
+          std::max(outcome.passes, submit_in_precision(workspace, transfers, rest, factors, block, &saver));
+    }
+    if (!saver.has_stopped()) operands.prepare_all();
+  });
+  saver.commit();
+  return slowest_of_all(workspace, outcome);
+}
+
 }  // namespace
 
 Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output) {
@@ -79,6 +133,8 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
   Workspace workspace(runtime, output.path);
   Operands operands = open_operands(workspace, problem);
   const auto sink = create_sink(workspace, output, result_of(operands), operands.precision);
+  if (workspace.resources.checkpoint && !is_rehearsal(runtime))
+    return multiply_with_checkpoint(workspace, std::move(operands), problem, *sink);
   return multiply(workspace, std::move(operands), problem, *sink);
 }
 
@@ -86,20 +142,15 @@ Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem
   Runtime& runtime = workspace.runtime;
   Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
   if (sink.takes_transpose()) operands = transposed(operands);
-  if (problem.alpha == 0) {
-    // The libraries disagree on whether a NaN in A or B then reaches the result, so none of them is asked.
-    operands.a = operands.a.part({operands.a.whole().rows, {0, 0}});
-    operands.b = operands.b.part({{0, 0}, operands.b.whole().columns});
-  }
+  // The libraries disagree on whether a NaN in A or B then reaches the result, so none of them is asked.
+  if (problem.alpha == 0) operands = without_terms(operands, operands.a.columns());
 
   Transfers transfers(workspace, sink, "multiplying");
-  const auto submit =
-      operands.precision == Precision::float32 ? submit_product<float> : submit_product<double>;
   const Block share =
       share_of_product(runtime, result_of(operands), operands.a.columns(), operands.precision);
   run_share(
       runtime, share, [&] { operands.prepare_all(); },
-      [&] { outcome.passes = submit(workspace, transfers, operands, problem, share); });
+      [&] { outcome.passes = submit_in_precision(workspace, transfers, operands, problem, share); });
   sink.commit();
   return slowest_of_all(workspace, outcome);
 }
@@ -108,6 +159,7 @@ Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Outp
                 std::optional<Precision> precision) {
   check_output(output);
   Workspace workspace(runtime, output.path);
+  formats::require_same_files(runtime.ranks(), {input});
   Matrix matrix = open_matrix(workspace, input);
   const Outcome outcome{.shape = {matrix.rows(), matrix.columns()},
                         .precision = precision.value_or(matrix.precision)};

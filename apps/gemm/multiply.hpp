@@ -50,9 +50,12 @@ struct Outcome {
   /// Wall time during which any task was reading or parsing, and formatting or writing, on the slowest rank.
   double read_seconds = 0;
   double write_seconds = 0;
+  /// The share of the work that came from a checkpoint.
+  double resumed_share = 0;
 };
 
-/// Both are collective, and leave an existing output as it was if they throw.
+/// Both are collective, and leave an existing output as it was if they throw. `multiply` keeps a checkpoint
+/// if the runtime's options name a folder for it.
 Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output);
 Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Output& output,
                 std::optional<Precision> precision);

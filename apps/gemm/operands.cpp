@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "apps/formats/same_files.hpp"
 #include "apps/gemm/multiply.hpp"
 #include "runtime/error.hpp"
 
@@ -30,6 +31,7 @@ void Operands::prepare_all() const {
 
 Operands open_operands(Workspace& workspace, const Problem& problem) {
   const BusyClock::Interval busy(workspace.reading);
+  formats::require_same_files(workspace.runtime.ranks(), {problem.a, problem.b, problem.c.value_or("")});
   // A file that is named twice is parsed once.
   std::vector<Matrix> opened;
   const auto open = [&](const std::filesystem::path& path) {

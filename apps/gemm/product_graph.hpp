@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apps/gemm/checkpoint/saver.hpp"
 #include "apps/gemm/multiply.hpp"
 #include "apps/gemm/tile_ring.hpp"
 #include "apps/gemm/transfers.hpp"
@@ -14,7 +15,7 @@ template <class T>
 class ProductGraph {
  public:
   ProductGraph(Runtime& runtime, Transfers& transfers, const Operands& operands, const Problem& problem,
-               const Block& share, const Schedule& schedule)
+               const Block& share, const Schedule& schedule, Saver* saver = nullptr)
       : runtime_(runtime),
         transfers_(transfers),
         operands_(operands),
@@ -27,7 +28,9 @@ class ProductGraph {
         b_tiles_(runtime, schedule.b_slots, tile_.k * tile_.n),
         c_tiles_(runtime, schedule.c_slots, tile_.m * tile_.n),
         homes_(runtime, schedule.block_rows * schedule.block_columns,
-               static_cast<double>(tile_.m * tile_.n) * sizeof(T)) {}
+               static_cast<double>(tile_.m * tile_.n) * sizeof(T)),
+        saver_(saver),
+        open_sums_(schedule.block_rows * schedule.block_columns) {}
 
   /// Returns the number of passes.
   std::int64_t submit() {
@@ -36,7 +39,7 @@ class ProductGraph {
     const std::int64_t down = divide_up(share_.rows.size(), height);
     const std::int64_t across = divide_up(share_.columns.size(), width);
     const bool goes_down = schedule_.kept != Kept::a;
-    for (std::int64_t index = 0; index < down * across && !runtime_.ranks().has_failed(); ++index) {
+    for (std::int64_t index = 0; index < down * across && goes_on(); ++index) {
       const std::int64_t i = goes_down ? index % down : index / across;
       const std::int64_t j = goes_down ? index / down : index % across;
       // A fault in the text must not wait for the last pass to be found.
@@ -44,12 +47,16 @@ class ProductGraph {
       const Block block{tile_of(share_.rows, i, height), tile_of(share_.columns, j, width)};
       if (index == 0 && down * across > 1) read_kept_panel(block);
       submit_block(block);
-      if (i == down - 1) transfers_.complete_columns(block.columns.end);
+      if (i == down - 1 && goes_on()) transfers_.complete_columns(block.columns.end);
     }
     return passes_for({share_.rows.size(), share_.columns.size(), operands_.a.columns()}, elements_read_);
   }
 
  private:
+  [[nodiscard]] bool goes_on() const {
+    return !runtime_.ranks().has_failed() && (saver_ == nullptr || !saver_->has_stopped());
+  }
+
   /// Every later product needs all of it, so it is read in the order of its file before any of them starts.
   void read_kept_panel(const Block& block) {
     const IndexRange terms{0, operands_.a.columns()};
@@ -72,9 +79,10 @@ class ProductGraph {
   void submit_block(const Block& block) {
     const IndexRange terms{0, operands_.a.columns()};
     const std::int64_t steps = std::max<std::int64_t>(1, divide_up(terms.size(), tile_.k));
-    for (std::int64_t step = 0; step < steps && !runtime_.ranks().has_failed(); ++step) {
+    for (std::int64_t step = 0; step < steps; ++step) {
       for (std::int64_t j = 0; j * tile_.n < block.columns.size(); ++j) {
         for (std::int64_t i = 0; i * tile_.m < block.rows.size(); ++i) {
+          if (!goes_on()) return;
           const Block tile{tile_of(block.rows, i, tile_.m), tile_of(block.columns, j, tile_.n)};
           const Buffer<T> c = c_tiles_.place_for(tile).buffer;
           if (step == 0) homes_.settle(c, j * schedule_.block_rows + i);
@@ -83,6 +91,10 @@ class ProductGraph {
           if (step == steps - 1) transfers_.store(tile, c);
           done_ += static_cast<double>(tile.size()) / static_cast<double>(steps);
           transfers_.set_progress(done_ / static_cast<double>(share_.size()));
+          if (saver_ == nullptr) continue;
+          const std::int64_t summed = step == steps - 1 ? Region::untouched : (step + 1) * tile_.k;
+          open_sums_[j * schedule_.block_rows + i] = {{tile, summed}, c};
+          saver_->keep_pace<T>(2.0 * static_cast<double>(tile.size() * tile_.k), open_sums_);
         }
       }
     }
@@ -131,6 +143,8 @@ class ProductGraph {
   TileRing<T> c_tiles_;
   /// Of the tiles of a block of C.
   Homes homes_;
+  Saver* saver_;
+  std::vector<OpenSum<T>> open_sums_;
   double elements_read_ = 0;
   double done_ = 0;
 };

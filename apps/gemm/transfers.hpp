@@ -18,7 +18,12 @@ class Transfers {
         progress_(workspace.runtime.progress(std::move(label))) {}
 
   /// Submission runs far ahead, so the share of the work is shown only when the next tile is read.
-  void set_progress(double fraction) { submitted_ = fraction; }
+  void set_progress(double fraction) { submitted_ = (part_ + fraction) / parts_; }
+  /// Later fractions are of this one of several parts.
+  void begin_part(std::size_t part, std::size_t parts) {
+    part_ = static_cast<double>(part);
+    parts_ = static_cast<double>(parts);
+  }
 
   template <class T>
   void load(const Matrix& matrix, const Block& tile, bool by_rows, const Buffer<T>& buffer) {
@@ -54,6 +59,8 @@ class Transfers {
   Workspace& workspace_;
   Sink& sink_;
   Token written_;
+  double part_ = 0;
+  double parts_ = 1;
   double submitted_ = 0;
   std::mutex mutex_;
   Progress progress_;

@@ -19,6 +19,7 @@ triga_add_library(solve
   crew.cpp
   examples.cpp
   exercise.cpp
+  factor_file.cpp
   factorisation.cpp
   matrix_files.cpp
   numeric/factor.cpp

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "runtime/error.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace triga::solve {
 
@@ -19,6 +20,9 @@ SparseMatrix example_matrix(std::string_view name, std::int64_t edge) {
   const auto side = static_cast<Index>(edge);
   const std::array<Index, 3> steps{1, side, side * side};
   SparseMatrix matrix{.size = side * side * side};
+  // The matrix has seven entries in a row, and its analysis takes several times as much.
+  constexpr double bytes_per_row = 400;
+  require_memory(bytes_per_row * matrix.size, fmt::format("an example with an edge of {}", edge));
   const auto put = [&](Index column, double value) {
     matrix.columns.push_back(column);
     matrix.values.push_back(value);

@@ -7,9 +7,11 @@
 #include <cmath>
 #include <optional>
 
+#include "apps/solve/factor_file.hpp"
 #include "apps/solve/numeric/factor.hpp"
 #include "apps/solve/refinement.hpp"
 #include "runtime/log.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::solve {
@@ -56,6 +58,25 @@ class Factorisation::State {
     if (analysis && !fits(*analysis))
       throw InputError("the analysis is for another pattern, or for other Schur unknowns");
     start_over();
+  }
+
+  State(Crew crew, SparseMatrix given, Options options, const std::filesystem::path& path)
+      : matrix(std::move(given)), crew_(crew), options_(std::move(options)) {
+    validate(matrix, options_);
+    FactorSetting setting;
+    factor_ = read_factor_file(crew_, path, matrix, options_, setting);
+    analysis = std::move(setting.analysis);
+    summary = std::move(setting.summary);
+    scaling_ = std::move(setting.scaling);
+    care_ = std::min(static_cast<Care>(setting.care), Care::rook);
+    is_stale_ = setting.is_stale;
+    find_interior();
+  }
+
+  void save(const std::filesystem::path& path) const {
+    check_vectors({});
+    write_factor_file(crew_, path, matrix, options_,
+                      {analysis, scaling_, summary, static_cast<std::uint8_t>(care_), is_stale_}, *factor_);
   }
 
   void refactor(std::span<const double> values) {
@@ -179,17 +200,22 @@ class Factorisation::State {
       throw InputError(fmt::format("{} numbers are not vectors of size {}", vectors.size(), matrix.size));
   }
 
+  void find_interior() {
+    if (!has_schur()) return;
+    const auto size = static_cast<double>(options_.schur_unknowns.size());
+    require_memory(size * size * sizeof(double), "the Schur complement", crew_.runtime());
+    interior_unknowns_ = identity(matrix.size);
+    for (const Index chosen : options_.schur_unknowns) interior_unknowns_[chosen] = -1;
+    std::erase(interior_unknowns_, -1);
+    interior_ = submatrix(matrix, interior_unknowns_);
+  }
+
   void start_over() {
     const MemoryReuse reuse(crew_.runtime());
     summary = {};
     care_ = Care::usual;
     transposed_.reset();
-    if (has_schur()) {
-      interior_unknowns_ = identity(matrix.size);
-      for (const Index chosen : options_.schur_unknowns) interior_unknowns_[chosen] = -1;
-      std::erase(interior_unknowns_, -1);
-      interior_ = submatrix(matrix, interior_unknowns_);
-    }
+    find_interior();
     const bool wants_lu = options_.method == Method::lu;
     const bool can_serve =
         analysis && (analysis->method == Method::lu ? wants_lu || options_.method == Method::automatic
@@ -360,6 +386,21 @@ Factorisation::Factorisation(Runtime& runtime, SparseMatrix matrix, Options opti
 
 Factorisation::Factorisation(SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
     : state_(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), std::move(analysis))) {}
+
+Factorisation::Factorisation(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Factorisation Factorisation::load(Runtime& runtime, const std::filesystem::path& path, SparseMatrix matrix,
+                                  Options options) {
+  return Factorisation(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options), path));
+}
+
+Factorisation Factorisation::load(const std::filesystem::path& path, SparseMatrix matrix, Options options) {
+  return Factorisation(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), path));
+}
+
+void Factorisation::save(const std::filesystem::path& path) const {
+  state_->save(path);
+}
 
 Factorisation::Factorisation(Factorisation&& other) noexcept = default;
 Factorisation& Factorisation::operator=(Factorisation&& other) noexcept = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <span>
 #include <vector>
@@ -76,6 +77,15 @@ class Factorisation {
   Factorisation& operator=(Factorisation&& other) noexcept;
   ~Factorisation();
 
+  /// Writes the factor and its analysis, but not the matrix, to one file that appears once it is whole.
+  void save(const std::filesystem::path& path) const;
+  /// In place of factoring, on any devices and ranks; every rank must reach the file. Throws `InputError` if
+  /// it is damaged, or is for another matrix, method or Schur unknowns. Without a `Runtime`, only a factor
+  /// with no tiled fronts can be loaded. `summary().attempts` is then 0.
+  static Factorisation load(Runtime& runtime, const std::filesystem::path& path, SparseMatrix matrix,
+                            Options options = {});
+  static Factorisation load(const std::filesystem::path& path, SparseMatrix matrix, Options options = {});
+
   /// Factors new values, in the order of `matrix().values`, on the same analysis. It analyses again only if
   /// that one cannot serve. If it throws, nothing can be solved until a later call succeeds.
   void refactor(std::span<const double> values);
@@ -97,6 +107,8 @@ class Factorisation {
 
  private:
   class State;
+  explicit Factorisation(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

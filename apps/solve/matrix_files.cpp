@@ -12,6 +12,7 @@
 #include "apps/formats/number_array.hpp"
 #include "apps/formats/text.hpp"
 #include "apps/solve/options.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace triga::solve {
 namespace {
@@ -46,11 +47,19 @@ void require_rows(const std::filesystem::path& path, std::int64_t found, Index r
     throw InputError(fmt::format("{}: has {} rows, but the matrix has {}", path.string(), found, rows));
 }
 
+void require_room(const std::filesystem::path& path, Index rows, std::int64_t columns) {
+  // The right-hand sides, their solutions and their residuals.
+  constexpr double copies = 3;
+  require_memory(copies * sizeof(double) * rows * static_cast<double>(columns),
+                 fmt::format("{}: solving for {} right-hand sides of {} rows", path.string(), columns, rows));
+}
+
 std::vector<double> read_npy_vectors(const std::filesystem::path& path, Index rows) {
   formats::NumberArray array = formats::open_npy(formats::open_npy_file(path));
   if (array.shape().empty() || array.shape().size() > 2)
     array.fail("has the shape " + formats::format_shape(array.shape()) + ", which is no vector or matrix");
   require_rows(path, array.shape()[0], rows);
+  require_room(path, rows, array.shape().size() == 2 ? array.shape()[1] : 1);
   std::vector<double> stored(array.size());
   array.read(0, stored);
   if (array.fortran_order() || array.size() == rows) return stored;
@@ -85,6 +94,7 @@ std::vector<double> read_text_vectors(const std::filesystem::path& path, Index r
   const Header header = formats::read_matrix_market_header(path);
   require_rows(path, header.rows, rows);
   require_entries_for_shape(header);
+  require_room(path, rows, header.columns);
   std::vector<double> values(header.rows * header.columns);
   for_each_entry(header,
                  [&](const Entry& entry) { values[entry.row + entry.column * header.rows] += entry.value; });

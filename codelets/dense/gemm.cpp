@@ -67,6 +67,8 @@ void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
   const CLBlastStatusCode status =
       multiply(CLBlastLayoutColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, 0,
                p.a_stride(), p.b, 0, p.b_stride(), p.beta, p.c, 0, p.m, &queue, nullptr);
+  if (status == CLBlastOpenCLBuildProgramFailure)
+    throw Error("the OpenCL device cannot compile CLBlast's kernels; leave opencl out of the devices");
   if (status != CLBlastSuccess) throw Error("CLBlast could not multiply: status " + std::to_string(status));
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/host_program.hpp"
 #include "runtime/detail/launcher_marks.hpp"
+#include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::detail {
@@ -53,7 +54,7 @@ std::unique_ptr<Communicators> Communicators::join(MPI_Comm world) {
   return std::make_unique<Communicators>(world);
 }
 
-Communicators::Communicators(MPI_Comm world) {
+Communicators::Communicators(MPI_Comm world) : watchdog(std::make_unique<Watchdog>(world)) {
   MPI_Comm_dup(world, &collectives);
   MPI_Comm_dup(world, &tasks);
 }

@@ -6,6 +6,8 @@
 
 namespace triga::detail {
 
+class Watchdog;
+
 /// Private copies of the ranks' communicator, so that no message of ours meets one of the program's.
 struct Communicators {
   /// Starts MPI under a launcher, and joins it if the program has started it. Otherwise returns null.
@@ -21,6 +23,7 @@ struct Communicators {
   MPI_Comm collectives = MPI_COMM_NULL;
   /// StarPU's polling thread uses this one.
   MPI_Comm tasks = MPI_COMM_NULL;
+  const std::unique_ptr<Watchdog> watchdog;
 };
 
 }  // namespace triga::detail

@@ -8,6 +8,7 @@
 #include "apps/advect/plot.hpp"
 #include "apps/advect/readers/read_problem.hpp"
 #include "apps/advect/result_file.hpp"
+#include "apps/formats/same_files.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
@@ -206,6 +207,9 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   std::optional<advect::ResultFile> output;
   advect::Options options = flags.solving;
   advect::Problem problem;
+  std::vector<std::filesystem::path> inputs(flags.reading.winds.begin(), flags.reading.winds.end());
+  if (flags.reading.input) inputs.emplace_back(*flags.reading.input);
+  formats::require_same_files(ranks, inputs);
   ranks.together([&] { problem = open_problem(flags, options, ranks.rank() == 0); });
   if (flags.output && !is_rehearsal(runtime)) output.emplace(*flags.output, ranks, options).prepare(problem);
   Report report{.read_seconds = opening.seconds()};

@@ -50,7 +50,12 @@ int execute(const Catalogue& catalogue, int count, const char* const* words,
   try {
     ranks = communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>();
     note_rank(ranks->rank());
-    perform_and_print(Invocation({words + std::min(count, 1), words + count}, catalogue), ranks, clock);
+    // Ranks may have been given different words.
+    std::optional<Invocation> invocation;
+    ranks->together([&] {
+      invocation.emplace(std::vector<std::string>(words + std::min(count, 1), words + count), catalogue);
+    });
+    perform_and_print(*invocation, ranks, clock);
     return 0;
   } catch (const Interrupted& stop) {
     return report_interruption(stop.what());

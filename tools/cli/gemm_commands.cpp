@@ -94,13 +94,18 @@ Report run_gemm(Runtime& runtime, const GemmFlags& flags) {
     report.solve_seconds = std::max(report.solve_seconds, rank.compute_seconds);
   }
   const auto [m, n, k] = outcome.shape;
-  const double gigaflop = 2e-9 * static_cast<double>(m * n) * static_cast<double>(k);
+  const double gigaflop =
+      2e-9 * static_cast<double>(m * n) * static_cast<double>(k) * (1 - outcome.resumed_share);
   const double gflops = report.solve_seconds > 0 ? gigaflop / report.solve_seconds : 0;
   report.result["k"] = k;
   report.result["passes"] = outcome.passes;
   report.result["gflops"] = gflops;
   report.summary += fmt::format("Product        {} x {} x {} in {} pass{}, at {:.1f} GFLOPS\n", m, k, n,
                                 outcome.passes, outcome.passes == 1 ? "" : "es", gflops);
+  report.result["resumed_share"] = outcome.resumed_share;
+  if (outcome.resumed_share > 0)
+    report.summary +=
+        fmt::format("Checkpoint     {:.1f}% of the work was done before\n", 100 * outcome.resumed_share);
   return report;
 }
 

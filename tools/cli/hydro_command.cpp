@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "apps/formats/same_files.hpp"
 #include "apps/formats/text.hpp"
 #include "apps/hydro/plot.hpp"
 #include "apps/hydro/read_problem.hpp"
@@ -108,6 +109,7 @@ std::string rescue(const hydro::Snapshot& snapshot, Ranks& ranks) {
 Report run(Runtime& runtime, const HydroFlags& flags) {
   Ranks& ranks = runtime.ranks();
   const Stopwatch opening;
+  if (flags.input) formats::require_same_files(ranks, {*flags.input});
   hydro::Problem problem;
   ranks.together([&] {
     problem = flags.example ? hydro::make_example(*flags.example, flags.zones)

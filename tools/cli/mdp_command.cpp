@@ -2,7 +2,9 @@
 
 #include <memory>
 
+#include "apps/formats/same_files.hpp"
 #include "apps/mdp/load.hpp"
+#include "apps/mdp/readers/companion_files.hpp"
 #include "apps/mdp/solve.hpp"
 #include "apps/mdp/write_solution.hpp"
 #include "runtime/error.hpp"
@@ -94,12 +96,24 @@ void check(const MdpFlags& flags, const Flags& command) {
   }
 }
 
+std::vector<std::filesystem::path> files_of(const mdp::ReadOptions& reading) {
+  std::vector<std::filesystem::path> files{reading.path};
+  if (std::error_code absent; std::filesystem::is_regular_file(reading.reward.value_or(""), absent))
+    files.emplace_back(reading.reward.value_or(""));
+  if (const auto labels = mdp::find_companion(reading.path, ".lab")) files.push_back(*labels);
+  for (const auto& file : mdp::files_sharing_stem(reading.path)) {
+    if (reading.needs_rewards && mdp::plain_extension(file).ends_with("rew")) files.push_back(file);
+  }
+  return files;
+}
+
 mdp::Model load(Runtime& runtime, MdpFlags flags) {
   flags.example.label = flags.reading.label = flags.reach ? flags.reach : flags.until;
   if (!flags.model) return mdp::load(runtime, flags.example);
   flags.reading.path = *flags.model;
   flags.reading.needs_rewards = !flags.reach;
   flags.reading.needs_state_names = flags.output.has_value();
+  if (runtime.ranks().count() > 1) formats::require_same_files(runtime.ranks(), files_of(flags.reading));
   return mdp::load(runtime, flags.reading);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "apps/formats/same_files.hpp"
 #include "apps/formats/text.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/poisson/assemble.hpp"
@@ -178,6 +179,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   Report report;
   const Stopwatch reading;
   std::optional<formats::OutputFile> output;
+  if (flags.mesh) formats::require_same_files(ranks, {*flags.mesh});
   poisson::Mesh mesh;
   ranks.together([&] {
     if (flags.output && ranks.rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);

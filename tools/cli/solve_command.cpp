@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "apps/formats/same_files.hpp"
 #include "apps/solve/examples.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
@@ -23,6 +24,7 @@ namespace {
 
 struct SolveFlags {
   std::optional<std::string> matrix, right_sides, output, example;
+  std::optional<std::string> factors, saved_factors;
   std::int64_t edge = 20;
   std::string method = "auto";
   std::string ordering = "auto";
@@ -73,11 +75,13 @@ void declare(Flags& command, SolveFlags& flags) {
                 "The most steps of iterative refinement (default 10)");
   command.toggle("--accept-ill-conditioned", options.accepts_ill_conditioned,
                  "Go on with a matrix that is singular to working precision");
+  command.value("--factors", "FILE", flags.factors, "Load the factors of A in place of computing them");
 
   flags.subdomains.declare(command, false);
 
   command.group("Result");
   command.value("-o,--output", "FILE", flags.output, "An .mtx, .mtx.gz or .npy file");
+  command.value("--save-factors", "FILE", flags.saved_factors, "Also write the factors, for --factors");
   command
       .action("--schur-complement", "LIST", "In place of a solution, that on unknowns such as 3,10-20",
               [&](const std::string& list) {
@@ -87,10 +91,29 @@ void declare(Flags& command, SolveFlags& flags) {
       .excludes(transpose);
 }
 
+void check_factor_files(const SolveFlags& flags) {
+  if ((flags.factors || flags.saved_factors) &&
+      flags.subdomains.options(flags.method, flags.options.tolerance))
+    throw InputError("--factors and --save-factors need a direct --method");
+  const auto refuse_same = [](const std::optional<std::string>& written,
+                              const std::optional<std::string>& other) {
+    namespace fs = std::filesystem;
+    if (!written || !other) return;
+    std::error_code absent;
+    if (fs::equivalent(*written, *other, absent) ||
+        fs::absolute(*written, absent).lexically_normal() == fs::absolute(*other, absent).lexically_normal())
+      throw InputError(*written + ": the factors need a file of their own");
+  };
+  for (const auto& other : {flags.matrix, flags.right_sides, flags.output})
+    refuse_same(flags.saved_factors, other);
+  refuse_same(flags.output, flags.factors);
+}
+
 void check(const SolveFlags& flags) {
   if (!flags.matrix && !flags.example) throw InputError("give a matrix or --example; see --help");
   if (flags.subdomains.options(flags.method, flags.options.tolerance) && !flags.schur_ranges.empty())
     throw InputError("--schur-complement needs a direct --method");
+  check_factor_files(flags);
   if (!flags.output) return;
   solve::check_vectors_format(*flags.output);
   std::error_code absent;
@@ -181,11 +204,23 @@ solve::Options direct_options(const SolveFlags& flags, solve::Index size) {
 Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
   const solve::Index size = system.matrix.size;
   const solve::Options options = direct_options(flags, size);
-  solve::Factorisation factorisation(runtime, std::move(system.matrix), options);
+  const Stopwatch loading;
+  solve::Factorisation factorisation =
+      flags.factors ? solve::Factorisation::load(runtime, *flags.factors, std::move(system.matrix), options)
+                    : solve::Factorisation(runtime, std::move(system.matrix), options);
+  if (flags.factors) report.read_seconds += loading.seconds();
   // For a Schur complement, this checks the interior's factor.
   solve::Solution solution =
       factorisation.solve(system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no);
   describe(factorisation, solution, report);
+  if (factorisation.summary().attempts == 0)
+    report.summary +=
+        fmt::format("Loaded         the analysis and the factor, from {}\n", flags.factors.value_or(""));
+  if (flags.saved_factors) {
+    const Stopwatch saving;
+    factorisation.save(*flags.saved_factors);
+    report.write_seconds = saving.seconds();
+  }
   if (options.schur_unknowns.empty()) return {size, std::move(solution.x)};
   return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
 }
@@ -208,25 +243,32 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   std::optional<formats::OutputFile> output;
   System system;
   const Stopwatch reading;
+  std::vector<std::filesystem::path> inputs;
+  for (const auto& input : {flags.matrix, flags.right_sides, flags.factors}) {
+    if (input) inputs.emplace_back(*input);
+  }
+  formats::require_same_files(runtime.ranks(), inputs);
   submit_and_wait(runtime, [&] {
+    if (flags.saved_factors && runtime.ranks().rank() == 0 && !is_rehearsal(runtime))
+      const formats::OutputFile trial(*flags.saved_factors);
     if (flags.output && runtime.ranks().rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
     submit_on_host(runtime, [] { dense::load_blas(); });
     system = read_system(flags);
   });
   report.read_seconds = reading.seconds();
   if (is_rehearsal(runtime)) {
+    if (flags.factors) throw InputError("--factors leaves no factorisation to rehearse");
     require_direct_method(flags.method);
     rehearse_factorisation(runtime, system.matrix, direct_options(flags, system.matrix.size), report);
     return report;
   }
 
-  const Stopwatch solving;
   const Answer answer = solve_system(runtime, std::move(system), flags, report);
-  report.solve_seconds = solving.seconds();
+  report.solve_seconds = reading.seconds() - report.read_seconds - report.write_seconds;
 
   const Stopwatch writing;
   if (output) solve::write_vectors(*output, answer.rows, answer.values);
-  report.write_seconds = writing.seconds();
+  report.write_seconds += writing.seconds();
   return report;
 }
 

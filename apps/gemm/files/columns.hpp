@@ -7,6 +7,7 @@
 
 #include "apps/formats/file.hpp"
 #include "apps/gemm/block.hpp"
+#include "runtime/error.hpp"
 
 // Blocks of matrices whose columns are stored one after another.
 
@@ -86,19 +87,32 @@ void read_columns(const Panel<T>& panel, std::int64_t rows, ReadRun read_run) {
   }
 }
 
-/// Writes what `block`, whose `numbers` lie column by column, has in common with `stored`, which starts in
-/// `file` at byte `start`.
-inline void write_columns(const formats::File& file, std::int64_t start, const Block& stored,
-                          const Block& block, std::span<const char> numbers) {
+/// Calls `move(offset in the file, part of numbers)` for what `block`, whose `numbers` lie column by column,
+/// has in common with `stored`, which starts in the file at byte `start`.
+template <class Byte, class Move>
+void match_columns(std::int64_t start, const Block& stored, const Block& block, std::span<Byte> numbers,
+                   Move move) {
   const std::int64_t width = std::ssize(numbers) / block.size();
   const Block part = block.overlap(stored);
   const std::int64_t skipped =
       (part.columns.begin - block.columns.begin) * block.rows.size() + part.rows.begin - block.rows.begin;
   for_each_run(part.shifted(-stored.rows.begin, -stored.columns.begin), stored.rows.size(), block.rows.size(),
                [&](std::int64_t first, std::int64_t offset, std::int64_t count) {
-                 file.write_at(start + first * width,
-                               numbers.subspan((skipped + offset) * width, count * width));
+                 move(start + first * width, numbers.subspan((skipped + offset) * width, count * width));
                });
+}
+
+inline void write_columns(const formats::File& file, std::int64_t start, const Block& stored,
+                          const Block& block, std::span<const char> numbers) {
+  match_columns(start, stored, block, numbers,
+                [&](std::int64_t offset, auto run) { file.write_at(offset, run); });
+}
+
+inline void read_back_columns(const formats::File& file, std::int64_t start, const Block& stored,
+                              const Block& block, std::span<char> numbers) {
+  match_columns(start, stored, block, numbers, [&](std::int64_t offset, auto run) {
+    if (file.read_at(offset, run) != run.size()) throw Error(file.name() + ": was cut short during the run");
+  });
 }
 
 }  // namespace triga::gemm

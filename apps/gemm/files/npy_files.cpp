@@ -68,6 +68,10 @@ class NpySink final : public Sink {
     write_columns(work_.file(), start_, stored_, block, numbers);
   }
 
+  void read(const Block& block, std::span<char> numbers) const override {
+    read_back_columns(work_.file(), start_, stored_, block, numbers);
+  }
+
   void complete_columns(std::int64_t end, const Token& written) override {
     const std::int64_t begin = std::exchange(complete_, end);
     const auto send_to_disk = [this, begin, end](auto) {

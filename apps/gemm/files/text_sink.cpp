@@ -53,6 +53,10 @@ class TextSink final : public Sink {
     write_columns(numbers_.file(), 0, whole_, block, numbers);
   }
 
+  void read(const Block& block, std::span<char> numbers) const override {
+    read_back_columns(numbers_.file(), 0, whole_, block, numbers);
+  }
+
   void complete_columns(std::int64_t end, const Token& written) override {
     submit_on_host(
         workspace_.runtime, [](auto) {}, update(written));
@@ -95,8 +99,8 @@ class TextSink final : public Sink {
       Slot& slot = slots_[pieces_++ % workspace_.pieces()];
       const auto format_piece = [this, &slot, values](auto, auto) { format(values, slot); };
       const auto append_piece = [this, &slot](auto, auto) { append(slot.text); };
-      submit_on_host(runtime, format_piece, read(written), update(slot.token));
-      submit_on_host(runtime, append_piece, read(slot.token), update(in_order_));
+      submit_on_host(runtime, format_piece, triga::read(written), update(slot.token));
+      submit_on_host(runtime, append_piece, triga::read(slot.token), update(in_order_));
     }
   }
 

@@ -81,17 +81,6 @@ TilesManifest cut_into_slices(const Block& whole, const Output& output) {
   return manifest;
 }
 
-/// Removes a folder, on one rank.
-struct FolderRemover {
-  ~FolderRemover() {
-    std::error_code ignored;
-    if (is_mine) fs::remove_all(path, ignored);
-  }
-
-  fs::path path;
-  bool is_mine = false;
-};
-
 class TilesSink final : public Sink {
  public:
   TilesSink(Workspace& workspace, const Output& output, const Block& whole, Precision precision)
@@ -100,15 +89,16 @@ class TilesSink final : public Sink {
         output_(output),
         precision_(precision),
         target_(tiles_target(output.path)),
-        temporary_{unused_path(ranks_, target_.parent_path())} {
+        temporary_(unused_path(ranks_, target_.parent_path())) {
     require_disk(target_.parent_path(), static_cast<double>(whole.size() * bytes_of(precision)), output.path);
     manifest_ = cut_into_slices(whole, output);
     ranks_.together([&] {
       if (ranks_.rank() > 0) return;
       std::error_code error;
-      temporary_.is_mine = fs::create_directory(temporary_.path, error);
+      remover_.emplace(temporary_);
+      fs::create_directory(temporary_, error);
       if (error) fail(error.message());
-      manifest_.write(temporary_.path);
+      manifest_.write(temporary_);
       for (const auto& slice : manifest_.slices) {
         const File file = open(slice, O_CREAT | O_EXCL);
         const std::string header = header_of(slice);
@@ -128,6 +118,14 @@ class TilesSink final : public Sink {
     }
   }
 
+  void read(const Block& block, std::span<char> numbers) const override {
+    for (const auto& slice : manifest_.slices) {
+      const Block stored = takes_transpose() ? slice.block.transposed() : slice.block;
+      if (block.overlap(stored).empty()) continue;
+      read_back_columns(open(slice, 0), std::ssize(header_of(slice)), stored, block, numbers);
+    }
+  }
+
   void commit() override {
     const BusyClock::Interval busy(workspace_.writing);
     ranks_.together([&] {
@@ -142,7 +140,7 @@ class TilesSink final : public Sink {
 
  private:
   [[nodiscard]] File open(const TilesManifest::Slice& slice, int flags) const {
-    return File::open_to_write(temporary_.path / slice.file, flags, output_.path / slice.file);
+    return File::open_to_write(temporary_ / slice.file, flags, output_.path / slice.file);
   }
 
   [[nodiscard]] std::string header_of(const TilesManifest::Slice& slice) const {
@@ -158,9 +156,9 @@ class TilesSink final : public Sink {
     tiles_target(output_.path);
     std::error_code ignored;
     if (const fs::file_status old = fs::status(target_, ignored); fs::exists(old)) {
-      fs::permissions(temporary_.path, old.permissions(), ignored);
+      fs::permissions(temporary_, old.permissions(), ignored);
     }
-    const char* fresh = temporary_.path.c_str();
+    const char* fresh = temporary_.c_str();
     if (::rename(fresh, target_.c_str()) == 0) return;
     if (::renameat2(AT_FDCWD, fresh, AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
     // Network file systems cannot exchange two folders in one step.
@@ -168,7 +166,7 @@ class TilesSink final : public Sink {
     if (::rename(fresh, target_.c_str()) != 0) {
       fail(formats::last_system_error() + "; the older folder is now " + aside.string());
     }
-    temporary_.path = aside;
+    remover_.emplace(aside);
   }
 
   Workspace& workspace_;
@@ -176,7 +174,8 @@ class TilesSink final : public Sink {
   Output output_;
   Precision precision_;
   fs::path target_;
-  FolderRemover temporary_;
+  fs::path temporary_;
+  std::optional<TemporaryPath> remover_;
   TilesManifest manifest_;
 };
 

@@ -43,23 +43,16 @@ WorkFile::WorkFile(Ranks& ranks, const fs::path& folder, const std::string& name
       // NFS has no such files. Any other cause shows again below.
     }
   }
+  if (ranks.rank() == 0) remover_.emplace(path_);
   ranks.together([&] {
     if (ranks.rank() == 0) file_ = File::open_to_write(path_, O_CREAT | O_EXCL, name);
   });
   // Rank 0 must not go on, and perhaps remove the file, before the others have it open.
-  try {
-    ranks.together([&] {
-      if (ranks.rank() == 0) return;
-      file_ = File::open_to_write(path_, 0, name + ", whose folder every rank must reach");
-    });
-  } catch (...) {
-    if (ranks.rank() == 0) ::unlink(path_.c_str());
-    throw;
-  }
-}
-
-WorkFile::~WorkFile() {
-  if (is_named_ && ranks_.rank() == 0) ::unlink(path_.c_str());
+  ranks.together([&] {
+    if (ranks.rank() == 0) return;
+    File::open_to_write(path_, 0, name + ", whose folder every rank must reach");
+    file_ = File::open_to_write(path_, 0, name);
+  });
 }
 
 void WorkFile::read(std::int64_t offset, std::span<char> bytes) const {

@@ -22,7 +22,6 @@ class WorkFile {
  public:
   /// Collective. Messages call it `name`.
   WorkFile(Ranks& ranks, const std::filesystem::path& folder, const std::string& name);
-  ~WorkFile();
   WorkFile(const WorkFile&) = delete;
   WorkFile& operator=(const WorkFile&) = delete;
 
@@ -38,6 +37,7 @@ class WorkFile {
   Ranks& ranks_;
   std::filesystem::path path_;
   bool is_named_ = true;
+  std::optional<TemporaryPath> remover_;
   std::optional<formats::File> file_;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/log.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::solve {
@@ -107,16 +108,21 @@ void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan:
   announce(crew, std::move(contributions), waiting);
 }
 
-void count_tiles(const TiledFront& front, Factor& factor) {
-  factor.tally.count_front(front.method, front.cuts.back(), front.pivots());
-  for (int k = 0; k < front.steps; ++k) {
-    factor.nonzeros_by_rank[front(k, k).owner] +=
-        nonzeros_of_front(front.method, front.extent(k), front.extent(k));
-    for (int i = k + 1; i < front.tile_count(); ++i) {
-      factor.nonzeros_by_rank[front(i, k).owner] += front(i, k).buffer.size();
-      if (front.method == Method::lu) factor.nonzeros_by_rank[front(k, i).owner] += front(k, i).buffer.size();
+/// The least that this rank's subtrees keep, with the contributions that wait for tiled fronts.
+double bytes_outside_tiles(const Problem& problem, const Plan& plan, int rank) {
+  const AssemblyTree& tree = problem.tree;
+  double numbers = 0;
+  for (const auto& wave : plan.waves) {
+    for (const Plan::Subtree& subtree : wave) {
+      for (Index front = subtree.first; subtree.rank == rank && front < subtree.end; ++front) {
+        numbers += nonzeros_of_front(problem.method, tree.size(front), tree.pivots(front));
+        if (tree.parents[front] >= subtree.end && std::ranges::binary_search(plan.tiled, tree.parents[front]))
+          numbers +=
+              1.0 * tree.border_size(front) * tree.border_size(front) / (problem.is_symmetric() ? 2 : 1);
+      }
     }
   }
+  return numbers * sizeof(double);
 }
 
 void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Waiting& waiting,
@@ -145,11 +151,28 @@ void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Wa
 
 }  // namespace
 
+void count_tiles(const TiledFront& front, Factor& factor) {
+  factor.tally.count_front(front.method, front.cuts.back(), front.pivots());
+  for (int k = 0; k < front.steps; ++k) {
+    factor.nonzeros_by_rank[front(k, k).owner] +=
+        nonzeros_of_front(front.method, front.extent(k), front.extent(k));
+    for (int i = k + 1; i < front.tile_count(); ++i) {
+      factor.nonzeros_by_rank[front(i, k).owner] += front(i, k).buffer.size();
+      if (front.method == Method::lu) factor.nonzeros_by_rank[front(k, i).owner] += front(k, i).buffer.size();
+    }
+  }
+}
+
 Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan) {
   const Stopwatch watch;
   Factor factor{.nonzeros_by_rank = std::vector<std::int64_t>(crew.ranks())};
-  if (!plan.tiled.empty())
-    crew.runtime()->ranks().together([&] { make_room(*crew.runtime(), plan.tile_bytes); });
+  if (crew.runtime() != nullptr && !crew.rehearses()) {
+    crew.runtime()->ranks().together([&] {
+      require_memory(bytes_outside_tiles(problem, plan, crew.rank()),
+                     "the part of the factor that cannot go to disk", crew.runtime());
+      if (!plan.tiled.empty()) make_room(*crew.runtime(), plan.tile_bytes);
+    });
+  }
   Waiting waiting;
   for (const auto& wave : plan.waves) {
     factor_wave(crew, problem, wave, waiting, factor);

@@ -30,6 +30,9 @@ struct Factor {
 /// Collective.
 Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan);
 
+/// Adds a factored front to the counts.
+void count_tiles(const TiledFront& front, Factor& factor);
+
 /// Collective. Sets `solutions`, which start as 0, for `right_sides`, which are overwritten. Every rank has
 /// both in full.
 void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides,

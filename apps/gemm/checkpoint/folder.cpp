@@ -1,0 +1,166 @@
+#include "apps/gemm/checkpoint/folder.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <sstream>
+
+#include "apps/formats/same_files.hpp"
+#include "apps/gemm/files/work_file.hpp"
+#include "runtime/checkpoint.hpp"
+#include "runtime/log.hpp"
+
+namespace triga::gemm {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_part(const std::string& name) {
+  return name.starts_with("gemm-") && name.ends_with(".ckpt");
+}
+
+bool is_unfinished_part(const std::string& name) {
+  return name.starts_with(".gemm-") && name.ends_with(".ckpt.part");
+}
+
+std::vector<std::string> names_in(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+void remove_file(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
+/// Collective. Names of files and the form of the output are no part of it.
+Fingerprint fingerprint_of(Runtime& runtime, const Problem& problem, const Operands& operands) {
+  const auto range = [](IndexRange it) {
+    return fmt::format("{}:{}", it.begin, it.end < 0 ? "" : std::to_string(it.end));
+  };
+  Fingerprint facts;
+  facts.add("alpha", problem.alpha)
+      .add("beta", operands.c ? problem.beta : 0)
+      .add("transposing of A", problem.transpose_a)
+      .add("transposing of B", problem.transpose_b)
+      .add("precision", operands.precision == Precision::float32 ? "single" : "double")
+      .add("range of rows", range(problem.part.rows))
+      .add("range of columns", range(problem.part.columns));
+  if (problem.example) {
+    facts.add("example size", *problem.example);
+  } else {
+    const std::uint64_t a = formats::checksum_of_files(runtime, problem.a);
+    facts.add_checksum("content of A", a)
+        .add_checksum("content of B",
+                      problem.b == problem.a ? a : formats::checksum_of_files(runtime, problem.b));
+  }
+  if (operands.c && problem.c)
+    facts.add_checksum("content of C", formats::checksum_of_files(runtime, *problem.c));
+  return facts;
+}
+
+}  // namespace
+
+CheckpointFolder::CheckpointFolder(Workspace& workspace, const Problem& problem, const Operands& operands,
+                                   bool is_transposed)
+    : ranks_(workspace.runtime.ranks()),
+      path_(workspace.resources.checkpoint.value()),
+      run_(std::random_device()()),
+      product_{.precision = operands.precision,
+               .is_transposed = is_transposed,
+               .whole = {operands.a.whole().rows, operands.b.whole().columns},
+               .terms = operands.a.columns()} {
+  const BusyClock::Interval busy(workspace.reading);
+  ranks_.together([&] {
+    if (ranks_.rank() == 0) prepare_checkpoint_folder(path_);
+  });
+  // It shows that all ranks share the folder.
+  { const WorkFile trial(ranks_, path_, path_.string()); }
+  product_.fingerprint = fingerprint_of(workspace.runtime, problem, operands);
+  load();
+  double unsaved = 0;
+  for (const auto& [block, terms] : regions_)
+    unsaved += terms < product_.terms ? static_cast<double>(block.size()) : 0;
+  ranks_.together([&] {
+    if (ranks_.rank() == 0)
+      require_disk(path_, unsaved * static_cast<double>(bytes_of(product_.precision)), "the checkpoint");
+  });
+}
+
+void CheckpointFolder::load() {
+  std::string listing;
+  ranks_.together([&] {
+    if (ranks_.rank() > 0) return;
+    for (const std::string& name : names_in(path_)) {
+      if (name.starts_with("checkpoint-") && name.ends_with(".manifest"))
+        throw InputError(path_.string() +
+                         ": holds the checkpoint of a different problem, which is no product");
+      if (is_part(name)) listing += name + '/';
+      if (is_unfinished_part(name)) remove_file(path_ / name);
+    }
+  });
+  std::istringstream names(ranks_.text_from_each(listing).front());
+  for (std::string name; std::getline(names, name, '/');) files_.push_back(path_ / name);
+  // One rank reads the first file before the others start, so that another problem is refused at once.
+  for (const IndexRange round : {IndexRange{0, 1}, IndexRange{1, std::ssize(files_)}}) {
+    ranks_.together([&] {
+      for (auto file = round.begin + ranks_.rank(); file < std::min(round.end, std::ssize(files_));
+           file += ranks_.count())
+        std::ranges::copy(inspect_part(files_[file], file, product_), std::back_inserter(saved_));
+    });
+  }
+  saved_ = ranks_.all_gather(std::span<const SavedRegion>(saved_));
+
+  std::vector<Region> known(saved_.size());
+  std::ranges::transform(saved_, known.begin(), &SavedRegion::region);
+  regions_ = cover(product_.whole, known);
+  std::erase_if(saved_, [&](const SavedRegion& it) {
+    return std::ranges::none_of(regions_, [&](const Region& region) {
+      return region.terms == it.region.terms && !region.block.overlap(it.region.block).empty();
+    });
+  });
+  std::vector<bool> is_used(files_.size());
+  for (const SavedRegion& it : saved_) is_used[it.file] = true;
+  for (std::size_t file = 0; ranks_.rank() == 0 && file < files_.size(); ++file) {
+    if (!is_used[file]) remove_file(files_[file]);
+  }
+  if (!saved_.empty() && ranks_.rank() == 0)
+    log::info("going on from {}, with {:.1f}% done", path_.string(), 100 * share_done());
+}
+
+double CheckpointFolder::share_done() const {
+  double share = 0;
+  for (const auto& [block, terms] : regions_) {
+    if (terms == Region::untouched) continue;
+    share += static_cast<double>(block.size()) / static_cast<double>(product_.whole.size()) *
+             (terms == product_.terms ? 1 : static_cast<double>(terms) / static_cast<double>(product_.terms));
+  }
+  return std::min(share, 1.0);
+}
+
+std::vector<Region> CheckpointFolder::regions_for(const Block& share) const {
+  if (saved_.empty()) return share.empty() ? std::vector<Region>() : std::vector<Region>{{share}};
+  return deal(regions_, product_.terms, ranks_.from_each(share.size()), ranks_.rank());
+}
+
+Matrix CheckpointFolder::saved(std::int64_t terms) const {
+  std::vector<SavedRegion> regions;
+  std::ranges::copy_if(saved_, std::back_inserter(regions),
+                       [&](const SavedRegion& it) { return it.region.terms == terms; });
+  return saved_matrix(files_, std::move(regions), product_);
+}
+
+fs::path CheckpointFolder::file_name(std::int64_t serial) const {
+  return path_ / fmt::format("gemm-{:08x}-{}-{:06}.ckpt", run_, ranks_.rank(), serial);
+}
+
+void CheckpointFolder::clear() const {
+  if (ranks_.rank() > 0) return;
+  for (const std::string& name : names_in(path_)) {
+    if (is_part(name)) remove_file(path_ / name);
+  }
+}
+
+}  // namespace triga::gemm

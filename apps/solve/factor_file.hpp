@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "apps/solve/factorisation.hpp"
+#include "apps/solve/numeric/factor.hpp"
+
+namespace triga::solve {
+
+/// What a factor needs beside its matrix to solve, and to be made again with more care.
+struct FactorSetting {
+  std::shared_ptr<const Analysis> analysis;
+  Scaling scaling;
+  Summary summary;
+  std::uint8_t care = 0;
+  bool is_stale = false;
+};
+
+/// Collective. Rank 0 writes, and is sent the other ranks' parts a few megabytes at a time.
+void write_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
+                       const Options& options, FactorSetting setting, const Factor& factor);
+
+/// Collective. Deals the factor out anew, and each rank reads its own part. Throws `InputError` if the file
+/// is damaged, or is not for this matrix and these options.
+Factor read_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
+                        const Options& options, FactorSetting& setting);
+
+}  // namespace triga::solve

@@ -1,0 +1,63 @@
+#include "runtime/memory_limit.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "runtime/detail/cgroup.hpp"
+#include "runtime/detail/communicators.hpp"
+#include "runtime/detail/watchdog.hpp"
+#include "runtime/error.hpp"
+#include "runtime/runtime.hpp"
+
+namespace triga {
+namespace {
+
+int ranks_on_this_node(const Runtime* runtime) {
+  if (runtime == nullptr || runtime->ranks().communicators() == nullptr) return 1;
+  const Ranks& ranks = runtime->ranks();
+  const detail::Watchdog& hosts = *ranks.communicators()->watchdog;
+  int count = 0;
+  for (int rank = 0; rank < ranks.count(); ++rank) count += hosts.host_of(rank) == hosts.host_of(ranks.rank()) ? 1 : 0;
+  return count;
+}
+
+double free_bytes(int sharers) {
+  struct sysinfo machine {};
+  sysinfo(&machine);
+  double whole = static_cast<double>(machine.totalram + machine.totalswap) * machine.mem_unit;
+  if (const auto limit = detail::read_cgroup_limits().memory) whole = std::min(whole, static_cast<double>(*limit));
+
+  double mapped = 0;
+  double resident = 0;
+  double from_files = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident >> from_files;
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &addresses);
+  return std::max(0.0, std::min(whole / sharers - (resident - from_files) * page,
+                                static_cast<double>(addresses.rlim_cur) - mapped * page));
+}
+
+}  // namespace
+
+void require_memory(double bytes, const std::string& what, const Runtime* runtime) {
+  // Asking takes longer than filling this much.
+  constexpr double negligible = 4 << 20;
+  if (bytes < negligible) return;
+  const int sharers = ranks_on_this_node(runtime);
+  const double available = free_bytes(sharers);
+  if (bytes <= available) return;
+  const auto size = [](double amount) {
+    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
+  };
+  throw Error(fmt::format("{} would need {} of memory, and {} has {} left", what, size(bytes),
+                          sharers > 1 ? fmt::format("each of the {} ranks on this node", sharers) : "this process",
+                          size(available)));
+}
+
+}  // namespace triga

@@ -1,0 +1,20 @@
+#include "runtime/temporary_path.hpp"
+
+#include "runtime/detail/files.hpp"
+#include "runtime/unfinished_file.hpp"
+
+namespace triga {
+
+struct TemporaryPath::Removers {
+  explicit Removers(const std::filesystem::path& path) : after_kill(path), in_time(path) {}
+
+  detail::Undertaker after_kill;
+  UnfinishedFile in_time;
+};
+
+TemporaryPath::TemporaryPath(const std::filesystem::path& path)
+    : removers_(std::make_unique<Removers>(path)) {}
+
+TemporaryPath::~TemporaryPath() = default;
+
+}  // namespace triga

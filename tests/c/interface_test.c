@@ -86,6 +86,24 @@ static void solves_and_refactors(TrigaContext* context) {
   triga_sparse_destroy(solver);
 }
 
+static void saves_and_loads(TrigaContext* context) {
+  static Grid grid;
+  const char* path = "interface_test.factors";
+  TrigaSparse* solver = NULL;
+  make_grid(&grid, 0.3);
+  OK(triga_sparse_analyse(context, size, grid.starts, grid.columns, grid.values, NULL, &solver));
+  OK(triga_sparse_factor(solver));
+  OK(triga_sparse_save(solver, path));
+  triga_sparse_destroy(solver);
+  OK(triga_sparse_load(context, path, size, grid.starts, grid.columns, grid.values, NULL, &solver));
+  check_solves(solver, &grid, TRIGA_PLAIN);
+  triga_sparse_destroy(solver);
+  grid.values[0] += 1;
+  FAILS(triga_sparse_load(context, path, size, grid.starts, grid.columns, grid.values, NULL, &solver),
+        TRIGA_BAD_INPUT, path);
+  CHECK(remove(path) == 0);
+}
+
 static void reports_what_is_wrong_with_a_system_and_goes_on(TrigaContext* context) {
   const int64_t starts[] = {0, 2, 4}, falling[] = {0, 3, 2};
   const int32_t columns[] = {0, 1, 0, 1}, outside[] = {0, 1, 0, 2};
@@ -267,6 +285,7 @@ int main(int count, char** arguments) {
     OK(triga_context_create(&options, &context));
     solves_and_refactors(context);
     reports_what_is_wrong_with_a_system_and_goes_on(context);
+    saves_and_loads(context);
     if (pass == 0) does_dense_algebra(context);
     triga_context_destroy(context);
   }

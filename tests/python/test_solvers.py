@@ -189,6 +189,14 @@ def test_factors_read_any_layout(layout):
     assert_allclose(triga.factorize(layout(matrix))(layout(b)), np.linalg.solve(matrix, b), atol=1e-13)
 
 
+def test_saved_factors_load_only_for_their_own_matrix(tmp_path):
+    matrix, b, path = lattice(12, wind=0.25), small_numbers(144), tmp_path / "lattice.factors"
+    triga.factorize(matrix).save(path)
+    assert_allclose(matrix @ triga.factorize(matrix.tocoo(), load=path)(b), b, atol=1e-12)
+    with pytest.raises(triga.InputError, match=r"lattice\.factors"):
+        triga.factorize(2 * matrix, load=path)
+
+
 def test_factors_take_unusual_systems():
     assert triga.factorize(scipy.sparse.csr_array((0, 0))).solve(np.zeros(0)).shape == (0,)
     saddle = triga.factorize(scipy.sparse.coo_array(np.array([[0, 2], [2, 0]], np.int8)))

@@ -87,20 +87,47 @@ void require_factors(const TrigaSparse& solver) {
     throw triga::InputError("the matrix has not been factored, or the latest attempt failed");
 }
 
+/// Makes a solver that holds the matrix, and lets `prepare` finish it.
+TrigaStatus create_solver(TrigaContext* context, std::int32_t size, const std::int64_t* row_starts,
+                          const std::int32_t* columns, const double* values,
+                          const TrigaSparseOptions* options, TrigaSparse** solver,
+                          const std::function<void(TrigaSparse&)>& prepare) {
+  return c::create(solver, [&] {
+    const auto& shared = c::given(context, "the context").context;
+    const std::scoped_lock turn(shared->turn);
+    auto made = std::make_unique<TrigaSparse>(TrigaSparse{shared, solving_options(options)});
+    take_pattern(*made, size, row_starts, columns);
+    take_values(*made, values);
+    prepare(*made);
+    return made;
+  });
+}
+
 }  // namespace
 
 TrigaStatus triga_sparse_analyse(TrigaContext* context, std::int32_t size, const std::int64_t* row_starts,
                                  const std::int32_t* columns, const double* values,
                                  const TrigaSparseOptions* options, TrigaSparse** solver) {
-  return c::create(solver, [&] {
-    auto made = std::make_unique<TrigaSparse>();
-    made->context = c::given(context, "the context").context;
-    const std::scoped_lock turn(made->context->turn);
-    made->options = solving_options(options);
-    take_pattern(*made, size, row_starts, columns);
-    take_values(*made, values);
-    made->analysis = solve::analyse(made->context->runtime, made->matrix, made->options);
-    return made;
+  return create_solver(context, size, row_starts, columns, values, options, solver, [](TrigaSparse& made) {
+    made.analysis = solve::analyse(made.context->runtime, made.matrix, made.options);
+  });
+}
+
+TrigaStatus triga_sparse_load(TrigaContext* context, const char* path, std::int32_t size,
+                              const std::int64_t* row_starts, const std::int32_t* columns,
+                              const double* values, const TrigaSparseOptions* options, TrigaSparse** solver) {
+  return create_solver(context, size, row_starts, columns, values, options, solver,
+                       [path](TrigaSparse& made) {
+                         made.factors = solve::Factorisation::load(
+                             made.context->runtime, &c::given(path, "the path"), made.matrix, made.options);
+                         made.analysis = made.factors->analysis();
+                       });
+}
+
+TrigaStatus triga_sparse_save(const TrigaSparse* solver, const char* path) {
+  return c::in_turn(solver, [&] {
+    require_factors(*solver);
+    solver->factors->save(&c::given(path, "the path"));
   });
 }
 

@@ -100,6 +100,12 @@ TrigaStatus triga_sparse_refactor(TrigaSparse* solver, const double* values);
 /* Solves op(A) X = B and refines. Column j of B starts at b[j * b_stride]. x may be b. */
 TrigaStatus triga_sparse_solve(TrigaSparse* solver, TrigaOp op, int count, const double* b, int64_t b_stride,
                                double* x, int64_t x_stride);
+/* Writes the factors, but not the matrix, to one file that appears once it is whole. */
+TrigaStatus triga_sparse_save(const TrigaSparse* solver, const char* path);
+/* In place of analysing and factoring. A damaged file, or one of another matrix, is bad input. */
+TrigaStatus triga_sparse_load(TrigaContext* context, const char* path, int32_t size,
+                              const int64_t* row_starts, const int32_t* columns, const double* values,
+                              const TrigaSparseOptions* options, TrigaSparse** solver);
 TrigaStatus triga_sparse_info(const TrigaSparse* solver, TrigaSparseInfo* info);
 void triga_sparse_destroy(TrigaSparse* solver);
 

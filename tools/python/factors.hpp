@@ -28,6 +28,12 @@ class Factors {
     matrix_ = std::move(next);
   }
 
+  /// In place of factoring what was assigned.
+  void load(Runtime& runtime, const std::filesystem::path& path) {
+    analysis_ = factors_.emplace(solve::Factorisation::load(runtime, path, matrix_, options_)).analysis();
+    matrix_ = {};
+  }
+
   template <class Work>
   auto use(Runtime& runtime, Work work) {
     if (!factors_) {

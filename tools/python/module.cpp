@@ -273,14 +273,19 @@ Factors make_factors(const py::dict& settings) {
 }
 
 py::dict factor(Factors& factors, Workers& workers, const py::array& starts, const py::array& columns,
-                const py::array& values) {
+                const py::array& values, const std::optional<std::string>& saved) {
   std::array arrays{numbers("A", starts), numbers("A", columns), numbers("A", values)};
   const solve::Summary summary = compute([&] {
     factors.assign(arrays[0], arrays[1], arrays[2]);
+    if (saved) factors.load(workers.awake(), *saved);
     return factors.use(workers.awake(), [](solve::Factorisation& it) { return it.summary(); });
   });
   return py::dict("method"_a = name_of(summary.method), "nnz"_a = summary.factor_nonzeros,
                   "negative_eigenvalues"_a = summary.negative_eigenvalues);
+}
+
+void save(Factors& factors, Workers& workers, const std::string& path) {
+  compute([&] { factors.use(workers.awake(), [&](solve::Factorisation& it) { it.save(path); }); });
 }
 
 py::array substitute(Factors& factors, Workers& workers, const Packed<double>& b, bool transposes,
@@ -347,6 +352,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Factors>(module, "Factors")
       .def(py::init(&make_factors))
       .def("factor", factor)
+      .def("save", save)
       .def("substitute", substitute)
       .def("is_resident", &Factors::is_resident)
       .def("release", &Factors::release, released)

@@ -7,7 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from triga import _native
-from triga._arguments import Array, Matrix, choice, is_sparse, parts_of, real_array, real_number, square_rows
+from triga._arguments import (
+    Array,
+    Matrix,
+    Path,
+    choice,
+    is_sparse,
+    parts_of,
+    path_bytes,
+    real_array,
+    real_number,
+    square_rows,
+)
 from triga._errors import InputError
 from triga._options import Options, Settings, settle
 from triga._service import service
@@ -35,9 +46,11 @@ class Factorization:
             raise InputError(f"A has the shape {rows.shape}, but the factors have {self.shape}")
         self._factor(rows)
 
-    def _factor(self, rows: Any) -> None:
+    def _factor(self, rows: Any, saved: bytes | None = None) -> None:
         factors, parts = self._factors, parts_of(rows)
-        summary = service.run_with(factors, self._settings, lambda workers: factors.factor(workers, *parts))
+        summary = service.run_with(
+            factors, self._settings, lambda workers: factors.factor(workers, *parts, saved)
+        )
         self.nnz, self.method = summary["nnz"], summary["method"]
         self.negative_eigenvalues = None if self.method == "lu" else summary["negative_eigenvalues"]
 
@@ -66,6 +79,11 @@ class Factorization:
         )
         return x.reshape(vectors.shape).T
 
+    def save(self, path: Path) -> None:
+        """Writes the factors, but not the matrix, for `factorize(A, load=path)`."""
+        factors, name = self._factors, path_bytes(path)
+        service.run_with(factors, self._settings, lambda workers: factors.save(workers, name))
+
     def __call__(self, rhs: Matrix) -> NDArray[Any]:
         return self.solve(rhs)
 
@@ -83,7 +101,7 @@ class Factorization:
         return f"<triga.Factorization of shape {self.shape} by {self.method}, with {self.nnz} entries>"
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("a Factorization cannot be pickled or copied")
+        raise TypeError("a Factorization cannot be pickled or copied; use save, and factorize(A, load=path)")
 
 
 def factorize(
@@ -94,12 +112,14 @@ def factorize(
     pivot_threshold: float = 0.01,
     tolerance: float = 1e-14,
     accept_ill_conditioned: bool = False,
+    load: Path | None = None,
     **options: Unpack[Options],
 ) -> Factorization:
     """Factors a real square matrix in any format, as SciPy's `splu` and `factorized` do.
 
     `tolerance` is the normwise backward error that a solve must reach. A matrix that is singular to working
     precision raises `SingularMatrixError`, unless `accept_ill_conditioned` is set and no pivot is zero.
+    `load` names a file from `Factorization.save`, whose factors of this matrix are read and not computed.
     """
     solving = {
         "method": choice("method", method, ("auto", "lu", "cholesky", "ldlt")),
@@ -110,7 +130,7 @@ def factorize(
     }
     settings, rows = settle(options), _sorted_rows(A)
     factorization = Factorization(_native.Factors(solving), int(rows.shape[0]), settings)
-    factorization._factor(rows)
+    factorization._factor(rows, None if load is None else path_bytes(load))
     return factorization
 
 

@@ -164,8 +164,8 @@ def test_a_bad_flag_on_one_rank(here):
 
 def test_a_write_that_fails_on_one_rank_ends_the_long_share_of_another(here):
     # Only the first rank keeps the tiny tiles that make its share last.
-    script = 'if [ $OMPI_COMM_WORLD_RANK = 1 ]; then ulimit -f 20000; else set -- "$@" --tile-size 128; fi'
-    under = ("sh", "-c", f'{script}; exec "$0" "$@"')
+    script = 'if [ $OMPI_COMM_WORLD_RANK = 1 ]; then ulimit -f 20000; else set -- "$@" $SLOW; fi'
+    under = ("env", "SLOW=--tile-size 128 --memory 1M", "sh", "-c", f'{script}; exec "$0" "$@"')
     run = here.run("gemm", "--example", 2000, "-o", "out.npy", ranks=2, under=under, status=1)
     assert run.stderr.count("out.npy: cannot write") == 1
     assert "MPI_ABORT" not in run.stderr

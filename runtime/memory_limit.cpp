@@ -22,7 +22,8 @@ int ranks_on_this_node(const Runtime* runtime) {
   const Ranks& ranks = runtime->ranks();
   const detail::Watchdog& hosts = *ranks.communicators()->watchdog;
   int count = 0;
-  for (int rank = 0; rank < ranks.count(); ++rank) count += hosts.host_of(rank) == hosts.host_of(ranks.rank()) ? 1 : 0;
+  for (int rank = 0; rank < ranks.count(); ++rank)
+    count += hosts.host_of(rank) == hosts.host_of(ranks.rank()) ? 1 : 0;
   return count;
 }
 
@@ -30,7 +31,8 @@ double free_bytes(int sharers) {
   struct sysinfo machine {};
   sysinfo(&machine);
   double whole = static_cast<double>(machine.totalram + machine.totalswap) * machine.mem_unit;
-  if (const auto limit = detail::read_cgroup_limits().memory) whole = std::min(whole, static_cast<double>(*limit));
+  if (const auto limit = detail::read_cgroup_limits().memory)
+    whole = std::min(whole, static_cast<double>(*limit));
 
   double mapped = 0;
   double resident = 0;
@@ -55,9 +57,10 @@ void require_memory(double bytes, const std::string& what, const Runtime* runtim
   const auto size = [](double amount) {
     return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
   };
-  throw Error(fmt::format("{} would need {} of memory, and {} has {} left", what, size(bytes),
-                          sharers > 1 ? fmt::format("each of the {} ranks on this node", sharers) : "this process",
-                          size(available)));
+  throw Error(
+      fmt::format("{} would need {} of memory, and {} has {} left", what, size(bytes),
+                  sharers > 1 ? fmt::format("each of the {} ranks on this node", sharers) : "this process",
+                  size(available)));
 }
 
 }  // namespace triga

@@ -153,8 +153,10 @@ void Ranks::abort() const {
   const Verdict verdict = failure ? describe(failure) : Verdict{1, "the ranks lost step with one another"};
   if (communicators_) {
     // The rank that failed has the message, and ends the job itself.
-    if (!failure && has_failed()) std::this_thread::sleep_for(std::chrono::duration<double>(patience_seconds));
-    communicators_->watchdog->end_job(verdict.exit_status, verdict.message + place_of(rank_, *communicators_));
+    if (!failure && has_failed())
+      std::this_thread::sleep_for(std::chrono::duration<double>(patience_seconds));
+    communicators_->watchdog->end_job(verdict.exit_status,
+                                      verdict.message + place_of(rank_, *communicators_));
   }
   log::write(log::Level::error, verdict.message);
   remove_unfinished_files();

@@ -75,8 +75,9 @@ void require_alike(Ranks& ranks, std::uint64_t mine, const std::string& complain
 void compare_copies(Ranks& ranks, const fs::path& path, const Stamp& stamp) {
   const std::string differs = path.string() + ": differs from the file that rank 0 has";
   const bool is_there = stamp.bytes >= 0;
-  require_alike(ranks, is_there ? 1 : 0,
-                path.string() + (is_there ? ": is missing on rank 0" : ": is missing here, though rank 0 has it"));
+  require_alike(
+      ranks, is_there ? 1 : 0,
+      path.string() + (is_there ? ": is missing on rank 0" : ": is missing here, though rank 0 has it"));
   require_alike(ranks, stamp.bytes, differs);
   if (odd_rank(ranks, stamp.identity) == 0) return;
   std::uint64_t content = 0;
@@ -98,7 +99,8 @@ void require_same_files(Ranks& ranks, const std::vector<fs::path>& paths) {
     std::ranges::transform(files, stamps.begin(), stamp_of);
     if (odd_rank(ranks, checksum(std::span(stamps))) == 0) continue;
     require_alike(ranks, files.size(), unlike(path));
-    for (std::size_t index = 0; index < files.size(); ++index) compare_copies(ranks, files[index], stamps[index]);
+    for (std::size_t index = 0; index < files.size(); ++index)
+      compare_copies(ranks, files[index], stamps[index]);
   }
 }
 

@@ -158,7 +158,8 @@ class Writer {
     send(name + " columns", rank, factor.columns.unknowns);
     send(name + " column borders", rank, factor.columns.borders);
     const std::size_t count =
-        factor.fronts.empty() ? 0 : factor.fronts.back().offset + numbers_in(factor.method, factor.fronts.back());
+        factor.fronts.empty() ? 0
+                              : factor.fronts.back().offset + numbers_in(factor.method, factor.fronts.back());
     send(name + " values", rank, std::span<const double>(factor.values.get(), count));
   }
 
@@ -283,10 +284,11 @@ class Reader {
   }
 
   [[nodiscard]] SubtreeFactor read_subtree(const std::string& name) const {
-    SubtreeFactor factor{.method = method_,
-                         .fronts = file_.all<SubtreeFactor::Front>(name + " fronts"),
-                         .rows = {file_.all<Index>(name + " rows"), file_.all<Index>(name + " row borders")},
-                         .columns = {file_.all<Index>(name + " columns"), file_.all<Index>(name + " column borders")}};
+    SubtreeFactor factor{
+        .method = method_,
+        .fronts = file_.all<SubtreeFactor::Front>(name + " fronts"),
+        .rows = {file_.all<Index>(name + " rows"), file_.all<Index>(name + " row borders")},
+        .columns = {file_.all<Index>(name + " columns"), file_.all<Index>(name + " column borders")}};
     std::int64_t numbers = 0;
     std::int64_t borders = 0;
     for (const auto& front : factor.fronts) {
@@ -307,7 +309,8 @@ class Reader {
   void make_room_for_tiles() const {
     if (crew_.runtime() == nullptr) throw InputError(name_ + ": has tiled fronts, which need a runtime");
     std::int64_t bytes = 0;
-    for (const std::string& name : file_.sections()) bytes += name.starts_with("front") ? file_.bytes(name) : 0;
+    for (const std::string& name : file_.sections())
+      bytes += name.starts_with("front") ? file_.bytes(name) : 0;
     make_room(*crew_.runtime(), bytes / crew_.ranks());
   }
 

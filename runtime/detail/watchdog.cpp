@@ -167,7 +167,8 @@ void Watchdog::watch() {
     }
     const bool may_beat = barriers_ == 0 || (barriers_ == 1 && barrier_ != MPI_REQUEST_NULL);
     const auto is_beat = [](const Parcel& parcel) { return parcel.notice.kind == Kind::beat; };
-    if (timeout_ > 0 && may_beat && since_beat.seconds() >= tick_ && std::ranges::none_of(under_way_, is_beat)) {
+    if (timeout_ > 0 && may_beat && since_beat.seconds() >= tick_ &&
+        std::ranges::none_of(under_way_, is_beat)) {
       send({}, (rank_ + 1) % count_);
       since_beat = {};
     }
@@ -183,7 +184,8 @@ void Watchdog::watch() {
 }
 
 void Watchdog::listen_for(double seconds) {
-  for (const Stopwatch watch; watch.seconds() < seconds; std::this_thread::sleep_for(Seconds(0.01))) receive();
+  for (const Stopwatch watch; watch.seconds() < seconds; std::this_thread::sleep_for(Seconds(0.01)))
+    receive();
 }
 
 void Watchdog::end(const Verdict& verdict) {

@@ -10,7 +10,8 @@ class CheckpointFolder {
  public:
   /// Collective. Reads the inputs and all that is saved, to check them. `operands` are as the run computes
   /// them. Throws `InputError` if the folder cannot be written, or holds the checkpoint of another problem.
-  CheckpointFolder(Workspace& workspace, const Problem& problem, const Operands& operands, bool is_transposed);
+  CheckpointFolder(Workspace& workspace, const Problem& problem, const Operands& operands,
+                   bool is_transposed);
 
   [[nodiscard]] const Product& product() const { return product_; }
   /// How much of the work earlier runs have done, from 0 to 1.

@@ -27,7 +27,8 @@ void for_each_cell(const Block& region, const Block& wanted, Visit visit) {
   const auto [rows, columns] = region;
   const std::int64_t height = std::min(rows.size(), cell_size / std::min(columns.size(), usual_width));
   const std::int64_t width = cell_size / height;
-  for (auto j = (wanted.columns.begin - columns.begin) / width; columns.begin + j * width < wanted.columns.end; ++j) {
+  for (auto j = (wanted.columns.begin - columns.begin) / width;
+       columns.begin + j * width < wanted.columns.end; ++j) {
     for (auto i = (wanted.rows.begin - rows.begin) / height; rows.begin + i * height < wanted.rows.end; ++i) {
       const Block cell{tile_of(rows, i, height), tile_of(columns, j, width)};
       visit(cell, j * width * rows.size() + i * height * cell.columns.size());
@@ -97,8 +98,9 @@ std::vector<SavedRegion> inspect_part(const fs::path& path, std::size_t file, co
   try {
     const SealedReader reader(path, file_format());
     if (const auto difference = product.fingerprint.difference_of(Fingerprint(reader.text("problem")))) {
-      throw InputError(fmt::format("{}: holds the checkpoint of a different problem: {}; give another folder, or empty it",
-                                   path.parent_path().string(), *difference));
+      throw InputError(
+          fmt::format("{}: holds the checkpoint of a different problem: {}; give another folder, or empty it",
+                      path.parent_path().string(), *difference));
     }
     const bool flips = is_flipped(reader, product.is_transposed);
     const auto regions = reader.all<Region>("regions");
@@ -125,10 +127,11 @@ std::vector<SavedRegion> inspect_part(const fs::path& path, std::size_t file, co
 }
 
 Matrix saved_matrix(std::vector<fs::path> files, std::vector<SavedRegion> regions, const Product& product) {
-  return {.name = "the checkpoint",
-          .source = std::make_shared<SavedSource>(std::move(files), std::move(regions), product.is_transposed),
-          .precision = product.precision,
-          .window = product.whole};
+  return {
+      .name = "the checkpoint",
+      .source = std::make_shared<SavedSource>(std::move(files), std::move(regions), product.is_transposed),
+      .precision = product.precision,
+      .window = product.whole};
 }
 
 }  // namespace triga::gemm

@@ -47,7 +47,8 @@ struct SavedRegion {
 
 /// Reads a whole file, warns of any damage and returns what is sound. Throws `InputError` if it is of
 /// another product.
-std::vector<SavedRegion> inspect_part(const std::filesystem::path& path, std::size_t file, const Product& product);
+std::vector<SavedRegion> inspect_part(const std::filesystem::path& path, std::size_t file,
+                                      const Product& product);
 
 /// The whole result, of which only these regions may be read.
 Matrix saved_matrix(std::vector<std::filesystem::path> files, std::vector<SavedRegion> regions,

@@ -9,9 +9,11 @@
 namespace triga::gemm {
 namespace {
 
-std::vector<std::int64_t> cuts_along(IndexRange Block::*axis, const Block& whole, std::span<const Region> known) {
+std::vector<std::int64_t> cuts_along(IndexRange Block::*axis, const Block& whole,
+                                     std::span<const Region> known) {
   std::vector<std::int64_t> cuts{(whole.*axis).begin, (whole.*axis).end};
-  for (const Region& region : known) cuts.insert(cuts.end(), {(region.block.*axis).begin, (region.block.*axis).end});
+  for (const Region& region : known)
+    cuts.insert(cuts.end(), {(region.block.*axis).begin, (region.block.*axis).end});
   std::ranges::sort(cuts);
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
   return cuts;
@@ -22,7 +24,9 @@ std::vector<std::int64_t> cuts_along(IndexRange Block::*axis, const Block& whole
 std::vector<Region> cover(const Block& whole, std::span<const Region> known) {
   const auto rows = cuts_along(&Block::rows, whole, known);
   const auto columns = cuts_along(&Block::columns, whole, known);
-  const auto place = [](const auto& cuts, std::int64_t cut) { return std::ranges::lower_bound(cuts, cut) - cuts.begin(); };
+  const auto place = [](const auto& cuts, std::int64_t cut) {
+    return std::ranges::lower_bound(cuts, cut) - cuts.begin();
+  };
   std::vector<std::vector<const Region*>> in_strip(columns.size());
   for (const Region& region : known) {
     for (auto j = place(columns, region.block.columns.begin); columns[j] < region.block.columns.end; ++j)
@@ -75,7 +79,8 @@ std::vector<Region> deal(std::span<const Region> regions, std::int64_t terms,
     IndexRange& longer = rows.size() > columns.size() ? rows : columns;
     const auto cut_at = [&](double mark) -> std::int64_t {
       if (mark >= start + work) return longer.end;
-      return longer.begin + std::llround(std::max(0.0, mark - start) / work * static_cast<double>(longer.size()));
+      return longer.begin +
+             std::llround(std::max(0.0, mark - start) / work * static_cast<double>(longer.size()));
     };
     longer = IndexRange{cut_at(begin), cut_at(end)};
     if (!longer.empty()) mine.push_back(region);

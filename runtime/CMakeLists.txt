@@ -44,6 +44,7 @@ triga_add_library(runtime
   detail/worker_launcher.cpp
   detail/workers.cpp
   checkpoint.cpp
+  checkpoint_claim.cpp
   checkpoint_state.cpp
   checksum.cpp
   core_task.cpp

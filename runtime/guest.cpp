@@ -30,10 +30,8 @@ Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator
   const auto usual_plugins = detail::variable(plugins);
   Runtime runtime(options, communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>());
   load_libraries();
-  // Ending the settings puts back what they replaced. StarPU has read them by now.
-  detail::Environment* settings = &runtime.engine()->environment;
-  std::destroy_at(settings);
-  std::construct_at(settings);
+  // StarPU has read the settings by now.
+  runtime.engine()->environment.restore();
   if (detail::variable(plugins) != usual_plugins)
     usual_plugins ? setenv(plugins, usual_plugins->c_str(), 1) : unsetenv(plugins);
   // StarPU would keep freed tiles for as long as the runtime lasts. Pinned memory is worth it.

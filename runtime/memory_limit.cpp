@@ -47,6 +47,10 @@ double free_bytes(int sharers) {
 
 }  // namespace
 
+std::string format_amount(double bytes) {
+  return format_bytes(static_cast<std::int64_t>(std::min(bytes, 0x1p62)));
+}
+
 void require_memory(double bytes, const std::string& what, const Runtime* runtime) {
   // Asking takes longer than filling this much.
   constexpr double negligible = 4 << 20;
@@ -54,13 +58,10 @@ void require_memory(double bytes, const std::string& what, const Runtime* runtim
   const int sharers = ranks_on_this_node(runtime);
   const double available = free_bytes(sharers);
   if (bytes <= available) return;
-  const auto size = [](double amount) {
-    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
-  };
   throw Error(
-      fmt::format("{} would need {} of memory, and {} has {} left", what, size(bytes),
+      fmt::format("{} would need {} of memory, and {} has {} left", what, format_amount(bytes),
                   sharers > 1 ? fmt::format("each of the {} ranks on this node", sharers) : "this process",
-                  size(available)));
+                  format_amount(available)));
 }
 
 }  // namespace triga

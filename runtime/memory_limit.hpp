@@ -11,4 +11,7 @@ class Runtime;
 /// and kill the process once it used them. With a `runtime`, the ranks on a node share its memory.
 void require_memory(double bytes, const std::string& what, const Runtime* runtime = nullptr);
 
+/// As `format_bytes`, for a size that no integer may hold.
+std::string format_amount(double bytes);
+
 }  // namespace triga

@@ -8,6 +8,7 @@
 #include "apps/mdp/converge.hpp"
 #include "apps/mdp/graph/rewrite.hpp"
 #include "runtime/error.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -19,8 +20,7 @@ void check_room_for_policies(const Runtime& runtime, std::int64_t steps, std::in
   const double bytes = static_cast<double>(steps) * (static_cast<double>(states) * sizeof(std::int32_t) + 32);
   if (bytes <= static_cast<double>(runtime.memory_budget())) return;
   throw InputError(fmt::format("a policy for each of {} steps needs {}, and the memory budget is {}", steps,
-                               format_bytes(static_cast<std::int64_t>(std::min(bytes, 0x1p62))),
-                               format_bytes(runtime.memory_budget())));
+                               format_amount(bytes), format_bytes(runtime.memory_budget())));
 }
 
 using Policies = std::vector<std::vector<std::int32_t>>;

@@ -76,8 +76,7 @@ std::string subtree_name(std::size_t wave, std::size_t index) {
 }
 
 std::int64_t numbers_in(Method method, const SubtreeFactor::Front& front) {
-  const std::int64_t beside = method == Method::lu ? front.border : method == Method::ldlt ? 2 : 0;
-  return front.pivots * (std::int64_t{front.pivots} + front.border + beside);
+  return stored_numbers(method, std::int64_t{front.pivots} + front.border, front.pivots);
 }
 
 template <class Work>

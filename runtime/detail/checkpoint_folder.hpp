@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/checkpoint.hpp"
+#include "runtime/checkpoint_claim.hpp"
 #include "runtime/detail/checkpoint_parts.hpp"
 
 namespace triga::detail {
@@ -42,18 +43,6 @@ class CheckpointFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  class Lock {
-   public:
-    explicit Lock(const std::filesystem::path& path);
-    ~Lock();
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-
-   private:
-    std::filesystem::path path_;
-    int descriptor_ = -1;
-  };
-
   /// Nothing if it is damaged, and then `damage` says how.
   std::optional<Manifest> read_manifest(const std::string& stem, std::string& damage) const;
   /// Removes the files up to the number `last` that neither `newest` nor the one with the stem `other` needs.
@@ -62,7 +51,7 @@ class CheckpointFolder {
   std::filesystem::path path_;
   const CheckpointedRun& run_;
   Ranks& ranks_;
-  std::optional<Lock> lock_;
+  CheckpointClaim claim_;
   std::uint32_t token_ = 0;
   std::int64_t last_number_ = 0;
   std::string newest_stem_;

@@ -12,7 +12,7 @@ std::optional<std::string> variable(const char* name) {
   return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
 }
 
-Environment::~Environment() {
+void Environment::restore() {
   for (; !previous_.empty(); previous_.pop_back()) {
     const auto& [name, value] = previous_.back();
     if (value) {

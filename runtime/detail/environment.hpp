@@ -14,7 +14,7 @@ std::optional<std::string> variable(const char* name);
 class Environment {
  public:
   Environment() = default;
-  ~Environment();
+  ~Environment() { restore(); }
   Environment(const Environment&) = delete;
   Environment& operator=(const Environment&) = delete;
 
@@ -22,6 +22,8 @@ class Environment {
   void suggest(const char* name, const std::string& value);
   /// What the user asked for with an option, which wins over the environment.
   void impose(const char* name, const std::string& value);
+  /// Puts back what the settings so far have replaced.
+  void restore();
 
  private:
   std::vector<std::pair<std::string, std::optional<std::string>>> previous_;

@@ -8,6 +8,7 @@
 #include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
+#include "runtime/memory_limit.hpp"
 #include "runtime/options.hpp"
 
 namespace triga::detail {
@@ -29,13 +30,10 @@ void Spill::require_room(double bytes) const {
   // A tile keeps its place on disk while it is in memory, so the disk must hold them all.
   const double wanted = static_cast<double>(held_) + bytes;
   if (fits(bytes) || wanted + STARPU_DISK_SIZE_MIN <= disk_room()) return;
-  const auto size = [](double amount) {
-    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
-  };
-  throw Error(
-      fmt::format("the problem needs {} on this rank, which has {} of memory and {} free in {}; use more "
-                  "ranks or a larger scratch folder",
-                  size(wanted), format_bytes(budget_), size(disk_room()), parent_.string()));
+  throw Error(fmt::format(
+      "the problem needs {} on this rank, which has {} of memory and {} free in {}; use more "
+      "ranks or a larger scratch folder",
+      format_amount(wanted), format_bytes(budget_), format_amount(disk_room()), parent_.string()));
 }
 
 void Spill::add(std::int64_t bytes) {

@@ -1,5 +1,6 @@
 """A product that is stopped or killed goes on from its checkpoint. Whole numbers make every answer exact."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -157,6 +158,14 @@ def test_another_problem_is_refused_and_the_checkpoint_kept(there, old, new, cau
     before = contents(there.folder)
     assert cause in there.run(*words, "-o", "out.npy", status=2).stderr
     assert contents(there.folder) == before
+
+
+def test_a_folder_that_another_run_has_is_refused_and_left_alone(there):
+    with (there.folder / "saved/.checkpoint.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        before = contents(there.folder)
+        assert "another run is using it" in there.run(*PRODUCT, "-o", "out.npy", status=2).stderr
+        assert contents(there.folder) == before
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped", "all"])

@@ -157,6 +157,6 @@ def test_the_same_command_finishes_the_job_after_kills_at_seeded_points(triga, t
     assert any(statuses)
     (result, files), _ = answer(triga, words, output)
     assert result == expected[0]
-    assert {name: content for name, content in files.items() if not name.startswith(".triga-")} == expected[1]
+    assert files == expected[1]
     assert not [name for name in listing(folder) if name.startswith(".")]
     assert len(manifests(folder)) <= 2

@@ -25,6 +25,8 @@ add_executable(triga
   decomposition_flags.cpp
   devices_command.cpp
   gemm_commands.cpp
+  gemm_flags.cpp
+  gemm_plan_command.cpp
   hydro_command.cpp
   main.cpp
   mdp_command.cpp

@@ -147,13 +147,8 @@ void check(const AdvectFlags& flags) {
   options.steps = flags.steps.value_or(0);
   advect::validate(options);
 
-  auto inputs = reading.winds;
-  if (reading.input) inputs.push_back(*reading.input);
-  for (const auto& input : inputs) {
-    std::error_code absent;
-    if (flags.output && std::filesystem::equivalent(input, *flags.output, absent))
-      throw InputError(*flags.output + ": this is an input, which the result would replace");
-  }
+  refuse_to_replace(reading.input, flags.output, "an input", "result");
+  for (const auto& wind : reading.winds) refuse_to_replace(wind, flags.output, "an input", "result");
 }
 
 advect::Problem open_problem(const AdvectFlags& flags, advect::Options& options, bool warns) {

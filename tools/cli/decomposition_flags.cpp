@@ -6,6 +6,7 @@
 
 #include "apps/solve/options.hpp"
 #include "runtime/log.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -13,11 +14,6 @@ namespace {
 namespace decomposition = solve::decomposition;
 using decomposition::Krylov;
 using decomposition::Method;
-
-template <class Choice>
-Choice choice_of(std::span<const std::string_view> names, const std::string& name) {
-  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
-}
 
 std::vector<std::string> as_strings(std::span<const std::string_view> names) {
   return {names.begin(), names.end()};

@@ -2,81 +2,13 @@
 
 #include <memory>
 
-#include "apps/gemm/plan/plan.hpp"
 #include "runtime/error.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/gemm_flags.hpp"
 #include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
-
-struct GemmFlags {
-  gemm::Problem problem;
-  gemm::Output output;
-};
-
-struct PlanFlags : GemmFlags {
-  std::string nodes;
-  gemm::Cluster cluster;
-  std::string assignment = "best";
-  gemm::ScriptOptions scripts;
-};
-
-constexpr const char* formats_help = "An .mtx, .mtx.gz or .npy file, or a .tiles folder";
-
-Flag declare_path(Flags& command, const std::string& name, auto& target, const std::string& help) {
-  return command.action(name, "FILE", help, [&target](const std::string& text) { target = text; });
-}
-
-void declare_output(Flags& command, GemmFlags& flags) {
-  command
-      .action("--precision", "NAME", "single or double (default: single only if every input is)",
-              [&](const std::string& name) {
-                flags.problem.precision =
-                    name == "single" ? gemm::Precision::float32 : gemm::Precision::float64;
-              })
-      .one_of({"single", "double"});
-  command.toggle("--fortran-order", flags.output.fortran_order, "Write .npy files column by column");
-  command.action("--slice-size", "N", "Rows and columns of each slice of a .tiles folder (default 4096)",
-                 [&](const std::string& text) {
-                   std::int32_t size = 0;
-                   parse_into(size, text);
-                   if (size < 1) throw InputError("must be at least 1");
-                   flags.output.slice_size = size;
-                 });
-}
-
-void declare_product(Flags& command, GemmFlags& flags) {
-  gemm::Problem& problem = flags.problem;
-  command.group("Product");
-  declare_path(command, "A", problem.a, formats_help);
-  declare_path(command, "B", problem.b, formats_help);
-  command.value("--alpha", "X", problem.alpha, "The factor of op(A) op(B) (default 1)");
-  command.value("--beta", "X", problem.beta, "The factor of C (default 1 with --c)");
-  declare_path(command, "--c", problem.c, "The matrix to add; it may also be the output");
-  command.toggle("--transpose-a", problem.transpose_a, "Use the transpose of A");
-  command.toggle("--transpose-b", problem.transpose_b, "Use the transpose of B");
-  command.group("Result");
-  declare_path(command, "-o,--output", flags.output.path, formats_help);
-  declare_output(command, flags);
-}
-
-void check_product(const Flags& command, GemmFlags& flags, bool needs_output = true) {
-  gemm::Problem& problem = flags.problem;
-  if (problem.example ? command.has("A") : !command.has("B")) {
-    throw InputError(problem.example ? "--example stands in for A and B"
-                                     : "give two matrices, A and B; see --help");
-  }
-  if (problem.example.value_or(0) < 0) throw InputError("--example: a size cannot be negative");
-  if (needs_output && !command.has("--output")) throw InputError("give the result's file with -o");
-  if (problem.c && !command.has("--beta")) problem.beta = 1;
-  if (!problem.c && problem.beta != 0)
-    throw InputError("--beta needs the matrix that it scales; give --c FILE");
-}
-
-const char* name_of(gemm::Precision precision) {
-  return precision == gemm::Precision::float32 ? "single" : "double";
-}
 
 Report report_on(const gemm::Outcome& outcome, const gemm::Output& output) {
   return {
@@ -109,84 +41,6 @@ Report run_gemm(Runtime& runtime, const GemmFlags& flags) {
   return report;
 }
 
-void declare_cluster(Flags& command, PlanFlags& flags) {
-  command.group("Cluster");
-  command.value("--nodes", "FILE", flags.nodes, "A line for each node: NAME MEMORY GFLOPS [CORES [QUEUE]]")
-      .required();
-  const auto declare_rate = [&](const char* name, double& target, const char* help) {
-    command.action(name, "SIZE", help,
-                   [&target](const std::string& size) { target = static_cast<double>(parse_bytes(size)); });
-  };
-  declare_rate("--node-bandwidth", flags.cluster.node_bandwidth,
-               "To the file system, per second (default 1G)");
-  declare_rate("--total-bandwidth", flags.cluster.total_bandwidth, "Of all nodes together (default 8G)");
-  command.value("--launch-seconds", "X", flags.cluster.launch_seconds,
-                "Between the starts of jobs (default 1)");
-
-  command.group("Jobs");
-  std::vector<std::string> names(gemm::assignment_names.begin(), gemm::assignment_names.end());
-  names.emplace_back("best");
-  command.value("--assign", "WAY", flags.assignment, "How slices go to nodes (default best)").one_of(names);
-  command.action("--jobs", "DIR", "Write the job scripts to this new folder; without it, only predict",
-                 [&](const std::string& folder) { flags.scripts.folder = folder; });
-  command.value("--batch", "NAME", flags.scripts.batch_system, "The batch system (default slurm)")
-      .one_of({"slurm", "pbs"});
-  command
-      .action("--directive", "TEXT", "One more #SBATCH or #PBS line, as in --directive=--account=lab",
-              [&](const std::string& text) {
-                if (text.find_first_of("\n\r") != std::string::npos) throw InputError("must be one line");
-                flags.scripts.directives.push_back(text);
-              })
-      .repeatable();
-  command.toggle("--any-node", flags.scripts.takes_any_node, "Let the batch system choose the nodes");
-}
-
-Json describe(const gemm::Assignment& assignment, const gemm::Cluster& cluster, double conversions) {
-  Json jobs = Json::array();
-  for (const auto& [node, slice, seconds] : assignment.jobs) {
-    jobs.push_back({{"node", cluster.nodes[node].name},
-                    {"rows", {slice.rows.begin, slice.rows.end}},
-                    {"columns", {slice.columns.begin, slice.columns.end}},
-                    {"predicted_seconds", seconds}});
-  }
-  return {{"name", assignment.name}, {"predicted_seconds", assignment.seconds + conversions}, {"jobs", jobs}};
-}
-
-Report run_plan(Runtime& runtime, PlanFlags flags) {
-  if (runtime.ranks().count() > 1) throw InputError("a plan is made by one process; run it without mpirun");
-  gemm::check_output(flags.output);
-  flags.cluster.nodes = gemm::read_nodes(flags.nodes);
-  gemm::Workspace workspace(runtime, flags.output.path);
-  const gemm::Operands operands = gemm::open_operands(workspace, flags.problem);
-  const auto [m, n, k] = operands.shape();
-  const auto assignments = gemm::assign_slices(operands.shape(), operands.precision, flags.cluster);
-  const double conversions = gemm::predict_conversions(operands, flags.output, flags.cluster);
-  const auto& chosen = flags.assignment == "best"
-                           ? *std::ranges::min_element(assignments, {}, &gemm::Assignment::seconds)
-                           : *std::ranges::find(assignments, flags.assignment, &gemm::Assignment::name);
-
-  Report report{
-      .result = {{"m", m}, {"n", n}, {"k", k}, {"chosen", chosen.name}, {"conversion_seconds", conversions}},
-      .summary = fmt::format("Product        {} x {} x {} in {} precision\n\n  {:<20} {:>5} {:>14}\n", m, k,
-                             n, name_of(operands.precision), "Assignment", "Nodes", "Predicted")};
-  for (const auto& assignment : assignments) {
-    report.result["assignments"].push_back(describe(assignment, flags.cluster, conversions));
-    report.summary += fmt::format("{} {:<20} {:>5} {:>12.1f} s\n", &assignment == &chosen ? '*' : ' ',
-                                  assignment.name, assignment.jobs.size(), assignment.seconds + conversions);
-  }
-  report.summary +=
-      fmt::format("\nEach time includes {:.1f} s to parse any text and to join the parts.\n", conversions);
-  if (flags.scripts.folder.empty()) {
-    report.summary += "Give --jobs DIR to write the job scripts.\n";
-    return report;
-  }
-  flags.scripts.program = std::filesystem::read_symlink("/proc/self/exe");
-  gemm::write_scripts(flags.problem, operands, flags.output, flags.cluster, chosen,
-                      chosen.seconds + conversions, flags.scripts);
-  report.summary += fmt::format("Start the jobs with {}\n", (flags.scripts.folder / "submit.sh").string());
-  return report;
-}
-
 }  // namespace
 
 Command add_gemm_command(CommandLine& line) {
@@ -212,19 +66,6 @@ Command add_gemm_command(CommandLine& line) {
           .check = check,
           .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); },
           .sizes = {"m", "n", "k", "precision", "passes"}};
-}
-
-Command add_gemm_plan_command(Flags gemm) {
-  Flags command = gemm.add_command("plan", "Cut a product into independent Slurm or PBS jobs");
-  const auto flags = std::make_shared<PlanFlags>();
-  declare_product(command, *flags);
-  declare_cluster(command, *flags);
-  const auto check = [=] {
-    check_product(command, *flags);
-    if (flags->cluster.launch_seconds < 0) throw InputError("--launch-seconds: cannot be negative");
-  };
-  return {
-      .flags = command, .check = check, .run = [=](Runtime& runtime) { return run_plan(runtime, *flags); }};
 }
 
 Command add_convert_command(CommandLine& line) {

@@ -12,6 +12,7 @@
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/cli/resumption.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -90,10 +91,7 @@ void check(const MdpFlags& flags, const Flags& command) {
   if (!flags.model && !command.has("--example")) throw InputError("give a MODEL file or --example NAME");
   // A file may bring its discount; any will do to find other mistakes before a long read.
   mdp::validate(choose_options(flags, {.discount = flags.model ? std::optional(0.5) : std::nullopt}));
-  std::error_code absent;
-  if (flags.model && flags.output && std::filesystem::equivalent(*flags.model, *flags.output, absent)) {
-    throw InputError(*flags.output + ": this is the model, which the solution would replace");
-  }
+  refuse_to_replace(flags.model, flags.output, "the model");
 }
 
 std::vector<std::filesystem::path> files_of(const mdp::ReadOptions& reading) {

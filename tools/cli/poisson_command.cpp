@@ -13,6 +13,7 @@
 #include "runtime/stopwatch.hpp"
 #include "tools/cli/decomposition_flags.hpp"
 #include "tools/cli/solve_rehearsal.hpp"
+#include "tools/cli/values.hpp"
 
 namespace triga::cli {
 namespace {
@@ -75,10 +76,7 @@ void check(const PoissonFlags& flags) {
   if (flags.output && !formats::to_lower(*flags.output).ends_with(".vtu")) {
     throw InputError(*flags.output + ": the result's name must end in .vtu");
   }
-  std::error_code absent;
-  if (flags.mesh && flags.output && std::filesystem::equivalent(*flags.mesh, *flags.output, absent)) {
-    throw InputError(*flags.output + ": this is the mesh, which the solution would replace");
-  }
+  refuse_to_replace(flags.mesh, flags.output, "the mesh");
 }
 
 /// The flags' problem, with the defaults where they are silent. `notes` gets what was assumed.
@@ -107,8 +105,8 @@ poisson::Problem choose_problem(const PoissonFlags& flags, const poisson::Mesh& 
 }
 
 solve::Options direct_options(const PoissonFlags& flags) {
-  const auto method = std::ranges::find(solve::method_names, flags.method) - solve::method_names.begin();
-  return {.method = static_cast<solve::Method>(method), .tolerance = flags.tolerance};
+  return {.method = choice_of<solve::Method>(solve::method_names, flags.method),
+          .tolerance = flags.tolerance};
 }
 
 std::vector<double> solve_directly(Runtime& runtime, const PoissonFlags& flags, poisson::LinearSystem system,

@@ -46,11 +46,6 @@ struct Answer {
   std::vector<double> values;
 };
 
-template <class Enum, std::size_t Count>
-Enum named(const std::array<std::string_view, Count>& names, const std::string& name) {
-  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
-}
-
 void declare(Flags& command, SolveFlags& flags) {
   solve::Options& options = flags.options;
   command.group("System");
@@ -116,9 +111,7 @@ void check(const SolveFlags& flags) {
   check_factor_files(flags);
   if (!flags.output) return;
   solve::check_vectors_format(*flags.output);
-  std::error_code absent;
-  if (flags.matrix && std::filesystem::equivalent(*flags.matrix, *flags.output, absent))
-    throw InputError(*flags.output + ": this is the matrix, which the solution would replace");
+  refuse_to_replace(flags.matrix, flags.output, "the matrix");
 }
 
 /// Naming a scheduler asks for it to weigh every device.
@@ -195,8 +188,8 @@ void describe(const solve::Factorisation& factorisation, const solve::Solution& 
 
 solve::Options direct_options(const SolveFlags& flags, solve::Index size) {
   solve::Options options = flags.options;
-  options.method = named<solve::Method>(solve::method_names, flags.method);
-  options.ordering = named<solve::Ordering>(solve::ordering_names, flags.ordering);
+  options.method = choice_of<solve::Method>(solve::method_names, flags.method);
+  options.ordering = choice_of<solve::Ordering>(solve::ordering_names, flags.ordering);
   options.schur_unknowns = schur_unknowns(flags, size);
   return options;
 }

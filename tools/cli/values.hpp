@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
+#include <filesystem>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "runtime/index_range.hpp"
 #include "tools/cli/flags.hpp"
 
-// Lists and ranges on the command line. They throw `InputError`, as `parse_into` does.
+// Lists, ranges, choices and paths on the command line. They throw `InputError`, as `parse_into` does.
 
 namespace triga::cli {
 
@@ -18,5 +21,16 @@ IndexRange parse_range(const std::string& text);
 
 /// The first and last of each item in a list such as `1-10,15`, counted from 1.
 std::vector<std::pair<std::int32_t, std::int32_t>> parse_counted_ranges(std::string_view list);
+
+/// The enumerator whose place among `names` has `name`, which must be one of them.
+template <class Choice>
+Choice choice_of(std::span<const std::string_view> names, const std::string& name) {
+  return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
+}
+
+/// Throws if both are given and are the same file. `what` names the input, and `result` the output.
+void refuse_to_replace(const std::optional<std::filesystem::path>& input,
+                       const std::optional<std::string>& output, std::string_view what,
+                       std::string_view result = "solution");
 
 }  // namespace triga::cli

@@ -67,17 +67,13 @@ CheckpointFolder::CheckpointFolder(Workspace& workspace, const Problem& problem,
                                    bool is_transposed)
     : ranks_(workspace.runtime.ranks()),
       path_(workspace.resources.checkpoint.value()),
+      claim_(path_, ranks_),
       run_(std::random_device()()),
       product_{.precision = operands.precision,
                .is_transposed = is_transposed,
                .whole = {operands.a.whole().rows, operands.b.whole().columns},
                .terms = operands.a.columns()} {
   const BusyClock::Interval busy(workspace.reading);
-  ranks_.together([&] {
-    if (ranks_.rank() == 0) prepare_checkpoint_folder(path_);
-  });
-  // It shows that all ranks share the folder.
-  { const WorkFile trial(ranks_, path_, path_.string()); }
   product_.fingerprint = fingerprint_of(workspace.runtime, problem, operands);
   load();
   double unsaved = 0;

@@ -2,6 +2,7 @@
 
 #include "apps/gemm/checkpoint/part_file.hpp"
 #include "apps/gemm/multiply.hpp"
+#include "runtime/checkpoint_claim.hpp"
 
 namespace triga::gemm {
 
@@ -31,6 +32,7 @@ class CheckpointFolder {
 
   Ranks& ranks_;
   std::filesystem::path path_;
+  CheckpointClaim claim_;
   std::uint32_t run_;
   Product product_;
   std::vector<std::filesystem::path> files_;

@@ -9,6 +9,7 @@
 
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace triga::gemm {
 
@@ -19,11 +20,8 @@ void require_disk(const fs::path& folder, double bytes, const std::string& what)
   std::error_code unknown;
   const auto available = static_cast<double>(fs::space(folder, unknown).available);
   if (unknown || bytes <= available) return;
-  const auto size = [](double amount) {
-    return format_bytes(static_cast<std::int64_t>(std::min(amount, 0x1p62)));
-  };
-  throw Error(fmt::format("{}: no space: it needs {}, and {} has {} free", what, size(bytes), folder.string(),
-                          size(available)));
+  throw Error(fmt::format("{}: no space: it needs {}, and {} has {} free", what, format_amount(bytes),
+                          folder.string(), format_amount(available)));
 }
 
 fs::path unused_path(Ranks& ranks, const fs::path& folder) {

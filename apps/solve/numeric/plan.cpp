@@ -51,7 +51,9 @@ Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
                    edge_for(*crew.runtime(), shortest_seconds), edge_for(*crew.runtime(), longest_seconds)};
   // BLAS loses speed on smaller tiles.
   int least_tile = crew.ranks() > 1 ? 128 : 384;
-  int largest_tile = 512;
+  // Only a worker far quicker than a core asks for more, and then it pays to tile fronts sooner.
+  constexpr int usual_tile = 512;
+  int largest_tile = usual_tile;
   WorkerMix all;
   std::int64_t task_bytes = resources.task_bytes;
   double resident_bytes = 0;
@@ -64,7 +66,7 @@ Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
   }
   Grain grain{.workers = std::max(crew.ranks(), all.cores + all.gpus),
               .least_cost = 2e7,
-              .always_tiled = all.gpus > 0 ? 1024 : 1536,
+              .always_tiled = largest_tile > usual_tile ? 2 * usual_tile : 3 * usual_tile,
               .tiled_on_top = 512,
               .least_tile = least_tile,
               .largest_tile = largest_tile};

@@ -73,10 +73,6 @@ class SubtreeWorker {
     return tree_.parents[front] >= 0 && tree_.parents[front] < end_;
   }
 
-  [[nodiscard]] std::int64_t stored_numbers(std::int64_t size, std::int64_t pivots) const {
-    return pivots * (size + (is_lu_ ? size - pivots : problem_.method == Method::ldlt ? 2 : 0));
-  }
-
   /// Children and parents use different stacks, so a contribution is made in its final place.
   void plan_memory() {
     for (Index front = end_ - 1; front >= first_; --front)
@@ -89,7 +85,7 @@ class SubtreeWorker {
     };
     for (Index front = first_; front < end_; ++front) {
       const int stack = stack_of_[front - first_];
-      stored += stored_numbers(tree_.size(front), tree_.pivots(front));
+      stored += stored_numbers(problem_.method, tree_.size(front), tree_.pivots(front));
       tops.at(stack) += has_parent_here(front) ? square(front) : 0;
       peaks.at(stack) = std::max(peaks.at(stack), tops.at(stack));
       for (const Index child : tree_.children[front]) tops.at(1 - stack) -= square(child);
@@ -171,7 +167,7 @@ class SubtreeWorker {
 
   /// The fully summed rows and columns are assembled where they will stay, in the factor.
   void assemble_pivot_lines(Index front, std::span<const Waiting> children, const Stack& stack) {
-    const std::int64_t count = stored_numbers(size_, summed_);
+    const std::int64_t count = stored_numbers(problem_.method, size_, summed_);
     panel_ = {factor_.push(count), size_, summed_};
     right_ = {panel_.column(summed_), size_ - summed_, summed_};
     std::fill_n(panel_.first, count, 0.0);
@@ -270,7 +266,7 @@ class SubtreeWorker {
 
   void keep_factor(Index pivots, std::int64_t offset) {
     if (pivots < summed_) close_gaps(pivots);
-    factor_.top = offset + stored_numbers(size_, pivots);
+    factor_.top = offset + stored_numbers(problem_.method, size_, pivots);
     if (pivots == 0) return;
     result_.factor.fronts.push_back({pivots, size_ - pivots, offset});
     const auto keep = [&](const std::vector<Index>& unknowns, SubtreeFactor::Numbering& numbering) {

@@ -71,4 +71,9 @@ inline void add_at(double* y, const Index* places, const double* x, Index count)
   for (Index index = 0; index < count; ++index) y[places[index]] += x[index];
 }
 
+/// How many numbers a subtree's factor keeps for a front.
+constexpr std::int64_t stored_numbers(Method method, std::int64_t size, std::int64_t pivots) {
+  return pivots * (size + (method == Method::lu ? size - pivots : method == Method::ldlt ? 2 : 0));
+}
+
 }  // namespace triga::solve

@@ -13,9 +13,10 @@ def runs(bench: Bench) -> dict[str, str]:
     if bench.quick:
         return {"hydro": "hydro --example sedov --zones 12 --max-cycles 100"}
     return {
-        "mdp": "mdp --example random --states 1000000 --horizon 600",
-        "advect": "advect --example waves --cells 2048,2048 --steps 2000",
-        "hydro": "hydro --example sedov --zones 64 --max-cycles 1200",
+        "mdp": "mdp --example random --states 1000000 --horizon 300",
+        "advect": "advect --example waves --cells 2048,2048 --steps 1200",
+        "hydro": "hydro --example sedov --zones 64 --max-cycles 800",
+        "gemm": f"gemm --example 7500 -o {bench.scratch / 'product.npy'}",
     }
 
 

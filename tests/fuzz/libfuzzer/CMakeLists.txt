@@ -45,6 +45,7 @@ set(patterns
   runtime/log.cpp
   runtime/options.cpp
   runtime/sealed_file.cpp
+  runtime/temporary_path.cpp
   runtime/unfinished_file.cpp
   tests/fuzz/libfuzzer/main.cpp
   tests/fuzz/targets.cpp

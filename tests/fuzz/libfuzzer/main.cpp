@@ -1,7 +1,14 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "runtime/error.hpp"
+#include "runtime/memory_limit.hpp"
 #include "tests/fuzz/targets.hpp"
+
+/// The real one needs MPI. Here the machine has as much memory as the fuzzer allows.
+void triga::require_memory(double bytes, const std::string& what, const Runtime* /*runtime*/) {
+  if (bytes > 256 << 20) throw InputError(what + " would need too much memory");
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const char* const target = std::getenv("TRIGA_FUZZ_TARGET");

@@ -7,8 +7,8 @@ from benchmarks.advect.cases import LARGE, SMALL, SOLID, Case, seconds_of
 from benchmarks.bench import Bench, BenchError, Ratio
 
 MIB = 2**20
-# PoCL would take a quarter of an hour, so it runs one in so many steps.
-OPENCL_SAMPLE = 20
+# PoCL would take minutes, so it runs one in so many steps.
+OPENCL_SAMPLE = 10
 
 
 def cores(bench: Bench) -> Iterator[Ratio]:
@@ -58,10 +58,10 @@ def memory(bench: Bench) -> Iterator[Ratio]:
 
 
 def devices(bench: Bench) -> Iterator[Ratio]:
-    """500 steps on one core, all cores, OpenCL, and both; a device must not slow the cores beside it."""
+    """100 steps on one core, all cores, OpenCL, and both; a device must not slow the cores beside it."""
     for side in (1024, 2048, 3072, 4096):
         case = Case.of(bench, (side, side))
-        yield on_each_device(bench, case, 20 if bench.quick else 500)
+        yield on_each_device(bench, case, 20 if bench.quick else 100)
 
 
 def on_each_device(bench: Bench, case: Case, steps: int) -> Ratio:

@@ -103,6 +103,10 @@ def test_all_five_solvers_run(copy, ranks):
     assert abs(blast["energy_change"]) < 1e-12
 
 
+def test_a_run_has_nothing_to_warn_of(copy):
+    assert copy.run("mdp", "--example", "forest", "--states", 3, "--discount", 0.96).stderr == ""
+
+
 def test_netcdf_is_loaded(copy):
     copy.run("advect", "--example", "cone", "--steps", 1, "-o", "cone.nc")
     assert (copy.folder / "cone.nc").read_bytes().startswith((b"CDF", b"\x89HDF"))

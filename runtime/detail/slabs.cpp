@@ -12,6 +12,8 @@ namespace triga::detail {
 namespace {
 
 constexpr double least_gain = 1.04;
+/// The halos of the cores' slabs then cross a bus, which the models do not see.
+constexpr double least_gain_beside_gpus = 1.08;
 /// A slow worker that is late holds all the others up, and one that is early costs little.
 constexpr double slack = 1.12;
 /// A thinner slab is mostly halo.
@@ -110,12 +112,14 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
                     model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_cell, engine.workers, line_up),
                                                                   Box::of(equal_counts).size(), counts));
   }
+  const double needed =
+      std::ranges::any_of(engine.workers, &Worker::is_gpu) ? least_gain_beside_gpus : least_gain;
   std::vector<double> chosen;
   for (const auto& line_up : line_ups) {
     const std::vector<double> seconds = lined_up(per_cell, engine.workers, line_up);
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
-    if (const double end = model.cut(seconds, slabs); end * least_gain < best)
+    if (const double end = model.cut(seconds, slabs); end * needed < best)
       std::tie(best, chosen) = std::pair(end, slabs);
   }
   return chosen;

@@ -66,7 +66,8 @@ HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_byt
       tile_bytes_(std::move(tile_bytes)),
       are_alike_(tile_bytes_.empty() ||
                  std::ranges::max(tile_bytes_) <= 1.25 * std::ranges::min(tile_bytes_)),
-      seconds_(workers.size()) {}
+      seconds_(workers.size()),
+      by_tile_(tile_bytes_.size()) {}
 
 std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceModel* const> models,
                                       const Work& work) {
@@ -83,6 +84,11 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   if (is_new_work) greatest_effort_ = work.effort();
   for (std::size_t worker = 0; worker < seconds.size(); ++worker)
     seconds_[worker] = seconds[worker] + (is_new_work ? 0 : seconds_[worker]);
+  if (!are_alike_) {
+    if (is_new_work) std::ranges::fill(by_tile_, std::vector<double>());
+    if (4 * work.effort() / tile_bytes_[tile] > greatest_effort_ / std::ranges::max(tile_bytes_))
+      by_tile_[tile] = seconds;
+  }
   if (is_new_work || --tasks_until_deal_ <= 0) deal();
   if (!fits_) return std::nullopt;
 
@@ -91,45 +97,43 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   return is_core(workers_[worker]) ? cores : static_cast<int>(worker);
 }
 
-std::vector<double> HomePlan::loads_of(std::span<const std::int64_t> counts) const {
-  std::vector<double> loads;
-  auto next = tile_bytes_.begin();
-  for (const std::int64_t count : counts) {
-    loads.push_back(std::reduce(next, next + count));
-    next += count;
-  }
-  return loads;
+double HomePlan::cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const {
+  return seconds[worker] * (knows_each_tile_ ? by_tile_[tile][worker] / seconds_[worker] : tile_bytes_[tile]);
 }
 
 std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) const {
   std::vector<std::int64_t> counts;
   const auto fits = [&](double limit) {
-    auto next = tile_bytes_.begin();
-    counts.clear();
-    for (const double per_byte : seconds) {
-      const auto first = next;
-      for (double load = 0; next != tile_bytes_.end() && (load + *next) * per_byte <= limit;) load += *next++;
-      counts.push_back(next - first);
+    std::size_t tile = 0;
+    counts.assign(seconds.size(), 0);
+    for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
+      for (double end = 0; tile < tile_bytes_.size() && (end += cost_of(tile, worker, seconds)) <= limit;
+           ++tile)
+        ++counts[worker];
     }
-    return next == tile_bytes_.end();
+    return tile == tile_bytes_.size();
   };
   if (are_alike_) {
     deal_tasks(seconds, std::ssize(tile_bytes_), counts);
-  } else {
-    fits(least_time(2 * std::ranges::min(seconds) * std::reduce(tile_bytes_.begin(), tile_bytes_.end()),
-                    fits));
+    return counts;
   }
+  const auto quickest = static_cast<std::size_t>(std::ranges::min_element(seconds) - seconds.begin());
+  double alone = 0;
+  for (std::size_t tile = 0; tile < tile_bytes_.size(); ++tile) alone += cost_of(tile, quickest, seconds);
+  fits(least_time(2 * alone, fits));
   return counts;
 }
 
 void HomePlan::deal() {
+  knows_each_tile_ = std::ranges::none_of(by_tile_, &std::vector<double>::empty);
   const auto end_of = [&](std::span<const std::int64_t> counts, std::span<const double> seconds) {
-    const std::vector<double> loads = loads_of(counts);
-    double end = 0;
-    for (std::size_t worker = 0; worker < loads.size(); ++worker) {
-      if (counts[worker] > 0) end = std::max(end, loads[worker] * seconds[worker]);
+    double last = 0;
+    for (std::size_t worker = 0, tile = 0; worker < counts.size(); ++worker) {
+      double end = 0;
+      for (std::int64_t own = 0; own < counts[worker]; ++own) end += cost_of(tile++, worker, seconds);
+      last = std::max(last, end);
     }
-    return end;
+    return last;
   };
   double best = counts_.empty() ? never : end_of(counts_, lined_up(seconds_, workers_, line_up_));
   for (const auto& line_up : line_ups) {
@@ -139,14 +143,15 @@ void HomePlan::deal() {
     if (const double end = end_of(counts, seconds); end * least_gain < best)
       std::tie(best, counts_, line_up_) = std::tuple(end, counts, line_up);
   }
-  const std::vector<double> loads = loads_of(counts_);
   fits_ = true;
-  for (std::size_t worker = 0; worker < counts_.size(); ++worker) {
+  auto next = tile_bytes_.begin();
+  for (std::size_t worker = 0; worker < counts_.size(); next += counts_[worker++]) {
     const double room = usable_share * static_cast<double>(workers_[worker].statistics.memory_budget);
-    fits_ &= is_core(workers_[worker]) || loads[worker] <= room;
+    fits_ &= is_core(workers_[worker]) || std::reduce(next, next + counts_[worker]) <= room;
     seconds_[worker] /= 2;
   }
-  tasks_until_deal_ = tasks_per_tile_between_deals * std::ssize(tile_bytes_);
+  // A slab that is taken from a device is never timed there again, so its first slow rounds must not decide.
+  tasks_until_deal_ = (are_alike_ ? 1 : 2) * tasks_per_tile_between_deals * std::ssize(tile_bytes_);
 }
 
 }  // namespace triga::detail

@@ -61,8 +61,8 @@ class HomePlan {
 
  private:
   void deal();
-  /// The bytes that each worker has with so many tiles.
-  [[nodiscard]] std::vector<double> loads_of(std::span<const std::int64_t> counts) const;
+  /// A tile's time on a worker, in a line-up whose workers take `seconds`.
+  [[nodiscard]] double cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const;
   [[nodiscard]] std::vector<std::int64_t> deal_runs(std::span<const double> seconds) const;
 
   std::span<const Worker> workers_;
@@ -72,6 +72,10 @@ class HomePlan {
   std::mutex mutex_;
   /// What the latest tasks would take on each worker; the older ones count ever less.
   std::vector<double> seconds_;
+  /// Of unlike tiles, what each one's main task would take on each worker. A device may be far slower on a
+  /// thin tile than on others.
+  std::vector<std::vector<double>> by_tile_;
+  bool knows_each_tile_ = false;
   double greatest_effort_ = 0;
   std::int64_t tasks_until_deal_ = 0;
   /// Of tiles, by worker.

@@ -12,12 +12,13 @@ namespace triga::detail {
 namespace {
 
 constexpr double least_gain = 1.04;
-/// The halos of the cores' slabs then cross a bus, which the models do not see.
-constexpr double least_gain_beside_gpus = 1.08;
-/// A slow worker that is late holds all the others up, and one that is early costs little.
-constexpr double slack = 1.12;
 /// A thinner slab is mostly halo.
 constexpr std::int64_t thinnest_in_rims = 3;
+
+/// A slow worker that is late holds all the others up, and the slower it is, the less it costs to be early.
+double slack_for(double slowness) {
+  return slowness <= 2 ? 1 : std::min(0.95 + slowness / 20, 1.5);
+}
 
 /// What the workers of this rank take over parts of a share.
 class SlabModel {
@@ -94,7 +95,7 @@ std::vector<double> seconds_per_cell(Engine& engine, const TileHints& hints) {
     seconds.push_back(model->predict(work) / cells);
   }
   const double quickest = std::ranges::min(seconds);
-  for (double& each : seconds) each *= each > 2 * quickest ? slack : 1;
+  for (double& each : seconds) each *= slack_for(each / quickest);
   return seconds;
 }
 
@@ -112,13 +113,13 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
                     model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_cell, engine.workers, line_up),
                                                                   Box::of(equal_counts).size(), counts));
   }
-  const double needed =
-      std::ranges::any_of(engine.workers, &Worker::is_gpu) ? least_gain_beside_gpus : least_gain;
   std::vector<double> chosen;
   for (const auto& line_up : line_ups) {
     const std::vector<double> seconds = lined_up(per_cell, engine.workers, line_up);
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
+    // Cores alone risk nothing by fewer tiles.
+    const double needed = line_up.second ? least_gain : 1;
     if (const double end = model.cut(seconds, slabs); end * needed < best)
       std::tie(best, chosen) = std::pair(end, slabs);
   }
@@ -133,6 +134,9 @@ std::vector<double> choose_slabs(Runtime& runtime, const TileHints& hints, const
   Engine& engine = *runtime.engine();
   Ranks& ranks = runtime.ranks();
   std::vector<double> slabs = slabs_for_this_rank(engine, hints, share, equal_counts, across);
+  // Each further slab has messages of its own for the neighbouring ranks.
+  if (ranks.count() > 1 && std::ssize(slabs) * across[1] * across[2] > 2 * Box::of(equal_counts).size())
+    slabs.clear();
   // Neighbouring ranks share their cuts, so all must be alike, and they follow the first.
   const auto workers = ranks.from_each(slabs.empty() ? 0 : engine.workers.size());
   if (std::ranges::min(workers) == 0 || std::ranges::min(workers) != std::ranges::max(workers)) return {};

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.bench import Bench, BenchError
@@ -76,3 +76,8 @@ def fastest(bench: Bench, name: str, system: System, cores: list[int]) -> Peer:
         if name == "CHOLMOD":
             attempt(Peer(name, ordering, len(cores), len(cores)))
     return min(times, key=times.__getitem__)
+
+
+def for_larger(peer: Peer) -> Peer:
+    """Minimum degree may win on a small cube, and is far behind nested dissection on a large one."""
+    return replace(peer, ordering="metis") if peer.ordering.startswith("amd") else peer

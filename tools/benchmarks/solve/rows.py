@@ -7,7 +7,7 @@ from functools import partial
 from benchmarks.bench import Bench, Ratio
 from benchmarks.limits import share_of_peak
 from benchmarks.sampled import Sampled
-from benchmarks.solve.peers import Peer, fastest
+from benchmarks.solve.peers import Peer, fastest, for_larger
 from benchmarks.solve.systems import COLLECTION, Run, System, from_collection, on_cube, triga
 
 
@@ -44,13 +44,14 @@ def cholesky(bench: Bench) -> Iterator[Ratio]:
     for count, target in [(1, 1), (2, 1.2)][: len(bench.cores)]:
         cores = bench.cores[:count]
         peer = fastest(bench, "CHOLMOD", systems[0], cores)
+        peers = [peer, for_larger(peer)]
         results = [
             in_turns(
                 bench.repeats, partial(triga, bench, system, cores), partial(peer.run, bench, system, cores)
             )
-            for system in systems
+            for system, peer in zip(systems, peers, strict=True)
         ]
-        for system, (ours, theirs) in zip(systems, results, strict=True):
+        for system, peer, (ours, theirs) in zip(systems, peers, results, strict=True):
             limit = share_of_peak(bench, ours.flops / ours.seconds, count)
             yield speed(f"{system.name} on {count}", ours, peer, theirs, target, limit)
     mumps = fastest(bench, "MUMPS", systems[0], cores)

@@ -38,6 +38,7 @@ set_tests_properties(example.heat example.heat.on_4_ranks PROPERTIES PASS_REGULA
   ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
 
 add_subdirectory(runtime)
+add_subdirectory(codelets)
 add_subdirectory(apps/formats)
 add_subdirectory(apps/mdp)
 add_subdirectory(apps/solve)

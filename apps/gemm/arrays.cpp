@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "apps/gemm/files/columns.hpp"
+#include "apps/gemm/files/formats.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::gemm {

@@ -17,11 +17,4 @@ Matrix view_matrix(const formats::MemoryArray& array);
 Outcome multiply_into(Runtime& runtime, Operands operands, double alpha, double beta, std::span<char> result,
                       bool fortran_order);
 
-/// Collective. What any product does once its matrices are open. Of `problem` it uses only the factors.
-Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem, Sink& sink);
-
-/// The numbers of `array`, which has one or two axes and starts at byte `start` of `bytes`.
-Matrix matrix_of(const std::shared_ptr<formats::ByteSource>& bytes, std::int64_t start,
-                 const formats::NumberArray& array);
-
 }  // namespace triga::gemm

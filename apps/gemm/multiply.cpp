@@ -1,7 +1,6 @@
 #include "apps/gemm/multiply.hpp"
 
 #include "apps/formats/same_files.hpp"
-#include "apps/gemm/arrays.hpp"
 #include "apps/gemm/product_graph.hpp"
 #include "apps/gemm/shares.hpp"
 #include "runtime/log.hpp"

@@ -60,4 +60,7 @@ Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output)
 Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Output& output,
                 std::optional<Precision> precision);
 
+/// Collective. What any product does once its matrices are open. Of `problem` it uses only the factors.
+Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem, Sink& sink);
+
 }  // namespace triga::gemm

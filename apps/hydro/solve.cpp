@@ -110,6 +110,28 @@ void show_earlier(const Mesh& mesh, GridField<double>& gas, const Course& course
   }
 }
 
+/// Takes the cycles that are left. Returns the zone at which the mesh tangles, if it does.
+std::optional<Index3> take_cycles(Mesh& mesh, Stepper& stepper, const Options& options,
+                                  const std::function<void()>& after_cycle) {
+  const Problem& problem = mesh.problem();
+  const Clock& clock = stepper.clock();
+  Runtime& runtime = mesh.grid().runtime();
+  Progress progress = runtime.progress("hydro");
+  Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
+  bool may_warn = runtime.ranks().rank() == 0;
+  while (!stepper.is_finished()) {
+    if (const auto zone = stepper.advance()) return zone;
+    after_cycle();
+    const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
+                                        static_cast<double>(options.max_cycles - clock.cycle));
+    if (may_warn && warn_if_endless(problem, clock, cycles_left)) may_warn = false;
+    if (!stepper.is_finished()) balancer.end_round(cycles_left);
+    progress.update(std::max(clock.time / problem.end_time,
+                             static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
+  }
+  return std::nullopt;
+}
+
 Result run(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer) {
   const Stopwatch setup;
   Mesh mesh(runtime, problem, Stepper::state_count);
@@ -144,14 +166,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   runtime.start_compute_clock();
   result.setup_seconds = setup.seconds() - showing_seconds;
 
-  Progress progress = runtime.progress("hydro");
-  Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
-  bool may_warn = runtime.ranks().rank() == 0;
-  while (!stepper.is_finished()) {
-    if (const auto zone = stepper.advance()) {
-      result.failure = describe_tangle(now(), *zone);
-      break;
-    }
+  const std::optional<Index3> tangle = take_cycles(mesh, stepper, options, [&] {
     if (clock.time < problem.end_time && std::ranges::binary_search(problem.output_times, clock.time)) {
       if (options.keeps_series) {
         course.outputs.push_back(clock);
@@ -162,20 +177,15 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
       if (observer && !stepper.is_finished()) observer(now());
     }
     checkpoint.offer(clock.cycle, keep);
-    const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
-                                        static_cast<double>(options.max_cycles - clock.cycle));
-    if (may_warn && warn_if_endless(problem, clock, cycles_left)) may_warn = false;
-    if (!stepper.is_finished()) balancer.end_round(cycles_left);
-    progress.update(std::max(clock.time / problem.end_time,
-                             static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
-  }
+  });
+  if (tangle) result.failure = describe_tangle(now(), *tangle);
   // A cycle that tangles has changed the clock.
-  result.failure.empty() ? checkpoint.finish(clock.cycle, keep) : checkpoint.close();
+  tangle ? checkpoint.close() : checkpoint.finish(clock.cycle, keep);
   runtime.wait();
 
   result.repeated_cycles += stepper.repeated_cycles();
   summarise(start, now(), result);
-  if (observer) observer({mesh, stepper.state(), clock.time, clock.cycle, true, !result.failure.empty()});
+  if (observer) observer({mesh, stepper.state(), clock.time, clock.cycle, true, tangle.has_value()});
   return result;
 }
 

@@ -31,6 +31,7 @@ triga_add_library(solve
   numeric/tiled_assembly.cpp
   numeric/tiled_factor.cpp
   numeric/tiled_solve.cpp
+  placed_factor.cpp
   refinement.cpp
   rehearse.cpp
   sparse_matrix.cpp)

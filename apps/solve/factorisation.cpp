@@ -7,8 +7,9 @@
 #include <cmath>
 #include <optional>
 
+#include "apps/solve/analysis/interior.hpp"
 #include "apps/solve/factor_file.hpp"
-#include "apps/solve/numeric/factor.hpp"
+#include "apps/solve/placed_factor.hpp"
 #include "apps/solve/refinement.hpp"
 #include "runtime/log.hpp"
 #include "runtime/memory_limit.hpp"
@@ -37,8 +38,6 @@ sparse::PivotRule rule_for(Care care, double asked_for) {
 
 /// In the scaled matrix. A singular one has a pivot that is only rounding error, and far smaller.
 constexpr double suspect_pivot = 1e-7;
-/// Right-hand sides are solved this many at a time, which bounds the work space.
-constexpr int vectors_per_pass = 128;
 
 std::shared_ptr<const Analysis> analyse_by(const Crew& crew, const SparseMatrix& matrix,
                                            const Options& options) {
@@ -94,12 +93,12 @@ class Factorisation::State {
       throw InputError("a right-hand side is not finite");
     const Stopwatch watch;
     const double earlier_seconds = summary.analyse_seconds + summary.factor_seconds;
-    const std::vector<double> interior_b = has_schur() ? to_interior(b) : std::vector<double>();
+    const std::vector<double> interior_b = has_schur() ? interior_->part_of(b) : std::vector<double>();
     while (true) {
       Solution solution =
           refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b, options_);
       if (solution.backward_error <= options_.tolerance) {
-        if (has_schur()) solution.x = to_whole(solution.x);
+        if (has_schur()) solution.x = interior_->whole_of(solution.x);
         solution.seconds =
             watch.seconds() - (summary.analyse_seconds + summary.factor_seconds - earlier_seconds);
         return solution;
@@ -118,68 +117,13 @@ class Factorisation::State {
 
   void apply_inverse(std::span<double> vectors, Transpose transpose) const {
     check_vectors(vectors);
-    const Singletons& singletons = analysis->singletons;
-    if (singletons.empty()) return apply_factor(vectors, transpose);
-    const std::size_t size = matrix.size;
-    const bool flips = transpose == Transpose::yes;
-    for (std::size_t first = 0; first < vectors.size(); first += size)
-      substitute_before(matrix, singletons, flips, vectors.subspan(first, size));
-    std::vector<double> b(vectors.begin(), vectors.end());
-    apply_factor(vectors, transpose);
-    for (std::size_t first = 0; first < vectors.size(); first += size)
-      substitute_after(matrix, singletons, flips, std::span(b).subspan(first, size),
-                       vectors.subspan(first, size));
-  }
-
-  void apply_factor(std::span<double> vectors, Transpose transpose) const {
-    const Index size = matrix.size;
-    const bool flips = transpose == Transpose::yes;
-    const auto& [inputs, input_scales] =
-        flips ? std::tie(analysis->columns, scaling_.columns) : std::tie(analysis->rows, scaling_.rows);
-    const auto& [outputs, output_scales] =
-        flips ? std::tie(analysis->rows, scaling_.rows) : std::tie(analysis->columns, scaling_.columns);
-    while (!vectors.empty()) {
-      const View given{vectors.data(), size,
-                       static_cast<int>(std::min<std::size_t>(vectors_per_pass, vectors.size() / size))};
-      const std::int64_t count = given.stride * given.columns;
-      const auto room = allocate_doubles(2 * count);
-      const View right_sides{room.get(), size, given.columns};
-      const View solutions{room.get() + count, size, given.columns};
-      std::fill_n(solutions.first, count, 0.0);
-      for (int j = 0; j < given.columns; ++j) {
-        for (Index i = 0; i < size; ++i) right_sides(i, j) = input_scales[inputs[i]] * given(inputs[i], j);
-      }
-      substitute(crew_, *factor_, transpose, right_sides, solutions);
-      for (int j = 0; j < given.columns; ++j) {
-        for (Index i = 0; i < size; ++i) given(outputs[i], j) = output_scales[outputs[i]] * solutions(i, j);
-      }
-      vectors = vectors.subspan(count);
-    }
+    placed_factor().apply_inverse(vectors, transpose);
   }
 
   [[nodiscard]] std::vector<double> schur_complement() const {
     check_vectors({});
     if (!has_schur()) return {};
-    const auto& chosen = options_.schur_unknowns;
-    const auto size = static_cast<Index>(chosen.size());
-    std::vector<double> values = gather_last_contribution(crew_, *factor_);
-    const View block{values.data(), size, size};
-    const bool is_mirrored = summary.method != Method::lu;
-    for (Index j = 0; j < size; ++j) {
-      for (Index i = 0; i < size; ++i) {
-        block(i, j) = is_mirrored && i < j
-                          ? block(j, i)
-                          : block(i, j) / scaling_.rows[chosen[i]] / scaling_.columns[chosen[j]];
-      }
-    }
-    const std::vector<Index> places = inverse_of(analysis->columns);
-    for (Index i = 0; i < size; ++i) {
-      for (std::int64_t at = matrix.row_starts[chosen[i]]; at < matrix.row_starts[chosen[i] + 1]; ++at) {
-        if (const Index j = places[matrix.columns[at]] - analysis->interior; j >= 0)
-          block(i, j) += matrix.values[at];
-      }
-    }
-    return values;
+    return placed_factor().schur_complement(options_.schur_unknowns, summary.method != Method::lu);
   }
 
   SparseMatrix matrix;
@@ -188,6 +132,8 @@ class Factorisation::State {
 
  private:
   [[nodiscard]] bool has_schur() const { return !options_.schur_unknowns.empty(); }
+
+  [[nodiscard]] PlacedFactor placed_factor() const { return {crew_, matrix, *analysis, scaling_, *factor_}; }
 
   [[nodiscard]] bool fits(const Analysis& known) const {
     return std::ssize(known.rows) == matrix.size && known.pattern == hash_of_pattern(matrix) &&
@@ -204,10 +150,7 @@ class Factorisation::State {
     if (!has_schur()) return;
     const auto size = static_cast<double>(options_.schur_unknowns.size());
     require_memory(size * size * sizeof(double), "the Schur complement", crew_.runtime());
-    interior_unknowns_ = identity(matrix.size);
-    for (const Index chosen : options_.schur_unknowns) interior_unknowns_[chosen] = -1;
-    std::erase(interior_unknowns_, -1);
-    interior_ = submatrix(matrix, interior_unknowns_);
+    interior_.emplace(matrix, options_.schur_unknowns);
   }
 
   void start_over() {
@@ -303,10 +246,11 @@ class Factorisation::State {
     } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::unscaled &&
                !options_.accepts_ill_conditioned) {
       const Scaling scaling =
-          has_schur() ? Scaling{to_interior(scaling_.rows), to_interior(scaling_.columns)} : scaling_;
+          has_schur() ? Scaling{interior_->part_of(scaling_.rows), interior_->part_of(scaling_.columns)}
+                      : scaling_;
       column = find_dependent_column(system(Transpose::no), scaling, interior_inverse(Transpose::no),
                                      tally.smallest_pivot);
-      if (column && has_schur()) column = interior_unknowns_[*column];
+      if (column && has_schur()) column = interior_->unknowns[*column];
     }
     summary = {.method = summary.method,
                .ordering = analysis->ordering,
@@ -326,7 +270,7 @@ class Factorisation::State {
 
   /// The matrix that a solve is with.
   const SparseMatrix& system(Transpose transpose) {
-    const SparseMatrix& plain = has_schur() ? interior_ : matrix;
+    const SparseMatrix& plain = has_schur() ? interior_->matrix() : matrix;
     if (transpose == Transpose::no || summary.method != Method::lu) return plain;
     if (!transposed_) transposed_ = transposed(plain);
     return *transposed_;
@@ -335,27 +279,10 @@ class Factorisation::State {
   [[nodiscard]] Inverse interior_inverse(Transpose transpose) const {
     return [this, transpose](std::span<double> vectors) {
       if (!has_schur()) return apply_inverse(vectors, transpose);
-      std::vector<double> whole = to_whole(vectors);
+      std::vector<double> whole = interior_->whole_of(vectors);
       apply_inverse(whole, transpose);
-      std::ranges::copy(to_interior(whole), vectors.begin());
+      std::ranges::copy(interior_->part_of(whole), vectors.begin());
     };
-  }
-
-  [[nodiscard]] std::vector<double> to_interior(std::span<const double> whole) const {
-    std::vector<double> part;
-    for (std::size_t first = 0; first < whole.size(); first += matrix.size) {
-      for (const Index unknown : interior_unknowns_) part.push_back(whole[first + unknown]);
-    }
-    return part;
-  }
-
-  [[nodiscard]] std::vector<double> to_whole(std::span<const double> part) const {
-    std::vector<double> whole;
-    for (auto next = part.begin(); next != part.end();) {
-      whole.resize(whole.size() + matrix.size);
-      for (const Index unknown : interior_unknowns_) whole[whole.size() - matrix.size + unknown] = *next++;
-    }
-    return whole;
   }
 
   Crew crew_;
@@ -365,8 +292,8 @@ class Factorisation::State {
   bool is_stale_ = false;
   Scaling scaling_;
   std::optional<Factor> factor_;
-  std::vector<Index> interior_unknowns_;
-  SparseMatrix interior_;
+  /// With Schur unknowns.
+  std::optional<Interior> interior_;
   std::optional<SparseMatrix> transposed_;
 };
 

@@ -1,7 +1,6 @@
-// The commands of the `triga` program.
+#include "tools/cli/catalogue.hpp"
 
 #include "runtime/error.hpp"
-#include "tools/cli/invocation.hpp"
 
 namespace triga::cli {
 namespace {
@@ -35,7 +34,7 @@ void require_solver(const std::vector<std::string>& words) {
   const char* const usage =
       "give a solver and its arguments after --, as in: -- mdp --example maze --discount 0.99";
   if (words.empty() || words[0].starts_with('-')) throw InputError(usage);
-  const Invocation inner(words);
+  const Invocation inner(words, triga_catalogue());
   if (inner.answer() || !inner.command().is_solver()) throw InputError(usage);
   if (inner.flags().runtime.checkpoint)
     throw InputError("--checkpoint is for a run on its own; leave it out");

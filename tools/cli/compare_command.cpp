@@ -5,6 +5,7 @@
 #include "apps/formats/csv_writer.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
+#include "tools/cli/catalogue.hpp"
 #include "tools/cli/comparison.hpp"
 #include "tools/cli/invocation.hpp"
 #include "tools/report/charts.hpp"

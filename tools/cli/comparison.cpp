@@ -6,6 +6,7 @@
 #include "perfmodels/process.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
+#include "tools/cli/catalogue.hpp"
 #include "tools/cli/invocation.hpp"
 
 namespace triga::cli {
@@ -25,7 +26,7 @@ Json run_in_process(std::vector<std::string> words, double timeout) {
 /// A rank cannot start a second MPI job, so these runs share the process. A failure spoils only their own
 /// `Ranks`.
 Json run_on_ranks(std::vector<std::string> words) {
-  const Run run = Invocation(std::move(words)).perform(std::make_shared<Ranks>());
+  const Run run = Invocation(std::move(words), triga_catalogue()).perform(std::make_shared<Ranks>());
   if (!run.report.failure.empty()) throw Error(run.report.failure);
   return to_json(run);
 }

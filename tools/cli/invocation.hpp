@@ -27,14 +27,11 @@ struct Catalogue {
   std::function<std::vector<Command>(CommandLine&)> declare;
 };
 
-/// This and `require_solver` are part of the `triga` program, and not of the library.
-Catalogue triga_catalogue();
-
 /// A command line that has been parsed. Its flags refer to it, so it stays where it is.
 class Invocation {
  public:
   /// Without the program's name. Throws `InputError`.
-  explicit Invocation(std::vector<std::string> words, const Catalogue& catalogue = triga_catalogue());
+  Invocation(std::vector<std::string> words, const Catalogue& catalogue);
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
 
@@ -61,9 +58,6 @@ class Invocation {
 void forward_flag(Flags& command, const std::string& name, std::vector<std::string>& words);
 /// The same for those that describe the machine, but for its devices and scheduler.
 void forward_machine_flags(Flags& command, std::vector<std::string>& words);
-
-/// Throws `InputError` unless `words` are a solver's command that is fit to run.
-void require_solver(const std::vector<std::string>& words);
 
 /// For people; a word with a blank in it is quoted.
 std::string join_words(const std::vector<std::string>& words);

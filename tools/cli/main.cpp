@@ -1,3 +1,4 @@
+#include "tools/cli/catalogue.hpp"
 #include "tools/cli/execution.hpp"
 
 int main(int count, char** words) {

@@ -3,6 +3,7 @@
 #include "perfmodels/simulation.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
+#include "tools/cli/catalogue.hpp"
 #include "tools/cli/forecasts.hpp"
 #include "tools/cli/invocation.hpp"
 
@@ -42,7 +43,7 @@ Report simulate(const SimulateFlags& flags, std::vector<std::string> words) {
   require_solver(words);
   perfmodels::find_simulator();
 
-  const Invocation solver(words);
+  const Invocation solver(words, triga_catalogue());
   RuntimeOptions options = solver.flags().runtime;
   options.imagined_node = platform.node;
   options.show_progress = false;

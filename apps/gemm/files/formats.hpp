@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/formats/matrix_market.hpp"
+#include "apps/formats/number_array.hpp"
 #include "apps/gemm/files/files.hpp"
 
 // The readers and writers behind `open_matrix` and `create_sink`.
@@ -25,5 +26,9 @@ std::unique_ptr<Sink> make_tiles_sink(Workspace& workspace, const Output& output
                                       Precision precision);
 std::unique_ptr<Sink> make_text_sink(Workspace& workspace, const Output& output, const Block& whole,
                                      Precision precision);
+
+/// The numbers of `array`, which has one or two axes and starts at byte `start` of `bytes`.
+Matrix matrix_of(const std::shared_ptr<formats::ByteSource>& bytes, std::int64_t start,
+                 const formats::NumberArray& array);
 
 }  // namespace triga::gemm

@@ -2,7 +2,6 @@
 
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/number_array.hpp"
-#include "apps/gemm/arrays.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/work_file.hpp"

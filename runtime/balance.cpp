@@ -13,22 +13,19 @@
 namespace triga {
 namespace {
 
-constexpr double usual_tile_bytes = 8 << 20;
+using detail::usual_tile_bytes;
 
 /// Seconds for one such task on each worker that can run it.
 std::vector<double> task_seconds(detail::Engine& engine, const TypicalTask& task, double bytes) {
   // A tile also has smaller tasks: its halos, its part of a reduction.
   constexpr double tasks_per_tile = 4;
-  // One size stands for all, or the noise between the timings of two would choose the tiles.
-  const detail::Work work =
-      detail::work_of(*task.codelet, task.items_per_byte * usual_tile_bytes, usual_tile_bytes);
-  const double scale = (task.growth ? task.growth(bytes) : 1) * bytes / usual_tile_bytes;
-  const auto& models = engine.models.models_of(*task.codelet);
+  const double worked_bytes = (task.growth ? task.growth(bytes) : 1) * bytes;
+  const std::vector<double> per_byte = detail::seconds_per_byte(engine, *task.codelet, task.items_per_byte);
   std::vector<double> seconds;
-  for (std::size_t worker = 0; worker < models.size(); ++worker) {
-    if (models[worker] == nullptr) continue;
+  for (std::size_t worker = 0; worker < per_byte.size(); ++worker) {
+    if (std::isinf(per_byte[worker])) continue;
     const double overhead = detail::ModelBook::overhead_seconds(engine.workers[worker].statistics.kind);
-    seconds.push_back((tasks_per_tile * overhead + scale * models[worker]->predict(work)) *
+    seconds.push_back((tasks_per_tile * overhead + worked_bytes * per_byte[worker]) *
                       detail::handicap_of(engine.workers[worker], engine.workers));
   }
   return seconds;

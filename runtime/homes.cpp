@@ -16,6 +16,15 @@ Homes::Homes(Runtime& runtime, std::vector<double> tile_bytes) : tiles_(std::ssi
     plan_ = std::make_shared<detail::HomePlan>(engine.workers, std::move(tile_bytes));
 }
 
+void Homes::foresee(Runtime& runtime, const Codelet& codelet, std::span<const double> items) const {
+  if (std::ssize(items) != tiles_) throw Error("a task's items must be foreseen for each tile");
+  if (!plan_) return;
+  const auto& models = runtime.engine()->models.models_of(codelet);
+  if (std::ranges::count(models, nullptr) > 0) return;
+  for (std::int64_t tile = 0; tile < tiles_; ++tile)
+    plan_->home_for(tile, models, detail::work_of(codelet, items[tile], plan_->bytes_of(tile)));
+}
+
 void Homes::settle(detail::Storage& storage, std::int64_t tile) const {
   if (tile < 0 || tile >= tiles_) throw Error("a buffer cannot settle at a tile that is not in the row");
   const detail::Engine& engine = storage.engine();

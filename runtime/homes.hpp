@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "runtime/runtime.hpp"
@@ -21,6 +22,10 @@ class Homes {
   Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes);
   /// For tiles whose work differs as their bytes do.
   Homes(Runtime& runtime, std::vector<double> tile_bytes);
+
+  /// Tells of the task that will take most of the time, with its items on each tile. The tiles then start at
+  /// the homes that they will keep.
+  void foresee(Runtime& runtime, const Codelet& codelet, std::span<const double> items) const;
 
   template <class T>
   void settle(const Buffer<T>& buffer, std::int64_t tile) const {

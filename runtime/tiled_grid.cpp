@@ -43,11 +43,15 @@ TiledGrid::TiledGrid(Runtime& runtime, GridPartition partition, int halo)
     tiles_.push_back(lay_out_tile(partition_.cells_of(place), shape().dimensions, halo));
     tiles_.back().place = place;
   });
+  const TileHints& hints = partition_.hints();
   std::vector<double> bytes;
-  bytes.reserve(tiles_.size());
-  for (const GridTile& tile : tiles_)
-    bytes.push_back(static_cast<double>(tile.size * partition_.hints().bytes_per_cell));
+  std::vector<double> items;
+  for (const GridTile& tile : tiles_) {
+    bytes.push_back(static_cast<double>(tile.size * hints.bytes_per_cell));
+    items.push_back(static_cast<double>(tile.cells.size()) * hints.items_per_cell);
+  }
   homes_ = Homes(runtime, std::move(bytes));
+  if (hints.codelet != nullptr) homes_.foresee(runtime, *hints.codelet, items);
   plan_ = std::make_shared<detail::HaloPlan>(*this);
 }
 

@@ -77,7 +77,9 @@ Result rehearse(const Mesh& mesh, const Options& options) {
   Stepper stepper(mesh, GridField<double>(mesh.grid(), mesh.scheme().components()), cycles, clock);
   Runtime& runtime = mesh.grid().runtime();
   runtime.start_compute_clock();
-  rehearse_rounds(runtime, cycles, 2, 3, [&](std::int64_t some) { stepper.rehearse(some); });
+  // Each state makes its messages at its first use, which must be within the warm-up.
+  rehearse_rounds(runtime, cycles, Stepper::state_count + 1, 3,
+                  [&](std::int64_t some) { stepper.rehearse(some); });
   return {.cycles = cycles};
 }
 

@@ -27,8 +27,9 @@ unsigned cores_in(const TaskGraph& graph) {
 
 /// Every worker wakes for every task, so cores that can get none would only slow the simulation.
 unsigned cores_to_start(const TaskGraph& graph) {
-  const auto may_use_a_core = [](const GraphStep& step) {
-    return step.kind == GraphStep::Kind::task && step.worker == GraphStep::any_worker && step.seconds[0] > 0;
+  const auto may_use_a_core = [&](const GraphStep& step) {
+    return step.kind == GraphStep::Kind::task && step.seconds[0] > 0 &&
+           (step.worker == GraphStep::any_worker || std::cmp_less(step.worker, cores_in(graph)));
   };
   return cores_in(graph) == graph.workers.size() || std::ranges::any_of(graph.steps, may_use_a_core)
              ? cores_in(graph)
@@ -56,6 +57,8 @@ class Replay {
         largest = std::max(largest, graph.buffer_bytes[step.uses[0].buffer]);
     }
     memory_.resize(static_cast<std::size_t>(largest) / sizeof(double) + 1);
+    for (std::size_t worker = 0; worker < graph.workers.size(); ++worker)
+      worker_masks_.emplace_back(worker / 32 + 1).back() = 1U << worker % 32;
     MPI_Comm_dup(MPI_COMM_WORLD, &collectives_);
   }
 
@@ -84,6 +87,10 @@ class Replay {
     return (static_cast<std::size_t>(worker) + cores_in(graph_)) % graph_.workers.size();
   }
 
+  [[nodiscard]] unsigned worker_at(std::size_t place) const {
+    return static_cast<unsigned>((place + graph_.workers.size() - cores_in(graph_)) % graph_.workers.size());
+  }
+
   starpu_data_handle_t handle_of(const GraphStep::Use& use) {
     starpu_data_handle_t& handle = handles_[use.buffer];
     if (handle != nullptr) return handle;
@@ -109,8 +116,9 @@ class Replay {
       task->where = where;
       task->priority = step.priority;
       if (step.worker != GraphStep::any_worker) {
-        task->execute_on_a_specific_worker = 1;
-        task->workerid = static_cast<unsigned>(step.worker) - cores_in(graph_);
+        std::vector<std::uint32_t>& only = worker_masks_[worker_at(static_cast<std::size_t>(step.worker))];
+        task->workerids = only.data();
+        task->workerids_len = static_cast<unsigned>(only.size());
       }
       task->cl_arg_free = 0;
       task->cl_arg = task->callback_arg = std::make_unique<Job>(Job{this, &step}).release();
@@ -162,6 +170,8 @@ class Replay {
         starpu_mpi_wait_for_all(MPI_COMM_WORLD);
         return;
       case lap:
+        // A rank that began the next lap early would count its wait for the others.
+        MPI_Barrier(collectives_);
         return laps_.end_lap(step.weight);
     }
   }
@@ -170,6 +180,8 @@ class Replay {
   LapCounter laps_;
   std::vector<starpu_data_handle_t> handles_;
   std::vector<double> memory_;
+  /// For each worker, a set of bits that holds it alone.
+  std::vector<std::vector<std::uint32_t>> worker_masks_;
   starpu_perfmodel model_{};
   starpu_codelet kernel_{};
   starpu_codelet fence_{.where = STARPU_NOWHERE, .nbuffers = STARPU_VARIABLE_NBUFFERS};

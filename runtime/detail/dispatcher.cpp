@@ -282,13 +282,16 @@ void Dispatcher::hand_over(starpu_task* task) {
 
 void Dispatcher::send_home(void* task) {
   // Only now that it is ready: the models have learned much since it was submitted.
-  const std::optional<int> home = static_cast<Task*>(task)->find_home();
+  const Task& record = *static_cast<Task*>(task);
+  const std::optional<int> home = record.find_home();
   starpu_task& ready = *starpu_task_get_current();
   if (home == HomePlan::cores) {
     ready.where = STARPU_CPU;
   } else if (home) {
-    ready.execute_on_a_specific_worker = 1;
-    ready.workerid = static_cast<unsigned>(*home);
+    // Naming the worker would bypass the scheduler, and a task whose halo is on its way would block the rest.
+    std::vector<std::uint32_t>& mask = record.dispatcher->engine_.workers[*home].own_mask;
+    ready.workerids = mask.data();
+    ready.workerids_len = static_cast<unsigned>(mask.size());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 #include <tuple>
+#include <utility>
 
 #include "runtime/detail/engine.hpp"
 
@@ -33,6 +34,14 @@ bool keeps_homes(const Engine& engine) {
 
 double handicap_of(const Worker& worker, std::span<const Worker> workers) {
   return is_core(worker) && std::ranges::any_of(workers, &Worker::is_gpu) ? 1.5 : 1;
+}
+
+std::vector<double> seconds_per_byte(Engine& engine, const Codelet& codelet, double items_per_byte) {
+  const Work work = work_of(codelet, items_per_byte * usual_tile_bytes, usual_tile_bytes);
+  std::vector<double> seconds;
+  for (const PerformanceModel* model : engine.models.models_of(codelet))
+    seconds.push_back(model != nullptr ? model->predict(work) / usual_tile_bytes : never);
+  return seconds;
 }
 
 double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vector<std::int64_t>& counts) {
@@ -84,21 +93,30 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   if (is_new_work) greatest_effort_ = work.effort();
   for (std::size_t worker = 0; worker < seconds.size(); ++worker)
     seconds_[worker] = seconds[worker] + (is_new_work ? 0 : seconds_[worker]);
+  bool is_due = are_alike_ ? is_new_work : counts_.empty();
   if (!are_alike_) {
     if (is_new_work) std::ranges::fill(by_tile_, std::vector<double>());
-    if (4 * work.effort() / tile_bytes_[tile] > greatest_effort_ / std::ranges::max(tile_bytes_))
-      by_tile_[tile] = seconds;
+    if (4 * work.effort() / tile_bytes_[tile] > greatest_effort_ / std::ranges::max(tile_bytes_)) {
+      const bool was_unknown = std::exchange(by_tile_[tile], seconds).empty();
+      // A thin tile's bytes are mostly halo, so unlike tiles wait until each has shown its work.
+      is_due |= was_unknown && knows_each_tile();
+    }
   }
-  if (is_new_work || --tasks_until_deal_ <= 0) deal();
+  if (is_due || --tasks_until_deal_ <= 0) deal();
   if (!fits_) return std::nullopt;
 
   std::size_t worker = 0;
   while (tile >= counts_[worker]) tile -= counts_[worker++];
-  return is_core(workers_[worker]) ? cores : static_cast<int>(worker);
+  // A slab was cut for its core, and would hold a whole round up if it were queued behind another.
+  return is_core(workers_[worker]) && are_alike_ ? cores : static_cast<int>(worker);
+}
+
+bool HomePlan::knows_each_tile() const {
+  return std::ranges::none_of(by_tile_, &std::vector<double>::empty);
 }
 
 double HomePlan::cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const {
-  return seconds[worker] * (knows_each_tile_ ? by_tile_[tile][worker] / seconds_[worker] : tile_bytes_[tile]);
+  return seconds[worker] * (goes_by_tile_ ? by_tile_[tile][worker] / seconds_[worker] : tile_bytes_[tile]);
 }
 
 std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) const {
@@ -125,7 +143,7 @@ std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) c
 }
 
 void HomePlan::deal() {
-  knows_each_tile_ = std::ranges::none_of(by_tile_, &std::vector<double>::empty);
+  goes_by_tile_ = knows_each_tile();
   const auto end_of = [&](std::span<const std::int64_t> counts, std::span<const double> seconds) {
     double last = 0;
     for (std::size_t worker = 0, tile = 0; worker < counts.size(); ++worker) {

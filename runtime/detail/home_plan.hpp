@@ -21,6 +21,12 @@ bool keeps_homes(const Engine& engine);
 /// wait their turn on the GPU, and in simulations a core without this slack held every round up.
 double handicap_of(const Worker& worker, std::span<const Worker> workers);
 
+inline constexpr double usual_tile_bytes = 8 << 20;
+
+/// What each worker takes for a byte of such a task's buffers; infinite if it cannot run it. One size stands
+/// for all, or the noise between the timings of two would choose the tiles.
+std::vector<double> seconds_per_byte(Engine& engine, const Codelet& codelet, double items_per_byte);
+
 /// When the last of `tasks` equal tasks ends, if each goes to the worker that would end it first. `seconds`
 /// is one task's time on each worker, and `counts` gets the number that each is given.
 double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vector<std::int64_t>& counts);
@@ -55,12 +61,15 @@ class HomePlan {
   /// `tile_bytes` are those of all the buffers that belong to each tile, and stand for its work.
   HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes);
 
-  /// The accelerator's worker or `cores` for a task that is due, which every worker must be able to run.
+  /// The worker, or `cores` for any of those, for a task that is due, which every worker must be able to run.
   /// Nothing if the tiles would not fit their homes. Any thread may ask.
   std::optional<int> home_for(std::int64_t tile, std::span<PerformanceModel* const> models, const Work& work);
 
+  [[nodiscard]] double bytes_of(std::int64_t tile) const { return tile_bytes_[tile]; }
+
  private:
   void deal();
+  [[nodiscard]] bool knows_each_tile() const;
   /// A tile's time on a worker, in a line-up whose workers take `seconds`.
   [[nodiscard]] double cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const;
   [[nodiscard]] std::vector<std::int64_t> deal_runs(std::span<const double> seconds) const;
@@ -75,7 +84,8 @@ class HomePlan {
   /// Of unlike tiles, what each one's main task would take on each worker. A device may be far slower on a
   /// thin tile than on others.
   std::vector<std::vector<double>> by_tile_;
-  bool knows_each_tile_ = false;
+  /// Whether the latest deal used those.
+  bool goes_by_tile_ = false;
   double greatest_effort_ = 0;
   std::int64_t tasks_until_deal_ = 0;
   /// Of tiles, by worker.

@@ -41,8 +41,9 @@ class SlabModel {
     return cells;
   }
 
-  /// The time of a round with slabs for workers of so many `seconds` a cell.
-  double cut(std::span<const double> seconds, std::vector<double>& slabs) const {
+  /// The time of a round with slabs, for workers whose times for a cell are as `by_worker`.
+  double cut(std::span<const double> by_worker, std::vector<double>& slabs) const {
+    const std::vector<double> seconds = team_up(by_worker);
     const double plane =
         work_of_tile(across_) * static_cast<double>(across_[1] * across_[2]) / static_cast<double>(share_[0]);
     std::vector<std::int64_t> planes(seconds.size());
@@ -72,6 +73,19 @@ class SlabModel {
   }
 
  private:
+  /// Like workers share a slab, tile by tile, so that it is thicker. Returns the teams' times.
+  [[nodiscard]] std::vector<double> team_up(std::span<const double> seconds) const {
+    std::vector<double> teams;
+    while (!seconds.empty()) {
+      auto members =
+          std::ranges::find_if(seconds, [&](double each) { return each != seconds[0]; }) - seconds.begin();
+      while (across_[1] * across_[2] % members != 0) --members;
+      teams.push_back(seconds[0] / static_cast<double>(members));
+      seconds = seconds.subspan(members);
+    }
+    return teams;
+  }
+
   static std::vector<std::size_t> by_speed(std::span<const double> seconds) {
     std::vector<std::size_t> order(seconds.size());
     std::iota(order.begin(), order.end(), 0);
@@ -85,17 +99,12 @@ class SlabModel {
   std::int64_t thickest_ = 0;
 };
 
-std::vector<double> seconds_per_cell(Engine& engine, const TileHints& hints) {
-  constexpr double usual_tile_bytes = 8 << 20;
-  const double cells = usual_tile_bytes / static_cast<double>(hints.bytes_per_cell);
-  const Work work = work_of(*hints.codelet, cells * hints.items_per_cell, usual_tile_bytes);
-  std::vector<double> seconds;
-  for (const PerformanceModel* model : engine.models.models_of(*hints.codelet)) {
-    if (model == nullptr) return {};
-    seconds.push_back(model->predict(work) / cells);
-  }
+/// With slack, where the handicap beside a GPU does not leave enough.
+std::vector<double> with_slack(std::vector<double> seconds, std::span<const Worker> workers) {
   const double quickest = std::ranges::min(seconds);
-  for (double& each : seconds) each *= slack_for(each / quickest);
+  for (std::size_t worker = 0; worker < seconds.size(); ++worker)
+    seconds[worker] *=
+        std::max(1.0, slack_for(seconds[worker] / quickest) / handicap_of(workers[worker], workers));
   return seconds;
 }
 
@@ -103,19 +112,21 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
                                         const Index3& equal_counts, const Index3& across) {
   if (!keeps_homes(engine) || engine.options.tile_bytes) return {};
   const SlabModel model(*hints.slabs, share, across);
-  const std::vector<double> per_cell = seconds_per_cell(engine, hints);
-  if (!model.allows_slabs() || per_cell.empty()) return {};
+  const std::vector<double> modelled = seconds_per_byte(
+      engine, *hints.codelet, hints.items_per_cell / static_cast<double>(hints.bytes_per_cell));
+  if (!model.allows_slabs() || std::isinf(std::ranges::max(modelled))) return {};
+  const std::vector<double> per_byte = with_slack(modelled, engine.workers);
 
   double best = std::numeric_limits<double>::infinity();
   for (const auto& line_up : line_ups) {
     std::vector<std::int64_t> counts;
     best = std::min(best,
-                    model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_cell, engine.workers, line_up),
+                    model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_byte, engine.workers, line_up),
                                                                   Box::of(equal_counts).size(), counts));
   }
   std::vector<double> chosen;
   for (const auto& line_up : line_ups) {
-    const std::vector<double> seconds = lined_up(per_cell, engine.workers, line_up);
+    const std::vector<double> seconds = lined_up(per_byte, engine.workers, line_up);
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
     // Cores alone risk nothing by fewer tiles.

@@ -64,8 +64,10 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
                         variable("STARPU_WORKERS_NOBIND") == "1";
   std::vector<Worker> workers;
   for (std::size_t id = 0; id < count; ++id) {
-    auto& threads =
-        workers.emplace_back(describe_worker(static_cast<int>(id), topology, placement)).statistics.threads;
+    Worker& worker = workers.emplace_back(describe_worker(static_cast<int>(id), topology, placement));
+    worker.own_mask.resize(id / 32);
+    worker.own_mask.push_back(1U << id % 32);
+    auto& threads = worker.statistics.threads;
     for (std::size_t slot = 0; slot < placement.slots.size(); ++slot) {
       if (!one_each || slot == id)
         threads.insert(threads.end(), placement.slots[slot].begin(), placement.slots[slot].end());

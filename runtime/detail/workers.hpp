@@ -21,6 +21,8 @@ struct alignas(64) Worker {
   bool is_gpu = false;
   /// StarPU's number for the device.
   int device = 0;
+  /// A set of workers that holds this one alone, as StarPU takes it.
+  std::vector<std::uint32_t> own_mask;
   std::int64_t largest_buffer = std::numeric_limits<std::int64_t>::max();
   double first_start = std::numeric_limits<double>::infinity();
   double last_end = 0;

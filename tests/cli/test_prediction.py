@@ -144,6 +144,22 @@ def test_both_gpus_work_and_the_cores_beside_them_do_no_harm(simulate, run):
     assert simulate("--platform cane", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
 
 
+def test_many_slow_cores_share_slabs_beside_gpus(simulate):
+    run = "advect --example waves --cells 4096,4096 --steps 500"
+    alone, hybrid = (
+        simulate(f"--platform cane --devices {devices}", run) for devices in ("cuda", "cpu,cuda")
+    )
+    assert hybrid["predicted_seconds"] < alone["predicted_seconds"] / 1.2
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_gpu_works_on_while_a_halo_is_on_its_way(simulate, nodes):
+    run = f"hydro --example sedov --zones {256 * nodes},256,256 --max-cycles 1000"
+    result = simulate(f"--platform gpu-node --devices cuda --nodes {nodes}", run)
+    for worker in result["workers"]:
+        assert 0.9 < worker["busy_seconds"] / result["predicted_seconds"] <= 1.01
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

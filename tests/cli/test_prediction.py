@@ -152,9 +152,9 @@ def test_many_slow_cores_share_slabs_beside_gpus(simulate):
     assert hybrid["predicted_seconds"] < alone["predicted_seconds"] / 1.2
 
 
-@pytest.mark.parametrize("nodes", [1, 2])
-def test_a_gpu_works_on_while_a_halo_is_on_its_way(simulate, nodes):
-    run = f"hydro --example sedov --zones {256 * nodes},256,256 --max-cycles 1000"
+@pytest.mark.parametrize(("nodes", "zones"), [(1, "256"), (4, "512,512,256")])
+def test_a_gpu_works_on_while_a_halo_is_on_its_way(simulate, nodes, zones):
+    run = f"hydro --example sedov --zones {zones} --max-cycles 1000"
     result = simulate(f"--platform gpu-node --devices cuda --nodes {nodes}", run)
     for worker in result["workers"]:
         assert 0.9 < worker["busy_seconds"] / result["predicted_seconds"] <= 1.01

@@ -15,6 +15,7 @@ triga_add_library(mdp_readers
   model_array.cpp
   model_checks.cpp
   model_format.cpp
+  name_table.cpp
   npz_labels.cpp
   npz_model.cpp
   petsc_file.cpp

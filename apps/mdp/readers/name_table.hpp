@@ -1,40 +1,34 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace triga::mdp {
 
-/// Numbers names in the order of their first appearance.
+/// Numbers names in the order of their first appearance. A file may name millions of states, so the index is
+/// flat: a look-up misses the cache once, where `std::unordered_map` follows a chain.
 class NameTable {
  public:
-  std::int32_t add(std::string_view name) {
-    if (const auto index = find(name)) return *index;
-    const auto index = static_cast<std::int32_t>(names_.size());
-    indices_.emplace(names_.emplace_back(name), index);
-    return index;
-  }
-
-  [[nodiscard]] std::optional<std::int32_t> find(std::string_view name) const {
-    if (names_.empty()) return std::nullopt;
-    const auto found = indices_.find(name);
-    return found == indices_.end() ? std::nullopt : std::optional(found->second);
-  }
-
+  std::int32_t add(std::string_view name);
+  [[nodiscard]] std::optional<std::int32_t> find(std::string_view name) const;
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::int32_t number = -1;
   };
 
+  /// The slot that holds `name`, or the empty one that would.
+  [[nodiscard]] std::size_t place_of(std::string_view name, std::uint32_t hash) const;
+  void grow();
+
   std::vector<std::string> names_;
-  std::unordered_map<std::string, std::int32_t, Hash, std::equal_to<>> indices_;
+  /// A power of two of them, at most half full.
+  std::vector<Slot> slots_;
 };
 
 }  // namespace triga::mdp

@@ -8,6 +8,7 @@
 
 #include "runtime/detail/slabs.hpp"
 #include "runtime/error.hpp"
+#include "runtime/resources.hpp"
 #include "runtime/tiling.hpp"
 
 namespace triga {
@@ -49,6 +50,16 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
     ++counts[axis];
   }
   return counts;
+}
+
+std::int64_t tile_bytes_among_cores(const Runtime& runtime, std::int64_t bytes, const TileHints& hints) {
+  const std::int64_t usual = runtime.tile_bytes(tile_growth * bytes);
+  if (!hints.wants_few_tiles) return usual;
+  const std::int64_t largest = runtime.tile_bytes(std::int64_t{1} << 60);
+  const std::int64_t workers = resources_of(runtime).workers;
+  const std::int64_t even = bytes / (workers * divide_up(bytes, workers * largest));
+  // Whole rows would otherwise make one tile too many.
+  return std::max(usual, std::min(largest, even + even / 32));
 }
 
 /// The shares along one axis of a grid of ranks, each by the speed of all the ranks that have it.
@@ -110,7 +121,7 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
   const Box largest_share = Box::of(longest_of(share_ranges_));
   const std::int64_t bytes = largest_share.size() * hints.bytes_per_cell;
   const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints))
-                              .value_or(runtime.tile_bytes(tile_growth * bytes));
+                              .value_or(tile_bytes_among_cores(runtime, bytes, hints));
   const auto most_cells = std::ranges::min(runtime.ranks().from_each(tile_bytes)) / hints.bytes_per_cell;
   Index3 counts =
       hints.tiles_per_share.value_or(count_tiles(largest_share.shape(), most_cells, hints, row_axis));

@@ -51,6 +51,8 @@ struct TileHints {
   };
   /// Lets unlike workers have tiles as thick as they are fast, if the models say that beats equal tiles.
   std::optional<Slabs> slabs;
+  /// For wide halos: like workers get as few tiles each as memory allows, and so cannot help one another.
+  bool wants_few_tiles = false;
 };
 
 /// What `TileHints` say of the main task on such a grid.

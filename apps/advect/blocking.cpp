@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codelets/advect/step.hpp"
+#include "runtime/core_task.hpp"
 
 namespace triga::advect {
 namespace {
@@ -26,16 +27,19 @@ double growth(const Index3& tile, int dimensions, int cells) {
 }
 
 /// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory.
-std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int halo_per_step) {
+std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int halo_per_step,
+                                     bool is_quartered) {
   constexpr int widest_halo = 32;
   constexpr double memory_trip_in_steps = 0.15;
   constexpr double tasks_in_cells = 10000;
   constexpr double most_padding = 1.2;
-  const double exchange = memory_trip_in_steps + tasks_in_cells / static_cast<double>(Box::of(tile).size());
+  constexpr double quartering_in_steps = 0.65;
+  const double tasks_in_steps = tasks_in_cells / static_cast<double>(Box::of(tile).size());
+  const double exchange = memory_trip_in_steps + tasks_in_steps + (is_quartered ? quartering_in_steps : 0);
   const auto cost = [&](int steps) {
     return growth(tile, dimensions, steps * halo_per_step) + exchange / steps;
   };
-  const bool is_small = exchange > 2 * memory_trip_in_steps;
+  const bool is_small = tasks_in_steps > memory_trip_in_steps;
   std::int32_t steps = 1;
   while ((steps + 1) * halo_per_step <= widest_halo && cost(steps + 1) < cost(steps) &&
          (is_small || growth(tile, dimensions, 2 * (steps + 1) * halo_per_step) <= most_padding)) {
@@ -61,6 +65,13 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
     shape.edges[axis] = problem.boundaries[axis] == Boundary::periodic ? Edge::periodic : Edge::nearest;
   const std::int64_t bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields);
   const std::int64_t largest_tile = runtime.tile_bytes(std::int64_t{1} << 60);
+  // A changing wind and a polar cap each need a task between any two steps.
+  const bool joins_steps = is_steady && problem.polar_rows.empty();
+  // Beside a GPU the cores do too little of the work to decide.
+  const bool is_quartered =
+      joins_steps && !options.single_precision && !problem.g_factor &&
+      !runtime.ranks().any(worker_mix(runtime).gpus > 0 ||
+                           !can_quarter(options.scheme, problem.dimensions, problem.shape[1]));
   const TileHints hints{
       .bytes_per_cell = bytes_per_cell,
       .longest = longest_tile(problem.dimensions, real_bytes),
@@ -68,16 +79,16 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
       .codelet = options.single_precision ? &step_codelet<float>() : &step_codelet<double>(),
       .items_per_cell = items_per_cell(options.scheme, problem.dimensions),
       .slabs = TileHints::Slabs{.rim = problem.dimensions == 2 ? 16 : 4,
-                                .most_cells = largest_tile / bytes_per_cell}};
+                                .most_cells = largest_tile / bytes_per_cell},
+      .wants_few_tiles = is_quartered};
   Blocking blocking{GridPartition(runtime, shape, hints)};
   const Index3 tile = blocking.partition.largest_tile();
-  // A changing wind and a polar cap each need a task between any two steps.
-  if (is_steady && problem.polar_rows.empty()) {
+  if (joins_steps) {
     const int halo_per_step = halo_for(options.scheme, problem.dimensions, 1);
     blocking.steps_per_exchange =
         options.steps_per_exchange
             ? std::min(*options.steps_per_exchange, std::max(1, widest_asked_halo / halo_per_step))
-            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step);
+            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_quartered);
   }
   blocking.halo = halo_for(options.scheme, problem.dimensions, blocking.steps_per_exchange);
   runtime.require_room(bytes * growth(tile, problem.dimensions, 2 * blocking.halo));

@@ -13,9 +13,11 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
   const auto edge = static_cast<std::int64_t>(std::cbrt(cells));
   for (const bool single : {false, true}) {
     for (const bool limited : {false, true}) {
-      const Options options{.scheme = {.nonoscillatory = limited}, .steps = 6, .single_precision = single};
-      solve(runtime, make_waves(std::array{side, side}).problem, options);
+      Options options{.scheme = {.nonoscillatory = limited}, .steps = 6, .single_precision = single};
       solve(runtime, make_waves(std::array{edge, edge, edge}).problem, options);
+      // Enough for a whole task of the loops for many steps.
+      if (!single) options.steps = 16;
+      solve(runtime, make_waves(std::array{side, side}).problem, options);
     }
     Problem globe = make_waves(std::array{side, side}).problem;
     globe.boundaries[0] = Boundary::wall;

@@ -120,9 +120,10 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
   return sum;
 }
 
-/// The mean Courant number along `across` around a face, times half the relative slope of psi along `across`.
+/// `scale`, times the mean Courant number along `across` around a face, times half the relative slope of psi
+/// along `across`.
 TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
-    cross_term(int flags, TRIGA_INPUTS in, long cell, int axis, int across) {
+    cross_term(int flags, Real scale, TRIGA_INPUTS in, long cell, int axis, int across) {
   TRIGA_INPUTS wind = in + in_face + across;
   const long wind_before = cell + wind->below[axis];
   const Real winds = (here(wind, cell) + above(wind, cell, across)) +
@@ -132,7 +133,7 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
   const Real high = magnitude(flags, in, over) + magnitude(flags, in, over + in[in_psi].below[axis]);
   const Real low = magnitude(flags, in, under) + magnitude(flags, in, under + in[in_psi].below[axis]);
   const TRIGA_OF_REAL(Fraction)
-      term = {winds * (high - low),
+      term = {scale * winds * (high - low),
               (flags & with_infinite_gauge) ? 32 : fma((Real)8, high + low, 8 * padded((Real)0))};
   return term;
 }
@@ -148,11 +149,12 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   TRIGA_OF_REAL(Fraction)
   sum = {fma(-courant, speed, fabs(courant)) * (high - low),
          (flags & with_infinite_gauge) ? 2 : padded(high) + low};
-  if (dimensions > 1) {
-    TRIGA_OF_REAL(Fraction) across = cross_term(flags, in, cell, axis, (axis + 1) % dimensions);
-    if (dimensions > 2)
-      across = sum_of(flags, across, (Real)1, cross_term(flags, in, cell, axis, (axis + 2) % dimensions));
-    sum = sum_of(flags, sum, -speed, across);
+  // In 2D all that the wind decides is one factor, which quartered_rows.cpp keeps from step to step.
+  if (dimensions == 2) sum = sum_of(flags, sum, (Real)-1, cross_term(flags, speed, in, cell, axis, 1 - axis));
+  if (dimensions == 3) {
+    sum = sum_of(flags, sum, -speed,
+                 sum_of(flags, cross_term(flags, (Real)1, in, cell, axis, (axis + 1) % 3), (Real)1,
+                        cross_term(flags, (Real)1, in, cell, axis, (axis + 2) % 3)));
   }
   const Real corrective = sum.numerator / sum.denominator;
   if (!(flags & giving_flux)) return corrective;
@@ -192,8 +194,8 @@ TRIGA_GENERIC TRIGA_FUNCTION void survey(TRIGA_OF_REAL(Neighbourhood) * near, TR
   const Real high = above(in + in_psi, cell, axis);
   const Real start_low = below(in + in_first, cell, axis);
   const Real start_high = above(in + in_first, cell, axis);
-  near->least = lesser(near->least, lesser(lesser(low, high), lesser(start_low, start_high)));
-  near->most = greater(near->most, greater(greater(low, high), greater(start_low, start_high)));
+  near->least = lesser(near->least, lesser(lesser(low, start_low), lesser(high, start_high)));
+  near->most = greater(near->most, greater(greater(low, start_low), greater(high, start_high)));
   // Twice the flows, so that the multipliers do these sums while the adders find the extrema.
   const Real entering = here(in + in_face + axis, cell);
   const Real leaving = above(in + in_face + axis, cell, axis);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codelets/advect/plan.hpp"
+#include "runtime/kernel/instruction_set.hpp"
 #include "runtime/packed.hpp"
 
 namespace triga::advect {
@@ -18,7 +19,25 @@ void unpack_and_run(const Launch& launch, const DeviceContext& device) {
   Run(unpack_last<TileSteps>(launch), launch.arguments, *device.launcher);
 }
 
+template <class Real>
+void run_on_core(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
+#ifdef __x86_64__
+  constexpr int fewest_steps = 3;
+  if (std::is_same_v<Real, double> && can_quarter(work.scheme, work.dimensions, work.shape[1]) &&
+      !work.has_g_factor && work.steps >= fewest_steps)
+    return run_quartered(work, buffers, launcher);
+#endif
+  run_fused<Real>(work, buffers, launcher);
+}
+
 }  // namespace
+
+bool can_quarter(const Scheme& scheme, int dimensions, std::int64_t row_length) {
+  constexpr std::int64_t shortest_row = 64;
+  return instruction_set() != InstructionSet::baseline && dimensions == 2 && row_length >= shortest_row &&
+         scheme.iterations == 2 && !scheme.infinite_gauge && !scheme.variable_sign &&
+         !scheme.divergent_flow && !scheme.has_huge_values;
+}
 
 int halo_for(const Scheme& scheme, int dimensions, int steps) {
   return Plan(scheme, dimensions, true, steps).halo();
@@ -40,7 +59,7 @@ const Codelet& step_codelet() {
   static constexpr Codelet codelet{
       .name = for_real<Real>("advect_steps_double", "advect_steps_float"),
       .cost = {.flops_per_item = flops_per_item, .staged_bytes_per_item = values_per_item * sizeof(Real)},
-      .cpu = unpack_and_run<run_fused<Real>>,
+      .cpu = unpack_and_run<run_on_core<Real>>,
       .cuda = unpack_and_run<run_staged<Real>>,
       .opencl = unpack_and_run<run_staged<Real>>,
       .made_of = for_real<Real>(advect_stage_double, advect_stage_float).codelet};

@@ -45,6 +45,26 @@ def test_devices_change_no_bit(triga, case, devices):
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 
+@pytest.mark.parametrize("scheme", [(), ("--nonoscillatory",)], ids=["basic", "nonoscillatory"])
+@pytest.mark.parametrize(
+    ("shape", "boundaries", "flags"),
+    [
+        ((37, 131), "periodic,periodic", "--steps-per-exchange 5"),
+        ((90, 290), "open,wall", "--steps-per-exchange 3 --tile-size 64K"),
+        ((70, 64), "wall,periodic", "--steps-per-exchange 11"),
+        ((1, 77), "open,open", "--steps-per-exchange 4"),
+        ((2, 2100), "periodic,open", ""),
+    ],
+)
+def test_the_loops_for_many_steps_in_2d_change_no_bit(triga, tmp_path, scheme, shape, boundaries, flags):
+    problem = noise(shape, boundaries)
+    problem.psi[:, 20:30] = 0
+    problem.psi[::2, 24:40:3] = -0.0
+    run = (*problem.save(tmp_path / "in.npz"), "--steps", 11, *scheme)
+    plain = psi_after(triga, *run, "--steps-per-exchange", 1)
+    assert psi_after(triga, *run, *flags.split()).tobytes() == plain.tobytes()
+
+
 def test_steps_per_exchange_stop_at_a_halo_of_64_cells(triga, tmp_path):
     run = (*noise((9, 8)).save(tmp_path / "in.npz"), "--steps", 9, "--iterations", 10)
     assert triga.report("advect", *run, "--steps-per-exchange", 64)["result"]["steps_per_exchange"] == 6

@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "codelets/advect/quartered_rows.hpp"
+#include "codelets/advect/step.hpp"
+#include "runtime/launcher.hpp"
+
+namespace triga::advect {
+namespace {
+
+using namespace quartered;
+
+/// A step makes this many rows before the next takes them, so that the winds are still in the cache for it.
+constexpr std::int64_t batch = 4;
+
+/// A ring of the latest rows of some fields. Asking for a row makes it, and those before it.
+struct Rows {
+  using Make = std::function<void(std::int64_t row, double* fields)>;
+
+  double* first;
+  std::int64_t row_size;
+  std::int64_t depth;
+  /// A row outside these stands for the nearest.
+  IndexRange kept;
+  Make make;
+  /// Unless it is set, the rows start with the first that is asked for.
+  std::optional<std::int64_t> next;
+
+  const double* operator()(std::int64_t row) {
+    row = std::clamp(row, kept.begin, kept.end - 1);
+    next = next.value_or(row);
+    make_until(row + 1);
+    return place_of(row);
+  }
+
+  void make_until(std::int64_t end) {
+    for (; *next < std::min(end, kept.end); ++*next) make(*next, place_of(*next));
+  }
+
+  Around around(std::int64_t row) { return {(*this)(row - 1), (*this)(row), (*this)(row + 1)}; }
+
+  [[nodiscard]] double* place_of(std::int64_t row) const {
+    return first + static_cast<int>(row - kept.begin) % static_cast<int>(depth) * row_size;
+  }
+};
+
+/// Chains the rows of a tile's steps, and pulls the result's through them.
+class Chain {
+ public:
+  Chain(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher)
+      : work_(work),
+        buffers_(buffers),
+        tile_(work.tile()),
+        loops_{tile_.stride(0), tile_.stride(0) + 3 * margin},
+        reach_(work.scheme.nonoscillatory ? 3 : 2),
+        lag_(reach_ * work.steps + batch + 3) {
+    constexpr std::int64_t cache_line = 64;
+    constexpr std::int64_t most_per_step = 18 + batch;
+    const std::size_t used = ((6 * lag_ + most_per_step * (work.steps + 1)) * loops_.pitch) * sizeof(double);
+    std::size_t bytes = used + cache_line;
+    auto* memory = launcher.scratch(bytes).as<double*>();
+    void* aligned = memory;
+    free_ = static_cast<double*>(std::align(cache_line, used, aligned, bytes)) + margin;
+    find_edges();
+  }
+
+  void run() {
+    const std::int64_t first_row = -reach_ * work_.steps;
+    Rows& winds = add(2, lag_, [this](std::int64_t row, double* fields) {
+      for (const int axis : {0, 1}) loops_.interleave(row_of(1 + axis, row), fields + axis * loops_.pitch);
+    });
+    Rows& weights = add(4, lag_, [this, &winds](std::int64_t row, double* fields) {
+      loops_.weigh_winds(winds(row), winds(row + 1), fields);
+    });
+    winds.next = weights.next = first_row;
+    Rows* psi =
+        &add(1, 4, [this](std::int64_t row, double* fields) { loops_.interleave(row_of(0, row), fields); });
+    psi->kept = work_.inside[0];
+    std::vector<Rows*> results;
+    for (int step = 0; step < work_.steps; ++step) {
+      Rows& moved = add_psi(3, [this, &winds, psi](std::int64_t row, double* fields) {
+        const Around start = psi->around(row);
+        loops_.donate(start, winds(row), winds(row + 1), fields);
+      });
+      psi = work_.scheme.nonoscillatory ? &correct_within_bounds(*psi, moved, weights)
+                                        : &correct(moved, weights);
+      psi->next = std::max(work_.inside[0].begin, -lead_of(step));
+      results.push_back(psi);
+    }
+    double* plain = take(1);
+    for (std::int64_t first = -2 * lead_of(0); first < work_.shape[0]; first += batch) {
+      const std::int64_t end = std::min(first + batch, work_.shape[0]);
+      for (int step = 0; step < work_.steps; ++step) results[step]->make_until(end + lead_of(step));
+      for (std::int64_t row = std::max<std::int64_t>(first, 0); row < end; ++row) {
+        loops_.separate((*psi)(row), plain);
+        std::copy_n(plain + work_.halo, work_.shape[1], row_of(0, row) + work_.halo);
+      }
+    }
+  }
+
+ private:
+  /// How many rows the result of a step is ahead of the last one's.
+  [[nodiscard]] std::int64_t lead_of(int step) const { return reach_ * (work_.steps - 1 - step); }
+
+  /// The second pass, row by row. It starts a row early, for the flux into the first.
+  Rows& add_pass(
+      const std::function<void(std::int64_t row, bool is_early, double* flux, double* result)>& pass) {
+    double* flux = take(1);
+    std::fill_n(flux - lanes, loops_.cells + lanes, 0);
+    return add_psi(batch + 2 * reach_,
+                   [pass, flux, has_begun = false](std::int64_t row, double* fields) mutable {
+                     if (!std::exchange(has_begun, true)) pass(row - 1, true, flux, fields);
+                     pass(row, false, flux, fields);
+                   });
+  }
+
+  /// Of the first row only the y fluxes are used, which need nothing below it.
+  static Around around(Rows& psi, std::int64_t row, bool is_first) {
+    return is_first ? Around{psi(row), psi(row), psi(row + 1)} : psi.around(row);
+  }
+
+  Rows& correct(Rows& moved, Rows& weights) {
+    return add_pass([this, &moved, &weights](std::int64_t row, bool is_early, double* flux, double* result) {
+      const Around psi = around(moved, row, is_early);
+      loops_.correct(psi, weights(row), flux, result);
+    });
+  }
+
+  Rows& correct_within_bounds(Rows& start, Rows& moved, Rows& weights) {
+    Rows& fluxes =
+        add(2, 2, [this, &moved, &weights, has_begun = false](std::int64_t row, double* fields) mutable {
+          const Around psi = around(moved, row, !std::exchange(has_begun, true));
+          loops_.find_fluxes(psi, weights(row), fields);
+        });
+    Rows& bounds = add(2, 2, [this, &start, &moved, &fluxes](std::int64_t row, double* fields) {
+      const double* below = fluxes(row - 1);
+      const double* own = fluxes(row);
+      loops_.bound(moved.around(row), start.around(row), below, own, fields);
+    });
+    return add_pass(
+        [this, &moved, &fluxes, &bounds](std::int64_t row, bool /*is_early*/, double* flux, double* result) {
+          const double* own = bounds(row);
+          const double* above = bounds(row + 1);
+          loops_.correct_within(moved(row), fluxes(row), own, above, flux, result);
+        });
+  }
+
+  double* take(std::int64_t rows) { return std::exchange(free_, free_ + rows * loops_.pitch); }
+
+  Rows& add(std::int64_t fields, std::int64_t depth, Rows::Make make) {
+    return rings_.emplace_back(
+        Rows{take(fields * depth), fields * loops_.pitch, depth, tile_.padded[0], std::move(make)});
+  }
+
+  /// Beyond an edge of the grid, psi copies the nearest cell.
+  Rows& add_psi(std::int64_t depth, Rows::Make make) {
+    Rows& rows = add(1, depth, [this, make = std::move(make)](std::int64_t row, double* fields) {
+      make(row, fields);
+      for (const auto& [outside, nearest] : edges_) fields[outside] = fields[nearest];
+      loops_.join(fields);
+    });
+    rows.kept = work_.inside[0];
+    return rows;
+  }
+
+  void find_edges() {
+    const std::int64_t quarter = loops_.cells / lanes;
+    const auto element_of = [&](std::int64_t column) {
+      return (column + work_.halo) % quarter * lanes + (column + work_.halo) / quarter;
+    };
+    const IndexRange inside = work_.inside[1];
+    for (std::int64_t beyond = 1; beyond <= reach_; ++beyond) {
+      for (const auto& [edge, column] : {std::pair(inside.begin, inside.begin - beyond),
+                                         std::pair(inside.end - 1, inside.end - 1 + beyond)}) {
+        if (tile_.padded[1].contains(column)) edges_.emplace_back(element_of(column), element_of(edge));
+      }
+    }
+  }
+
+  /// From the first cell of its halo on.
+  [[nodiscard]] double* row_of(int buffer, std::int64_t row) const {
+    return buffers_[buffer].as<double*>() + tile_.layout({row, -work_.halo, 0});
+  }
+
+  const TileSteps& work_;
+  std::span<const Argument> buffers_;
+  GridTile tile_;
+  RowLoops loops_;
+  /// The cells of halo that a step uses up.
+  std::int64_t reach_;
+  /// The rows from the last step's to the first's.
+  std::int64_t lag_;
+  double* free_ = nullptr;
+  std::deque<Rows> rings_;
+  std::vector<std::pair<std::int64_t, std::int64_t>> edges_;
+};
+
+}  // namespace
+
+void run_quartered(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
+  Chain(work, buffers, launcher).run();
+}
+
+}  // namespace triga::advect

@@ -13,6 +13,7 @@ triga_add_library(runtime
   detail/communicators.cpp
   detail/copy_task.cpp
   detail/cuda_run.cpp
+  detail/dealing.cpp
   detail/dispatcher.cpp
   detail/engine.cpp
   detail/environment.cpp

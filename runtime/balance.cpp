@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/detail/dealing.hpp"
 #include "runtime/detail/engine.hpp"
-#include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/messages.hpp"
 #include "runtime/index_range.hpp"
 #include "runtime/log.hpp"

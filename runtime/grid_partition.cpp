@@ -52,14 +52,23 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
   return counts;
 }
 
-std::int64_t tile_bytes_among_cores(const Runtime& runtime, std::int64_t bytes, const TileHints& hints) {
-  const std::int64_t usual = runtime.tile_bytes(tile_growth * bytes);
+/// Collective. How many equal tiles a share has along each axis.
+Index3 choose_counts(Runtime& runtime, const GridShape& shape, const TileHints& hints, const Index3& share) {
+  const std::int64_t bytes = Box::of(share).size() * hints.bytes_per_cell;
+  const auto modelled = tile_bytes_for(runtime, bytes, typical_task(shape, hints));
+  const auto counts_as_for = [&](std::int64_t all_bytes) {
+    const auto tile_bytes = runtime.ranks().from_each(modelled.value_or(runtime.tile_bytes(all_bytes)));
+    return count_tiles(share, std::ranges::min(tile_bytes) / hints.bytes_per_cell, hints,
+                       shape.dimensions - 1);
+  };
+  const Index3 usual = counts_as_for(tile_growth * bytes);
   if (!hints.wants_few_tiles) return usual;
-  const std::int64_t largest = runtime.tile_bytes(std::int64_t{1} << 60);
-  const std::int64_t workers = resources_of(runtime).workers;
-  const std::int64_t even = bytes / (workers * divide_up(bytes, workers * largest));
-  // Whole rows would otherwise make one tile too many.
-  return std::max(usual, std::min(largest, even + even / 32));
+  const auto workers = std::ranges::max(runtime.ranks().from_each(resources_of(runtime).workers));
+  for (Index3 few = counts_as_for(std::int64_t{1} << 60); Box::of(few).size() < Box::of(usual).size();
+       ++few[0]) {
+    if (Box::of(few).size() % workers == 0) return few;
+  }
+  return usual;
 }
 
 /// The shares along one axis of a grid of ranks, each by the speed of all the ranks that have it.
@@ -119,12 +128,7 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
     share_ranges_[axis] = share_axis(axis, cells[axis], rank_counts_, speeds);
 
   const Box largest_share = Box::of(longest_of(share_ranges_));
-  const std::int64_t bytes = largest_share.size() * hints.bytes_per_cell;
-  const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints))
-                              .value_or(tile_bytes_among_cores(runtime, bytes, hints));
-  const auto most_cells = std::ranges::min(runtime.ranks().from_each(tile_bytes)) / hints.bytes_per_cell;
-  Index3 counts =
-      hints.tiles_per_share.value_or(count_tiles(largest_share.shape(), most_cells, hints, row_axis));
+  Index3 counts = hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
   const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
                                     largest_share.size(), hints, row_axis);
   const std::vector<double> slabs =

@@ -20,9 +20,7 @@ void Homes::foresee(Runtime& runtime, const Codelet& codelet, std::span<const do
   if (std::ssize(items) != tiles_) throw Error("a task's items must be foreseen for each tile");
   if (!plan_) return;
   const auto& models = runtime.engine()->models.models_of(codelet);
-  if (std::ranges::count(models, nullptr) > 0) return;
-  for (std::int64_t tile = 0; tile < tiles_; ++tile)
-    plan_->home_for(tile, models, detail::work_of(codelet, items[tile], plan_->bytes_of(tile)));
+  if (std::ranges::count(models, nullptr) == 0) plan_->foresee(codelet, models, items);
 }
 
 void Homes::settle(detail::Storage& storage, std::int64_t tile) const {

@@ -48,6 +48,19 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
   return steps;
 }
 
+/// Collective. Beside a GPU the cores do too little of the work to decide.
+bool goes_by_quartered_loops(Runtime& runtime, const Problem& problem, const Options& options) {
+  const auto steps = std::min<std::int64_t>({options.steps, options.snapshot_every.value_or(options.steps),
+                                             options.steps_per_exchange.value_or(widest_asked_halo)});
+  const TileSteps longest_task{.scheme = options.scheme,
+                               .dimensions = problem.dimensions,
+                               .steps = static_cast<std::int32_t>(steps),
+                               .has_g_factor = problem.g_factor.has_value(),
+                               .shape = problem.shape};
+  return !runtime.ranks().any(options.single_precision || worker_mix(runtime).gpus > 0 ||
+                              !can_quarter(longest_task));
+}
+
 }  // namespace
 
 Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options& options) {
@@ -67,11 +80,7 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   const std::int64_t largest_tile = runtime.tile_bytes(std::int64_t{1} << 60);
   // A changing wind and a polar cap each need a task between any two steps.
   const bool joins_steps = is_steady && problem.polar_rows.empty();
-  // Beside a GPU the cores do too little of the work to decide.
-  const bool is_quartered =
-      joins_steps && !options.single_precision && !problem.g_factor &&
-      !runtime.ranks().any(worker_mix(runtime).gpus > 0 ||
-                           !can_quarter(options.scheme, problem.dimensions, problem.shape[1]));
+  const bool is_quartered = joins_steps && goes_by_quartered_loops(runtime, problem, options);
   const TileHints hints{
       .bytes_per_cell = bytes_per_cell,
       .longest = longest_tile(problem.dimensions, real_bytes),

@@ -7,6 +7,7 @@
 
 #include "codelets/advect/quartered_rows.hpp"
 #include "codelets/advect/step.hpp"
+#include "runtime/error.hpp"
 #include "runtime/launcher.hpp"
 
 namespace triga::advect {
@@ -55,8 +56,8 @@ class Chain {
       : work_(work),
         buffers_(buffers),
         tile_(work.tile()),
-        loops_{tile_.stride(0), tile_.stride(0) + 3 * margin},
-        reach_(work.scheme.nonoscillatory ? 3 : 2),
+        loops_{tile_.stride(0), tile_.stride(0) + 3 * margin, work.scheme.variable_sign},
+        reach_(halo_for(work.scheme, 2, 1)),
         lag_(reach_ * work.steps + batch + 3) {
     constexpr std::int64_t cache_line = 64;
     constexpr std::int64_t most_per_step = 18 + batch;
@@ -65,6 +66,7 @@ class Chain {
     auto* memory = launcher.scratch(bytes).as<double*>();
     void* aligned = memory;
     free_ = static_cast<double*>(std::align(cache_line, used, aligned, bytes)) + margin;
+    end_ = free_ + used / sizeof(double);
     find_edges();
   }
 
@@ -149,7 +151,10 @@ class Chain {
         });
   }
 
-  double* take(std::int64_t rows) { return std::exchange(free_, free_ + rows * loops_.pitch); }
+  double* take(std::int64_t rows) {
+    if (rows * loops_.pitch > end_ - free_) throw Error("the rows of MPDATA's steps outgrew their room");
+    return std::exchange(free_, free_ + rows * loops_.pitch);
+  }
 
   Rows& add(std::int64_t fields, std::int64_t depth, Rows::Make make) {
     return rings_.emplace_back(
@@ -195,6 +200,7 @@ class Chain {
   /// The rows from the last step's to the first's.
   std::int64_t lag_;
   double* free_ = nullptr;
+  double* end_ = nullptr;
   std::deque<Rows> rings_;
   std::vector<std::pair<std::int64_t, std::int64_t>> edges_;
 };

@@ -21,6 +21,9 @@ TRIGA_AVX2_INLINE Lanes load(const double* from) {
 TRIGA_AVX2_INLINE void store(double* to, Lanes values) {
   _mm256_storeu_pd(to, values);
 }
+TRIGA_AVX2_INLINE Lanes without_sign(Lanes values) {
+  return _mm256_andnot_pd(all(-0.0), values);
+}
 TRIGA_AVX2_INLINE Lanes least(Lanes a, Lanes b) {
   return _mm256_min_pd(a, b);
 }
@@ -44,54 +47,88 @@ TRIGA_AVX2_INLINE void transpose(const double* from, std::int64_t from_step, dou
 
 /// `antidiffusive`, for a face between `low` and `high`, beside which such pairs add up to `under` and
 /// `over`.
-TRIGA_AVX2_INLINE Lanes corrective_flux(Lanes along, Lanes across, Lanes low, Lanes high, Lanes under,
-                                        Lanes over) {
+TRIGA_AVX2_INLINE Lanes corrective(Lanes along, Lanes across, Lanes low, Lanes high, Lanes under,
+                                   Lanes over) {
   const Lanes sum = (high + all(padded(0.0))) + low;
   const Lanes sum_beside = _mm256_fmadd_pd(all(8), over + under, all(8 * padded(0.0)));
   const Lanes numerator = _mm256_fnmadd_pd(sum, across * (over - under), along * (high - low) * sum_beside);
-  return upwind(numerator / (sum * sum_beside), low, high);
+  return numerator / (sum * sum_beside);
 }
 
 /// Walks along a row from the cell before its first, and gives the fluxes through each cell's upper faces.
+template <bool VariableSign>
 class FluxWalk {
  public:
   TRIGA_AVX2_INLINE FluxWalk(Around rows, const double* weights, std::int64_t pitch)
-      : psi(load(rows.here - lanes)),
-        rows_(rows),
+      : rows_(rows),
         weights_(weights),
         pitch_(pitch),
-        below_(load(rows.below - lanes)),
-        above_(load(rows.above - lanes)),
-        pair_(psi + above_),
+        below_(size_at(rows.below - lanes)),
+        here_(size_at(rows.here - lanes)),
+        above_(size_at(rows.above - lanes)),
+        pair_(here_ + above_),
         last_pair_(pair_) {}
 
-  TRIGA_AVX2_INLINE void step(std::int64_t cell, Lanes& y_flux, Lanes& x_flux) {
-    const Lanes next = load(rows_.here + cell + lanes);
-    const Lanes next_below = load(rows_.below + cell + lanes);
-    const Lanes next_above = load(rows_.above + cell + lanes);
+  /// Returns the cell's psi.
+  TRIGA_AVX2_INLINE Lanes step(std::int64_t cell, Lanes& y_flux, Lanes& x_flux) {
+    const Lanes next = size_at(rows_.here + cell + lanes);
+    const Lanes next_below = size_at(rows_.below + cell + lanes);
+    const Lanes next_above = size_at(rows_.above + cell + lanes);
     const Lanes next_pair = next + next_above;
+    const Lanes psi = VariableSign ? load(rows_.here + cell) : here_;
     const double* weight = weights_ + cell;
-    y_flux = corrective_flux(load(weight), load(weight + pitch_), psi, above_, last_pair_, next_pair);
-    x_flux = corrective_flux(load(weight + 2 * pitch_), load(weight + 3 * pitch_), psi, next,
-                             below_ + next_below, above_ + next_above);
-    psi = next;
+    y_flux = upwind(corrective(load(weight), load(weight + pitch_), here_, above_, last_pair_, next_pair),
+                    psi, VariableSign ? load(rows_.above + cell) : above_);
+    x_flux = upwind(corrective(load(weight + 2 * pitch_), load(weight + 3 * pitch_), here_, next,
+                               below_ + next_below, above_ + next_above),
+                    psi, VariableSign ? load(rows_.here + cell + lanes) : next);
     below_ = next_below;
+    here_ = next;
     above_ = next_above;
     last_pair_ = pair_;
     pair_ = next_pair;
+    return psi;
   }
 
-  /// Of the cell that the next step takes.
-  Lanes psi;
-
  private:
+  /// What the slopes are taken from.
+  TRIGA_AVX2_INLINE static Lanes size_at(const double* psi) {
+    return VariableSign ? without_sign(load(psi)) : load(psi);
+  }
+
   Around rows_;
   const double* weights_;
   std::int64_t pitch_;
-  Lanes below_, above_;
-  /// The sums of psi over a y face.
+  Lanes below_, here_, above_;
+  /// Their sums over a y face.
   Lanes pair_, last_pair_;
 };
+
+template <bool VariableSign>
+TRIGA_AVX2 void correct_row(RowLoops row, Around psi, const double* weights, double* flux, double* result) {
+  FluxWalk<VariableSign> walk(psi, weights, row.pitch);
+  Lanes entering = all(0);
+  for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
+    Lanes rising;
+    Lanes leaving;
+    const Lanes here = walk.step(cell, rising, leaving);
+    store(result + cell, here - ((rising - load(flux + cell)) + (leaving - entering)));
+    store(flux + cell, rising);
+    entering = leaving;
+  }
+}
+
+template <bool VariableSign>
+TRIGA_AVX2 void fluxes_of_row(RowLoops row, Around psi, const double* weights, double* fluxes) {
+  FluxWalk<VariableSign> walk(psi, weights, row.pitch);
+  for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
+    Lanes rising;
+    Lanes leaving;
+    walk.step(cell, rising, leaving);
+    store(fluxes + cell, rising);
+    store(fluxes + row.pitch + cell, leaving);
+  }
+}
 
 /// A cell's extrema, now and at the start of the step.
 struct Range {
@@ -145,7 +182,8 @@ TRIGA_AVX2 void RowLoops::join(double* row) const {
 }
 
 TRIGA_AVX2 void RowLoops::weigh_winds(const double* winds, const double* winds_above, double* weights) const {
-  const auto [end, step] = *this;
+  const std::int64_t end = cells;
+  const std::int64_t step = pitch;
   for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
     const Lanes y = load(winds_above + cell);
     const Lanes x = load(winds + step + cell + lanes);
@@ -153,16 +191,17 @@ TRIGA_AVX2 void RowLoops::weigh_winds(const double* winds, const double* winds_a
                            (load(winds_above + step + cell) + load(winds_above + step + cell + lanes));
     const Lanes y_around =
         (load(winds + cell) + y) + (load(winds + cell + lanes) + load(winds_above + cell + lanes));
-    store(weights + cell, _mm256_fnmadd_pd(y, y, _mm256_andnot_pd(all(-0.0), y)));
+    store(weights + cell, _mm256_fnmadd_pd(y, y, without_sign(y)));
     store(weights + step + cell, y * x_around);
-    store(weights + 2 * step + cell, _mm256_fnmadd_pd(x, x, _mm256_andnot_pd(all(-0.0), x)));
+    store(weights + 2 * step + cell, _mm256_fnmadd_pd(x, x, without_sign(x)));
     store(weights + 3 * step + cell, x * y_around);
   }
 }
 
 TRIGA_AVX2 void RowLoops::donate(Around psi, const double* winds, const double* winds_above,
                                  double* result) const {
-  const auto [end, step] = *this;
+  const std::int64_t end = cells;
+  const std::int64_t step = pitch;
   Lanes here = load(psi.here);
   Lanes entering = upwind(load(winds + step), load(psi.here - lanes), here);
   for (std::int64_t cell = 0; cell < end; cell += lanes) {
@@ -176,36 +215,18 @@ TRIGA_AVX2 void RowLoops::donate(Around psi, const double* winds, const double* 
   }
 }
 
-TRIGA_AVX2 void RowLoops::correct(Around psi, const double* weights, double* flux, double* result) const {
-  const auto [end, step] = *this;
-  FluxWalk walk(psi, weights, step);
-  Lanes entering = all(0);
-  for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
-    const Lanes here = walk.psi;
-    Lanes rising;
-    Lanes leaving;
-    walk.step(cell, rising, leaving);
-    store(result + cell, here - ((rising - load(flux + cell)) + (leaving - entering)));
-    store(flux + cell, rising);
-    entering = leaving;
-  }
+void RowLoops::correct(Around psi, const double* weights, double* flux, double* result) const {
+  (variable_sign ? correct_row<true> : correct_row<false>)(*this, psi, weights, flux, result);
 }
 
-TRIGA_AVX2 void RowLoops::find_fluxes(Around psi, const double* weights, double* fluxes) const {
-  const auto [end, step] = *this;
-  FluxWalk walk(psi, weights, step);
-  for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
-    Lanes rising;
-    Lanes leaving;
-    walk.step(cell, rising, leaving);
-    store(fluxes + cell, rising);
-    store(fluxes + step + cell, leaving);
-  }
+void RowLoops::find_fluxes(Around psi, const double* weights, double* fluxes) const {
+  (variable_sign ? fluxes_of_row<true> : fluxes_of_row<false>)(*this, psi, weights, fluxes);
 }
 
 TRIGA_AVX2 void RowLoops::bound(Around psi, Around start, const double* fluxes_below, const double* fluxes,
                                 double* bounds) const {
-  const auto [end, step] = *this;
+  const std::int64_t end = cells;
+  const std::int64_t step = pitch;
   Range last = range_at(psi.here, start.here, -lanes);
   Range own = range_at(psi.here, start.here, 0);
   Flow entering = flow_at(fluxes + step - lanes);
@@ -232,7 +253,8 @@ TRIGA_AVX2 void RowLoops::bound(Around psi, Around start, const double* fluxes_b
 
 TRIGA_AVX2 void RowLoops::correct_within(const double* psi, const double* fluxes, const double* bounds,
                                          const double* bounds_above, double* flux, double* result) const {
-  const auto [end, step] = *this;
+  const std::int64_t end = cells;
+  const std::int64_t step = pitch;
   Lanes may_gain = load(bounds - lanes);
   Lanes may_lose = load(bounds + step - lanes);
   Lanes entering = all(0);

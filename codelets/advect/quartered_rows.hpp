@@ -25,6 +25,7 @@ struct Around {
 struct RowLoops {
   std::int64_t cells;
   std::int64_t pitch;
+  bool variable_sign;
 
   void interleave(const double* plain, double* row) const;
   void separate(const double* row, double* plain) const;

@@ -22,21 +22,20 @@ void unpack_and_run(const Launch& launch, const DeviceContext& device) {
 template <class Real>
 void run_on_core(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
 #ifdef __x86_64__
-  constexpr int fewest_steps = 3;
-  if (std::is_same_v<Real, double> && can_quarter(work.scheme, work.dimensions, work.shape[1]) &&
-      !work.has_g_factor && work.steps >= fewest_steps)
-    return run_quartered(work, buffers, launcher);
+  if (std::is_same_v<Real, double> && can_quarter(work)) return run_quartered(work, buffers, launcher);
 #endif
   run_fused<Real>(work, buffers, launcher);
 }
 
 }  // namespace
 
-bool can_quarter(const Scheme& scheme, int dimensions, std::int64_t row_length) {
+bool can_quarter(const TileSteps& work) {
+  constexpr int fewest_steps = 3;
   constexpr std::int64_t shortest_row = 64;
-  return instruction_set() != InstructionSet::baseline && dimensions == 2 && row_length >= shortest_row &&
-         scheme.iterations == 2 && !scheme.infinite_gauge && !scheme.variable_sign &&
-         !scheme.divergent_flow && !scheme.has_huge_values;
+  const Scheme& scheme = work.scheme;
+  return instruction_set() != InstructionSet::baseline && work.dimensions == 2 && !work.has_g_factor &&
+         work.steps >= fewest_steps && work.shape[1] >= shortest_row && scheme.iterations == 2 &&
+         !scheme.infinite_gauge && !scheme.divergent_flow && !scheme.has_huge_values;
 }
 
 int halo_for(const Scheme& scheme, int dimensions, int steps) {

@@ -40,11 +40,11 @@ void append(std::vector<Operand>& operands, const TileSteps& work);
 template <class Real>
 void run_fused(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
 
-/// Whether cores have loops of their own for this scheme in double precision, without G. Those pay for a
-/// change of layout, and for keeping the wind's part of the sums, only over several steps.
-bool can_quarter(const Scheme& scheme, int dimensions, std::int64_t row_length);
+/// Whether cores have loops of their own for such a task in double precision. Those pay for a change of
+/// layout, and for keeping the wind's part of the sums, only over several steps.
+bool can_quarter(const TileSteps& work);
 
-/// The same as `run_fused<double>`, for such a scheme.
+/// The same as `run_fused<double>`, for such a task.
 void run_quartered(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
 
 /// On an accelerator, each stage is a kernel over the whole tile.

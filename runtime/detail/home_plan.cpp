@@ -1,18 +1,16 @@
 #include "runtime/detail/home_plan.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
-#include <queue>
 #include <tuple>
 #include <utility>
 
+#include "runtime/detail/dealing.hpp"
 #include "runtime/detail/engine.hpp"
 
 namespace triga::detail {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
 /// What one more kind of device must gain, since the models do not see the halos and vectors that pass
 /// between them; and what moving tiles must gain.
 constexpr double least_gain = 1.05;
@@ -20,54 +18,12 @@ constexpr std::int64_t tasks_per_tile_between_deals = 8;
 /// The rest is for what passes through.
 constexpr double usable_share = 0.8;
 
-bool is_core(const Worker& worker) {
-  return worker.statistics.kind == DeviceKind::cpu;
-}
-
 }  // namespace
 
 bool keeps_homes(const Engine& engine) {
   // Another policy is asked for to see what it does.
   return !engine.placement.accelerators.empty() && engine.workers.size() > 1 &&
          engine.session.scheduler() == "dmdas";
-}
-
-double handicap_of(const Worker& worker, std::span<const Worker> workers) {
-  return is_core(worker) && std::ranges::any_of(workers, &Worker::is_gpu) ? 1.5 : 1;
-}
-
-std::vector<double> seconds_per_byte(Engine& engine, const Codelet& codelet, double items_per_byte) {
-  const Work work = work_of(codelet, items_per_byte * usual_tile_bytes, usual_tile_bytes);
-  std::vector<double> seconds;
-  for (const PerformanceModel* model : engine.models.models_of(codelet))
-    seconds.push_back(model != nullptr ? model->predict(work) / usual_tile_bytes : never);
-  return seconds;
-}
-
-double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vector<std::int64_t>& counts) {
-  using Offer = std::pair<double, std::size_t>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  for (std::size_t worker = 0; worker < seconds.size(); ++worker) offers.emplace(seconds[worker], worker);
-  counts.assign(seconds.size(), 0);
-  double last_end = 0;
-  for (; tasks > 0; --tasks) {
-    const auto [end, worker] = offers.top();
-    offers.pop();
-    offers.emplace(end + seconds[worker], worker);
-    ++counts[worker];
-    last_end = end;
-  }
-  return last_end;
-}
-
-std::vector<double> lined_up(std::vector<double> seconds, std::span<const Worker> workers,
-                             std::pair<bool, bool> line_up) {
-  const auto [with_cores, with_accelerators] = line_up;
-  for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
-    if (!(is_core(workers[worker]) ? with_cores : with_accelerators)) seconds[worker] = never;
-    if (with_cores && with_accelerators) seconds[worker] *= handicap_of(workers[worker], workers);
-  }
-  return seconds;
 }
 
 HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes)
@@ -78,8 +34,7 @@ HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_byt
       seconds_(workers.size()),
       by_tile_(tile_bytes_.size()) {}
 
-std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceModel* const> models,
-                                      const Work& work) {
+std::vector<double> HomePlan::seconds_for(std::span<PerformanceModel* const> models, const Work& work) const {
   std::vector<double> seconds(workers_.size());
   for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
     const bool is_like_last = worker > 0 && models[worker] == models[worker - 1];
@@ -87,6 +42,25 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
                                    : ModelBook::overhead_seconds(workers_[worker].statistics.kind) +
                                          models[worker]->predict(work);
   }
+  return seconds;
+}
+
+void HomePlan::foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,
+                       std::span<const double> items) {
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t tile = 0; tile < items.size(); ++tile) {
+    const Work work = work_of(codelet, items[tile], tile_bytes_[tile]);
+    const std::vector<double> seconds = seconds_for(models, work);
+    greatest_effort_ = std::max(greatest_effort_, work.effort());
+    std::ranges::transform(seconds_, seconds, seconds_.begin(), std::plus());
+    if (!are_alike_) by_tile_[tile] = seconds;
+  }
+  if (!items.empty()) deal();
+}
+
+std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceModel* const> models,
+                                      const Work& work) {
+  const std::vector<double> seconds = seconds_for(models, work);
   const std::scoped_lock lock(mutex_);
   // The tasks that set tiles up say little about the real work, when that begins.
   const bool is_new_work = work.effort() > 2 * greatest_effort_;

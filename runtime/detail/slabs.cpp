@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include "runtime/detail/dealing.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/home_plan.hpp"
 

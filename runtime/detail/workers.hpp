@@ -35,6 +35,10 @@ struct alignas(64) Worker {
   std::size_t scratch_bytes = 0;
 };
 
+inline bool is_core(const Worker& worker) {
+  return worker.statistics.kind == DeviceKind::cpu;
+}
+
 /// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for
 /// each.
 std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement);

@@ -45,6 +45,7 @@ def test_devices_change_no_bit(triga, case, devices):
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 
+@pytest.mark.parametrize("signed", [False, True], ids=["positive", "signed"])
 @pytest.mark.parametrize("scheme", [(), ("--nonoscillatory",)], ids=["basic", "nonoscillatory"])
 @pytest.mark.parametrize(
     ("shape", "boundaries", "flags"),
@@ -56,13 +57,24 @@ def test_devices_change_no_bit(triga, case, devices):
         ((2, 2100), "periodic,open", ""),
     ],
 )
-def test_the_loops_for_many_steps_in_2d_change_no_bit(triga, tmp_path, scheme, shape, boundaries, flags):
-    problem = noise(shape, boundaries)
+def test_the_loops_for_many_steps_in_2d_change_no_bit(
+    triga, tmp_path, signed, scheme, shape, boundaries, flags
+):
+    problem = noise(shape, boundaries, signed=signed)
     problem.psi[:, 20:30] = 0
     problem.psi[::2, 24:40:3] = -0.0
     run = (*problem.save(tmp_path / "in.npz"), "--steps", 11, *scheme)
     plain = psi_after(triga, *run, "--steps-per-exchange", 1)
     assert psi_after(triga, *run, *flags.split()).tobytes() == plain.tobytes()
+
+
+@pytest.mark.parametrize(("cells", "cpus"), [("500,2100", 2), ("1000,2100", 4), ("1024,1024", 2)])
+def test_few_tiles_divide_among_the_cores(triga, cells, cpus):
+    run = f"advect --example waves --cells {cells} --steps 3 --devices cpu --cpus {cpus} --analyse"
+    tasks = {
+        kernel["codelet"]: kernel["tasks"] for kernel in triga.report(*run.split())["analysis"]["kernels"]
+    }
+    assert tasks["advect_steps_double"] % cpus == 0
 
 
 def test_steps_per_exchange_stop_at_a_halo_of_64_cells(triga, tmp_path):

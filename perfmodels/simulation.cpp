@@ -81,6 +81,8 @@ std::vector<Forecast> simulate(const Platform& platform, std::span<const TaskGra
                    "."},
                   starpu_settings(graphs.front()), std::numeric_limits<double>::infinity());
   log::debug("the simulator said: {}", finished.errors);
+  if (finished.errors.starts_with("env: ") && finished.errors.find("smpirun") != std::string::npos)
+    throw Error("simulating needs SimGrid's smpirun on the PATH; in Debian it is in libsimgrid-dev");
   std::vector<Forecast> forecasts(graphs.size());
   for (std::size_t rank = 0; rank < graphs.size(); ++rank) {
     std::ifstream file(folder / fmt::format("{}.forecast", rank), std::ios::binary);

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "examples/heat/diffusion.hpp"
+#include "diffusion.hpp"
 #include "runtime/grid_field.hpp"
 
 int main() {

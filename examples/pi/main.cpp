@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "examples/pi/quadrature.hpp"
+#include "quadrature.hpp"
 #include "runtime/reduction.hpp"
 
 int main() {

@@ -125,6 +125,11 @@ def test_the_drum_refuses_bad_usage_once(drum, arguments, ranks, message):
     assert [message in line for line in errors.splitlines() if "error:" in line] == [True]
 
 
+def test_the_installed_examples_are_a_project_of_their_own(prefix, tmp_path):
+    built = build_against(prefix, prefix / "share/doc/triga/examples", tmp_path, "-DTRIGA_NVCC=OFF")
+    assert float(Stranded(built / "example-pi", tmp_path).run().stdout.split()[0]) == pytest.approx(np.pi)
+
+
 def test_the_solvers_can_be_called(found, tmp_path):
     a = np.arange(12.0).reshape(3, 4)
     np.save(tmp_path / "a.npy", a)

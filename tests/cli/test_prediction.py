@@ -1,6 +1,7 @@
 """`--dry-run` and `triga simulate` follow the solver's real tasks, and their times add up."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -181,6 +182,12 @@ def test_a_simulation_has_the_tasks_and_messages_of_a_dry_run(triga, simulate, r
     simulated = simulate("--nodes 3", run)
     assert simulated["network_bytes"] == dry["network_bytes"] > 0
     assert simulated["tasks"] == dry["tasks"]
+
+
+def test_a_simulation_without_simgrid_names_its_package(triga, simulate, tmp_path):
+    (tmp_path / "env").symlink_to(shutil.which("env"))
+    done = triga.run("simulate", "--", *RUNS[0].split(), under=("env", f"PATH={tmp_path}"), status=1)
+    assert "libsimgrid-dev" in done.stderr
 
 
 def test_an_error_of_the_solver_is_the_simulations(simulate):

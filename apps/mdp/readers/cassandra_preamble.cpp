@@ -97,7 +97,10 @@ Distribution parse_distribution(const StartStatement& start, std::int32_t states
 
 }  // namespace
 
-std::optional<std::int32_t> Dimension::find(std::string_view word) const {
+std::optional<std::int32_t> Dimension::find(std::string_view word, std::int32_t near) const {
+  for (const std::int32_t guess : {near, near + 1}) {
+    if (guess < std::ssize(names.names()) && names.names()[guess] == word) return guess;
+  }
   if (const auto named = names.find(word)) return named;
   const std::int64_t index = formats::parse_count(word).value_or(count);
   return index < count ? std::optional(static_cast<std::int32_t>(index)) : std::nullopt;

@@ -20,8 +20,8 @@ struct Dimension {
   NameTable names;
   std::int64_t line = 0;
 
-  /// By name, or else by index.
-  [[nodiscard]] std::optional<std::int32_t> find(std::string_view word) const;
+  /// By name, or else by index. Files mostly go in order, so the name is first sought at `near` and after it.
+  [[nodiscard]] std::optional<std::int32_t> find(std::string_view word, std::int32_t near = 0) const;
   /// Why `find` gave nothing.
   [[nodiscard]] std::string describe_unknown(std::string_view word) const;
   /// Such as `state 3` or `state 'left'`.

@@ -22,7 +22,7 @@ class StatementReader {
     std::size_t given = 0;
     tokens_.expect_colon();
     do {
-      fields_[given] = take_field(*dimensions_[given]);
+      fields_[given] = take_field(*dimensions_[given], latest_[given]);
     } while (++given < field_count_ && tokens_.accept(":"));
     // Some MDP files give rewards an observation field all the same.
     if (kind_ == RuleKind::reward && !preamble_.is_pomdp() && tokens_.accept(":")) {
@@ -60,13 +60,13 @@ class StatementReader {
     }
   }
 
-  std::int32_t take_field(const Dimension& dimension) {
+  std::int32_t take_field(const Dimension& dimension, std::int32_t& latest) {
     if (tokens_.accept("*")) return Rule::any;
     if (tokens_.current().empty()) tokens_.fail_expecting(fmt::format("the {}", dimension.noun));
-    const auto index = dimension.find(tokens_.current());
+    const auto index = dimension.find(tokens_.current(), latest);
     if (!index) tokens_.fail(dimension.describe_unknown(tokens_.current()));
     tokens_.advance();
-    return *index;
+    return latest = *index;
   }
 
   bool read_named_rows(bool is_matrix) {
@@ -116,6 +116,8 @@ class StatementReader {
   std::size_t field_count_ = 0;
   std::array<const Dimension*, 4> dimensions_{};
   std::array<std::int32_t, 4> fields_{};
+  /// What each field last named.
+  std::array<std::int32_t, 4> latest_{};
   std::int64_t line_ = 0;
 };
 

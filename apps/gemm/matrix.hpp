@@ -82,8 +82,6 @@ class Sink {
 
   /// Whether it is to be given the transpose, as a file that goes row by row is.
   [[nodiscard]] virtual bool takes_transpose() const = 0;
-  /// How many times as long as moving a number it takes to put a finished column's number on disk.
-  [[nodiscard]] virtual double weight() const { return 1; }
   /// Called by tasks, side by side. The numbers lie column by column.
   virtual void write(const Block& block, std::span<const char> numbers) const = 0;
   /// Gives back what this rank has written, for a checkpoint. Any thread may call it before `commit`.

@@ -32,8 +32,7 @@ template <class T>
 std::int64_t submit_product(Workspace& workspace, Transfers& transfers, const Operands& operands,
                             const Problem& problem, const Block& share, Saver* saver) {
   const Shape shape{share.rows.size(), share.columns.size(), operands.a.columns()};
-  const Schedule schedule = schedule_for(workspace.runtime, shape, operands.precision, workspace.resources,
-                                         transfers.output_weight());
+  const Schedule schedule = schedule_for(workspace.runtime, shape, operands.precision, workspace.resources);
   log::info("tiles of {} x {} x {} in blocks of {} x {}, with {}, {} and {} slots", schedule.tile.m,
             schedule.tile.n, schedule.tile.k, schedule.block_rows, schedule.block_columns, schedule.a_slots,
             schedule.b_slots, schedule.c_slots);

@@ -59,9 +59,8 @@ std::int64_t greatest(std::int64_t limit, Fits fits) {
 
 class Search {
  public:
-  Search(const Shape& shape, std::int64_t elements, std::int64_t workers, const Span& span,
-         double output_weight)
-      : shape_(shape), elements_(elements), workers_(workers), span_(span), output_weight_(output_weight) {}
+  Search(const Shape& shape, std::int64_t elements, std::int64_t workers, const Span& span)
+      : shape_(shape), elements_(elements), workers_(workers), span_(span) {}
 
   [[nodiscard]] bool has_found() const { return best_.c_slots > 0; }
   [[nodiscard]] const Schedule& best() const { return best_; }
@@ -144,7 +143,7 @@ class Search {
                         k * n * real(it.kept == Kept::b ? 1 : divide_up(count_.m, it.block_rows));
     const double packed = m * k * real(count_.n) + k * n * real(count_.m);
     // Nothing hides the writing of the last columns.
-    const double last_written = output_weight_ * m * real(it.block_columns * tile_.n);
+    const double last_written = m * real(it.block_columns * tile_.n);
     const double seconds = (read + last_written + elements_held(it) / 4) * seconds_per_element_moved +
                            packed * seconds_per_element_packed + worker_seconds(it) +
                            read / real(tile_.k) * seconds_per_system_call +
@@ -159,7 +158,6 @@ class Search {
   std::int64_t elements_;
   std::int64_t workers_;
   const Span& span_;
-  double output_weight_;
   /// Of the present tiles, by their number.
   std::map<std::int64_t, double> spans_;
   Shape tile_;
@@ -176,8 +174,8 @@ std::int64_t passes_for(const Shape& shape, double elements) {
 }
 
 Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
-                         const Span& span, double output_weight) {
-  Search search(shape, resources.resident_bytes / element_bytes, resources.workers, span, output_weight);
+                         const Span& span) {
+  Search search(shape, resources.resident_bytes / element_bytes, resources.workers, span);
   const std::int64_t first_edge =
       std::min(largest_edge, root_of(real(max_tile_size(element_bytes, resources))));
   std::int64_t last_edge = 1;

@@ -38,9 +38,8 @@ using Span = std::function<double(const Shape& shape, std::int64_t count)>;
 
 /// The schedule with the fewest passes among those that fit and have tiles large enough to be efficient; of
 /// several, the one modelled as fastest. C must not be empty. Without `span`, the workers are like cores.
-/// Writing a number of C takes `output_weight` times as long as moving one.
 Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
-                         const Span& span = {}, double output_weight = 1);
+                         const Span& span = {});
 
 /// The rows and columns of the tiles in which an m x n matrix is copied.
 Shape choose_copy_tile(std::int64_t m, std::int64_t n, std::int64_t element_bytes,

@@ -18,8 +18,7 @@ TypicalTask typical_product(Precision precision) {
   return dense::like_a_product(precision == Precision::float32 ? dense::sgemm_codelet : dense::dgemm_codelet);
 }
 
-Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources,
-                      double output_weight) {
+Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources) {
   const TypicalTask task = typical_product(precision);
   const bool has_accelerators = worker_mix(runtime).cores < resources.workers;
   const Span span = [&](const Shape& each, std::int64_t count) {
@@ -28,7 +27,7 @@ Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision,
   };
   resources.workers = count_useful_workers(runtime, task);
   return choose_schedule(shape, precision == Precision::float32 ? sizeof(float) : sizeof(double), resources,
-                         has_accelerators && resources.workers > 1 ? span : Span(), output_weight);
+                         has_accelerators && resources.workers > 1 ? span : Span());
 }
 
 Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms, Precision precision) {

@@ -25,8 +25,6 @@ class Transfers {
     parts_ = static_cast<double>(parts);
   }
 
-  [[nodiscard]] double output_weight() const { return sink_.weight(); }
-
   template <class T>
   void load(const Matrix& matrix, const Block& tile, bool by_rows, const Buffer<T>& buffer) {
     matrix.source->prepare(matrix.in_source(tile));

@@ -34,7 +34,6 @@ class Saver final : public Sink {
   Saver& operator=(const Saver&) = delete;
 
   [[nodiscard]] bool takes_transpose() const override { return sink_.takes_transpose(); }
-  [[nodiscard]] double weight() const override { return sink_.weight(); }
   void write(const Block& block, std::span<const char> numbers) const override;
   void complete_columns(std::int64_t end, const Buffer<char>& written) override;
   /// Collective. Saves and throws `Interrupted` instead, if any rank was asked to stop.

@@ -13,8 +13,6 @@ namespace triga::gemm {
 namespace {
 
 constexpr std::int64_t usual_value_bytes = 20;
-/// Formatting a number, and those bytes on a disk of some hundred megabytes a second.
-constexpr double weight_of_text = 30;
 constexpr std::int64_t bytes_per_sync = 16 << 20;
 
 /// Tiles come in any order and text must not, so they wait in a scratch file until their columns are
@@ -50,9 +48,6 @@ class TextSink final : public Sink {
   }
 
   [[nodiscard]] bool takes_transpose() const override { return false; }
-
-  /// Several ranks format nothing before the end, whatever the order of the tiles.
-  [[nodiscard]] double weight() const override { return ranks_.count() == 1 ? weight_of_text : 1; }
 
   void write(const Block& block, std::span<const char> numbers) const override {
     write_columns(numbers_.file(), 0, whole_, block, numbers);

@@ -81,8 +81,8 @@ def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
         triga.report(*run, "2048,2048")["peak_memory_bytes"][0], rel=0.15
     )
     huge = triga.report(*run, "40000,40000", "--dry-run", "--memory", "1G")
-    # Halos add at most a fifth.
-    assert 1 <= huge["result"]["disk_bytes"] / (3 * 8 * 40000**2) <= 1.2
+    # Halos add at most a fifth, and the rows' alignment a little.
+    assert 1 <= huge["result"]["disk_bytes"] / (3 * 8 * 40000**2) <= 1.25
     assert huge["peak_memory_bytes"][0] < 200 << 20
 
 

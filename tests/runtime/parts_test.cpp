@@ -81,14 +81,32 @@ int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 <<
 TEST(HomePlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill) {
   const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
                            Worker{}};
-  for (const auto& [slowness, home] : {std::pair{4.0, 0}, std::pair{8.0, HomePlan::cores}}) {
+  // Unlike tiles stay with one core.
+  constexpr int the_core = 1;
+  for (const auto& [slowness, home] : {std::pair{4.0, 0}, std::pair{8.0, the_core}}) {
     PerformanceModel core(rates);
     PerformanceModel device(rates);
     core.record(megabyte, 1);
     device.record(megabyte, slowness);
     HomePlan plan(workers, {1e6, 5e6});
     EXPECT_EQ(plan.home_for(0, std::array{&device, &core}, megabyte), home);
-    EXPECT_EQ(plan.home_for(1, std::array{&device, &core}, megabyte), HomePlan::cores);
+    EXPECT_EQ(plan.home_for(1, std::array{&device, &core}, megabyte), the_core);
+  }
+}
+
+TEST(HomePlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
+  const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
+                           Worker{}};
+  const Codelet codelet{.name = "step", .cost = {.flops_per_item = 1}};
+  PerformanceModel core(rates);
+  PerformanceModel device(rates);
+  core.record({.flops = 9e9, .bytes = 5e6}, 9);
+  device.record({.flops = 1e9, .bytes = 3e6}, 4);
+  const std::array models{&device, &core};
+  for (const bool foresees : {false, true}) {
+    HomePlan plan(workers, {3e6, 5e6});
+    if (foresees) plan.foresee(codelet, models, std::array{1e9, 9e9});
+    EXPECT_EQ(plan.home_for(0, models, {.flops = 1e6, .bytes = 1e6}), foresees ? 0 : 1);
   }
 }
 

@@ -146,6 +146,12 @@ class Wavefront {
     }
     for (int result = stage.result; result <= stage.last_result; ++result)
       sweep.arrays.results[result - stage.result] = start(result, plane) + first;
+    if (stage.kind == stage_antidiffuse && work_.dimensions == 3) {
+      for (int buffer = 0; buffer < std::ssize(sweep.arrays.coming); ++buffer) {
+        const std::int64_t next = plane - sweep.lead + leads_[buffer] + 1;
+        sweep.arrays.coming[buffer] = start(buffer, std::min(next, planes_.end)) + first;
+      }
+    }
     sweep.loop(sweep.arrays, sweep.elements.size() / block);
     if (sweep.extends) extend(start(stage.result, plane));
   }

@@ -13,6 +13,14 @@ namespace {
 #define TRIGA_INDEPENDENT_CELLS _Pragma("GCC ivdep")
 #endif
 
+template <class Real>
+[[gnu::always_inline]] inline void fetch_block(const Real* first) {
+  constexpr int cache_line = 64;
+  constexpr int into_second_level = 2;
+  for (int cell = 0; cell < GridTile::alignment; cell += cache_line / sizeof(Real))
+    __builtin_prefetch(first + cell, 0, into_second_level);
+}
+
 template <class Real, StageKind Kind, int Dimensions, int Flags>
 struct Loops {
   /// Tells the compiler which distances are equal, so that it loads each value once and needs fewer pointers.
@@ -41,9 +49,13 @@ struct Loops {
 
   template <int Axis>
   [[gnu::always_inline]] static inline void one_axis(const StageArrays<Real>& arrays, std::int64_t cells) {
-    TRIGA_INDEPENDENT_CELLS
-    for (std::int64_t cell = 0; cell != cells; ++cell)
-      arrays.results[Axis][cell] = antidiffusive(Dimensions, Flags, arrays.inputs.data(), cell, Axis);
+    for (std::int64_t first = 0; first != cells; first += GridTile::alignment) {
+      fetch_block(arrays.coming[in_face + Axis] + first);
+      if (Axis == 1) fetch_block(arrays.coming[in_psi] + first);
+      TRIGA_INDEPENDENT_CELLS
+      for (std::int64_t cell = first; cell != first + GridTile::alignment; ++cell)
+        arrays.results[Axis][cell] = antidiffusive(Dimensions, Flags, arrays.inputs.data(), cell, Axis);
+    }
   }
 
   [[gnu::always_inline]] static inline void loop(StageArrays<Real> arrays, std::int64_t blocks) {

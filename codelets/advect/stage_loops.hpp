@@ -12,6 +12,9 @@ template <class Real>
 struct StageArrays {
   std::array<Stencil<Real>, stage_inputs> inputs{};
   std::array<Real*, 3> results{};
+  /// The next planes of the tracer and of each axis's winds, by `StageInput`. In 3D `stage_antidiffuse`,
+  /// which leaves main memory idle, fetches them for the donor cell, which would wait for them.
+  std::array<const Real*, in_face + 3> coming{};
 };
 
 /// Runs a stage over `blocks` times `GridTile::alignment` cells.

@@ -82,8 +82,9 @@ def test_steps_per_exchange_stop_at_a_halo_of_64_cells(triga, tmp_path):
     assert triga.report("advect", *run, "--steps-per-exchange", 64)["result"]["steps_per_exchange"] == 6
 
 
-def test_the_instruction_set_changes_no_bit(triga, case):
-    assert_same(triga, case, under=("env", "TRIGA_SIMD=baseline"))
+@pytest.mark.parametrize("instructions", ["baseline", "avx2"])
+def test_the_instruction_set_changes_no_bit(triga, case, instructions):
+    assert_same(triga, case, under=("env", f"TRIGA_SIMD={instructions}"))
 
 
 @pytest.mark.parametrize(("case", "ranks"), [("single", 2), ("2d", 3), ("3d", 4)], indirect=["case"])

@@ -45,8 +45,9 @@ def test_devices_change_no_bit(triga, case, devices):
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 
-def test_the_instruction_set_changes_no_bit(triga, case):
-    assert_same(triga, case, under=("env", "TRIGA_SIMD=baseline"))
+@pytest.mark.parametrize("instructions", ["baseline", "avx2"])
+def test_the_instruction_set_changes_no_bit(triga, case, instructions):
+    assert_same(triga, case, under=("env", f"TRIGA_SIMD={instructions}"))
 
 
 @pytest.mark.parametrize(

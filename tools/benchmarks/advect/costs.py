@@ -71,12 +71,17 @@ def on_each_device(bench: Bench, case: Case, steps: int) -> Ratio:
         report = bench.run([bench.program, *command, "--devices", kinds, "--json"])
         return seconds_of(report), sum(worker["kind"] == "cpu" for worker in report["workers"])
 
+    def run_on_cores(count: int) -> float:
+        return seconds_of(bench.triga(*arguments, cores=bench.cores[:count]))
+
     # Compiles the kernels, and gives the models their first timings.
-    run_on("cpu,opencl", case.arguments(bench, 8))
+    _, hybrid_cores = run_on("cpu,opencl", case.arguments(bench, 8))
     opencl = OPENCL_SAMPLE * run_on("opencl", case.arguments(bench, steps // OPENCL_SAMPLE))[0]
-    hybrid, hybrid_cores = run_on("cpu,opencl", arguments)
-    counts = {1, hybrid_cores, len(bench.cores)}
-    on_cores = {count: seconds_of(bench.triga(*arguments, cores=bench.cores[:count])) for count in counts}
+    counts = sorted({1, hybrid_cores, len(bench.cores)})
+    hybrid, *plain = bench.medians(
+        lambda: run_on("cpu,opencl", arguments)[0], *(partial(run_on_cores, count) for count in counts)
+    )
+    on_cores = dict(zip(counts, plain, strict=True))
     detail = (
         f"one core {on_cores[1]:.2f} s, all {on_cores[len(bench.cores)]:.2f} s, OpenCL {opencl:.2f} s, "
         f"OpenCL and {hybrid_cores} cores {hybrid:.2f} s"

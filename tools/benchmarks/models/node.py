@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from benchmarks.bench import Bench, Ratio
@@ -17,6 +18,8 @@ SLOWNESS = 16
 def hybrid(bench: Bench) -> Iterator[Ratio]:
     """One CPU worker and one PoCL worker, against each alone."""
     store = Store.calibrated(bench, "cpu,opencl")
+    # The targets leave a margin of 5%, which is less than runs of a second vary by.
+    bench = bench if bench.quick else replace(bench, repeats=3 * bench.repeats)
     for workload in WORKLOADS:
         arguments = workload.arguments(bench)
         core, both, opencl = bench.medians(

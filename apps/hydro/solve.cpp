@@ -7,7 +7,9 @@
 #include "apps/hydro/fingerprint.hpp"
 #include "apps/hydro/initial_state.hpp"
 #include "apps/hydro/stepper.hpp"
+#include "codelets/hydro/cycle.hpp"
 #include "runtime/checkpoint.hpp"
+#include "runtime/core_task.hpp"
 #include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
@@ -67,6 +69,14 @@ bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_l
   return true;
 }
 
+/// The Lagrangian step's few planes are negligible.
+std::int64_t scratch_bytes_of(const Mesh& mesh) {
+  const std::vector<GridTile>& tiles = mesh.grid().tiles();
+  if (mesh.problem().motion == MeshMotion::lagrangian || tiles.empty()) return 0;
+  return std::min<std::int64_t>(worker_mix(mesh.grid().runtime()).cores, std::ssize(tiles)) *
+         remap_scratch_bytes(std::ranges::max(tiles, {}, &GridTile::size));
+}
+
 /// The steps depend on the flow, so without a limit their number is a guess.
 Result rehearse(const Mesh& mesh, const Options& options) {
   const Problem& problem = mesh.problem();
@@ -80,7 +90,7 @@ Result rehearse(const Mesh& mesh, const Options& options) {
   // Each state makes its messages at its first use, which must be within the warm-up.
   rehearse_rounds(runtime, cycles, Stepper::state_count + 1, 3,
                   [&](std::int64_t some) { stepper.rehearse(some); });
-  return {.cycles = cycles};
+  return {.cycles = cycles, .scratch_bytes = scratch_bytes_of(mesh)};
 }
 
 /// What a checkpoint holds beside the gas.

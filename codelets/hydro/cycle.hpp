@@ -28,6 +28,9 @@ const Codelet& lagrange_codelet();
 /// survey.
 const Codelet& remap_codelet();
 
+/// What a worker keeps beside the tiles once it has remapped this one.
+std::int64_t remap_scratch_bytes(const GridTile& tile);
+
 /// The operands of either codelet.
 std::vector<Operand> operands_of(const TileCycle& work, const Buffer<double>& state,
                                  const Buffer<double>& next, const Buffer<double>& survey);

@@ -13,7 +13,7 @@ class RemapTask : TileTask {
   /// Stages take `planes_at_once` planes at a time.
   void run(std::int64_t planes_at_once) {
     planes_at_once_ = planes_at_once;
-    scratch_ = launcher_.scratch(narrow(tile_.size * remap_temporaries) * sizeof(double));
+    scratch_ = launcher_.scratch(remap_scratch_bytes(tile_));
     if (scheme_.leaks()) launcher_.start(hydro_keep, 2 * size_, state_, next_, escaped_mass * size_);
     aim(overlap(widened(tile_.cells, 3, 4), widened(mesh_, 0, 1)));
     // A sweep uses up two cells at each end of its own axis.
@@ -92,6 +92,10 @@ void remap(const Launch& launch, const DeviceContext& device) {
 }
 
 }  // namespace
+
+std::int64_t remap_scratch_bytes(const GridTile& tile) {
+  return narrow(tile.size * remap_temporaries) * std::int64_t{sizeof(double)};
+}
 
 const Codelet& remap_codelet() {
   static constexpr Codelet codelet{

@@ -86,6 +86,20 @@ def test_a_dry_run_foresees_the_memory_also_of_what_would_not_fit(triga):
     assert huge["peak_memory_bytes"][0] < 200 << 20
 
 
+@pytest.mark.parametrize(
+    "run",
+    [
+        "hydro --example sedov --zones 80 --mesh ale --max-cycles 2",
+        "solve --example poisson --edge 45 --ordering amd",
+        "poisson --box 45",
+    ],
+)
+def test_a_dry_run_foresees_the_memory_beside_the_tiles(triga, run):
+    words = (*run.split(), "--devices", "cpu", "--cpus", 2)
+    predicted = triga.report(*words, "--dry-run")["result"]["memory_bytes"]
+    assert predicted == pytest.approx(triga.report(*words)["peak_memory_bytes"][0], rel=0.15)
+
+
 def test_a_dry_run_counts_the_policies_of_every_step(triga):
     run = ("mdp", "--example", "forest", "--states", 50000, "--horizon", 400, "--dry-run")
     one, every = (

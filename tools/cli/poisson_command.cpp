@@ -170,6 +170,16 @@ void describe(const poisson::Solution& solution, const std::vector<std::string>&
   for (const std::string& note : notes) report.summary += fmt::format("Note           {}\n", note);
 }
 
+std::int64_t bytes_held_by(const poisson::Mesh& mesh, const poisson::Coefficients& coefficients) {
+  const auto bytes_of = [](const auto&... arrays) {
+    return static_cast<std::int64_t>((std::span(arrays).size_bytes() + ...));
+  };
+  return bytes_of(mesh.points, mesh.node_tags, mesh.cells(), mesh.cells_around.starts,
+                  mesh.cells_around.items) +
+         bytes_of(coefficients.conductivities, coefficients.sources, coefficients.unknowns,
+                  coefficients.fixed, coefficients.flux_loads, coefficients.free_nodes);
+}
+
 Report run(Runtime& runtime, const PoissonFlags& flags) {
   if (is_rehearsal(runtime)) require_direct_method(flags.method);
   Ranks& ranks = runtime.ranks();
@@ -195,6 +205,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   report.result["assemble_seconds"] = solving.seconds();
   if (is_rehearsal(runtime)) {
     rehearse_factorisation(runtime, system.stiffness, direct_options(flags), report);
+    report.rehearsal.host_bytes += bytes_held_by(mesh, coefficients);
     return report;
   }
   const std::vector<double> x = solve_system(runtime, flags, mesh, coefficients, std::move(system), report);

@@ -9,7 +9,6 @@
 #include "apps/hydro/stepper.hpp"
 #include "codelets/hydro/cycle.hpp"
 #include "runtime/checkpoint.hpp"
-#include "runtime/core_task.hpp"
 #include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
@@ -73,8 +72,7 @@ bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_l
 std::int64_t scratch_bytes_of(const Mesh& mesh) {
   const std::vector<GridTile>& tiles = mesh.grid().tiles();
   if (mesh.problem().motion == MeshMotion::lagrangian || tiles.empty()) return 0;
-  return std::min<std::int64_t>(worker_mix(mesh.grid().runtime()).cores, std::ssize(tiles)) *
-         remap_scratch_bytes(std::ranges::max(tiles, {}, &GridTile::size));
+  return remap_scratch_bytes(std::ranges::max(tiles, {}, &GridTile::size));
 }
 
 /// The steps depend on the flow, so without a limit their number is a guess.

@@ -39,7 +39,7 @@ struct Result {
   std::string failure;
   /// The cycle of the checkpoint that the run went on from, if any.
   std::optional<std::int64_t> resumed_from;
-  /// In a rehearsal, what this rank's cores would keep beside the tiles.
+  /// In a rehearsal, what each worker would keep beside the tiles.
   std::int64_t scratch_bytes = 0;
 };
 

@@ -28,6 +28,8 @@ struct Report {
     std::string assumption;
     double host_seconds = 0;
     std::int64_t host_bytes = 0;
+    /// For each that gets a task.
+    std::int64_t bytes_per_core = 0;
   } rehearsal;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -79,7 +80,10 @@ Report report_forecasts(const Command& solver, const Report& rehearsed, std::spa
   for (const Json& rank : ranks) {
     seconds = std::max(seconds, rank["seconds"].get<double>());
     network_bytes += rank["network_bytes"].get<double>();
-    memory = std::max(memory, rank["memory_bytes"].get<std::int64_t>());
+    const auto working_cores = std::ranges::count_if(
+        rank["workers"], [](const Json& worker) { return worker["kind"] == "cpu" && worker["tasks"] > 0; });
+    memory = std::max(memory, rank["memory_bytes"].get<std::int64_t>() +
+                                  working_cores * rehearsed.rehearsal.bytes_per_core);
     disk = std::max(disk, rank["disk_bytes"].get<std::int64_t>());
     untimed.merge(rank["untimed"].get<std::set<std::string>>());
     for (Json worker : rank["workers"]) {

@@ -137,7 +137,7 @@ Report run(Runtime& runtime, const HydroFlags& flags) {
   report.solve_seconds = solving.seconds() - result.setup_seconds - report.write_seconds;
   describe(problem, result, report);
   note_resumption(report, result.resumed_from, "cycle");
-  report.rehearsal.host_bytes = result.scratch_bytes;
+  report.rehearsal.bytes_per_core = result.scratch_bytes;
   if (result.cycles != flags.solving.max_cycles)
     report.rehearsal.assumption = "that many cycles, which is a guess; --max-cycles gives another";
   if (!result.failure.empty()) report.failure = fmt::format("{}. {}", result.failure, whereabouts);

@@ -51,7 +51,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(follow_l
 
   std::random_device random;
   temporary_ = target_.parent_path() / fmt::format(".triga-{:08x}{:08x}.part", random(), random());
-  // The trial file goes at once, so that a run killed while it computes leaves nothing behind.
+  remover_.emplace(temporary_);
+  // The trial file goes at once, in case the remover is killed with the run.
   try {
     File::create(temporary_, path_.string());
   } catch (const Interrupted&) {
@@ -60,7 +61,6 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(follow_l
     throw InputError(failure.what());
   }
   fs::remove(temporary_, error);
-  remover_.emplace(temporary_);
 }
 
 OutputFile::~OutputFile() = default;

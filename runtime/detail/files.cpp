@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,13 +61,16 @@ FileLock::~FileLock() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-TemporaryFolder::TemporaryFolder(const fs::path& parent) {
-  std::string name = parent / "triga-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
+std::string random_folder_name() {
+  std::random_device random;
+  return fmt::format("triga-{:08x}{:08x}", random(), random());
+}
+
+TemporaryFolder::TemporaryFolder(const fs::path& parent, const std::string& name) : path_(parent / name) {
+  if (mkdir(path_.c_str(), S_IRWXU) != 0) {
     throw InputError(fmt::format("{}: cannot make a folder there: {}", parent.string(),
                                  std::generic_category().message(errno)));
   }
-  path_ = name;
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -31,10 +31,14 @@ class FileLock {
   int descriptor_;
 };
 
+/// One that no other folder has.
+std::string random_folder_name();
+
 /// A new private folder inside `parent`, removed with its content. Throws `InputError` if it cannot be made.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(const std::filesystem::path& parent);
+  explicit TemporaryFolder(const std::filesystem::path& parent,
+                           const std::string& name = random_folder_name());
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -46,7 +50,7 @@ class TemporaryFolder {
 };
 
 /// Removes a folder once this process has ended, even if it was killed: a small process of its own waits for
-/// that.
+/// that. Make this before the folder, or a kill between the two leaves it.
 class Undertaker {
  public:
   explicit Undertaker(const std::filesystem::path& folder);

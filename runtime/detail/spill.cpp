@@ -40,8 +40,9 @@ void Spill::add(std::int64_t bytes) {
   require_room(static_cast<double>(bytes));
   if (would_open_disk(bytes)) {
     room_at_start_ = disk_room();
-    std::string path = folder_.emplace(parent_).path();
-    undertaker_.emplace(path);
+    const std::string name = random_folder_name();
+    undertaker_.emplace(parent_ / name);
+    std::string path = folder_.emplace(parent_, name).path();
     log::info("the data exceeds {} of memory, and streams through {}", format_bytes(budget_), path);
     if (starpu_disk_register(&starpu_disk_unistd_ops, path.data(), -1) < 0) {
       folder_.reset();

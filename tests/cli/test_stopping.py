@@ -5,6 +5,8 @@ import os
 import random
 import re
 import signal
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -112,6 +114,41 @@ def test_a_second_signal_ends_a_run_that_cannot_save(triga, tmp_path):
         wait_for(has_ended, process)
         assert errors_of(process)[0] == "interrupted again, so ended at once"
     assert process.returncode != 0
+
+
+# Has the kernel kill the command at the moment at which it makes something in a folder.
+KILL_AT_CREATION = """
+import fcntl, os, signal, sys
+folder = os.open(sys.argv[1], os.O_RDONLY)
+os.set_inheritable(folder, True)
+fcntl.fcntl(folder, fcntl.F_SETSIG, signal.SIGKILL)
+try:
+    fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_CREATE)
+except OSError:
+    sys.exit(77)
+os.execv(sys.argv[2], sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "mdp --example forest --discount 0.9 -o {}/out.csv",
+        "mdp --example random --states 50000 --horizon 2 --devices cpu --memory 8M --scratch {}",
+        "gemm --example 100 -o {}/out.tiles",
+    ],
+)
+def test_a_kill_as_the_first_temporary_file_appears_leaves_nothing(triga, tmp_path, run):
+    words = [word.format(tmp_path) for word in run.split()]
+    with running(triga, *words, under=(sys.executable, "-c", KILL_AT_CREATION, tmp_path)) as process:
+        process.communicate(timeout=PATIENCE_SECONDS)
+    if process.returncode == 77:
+        pytest.skip("this kernel has no dnotify")
+    assert process.returncode == -signal.SIGKILL
+    deadline = time.monotonic() + 10
+    while listing(tmp_path) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not listing(tmp_path)
 
 
 KILLED = {

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,14 @@ def published_path(relative):
     if not path.exists():
         pytest.skip(f"{path} is absent")
     return path
+
+
+def eventually(condition, seconds=60):
+    for _ in range(20 * seconds):
+        if condition():
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def strict_json(text):

@@ -1,9 +1,9 @@
 """Peak resident memory, as growth over a run of the same kind on a tiny model."""
 
-import time
-
 import numpy as np
 import pytest
+
+from driver import eventually
 
 MIB = 2**20
 TINY = ("--example", "forest", "--states", 10)
@@ -84,14 +84,6 @@ def test_memory_does_not_grow_with_the_number_of_sweeps(triga, ranks):
     problem = ("--example", "random", "--states", 500, "--tile-size", "32K", *CPU)
     few, many = (triga.solve(*problem, "--horizon", sweeps, ranks=ranks).report for sweeps in (100, 10_000))
     assert np.subtract(many["peak_memory_bytes"], few["peak_memory_bytes"]).max() < 3 * MIB
-
-
-def eventually(condition):
-    for _ in range(1200):
-        if condition():
-            return True
-        time.sleep(0.05)
-    return False
 
 
 def test_a_killed_run_leaves_nothing_in_the_scratch_folder(triga, tmp_path):

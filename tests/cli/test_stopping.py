@@ -6,13 +6,12 @@ import random
 import re
 import signal
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from checkpoints import answer, listing, manifests, rank_processes, running, wait_for
-from driver import PATIENCE_SECONDS
+from driver import PATIENCE_SECONDS, eventually
 
 WAVES = ("advect", "--example", "waves", "--cells", "200,150", "--steps")
 TUBE = ("hydro", "--example", "sod", "--zones", "20000,1,1", "--max-cycles")
@@ -145,10 +144,7 @@ def test_a_kill_as_the_first_temporary_file_appears_leaves_nothing(triga, tmp_pa
     if process.returncode == 77:
         pytest.skip("this kernel has no dnotify")
     assert process.returncode == -signal.SIGKILL
-    deadline = time.monotonic() + 10
-    while listing(tmp_path) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    assert not listing(tmp_path)
+    assert eventually(lambda: not listing(tmp_path), seconds=10)
 
 
 KILLED = {

@@ -24,9 +24,9 @@ def has_worked(pid, seconds):
     return sum(map(int, ticks)) >= seconds * os.sysconf("SC_CLK_TCK")
 
 
-def errors_of(process):
+def errors_of(process, has_finished=lambda: False):
     stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
-    assert stdout == "" or "mpirun" in process.args
+    assert stdout == "" or "mpirun" in process.args or has_finished()
     return re.findall("triga: (?:error|warning): (.*)", stderr)
 
 
@@ -178,11 +178,16 @@ def test_the_same_command_finishes_the_job_after_kills_at_seeded_points(triga, t
             if wait_for(is_there, process):
                 os.kill(chance.choice(rank_processes(process)), signal.SIGKILL)
 
+    def has_finished():
+        """A run that outpaces its kill prints its summary, but only once all its output is there."""
+        return listing(output.parent) >= expected[1].keys()
+
     statuses = []
     for _ in range(8 if ranks == 1 else 2):
         with running(triga, *words, "-o", output, ranks=ranks) as process:
             kill_after(chance.randint(2, 12 * ranks), process)
-            assert not [line for line in errors_of(process) if "damaged" in line or "falling back" in line]
+            errors = errors_of(process, has_finished)
+            assert not [line for line in errors if "damaged" in line or "falling back" in line]
         statuses.append(process.returncode)
         # A series names only the parts that it has so far.
         for file in listing(output.parent) & expected[1].keys() - {"out.pvd"}:

@@ -28,14 +28,15 @@ double growth(const Index3& tile, int dimensions, int cells) {
 
 /// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory.
 std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int halo_per_step,
-                                     bool is_quartered) {
+                                     bool is_interleaved) {
   constexpr int widest_halo = 32;
   constexpr double memory_trip_in_steps = 0.15;
   constexpr double tasks_in_cells = 10000;
   constexpr double most_padding = 1.2;
-  constexpr double quartering_in_steps = 0.65;
+  constexpr double interleaving_in_steps = 0.65;
   const double tasks_in_steps = tasks_in_cells / static_cast<double>(Box::of(tile).size());
-  const double exchange = memory_trip_in_steps + tasks_in_steps + (is_quartered ? quartering_in_steps : 0);
+  const double exchange =
+      memory_trip_in_steps + tasks_in_steps + (is_interleaved ? interleaving_in_steps : 0);
   const auto cost = [&](int steps) {
     return growth(tile, dimensions, steps * halo_per_step) + exchange / steps;
   };
@@ -49,7 +50,7 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
 }
 
 /// Collective. Beside a GPU the cores do too little of the work to decide.
-bool goes_by_quartered_loops(Runtime& runtime, const Problem& problem, const Options& options) {
+bool goes_by_interleaved_loops(Runtime& runtime, const Problem& problem, const Options& options) {
   const auto steps = std::min<std::int64_t>({options.steps, options.snapshot_every.value_or(options.steps),
                                              options.steps_per_exchange.value_or(widest_asked_halo)});
   const TileSteps longest_task{.scheme = options.scheme,
@@ -58,7 +59,7 @@ bool goes_by_quartered_loops(Runtime& runtime, const Problem& problem, const Opt
                                .has_g_factor = problem.g_factor.has_value(),
                                .shape = problem.shape};
   return !runtime.ranks().any(options.single_precision || worker_mix(runtime).gpus > 0 ||
-                              !can_quarter(longest_task));
+                              !can_interleave(longest_task));
 }
 
 }  // namespace
@@ -80,7 +81,7 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   const std::int64_t largest_tile = runtime.tile_bytes(std::int64_t{1} << 60);
   // A changing wind and a polar cap each need a task between any two steps.
   const bool joins_steps = is_steady && problem.polar_rows.empty();
-  const bool is_quartered = joins_steps && goes_by_quartered_loops(runtime, problem, options);
+  const bool is_interleaved = joins_steps && goes_by_interleaved_loops(runtime, problem, options);
   const TileHints hints{
       .bytes_per_cell = bytes_per_cell,
       .longest = longest_tile(problem.dimensions, real_bytes),
@@ -89,7 +90,7 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
       .items_per_cell = items_per_cell(options.scheme, problem.dimensions),
       .slabs = TileHints::Slabs{.rim = problem.dimensions == 2 ? 16 : 4,
                                 .most_cells = largest_tile / bytes_per_cell},
-      .wants_few_tiles = is_quartered};
+      .wants_few_tiles = is_interleaved};
   Blocking blocking{GridPartition(runtime, shape, hints)};
   const Index3 tile = blocking.partition.largest_tile();
   if (joins_steps) {
@@ -97,7 +98,7 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
     blocking.steps_per_exchange =
         options.steps_per_exchange
             ? std::min(*options.steps_per_exchange, std::max(1, widest_asked_halo / halo_per_step))
-            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_quartered);
+            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_interleaved);
   }
   blocking.halo = halo_for(options.scheme, problem.dimensions, blocking.steps_per_exchange);
   runtime.require_room(bytes * growth(tile, problem.dimensions, 2 * blocking.halo));

@@ -149,7 +149,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   TRIGA_OF_REAL(Fraction)
   sum = {fma(-courant, speed, fabs(courant)) * (high - low),
          (flags & with_infinite_gauge) ? 2 : padded(high) + low};
-  // In 2D all that the wind decides is one factor, which quartered_rows.cpp keeps from step to step.
+  // In 2D all that the wind decides is one factor, which the interleaved loops keep from step to step.
   if (dimensions == 2) sum = sum_of(flags, sum, (Real)-1, cross_term(flags, speed, in, cell, axis, 1 - axis));
   if (dimensions == 3) {
     sum = sum_of(flags, sum, -speed,

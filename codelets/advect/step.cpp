@@ -22,14 +22,14 @@ void unpack_and_run(const Launch& launch, const DeviceContext& device) {
 template <class Real>
 void run_on_core(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
 #ifdef __x86_64__
-  if (std::is_same_v<Real, double> && can_quarter(work)) return run_quartered(work, buffers, launcher);
+  if (std::is_same_v<Real, double> && can_interleave(work)) return run_interleaved(work, buffers, launcher);
 #endif
   run_fused<Real>(work, buffers, launcher);
 }
 
 }  // namespace
 
-bool can_quarter(const TileSteps& work) {
+bool can_interleave(const TileSteps& work) {
   constexpr int fewest_steps = 3;
   constexpr std::int64_t shortest_row = 64;
   const Scheme& scheme = work.scheme;

@@ -42,10 +42,10 @@ void run_fused(const TileSteps& work, std::span<const Argument> buffers, Launche
 
 /// Whether cores have loops of their own for such a task in double precision. Those pay for a change of
 /// layout, and for keeping the wind's part of the sums, only over several steps.
-bool can_quarter(const TileSteps& work);
+bool can_interleave(const TileSteps& work);
 
 /// The same as `run_fused<double>`, for such a task.
-void run_quartered(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
+void run_interleaved(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher);
 
 /// On an accelerator, each stage is a kernel over the whole tile.
 template <class Real>

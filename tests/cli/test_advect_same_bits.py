@@ -65,7 +65,9 @@ def test_the_loops_for_many_steps_in_2d_change_no_bit(
     problem.psi[::2, 24:40:3] = -0.0
     run = (*problem.save(tmp_path / "in.npz"), "--steps", 11, *scheme)
     plain = psi_after(triga, *run, "--steps-per-exchange", 1)
-    assert psi_after(triga, *run, *flags.split()).tobytes() == plain.tobytes()
+    for widest in ("avx2", "avx512"):
+        psi = psi_after(triga, *run, *flags.split(), under=("env", f"TRIGA_SIMD={widest}"))
+        assert psi.tobytes() == plain.tobytes(), widest
 
 
 @pytest.mark.parametrize(("cells", "cpus"), [("500,2100", 2), ("1000,2100", 4), ("1024,1024", 2)])

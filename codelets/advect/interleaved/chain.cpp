@@ -5,15 +5,16 @@
 #include <optional>
 #include <utility>
 
-#include "codelets/advect/quartered_rows.hpp"
+#include "codelets/advect/interleaved/row_loops.hpp"
 #include "codelets/advect/step.hpp"
 #include "runtime/error.hpp"
+#include "runtime/kernel/instruction_set.hpp"
 #include "runtime/launcher.hpp"
 
 namespace triga::advect {
 namespace {
 
-using namespace quartered;
+using namespace interleaved;
 
 /// A step makes this many rows before the next takes them, so that the winds are still in the cache for it.
 constexpr std::int64_t batch = 4;
@@ -56,12 +57,13 @@ class Chain {
       : work_(work),
         buffers_(buffers),
         tile_(work.tile()),
-        loops_{tile_.stride(0), tile_.stride(0) + 3 * margin, work.scheme.variable_sign},
+        row_{tile_.stride(0), tile_.stride(0) + 3 * margin, work.scheme.variable_sign},
+        loops_(instruction_set() == InstructionSet::avx512 ? avx512_loops(row_) : avx2_loops(row_)),
         reach_(halo_for(work.scheme, 2, 1)),
         lag_(reach_ * work.steps + batch + 3) {
     constexpr std::int64_t cache_line = 64;
     constexpr std::int64_t most_per_step = 18 + batch;
-    const std::size_t used = ((6 * lag_ + most_per_step * (work.steps + 1)) * loops_.pitch) * sizeof(double);
+    const std::size_t used = ((6 * lag_ + most_per_step * (work.steps + 1)) * row_.pitch) * sizeof(double);
     std::size_t bytes = used + cache_line;
     auto* memory = launcher.scratch(bytes).as<double*>();
     void* aligned = memory;
@@ -73,20 +75,20 @@ class Chain {
   void run() {
     const std::int64_t first_row = -reach_ * work_.steps;
     Rows& winds = add(2, lag_, [this](std::int64_t row, double* fields) {
-      for (const int axis : {0, 1}) loops_.interleave(row_of(1 + axis, row), fields + axis * loops_.pitch);
+      for (const int axis : {0, 1}) loops_->interleave(row_of(1 + axis, row), fields + axis * row_.pitch);
     });
     Rows& weights = add(4, lag_, [this, &winds](std::int64_t row, double* fields) {
-      loops_.weigh_winds(winds(row), winds(row + 1), fields);
+      loops_->weigh_winds(winds(row), winds(row + 1), fields);
     });
     winds.next = weights.next = first_row;
     Rows* psi =
-        &add(1, 4, [this](std::int64_t row, double* fields) { loops_.interleave(row_of(0, row), fields); });
+        &add(1, 4, [this](std::int64_t row, double* fields) { loops_->interleave(row_of(0, row), fields); });
     psi->kept = work_.inside[0];
     std::vector<Rows*> results;
     for (int step = 0; step < work_.steps; ++step) {
       Rows& moved = add_psi(3, [this, &winds, psi](std::int64_t row, double* fields) {
         const Around start = psi->around(row);
-        loops_.donate(start, winds(row), winds(row + 1), fields);
+        loops_->donate(start, winds(row), winds(row + 1), fields);
       });
       psi = work_.scheme.nonoscillatory ? &correct_within_bounds(*psi, moved, weights)
                                         : &correct(moved, weights);
@@ -98,7 +100,7 @@ class Chain {
       const std::int64_t end = std::min(first + batch, work_.shape[0]);
       for (int step = 0; step < work_.steps; ++step) results[step]->make_until(end + lead_of(step));
       for (std::int64_t row = std::max<std::int64_t>(first, 0); row < end; ++row) {
-        loops_.separate((*psi)(row), plain);
+        loops_->separate((*psi)(row), plain);
         std::copy_n(plain + work_.halo, work_.shape[1], row_of(0, row) + work_.halo);
       }
     }
@@ -112,7 +114,7 @@ class Chain {
   Rows& add_pass(
       const std::function<void(std::int64_t row, bool is_early, double* flux, double* result)>& pass) {
     double* flux = take(1);
-    std::fill_n(flux - lanes, loops_.cells + lanes, 0);
+    std::fill_n(flux - margin, row_.cells + margin, 0);
     return add_psi(batch + 2 * reach_,
                    [pass, flux, has_begun = false](std::int64_t row, double* fields) mutable {
                      if (!std::exchange(has_begun, true)) pass(row - 1, true, flux, fields);
@@ -128,7 +130,7 @@ class Chain {
   Rows& correct(Rows& moved, Rows& weights) {
     return add_pass([this, &moved, &weights](std::int64_t row, bool is_early, double* flux, double* result) {
       const Around psi = around(moved, row, is_early);
-      loops_.correct(psi, weights(row), flux, result);
+      loops_->correct(psi, weights(row), flux, result);
     });
   }
 
@@ -136,29 +138,29 @@ class Chain {
     Rows& fluxes =
         add(2, 2, [this, &moved, &weights, has_begun = false](std::int64_t row, double* fields) mutable {
           const Around psi = around(moved, row, !std::exchange(has_begun, true));
-          loops_.find_fluxes(psi, weights(row), fields);
+          loops_->find_fluxes(psi, weights(row), fields);
         });
     Rows& bounds = add(2, 2, [this, &start, &moved, &fluxes](std::int64_t row, double* fields) {
       const double* below = fluxes(row - 1);
       const double* own = fluxes(row);
-      loops_.bound(moved.around(row), start.around(row), below, own, fields);
+      loops_->bound(moved.around(row), start.around(row), below, own, fields);
     });
     return add_pass(
         [this, &moved, &fluxes, &bounds](std::int64_t row, bool /*is_early*/, double* flux, double* result) {
           const double* own = bounds(row);
           const double* above = bounds(row + 1);
-          loops_.correct_within(moved(row), fluxes(row), own, above, flux, result);
+          loops_->correct_within(moved(row), fluxes(row), own, above, flux, result);
         });
   }
 
   double* take(std::int64_t rows) {
-    if (rows * loops_.pitch > end_ - free_) throw Error("the rows of MPDATA's steps outgrew their room");
-    return std::exchange(free_, free_ + rows * loops_.pitch);
+    if (rows * row_.pitch > end_ - free_) throw Error("the rows of MPDATA's steps outgrew their room");
+    return std::exchange(free_, free_ + rows * row_.pitch);
   }
 
   Rows& add(std::int64_t fields, std::int64_t depth, Rows::Make make) {
     return rings_.emplace_back(
-        Rows{take(fields * depth), fields * loops_.pitch, depth, tile_.padded[0], std::move(make)});
+        Rows{take(fields * depth), fields * row_.pitch, depth, tile_.padded[0], std::move(make)});
   }
 
   /// Beyond an edge of the grid, psi copies the nearest cell.
@@ -166,16 +168,16 @@ class Chain {
     Rows& rows = add(1, depth, [this, make = std::move(make)](std::int64_t row, double* fields) {
       make(row, fields);
       for (const auto& [outside, nearest] : edges_) fields[outside] = fields[nearest];
-      loops_.join(fields);
+      loops_->join(fields);
     });
     rows.kept = work_.inside[0];
     return rows;
   }
 
   void find_edges() {
-    const std::int64_t quarter = loops_.cells / lanes;
+    const std::int64_t part = row_.cells / loops_->parts();
     const auto element_of = [&](std::int64_t column) {
-      return (column + work_.halo) % quarter * lanes + (column + work_.halo) / quarter;
+      return (column + work_.halo) % part * loops_->parts() + (column + work_.halo) / part;
     };
     const IndexRange inside = work_.inside[1];
     for (std::int64_t beyond = 1; beyond <= reach_; ++beyond) {
@@ -194,7 +196,8 @@ class Chain {
   const TileSteps& work_;
   std::span<const Argument> buffers_;
   GridTile tile_;
-  RowLoops loops_;
+  RowShape row_;
+  std::unique_ptr<RowLoops> loops_;
   /// The cells of halo that a step uses up.
   std::int64_t reach_;
   /// The rows from the last step's to the first's.
@@ -207,7 +210,7 @@ class Chain {
 
 }  // namespace
 
-void run_quartered(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
+void run_interleaved(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
   Chain(work, buffers, launcher).run();
 }
 

@@ -3,4 +3,4 @@
 A solver joins with a package that has a `ROWS` table like the one in `mdp`, and its name in `SOLVERS`.
 """
 
-SOLVERS = ["mdp", "gemm", "advect", "solve", "hydro", "models", "checkpoints", "growth"]
+SOLVERS = ["mdp", "gemm", "advect", "solve", "hydro", "vectors", "models", "checkpoints", "growth"]

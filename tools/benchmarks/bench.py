@@ -18,7 +18,7 @@ class BenchError(Exception):
 
 
 class NoPeerError(Exception):
-    """A row needs a program that the user has not named, which is no failure."""
+    """A row needs a program that the user has not named, or another processor, which is no failure."""
 
 
 @dataclass(frozen=True)

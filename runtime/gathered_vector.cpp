@@ -97,6 +97,7 @@ GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPla
 
   const Tiling& tiling = plan_->tiling();
   std::vector<Buffer<double>> tiles;
+  tiles.reserve(tiling.tiles().size());
   for (std::size_t tile = 0; tile < tiling.tiles().size(); ++tile) {
     tiles.push_back(buffer_at(plan_->position_of_tile(tile), tiling.tiles()[tile].size()));
   }

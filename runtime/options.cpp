@@ -50,7 +50,10 @@ std::string format_bytes(std::int64_t bytes) {
   constexpr std::string_view prefixes = "KMGTPE";
   auto size = static_cast<double>(bytes) / 1024;
   std::size_t prefix = 0;
-  for (; size >= 1024; size /= 1024) ++prefix;
+  while (size >= 1024) {
+    size /= 1024;
+    ++prefix;
+  }
   return fmt::format("{:.1f} {}iB", size, prefixes[prefix]);
 }
 

@@ -161,8 +161,8 @@ void NetcdfReader::read(const Variable& variable, std::span<const std::int64_t> 
   // CF has the limits in packed units, but many files have them unpacked, as their type then shows.
   Interval packed;
   Interval unpacked;
-  for (const std::string_view attribute : {"valid_range", "valid_min", "valid_max"}) {
-    const auto [type, limits] = numbers(variable, attribute.data());
+  for (const std::string attribute : {"valid_range", "valid_min", "valid_max"}) {
+    const auto [type, limits] = numbers(variable, attribute.c_str());
     if (limits.empty()) continue;
     const bool is_packed = type == variable.type || (type != NC_FLOAT && type != NC_DOUBLE);
     Interval& valid = is_packed ? packed : unpacked;

@@ -28,7 +28,7 @@ constexpr zip_uint16_t fixed_date = (1 << 5) | 1;
 
 /// libzip only reads a fragment, but declares it mutable.
 zip_buffer_fragment_t fragment(std::span<const std::byte> bytes) {
-  return {std::bit_cast<zip_uint8_t*>(bytes.data()), bytes.size()};
+  return {reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
 }
 
 /// Feeds libzip an array's header, and then its pieces.

@@ -43,7 +43,7 @@ std::string to_lower(std::string_view text) {
 std::int64_t parse_unusual_count(std::string_view word) {
   const char* const end = word.data() + word.size();
   std::int64_t count = 0;
-  const auto [stop, error] = std::from_chars(word.data(), end, count);
+  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), count);
   if (error == std::errc() && stop == end && count >= 0) return count;
 
   if (word.find('/') != std::string_view::npos) return -1;
@@ -58,7 +58,7 @@ std::optional<double> parse_number(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   const char* const end = word.data() + word.size();
   double value = 0;
-  const auto numerator = fast_float::from_chars(word.data(), end, value);
+  const auto numerator = fast_float::from_chars(word.data(), word.data() + word.size(), value);
   if (numerator.ec == std::errc::invalid_argument) return std::nullopt;
   if (numerator.ptr == end) return value;
   if (*numerator.ptr != '/') return std::nullopt;

@@ -26,7 +26,7 @@ TextConverter::TextConverter(const char* from, const char* to)
 std::size_t TextConverter::convert(std::string_view& input, std::span<char> output) {
   if (input.empty()) return 0;
   // iconv only reads its input, but declares it mutable.
-  char* next_input = std::bit_cast<char*>(input.data());
+  char* next_input = const_cast<char*>(input.data());
   char* next_output = output.data();
   std::size_t input_left = input.size();
   std::size_t output_left = output.size();

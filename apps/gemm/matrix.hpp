@@ -39,6 +39,10 @@ class SourceOf : public Source {
  public:
   void read(const Panel<double>& panel) const final { static_cast<const Reader*>(this)->read_as(panel); }
   void read(const Panel<float>& panel) const final { static_cast<const Reader*>(this)->read_as(panel); }
+
+ private:
+  SourceOf() = default;
+  friend Reader;
 };
 
 /// A source, or its transpose, or a block of either.

@@ -15,6 +15,7 @@ Migration::Migration(Runtime& runtime, const Tiling& tiling, std::span<const dou
   };
   Ranks& ranks = runtime.ranks();
   std::vector<Held> tiles;
+  tiles.reserve(work.size());
   for (std::size_t tile = 0; tile < work.size(); ++tile)
     tiles.push_back({tiling.tiles()[tile], work[tile], ranks.rank()});
   tiles = ranks.all_gather<Held>(tiles);

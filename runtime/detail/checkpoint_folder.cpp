@@ -35,6 +35,7 @@ std::optional<OwnFile> recognise(const std::string& name) {
   if (rest.starts_with('.') && rest.ends_with(".part")) rest = rest.substr(1, rest.size() - 6);
   std::int64_t number = 0;
   std::uint32_t token = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out an overflow
   if (std::sscanf(std::string(rest).c_str(), "checkpoint-%15" SCNd64 "-%8" SCNx32, &number, &token) != 2)
     return std::nullopt;
   const std::string stem = stem_of(number, token);
@@ -74,8 +75,8 @@ CheckpointFolder::CheckpointFolder(fs::path path, const CheckpointedRun& run, Ra
 std::optional<Manifest> CheckpointFolder::read_manifest(const std::string& stem, std::string& damage) const {
   try {
     const SealedReader file(path_ / (stem + ".manifest"), {"checkpoint", 1});
-    const Manifest manifest{stem, file.value<std::int64_t>("position"), lines_of(file.text("state")),
-                            lines_of(file.text("history"))};
+    Manifest manifest{stem, file.value<std::int64_t>("position"), lines_of(file.text("state")),
+                      lines_of(file.text("history"))};
     const std::string workload = file.text("workload");
     const auto version = file.value<std::int32_t>("version");
     auto difference = run_.problem.difference_of(Fingerprint(file.text("problem")));

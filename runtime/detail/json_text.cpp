@@ -19,7 +19,8 @@ void limit_depth(std::string_view text, const std::filesystem::path& path) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     const std::string_view rest = text.substr(at);
     if (rest.starts_with('"')) {
-      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+      ++at;
+      while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
     } else if (rest.starts_with("//")) {
       at += std::min(rest.find_first_of("\r\n"), rest.size());
     } else if (rest.starts_with("/*")) {

@@ -156,8 +156,8 @@ void mdp_arrays(Text input, const Folder& folder) {
   zip_t* archive = zip_open(path.c_str(), ZIP_CREATE, nullptr);
   for (const auto& [name, part] :
        parts_of(input, {"P", "R", "label_goal", "indptr", "indices", "data", "shape", "format"})) {
-    const zip_int64_t index =
-        zip_file_add(archive, name.data(), zip_source_buffer(archive, part.data(), part.size(), 0), 0);
+    const zip_int64_t index = zip_file_add(archive, std::string(name).c_str(),
+                                           zip_source_buffer(archive, part.data(), part.size(), 0), 0);
     zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
   }
   require(zip_close(archive) == 0);

@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "codelets/dense/vector.hpp"
 #include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
@@ -55,8 +57,8 @@ Counted count(Runtime& runtime, std::int64_t tile_size, std::int64_t steps, std:
 }
 
 void expect_steps(const Counted& counted, std::int64_t steps) {
-  std::vector<double> expected;
-  for (std::int64_t cell = 0; cell < 72; ++cell) expected.push_back(static_cast<double>(cell + steps));
+  std::vector<double> expected(72);
+  std::iota(expected.begin(), expected.end(), static_cast<double>(steps));
   EXPECT_EQ(counted.field, expected);
   EXPECT_EQ(counted.vector, expected);
 }

@@ -1,6 +1,6 @@
 """Runs clang-tidy on the given sources in parallel, from the project's root.
 
-Nearly all of its time goes to the standard headers, so the sources of a folder are checked as one unit.
+Most of its time goes to parsing the standard headers, so the sources of a folder are checked as one unit.
 A unit that passed is not checked again until a file it read, its flags or the checks change.
 """
 
@@ -16,7 +16,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TIDY = "clang-tidy-16"
+# From version 21 on the checks skip system headers, which makes them about three times as fast.
+TIDY = "clang-tidy-22"
 DATABASE = Path("build/compile_commands.json")
 COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]$", re.MULTILINE)
 

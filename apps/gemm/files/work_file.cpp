@@ -37,7 +37,7 @@ WorkFile::WorkFile(Ranks& ranks, const fs::path& folder, const std::string& name
       file_ = File::open_to_write(path_.parent_path() / ".", O_TMPFILE, name);
       is_named_ = false;
       return;
-    } catch (const Error&) {
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // NFS has no such files. Any other cause shows again below.
     }
   }

@@ -50,6 +50,7 @@ class Planner {
   /// Equal slices for the `count` fastest nodes.
   [[nodiscard]] Assignment uniform(std::int64_t count) const {
     std::vector<Block> slices;
+    slices.reserve(static_cast<std::size_t>(count));
     for (std::int64_t index = 0; index < count; ++index) slices.push_back(grid_part(whole_, index, count));
     return with_jobs_for(slices);
   }
@@ -58,6 +59,7 @@ class Planner {
   /// corrected for what else makes a job late.
   [[nodiscard]] Assignment non_uniform(std::int64_t count) const {
     std::vector<double> weights;
+    weights.reserve(static_cast<std::size_t>(count));
     for (std::int64_t index = 0; index < count; ++index) weights.push_back(node(index).gflops);
     Assignment best = uniform(count);
     for (int round = 0; round < balancing_rounds; ++round) {

@@ -105,7 +105,7 @@ std::int64_t read_memory(const LineReader& lines, std::string_view cell) {
   const std::string size = with_decimal_point(lines, cell);
   try {
     if (const std::int64_t bytes = parse_bytes(size); bytes >= least_memory) return bytes;
-  } catch (const InputError&) {
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
     // The message below also gives the line.
   }
   lines.fail_expecting("a memory of at least 256M, with its unit as in 32G", cell);

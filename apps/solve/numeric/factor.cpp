@@ -84,6 +84,7 @@ void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan:
                                        : take_children(crew, problem.tree, wave, waiting);
   std::vector<SubtreeResult> results(wave.size());
   std::vector<Crew::Job> jobs;
+  jobs.reserve(wave.size());
   for (std::size_t task = 0; task < wave.size(); ++task) {
     jobs.push_back({wave[task].rank, wave[task].cost, [&, task] {
                       results[task] = factor_subtree(problem, wave[task].first, wave[task].end,

@@ -99,6 +99,7 @@ class WaveSweeps {
       return;
     }
     std::vector<Crew::Job> jobs;
+    jobs.reserve(wave_.size());
     for (std::size_t task = 0; task < wave_.size(); ++task)
       jobs.push_back(
           {wave_[task].rank, wave_[task].cost / 100, [&, task] { work(wave_[task].factor, own_[task]); }});

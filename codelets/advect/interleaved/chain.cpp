@@ -63,12 +63,13 @@ class Chain {
         lag_(reach_ * work.steps + batch + 3) {
     constexpr std::int64_t cache_line = 64;
     constexpr std::int64_t most_per_step = 18 + batch;
-    const std::size_t used = ((6 * lag_ + most_per_step * (work.steps + 1)) * row_.pitch) * sizeof(double);
+    const std::size_t values = (6 * lag_ + most_per_step * (work.steps + 1)) * row_.pitch;
+    const std::size_t used = values * sizeof(double);
     std::size_t bytes = used + cache_line;
     auto* memory = launcher.scratch(bytes).as<double*>();
     void* aligned = memory;
     free_ = static_cast<double*>(std::align(cache_line, used, aligned, bytes)) + margin;
-    end_ = free_ + used / sizeof(double);
+    end_ = free_ + values;
     find_edges();
   }
 

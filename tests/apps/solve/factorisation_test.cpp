@@ -94,7 +94,7 @@ class Generator {
 /// TRIGA_TEST_SEEDS makes a longer search.
 int seeds(int usual) {
   const char* given = std::getenv("TRIGA_TEST_SEEDS");  // NOLINT(concurrency-mt-unsafe)
-  return given != nullptr ? std::atoi(given) : usual;
+  return given != nullptr ? std::stoi(given) : usual;
 }
 
 Kind kind_of(int seed) {

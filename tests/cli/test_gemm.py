@@ -91,16 +91,19 @@ def test_ranks_share_out_any_shape(triga, tmp_path, ranks, shape, output):
         ("opencl", np.float64, 1),
         ("opencl", np.float32, 1),
         ("cpu,opencl", np.float64, 1),
+        ("cpu,opencl --sched eager --tile-size 16K", np.float64, 1),
         ("opencl", np.float64, 2),
     ],
 )
 def test_opencl_streams_through_a_small_device(triga, tmp_path, devices, dtype, ranks):
     a, b, c = random(401, 333, dtype=dtype), random(333, 389, dtype=dtype), random(401, 389, dtype=dtype)
-    flags = "--devices", devices, "--device-memory", "1M", "--beta", 0.5
+    flags = "--devices", *devices.split(), "--device-memory", "1M", "--beta", 0.5
     names = ("a.npy", "b.npy", "out.mtx")
     found, report = multiply(triga, tmp_path, a, b, *flags, c=c, names=names, ranks=ranks)
     assert_product(found, a, b, beta=0.5, c=c, dtype=dtype)
-    assert any(worker["kind"] == "opencl" and worker["tasks"] for worker in report["workers"])
+    # Beside a core, the models may rightly give a slow device nothing.
+    if devices != "cpu,opencl":
+        assert any(worker["kind"] == "opencl" and worker["tasks"] for worker in report["workers"])
 
 
 def test_a_part_of_the_result_can_be_had_alone(triga, tmp_path):

@@ -41,7 +41,11 @@ def test_tiles_and_schedulers_change_no_bit(triga, case, flags):
 
 @pytest.mark.parametrize("devices", ["opencl", "cpu,opencl"])
 def test_devices_change_no_bit(triga, case, devices):
-    report = assert_same(triga, case, "--devices", devices, "--tile-size", "64K")
+    flags = ("--devices", devices, "--tile-size", "64K")
+    report = assert_same(triga, case, *flags)
+    if devices != "opencl":
+        # The models may rightly give a slow device nothing.
+        report = assert_same(triga, case, *flags, "--sched", "eager")
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 

@@ -100,11 +100,12 @@ def test_public_matrices_without_an_answer_are_refused(triga):
 @pytest.mark.parametrize(
     "case", [("poisson", "cholesky"), ("poisson", "ldlt"), ("convection", "lu")], ids=lambda case: case[1]
 )
-@pytest.mark.parametrize("where", ["opencl", "both", "ranks", "opencl ranks", "spilling"])
+@pytest.mark.parametrize("where", ["opencl", "both", "both by models", "ranks", "opencl ranks", "spilling"])
 def test_tiled_fronts_need_no_second_attempt(triga, case, where):
     flags = {
         "opencl": ("--devices", "opencl"),
-        "both": ("--devices", "cpu,opencl", "--sched", "dmdas"),
+        "both": ("--devices", "cpu,opencl", "--sched", "eager"),
+        "both by models": ("--devices", "cpu,opencl", "--sched", "dmdas"),
         "opencl ranks": ("--devices", "opencl"),
         "spilling": ("--memory", "1M", "--scratch", triga.folder),
     }.get(where, ())
@@ -115,7 +116,9 @@ def test_tiled_fronts_need_no_second_attempt(triga, case, where):
     result = report["result"]
     assert (result["attempts"], result["method"]) == (1, case[1])
     assert result["tiled_fronts"] > 0
-    assert (tasks_on(report, "opencl") > 0) == any("opencl" in str(flag) for flag in flags[:2])
+    # The models may rightly give a slow device nothing.
+    if where != "both by models":
+        assert (tasks_on(report, "opencl") > 0) == any("opencl" in str(flag) for flag in flags[:2])
     assert sum(result["factor_nonzeros_by_rank"]) == result["factor_nonzeros"]
     assert max(result["factor_nonzeros_by_rank"]) <= 1.6 * result["factor_nonzeros"] / ranks
 

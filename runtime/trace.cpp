@@ -1,6 +1,7 @@
 #include "runtime/trace.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <limits>
 #include <sstream>
 
@@ -9,6 +10,18 @@
 
 namespace triga {
 namespace {
+
+/// When the recorder's clock started, on the clock that all processes of this machine share.
+double origin_on_machine(const detail::Recorder& recorder) {
+  double origin = std::numeric_limits<double>::infinity();
+  // A pause between the two readings only makes it later.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    const double recorded = recorder.now();
+    const std::chrono::duration<double> machine = std::chrono::steady_clock::now().time_since_epoch();
+    origin = std::min(origin, machine.count() - recorded);
+  }
+  return origin;
+}
 
 /// What to add to this rank's clock to get rank 0's. No rank leaves a collective call before another has
 /// entered it, so each call bounds the offset from both sides.
@@ -31,7 +44,11 @@ double offset_to_rank_0(Ranks& ranks, const detail::Recorder& recorder) {
     least = std::max(least, theirs.at(round).entered - mine.at(round).left);
     most = std::min(most, theirs.at(round).left - mine.at(round).entered);
   }
-  return (least + most) / 2;
+  // On a busy machine the bounds are milliseconds apart. If it is rank 0's too, the exact offset lies
+  // between.
+  const double origin = origin_on_machine(recorder);
+  const double on_one_machine = origin - ranks.from_each(origin).front();
+  return least <= on_one_machine && on_one_machine <= most ? on_one_machine : (least + most) / 2;
 }
 
 struct Outline {

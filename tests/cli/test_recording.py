@@ -46,7 +46,7 @@ def test_the_ranks_of_a_trace_share_one_clock(triga, tmp_path):
     steps = [[task for task in threads[rank, 1] if task["name"] == "advect_steps_double"] for rank in (0, 1)]
     for mine, theirs in (steps, steps[::-1]):
         assert len(mine) == 20
-        assert all(a["ts"] + a["dur"] < b["ts"] + 50 for a, b in zip(mine, theirs[1:], strict=False))
+        assert all(a["ts"] + a["dur"] < b["ts"] + 1 for a, b in zip(mine, theirs[1:], strict=False))
 
 
 def test_the_bound_is_the_work_over_the_workers_or_the_longest_chain(triga):

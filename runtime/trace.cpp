@@ -1,7 +1,6 @@
 #include "runtime/trace.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <limits>
 #include <sstream>
 
@@ -10,18 +9,6 @@
 
 namespace triga {
 namespace {
-
-/// When the recorder's clock started, on the clock that all processes of this machine share.
-double origin_on_machine(const detail::Recorder& recorder) {
-  double origin = std::numeric_limits<double>::infinity();
-  // A pause between the two readings only makes it later.
-  for (int attempt = 0; attempt < 8; ++attempt) {
-    const double recorded = recorder.now();
-    const std::chrono::duration<double> machine = std::chrono::steady_clock::now().time_since_epoch();
-    origin = std::min(origin, machine.count() - recorded);
-  }
-  return origin;
-}
 
 /// What to add to this rank's clock to get rank 0's. No rank leaves a collective call before another has
 /// entered it, so each call bounds the offset from both sides.
@@ -44,10 +31,8 @@ double offset_to_rank_0(Ranks& ranks, const detail::Recorder& recorder) {
     least = std::max(least, theirs.at(round).entered - mine.at(round).left);
     most = std::min(most, theirs.at(round).left - mine.at(round).entered);
   }
-  // On a busy machine the bounds are milliseconds apart. If it is rank 0's too, the exact offset lies
-  // between.
-  const double origin = origin_on_machine(recorder);
-  const double on_one_machine = origin - ranks.from_each(origin).front();
+  // On a busy machine the bounds are milliseconds apart, but a rank on rank 0's machine knows its offset.
+  const double on_one_machine = recorder.started_at() - ranks.from_each(recorder.started_at()).front();
   return least <= on_one_machine && on_one_machine <= most ? on_one_machine : (least + most) / 2;
 }
 

@@ -35,6 +35,7 @@ class Recorder {
   explicit Recorder(std::size_t workers) : tasks_(workers) {}
 
   [[nodiscard]] double now() const { return clock_.seconds(); }
+  [[nodiscard]] double started_at() const { return clock_.started_at(); }
   /// `models` are by worker, and must outlive this.
   Ticket admit(const Codelet& codelet, const std::vector<PerformanceModel*>& models,
                std::span<const Operand> operands);

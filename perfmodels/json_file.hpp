@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "runtime/detail/files.hpp"
-#include "runtime/detail/json_text.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
+#include "runtime/io/json_text.hpp"
 
 namespace triga::perfmodels {
 

@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "perfmodels/json_file.hpp"
-#include "runtime/detail/home_path.hpp"
 #include "runtime/detail/model_file.hpp"
+#include "runtime/io/home_path.hpp"
 
 namespace triga::perfmodels {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga::perfmodels {
 namespace {

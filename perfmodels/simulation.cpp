@@ -8,8 +8,8 @@
 #include "perfmodels/process.hpp"
 #include "perfmodels/simulator/exchange.hpp"
 #include "runtime/detail/environment.hpp"
-#include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::perfmodels {

@@ -17,13 +17,11 @@ triga_add_library(runtime
   detail/dispatcher.cpp
   detail/engine.cpp
   detail/environment.cpp
-  detail/files.cpp
   detail/graph_writer.cpp
   detail/halo_plan.cpp
   detail/home_plan.cpp
   detail/host_program.cpp
   detail/join.cpp
-  detail/json_text.cpp
   detail/messages.cpp
   detail/model_book.cpp
   detail/model_file.cpp
@@ -71,13 +69,11 @@ triga_add_library(runtime
   rehearsal.cpp
   resources.cpp
   runtime.cpp
-  sealed_file.cpp
-  temporary_path.cpp
   tiled_grid.cpp
   tiling.cpp
   trace.cpp
-  unfinished_file.cpp
   work_memory.cpp)
+add_subdirectory(io)
 set_source_files_properties(checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
 # Names such as "native" hold no number, and then every GPU is tried.
 string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")

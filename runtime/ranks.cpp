@@ -17,9 +17,9 @@
 #include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/io/unfinished_file.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
-#include "runtime/unfinished_file.hpp"
 
 namespace triga {
 namespace {

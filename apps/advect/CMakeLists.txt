@@ -7,17 +7,10 @@ triga_add_library(advect
   measure.cpp
   plot.cpp
   problem.cpp
-  readers/array_file.cpp
-  readers/cf_variable.cpp
-  readers/read_problem.cpp
-  readers/real_problem.cpp
-  readers/real_winds.cpp
-  readers/surface.cpp
-  readers/units.cpp
-  readers/wind_series.cpp
   result_file.cpp
   solve.cpp
   stability.cpp
   stepper.cpp
   winds.cpp)
 target_link_libraries(triga_advect PUBLIC Triga::runtime Triga::field_formats PRIVATE Triga::advect_codelets)
+add_subdirectory(readers)

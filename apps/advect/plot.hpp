@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "apps/advect/solve.hpp"
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::advect {
 
@@ -19,7 +19,7 @@ class PlotFile {
 
  private:
   Ranks& ranks_;
-  std::optional<formats::OutputFile> file_;
+  std::optional<io::OutputFile> file_;
 };
 
 }  // namespace triga::advect

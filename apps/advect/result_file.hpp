@@ -28,7 +28,7 @@ class ResultFile {
   Ranks& ranks_;
   Options options_;
   bool is_netcdf_ = false;
-  std::optional<formats::OutputFile> file_;
+  std::optional<io::OutputFile> file_;
   std::optional<formats::NetcdfWriter> netcdf_;
   int time_variable_ = 0;
   std::vector<int> tracer_variables_;

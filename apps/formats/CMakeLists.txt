@@ -8,10 +8,6 @@ triga_add_library(formats
   byte_stream.cpp
   csv_writer.cpp
   decompression.cpp
-  file.cpp
-  gmsh.cpp
-  gmsh_builder.cpp
-  gmsh_source.cpp
   gzip.cpp
   line_reader.cpp
   matrix_market_entries.cpp
@@ -21,7 +17,6 @@ triga_add_library(formats
   npz_reader.cpp
   npz_writer.cpp
   number_array.cpp
-  output_file.cpp
   result_path.cpp
   same_files.cpp
   text.cpp
@@ -30,6 +25,7 @@ triga_add_library(formats
   text_stream.cpp
   vtk.cpp
   zip_member.cpp)
+add_subdirectory(mesh)
 target_link_libraries(triga_formats PRIVATE Triga::runtime dragonbox::dragonbox_to_chars FastFloat::fast_float
   PkgConfig::TrigaArchives)
 

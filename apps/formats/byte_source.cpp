@@ -9,14 +9,14 @@ namespace {
 
 class FileSource final : public ByteSource {
  public:
-  explicit FileSource(File file) : ByteSource(file.name(), file.size()), file_(std::move(file)) {}
+  explicit FileSource(io::File file) : ByteSource(file.name(), file.size()), file_(std::move(file)) {}
 
  private:
   void read_within_bounds(std::int64_t offset, std::span<char> buffer) override {
     if (file_.read_at(offset, buffer) != buffer.size()) fail("the file shrank while it was being read");
   }
 
-  File file_;
+  io::File file_;
 };
 
 class MemorySource final : public ByteSource {
@@ -43,7 +43,7 @@ void ByteSource::fail(std::string_view cause) const {
   throw InputError(fmt::format("{}: {}", name_, cause));
 }
 
-std::shared_ptr<ByteSource> make_byte_source(File file) {
+std::shared_ptr<ByteSource> make_byte_source(io::File file) {
   return std::make_shared<FileSource>(std::move(file));
 }
 

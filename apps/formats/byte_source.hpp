@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "apps/formats/file.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 
@@ -31,7 +31,7 @@ class ByteSource {
   std::int64_t size_;
 };
 
-std::shared_ptr<ByteSource> make_byte_source(File file);
+std::shared_ptr<ByteSource> make_byte_source(io::File file);
 std::shared_ptr<ByteSource> make_byte_source(std::string name, std::string bytes);
 
 }  // namespace triga::formats

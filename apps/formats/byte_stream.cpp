@@ -19,7 +19,7 @@ constexpr std::size_t copy_bytes = 1 << 18;
 
 enum class Compression { none, gzip, xz };
 
-Compression detect_compression(const File& file) {
+Compression detect_compression(const io::File& file) {
   std::string start(10, '\0');
   start.resize(file.read_at(0, start));
   if (start.starts_with("\x1f\x8b")) return Compression::gzip;
@@ -34,7 +34,7 @@ Compression detect_compression(const File& file) {
 
 class PlainStream final : public ByteStream {
  public:
-  explicit PlainStream(File file) : file_(std::move(file)) {}
+  explicit PlainStream(io::File file) : file_(std::move(file)) {}
 
   std::size_t read(std::span<char> buffer) override {
     const std::size_t count = file_.read_at(offset_, buffer);
@@ -43,14 +43,14 @@ class PlainStream final : public ByteStream {
   }
 
  private:
-  File file_;
+  io::File file_;
   std::int64_t offset_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
-  File file = File::open(path);
+  io::File file = io::File::open(path);
   const Compression compression = detect_compression(file);
   auto plain = std::make_unique<PlainStream>(std::move(file));
   if (compression == Compression::gzip) return decompress_gzip(std::move(plain), path.string());
@@ -58,14 +58,14 @@ std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
   return plain;
 }
 
-File open_unpacked(const std::filesystem::path& path) {
+io::File open_unpacked(const std::filesystem::path& path) {
   return open_unpacked(path, HUGE_VAL);
 }
 
-File open_unpacked(const std::filesystem::path& path, double described_bytes) {
-  File file = File::open(path);
+io::File open_unpacked(const std::filesystem::path& path, double described_bytes) {
+  io::File file = io::File::open(path);
   if (!is_compressed(file)) return file;
-  File unpacked = File::scratch(path.string() + " (unpacked in TMPDIR)");
+  io::File unpacked = io::File::scratch(path.string() + " (unpacked in TMPDIR)");
   const auto stream = open_stream(path);
   std::vector<char> buffer(copy_bytes);
   while (const std::size_t count = stream->read(buffer)) {
@@ -77,7 +77,7 @@ File open_unpacked(const std::filesystem::path& path, double described_bytes) {
   return unpacked;
 }
 
-bool is_compressed(const File& file) {
+bool is_compressed(const io::File& file) {
   return detect_compression(file) != Compression::none;
 }
 
@@ -88,7 +88,7 @@ std::string read_start(const std::filesystem::path& path, std::size_t bytes) {
 }
 
 bool holds_at_least(const std::filesystem::path& path, std::int64_t bytes) {
-  const File file = File::open(path);
+  const io::File file = io::File::open(path);
   if (file.size() >= bytes) return true;
   if (!is_compressed(file)) return false;
   const auto stream = open_stream(path);

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "apps/formats/file.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 
@@ -23,12 +23,12 @@ class ByteStream {
 std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path);
 
 /// A file's content for reading in any order. A compressed one is first unpacked to a scratch file.
-File open_unpacked(const std::filesystem::path& path);
+io::File open_unpacked(const std::filesystem::path& path);
 /// As above, but stops unpacking with `InputError` beyond the size that the content's header describes.
-File open_unpacked(const std::filesystem::path& path, double described_bytes);
+io::File open_unpacked(const std::filesystem::path& path, double described_bytes);
 
 /// Whether `open_stream` would decompress it.
-bool is_compressed(const File& file);
+bool is_compressed(const io::File& file);
 
 /// Up to `bytes` from the start of a file's content.
 std::string read_start(const std::filesystem::path& path, std::size_t bytes);

@@ -16,8 +16,8 @@ void append_digits(std::string& text, Number value) {
 
 }  // namespace
 
-CsvWriter::CsvWriter(OutputFile& output)
-    : output_(output), file_(File::create(output.temporary(), output.path().string())) {}
+CsvWriter::CsvWriter(io::OutputFile& output)
+    : output_(output), file_(io::File::create(output.temporary(), output.path().string())) {}
 
 CsvWriter& CsvWriter::text(std::string_view value) {
   begin_cell();

@@ -4,15 +4,15 @@
 #include <string>
 #include <string_view>
 
-#include "apps/formats/file.hpp"
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::formats {
 
 /// Writes comma-separated cells as they come. A failed write throws `Error`.
 class CsvWriter {
  public:
-  explicit CsvWriter(OutputFile& output);
+  explicit CsvWriter(io::OutputFile& output);
 
   /// Quoted as needed. Text that a spreadsheet would run as a formula gets a leading apostrophe.
   CsvWriter& text(std::string_view value);
@@ -27,8 +27,8 @@ class CsvWriter {
   void begin_cell();
   void flush();
 
-  OutputFile& output_;
-  File file_;
+  io::OutputFile& output_;
+  io::File file_;
   std::string pending_;
   bool row_is_open_ = false;
 };

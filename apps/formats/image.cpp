@@ -42,7 +42,7 @@ void Image::label(int x, int top, double number, double anchor) {
   }
 }
 
-void Image::save(OutputFile& output) const {
+void Image::save(io::OutputFile& output) const {
   png_image png{.version = PNG_IMAGE_VERSION,
                 .width = static_cast<png_uint_32>(width_),
                 .height = static_cast<png_uint_32>(height_),

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::formats {
 
@@ -23,7 +23,7 @@ class Image {
   /// In four significant digits. `anchor` is the share of the text that is left of `x`.
   void label(int x, int top, double number, double anchor = 0);
   /// Writes and commits a PNG file. Throws `Error` if that fails.
-  void save(OutputFile& output) const;
+  void save(io::OutputFile& output) const;
 
  private:
   int width_;

@@ -27,7 +27,7 @@ struct Extent {
 /// Steps through the header of format 1, 2 or 5.
 class HeaderWalk {
  public:
-  HeaderWalk(const File& file, int format)
+  HeaderWalk(const io::File& file, int format)
       : file_(file),
         file_bytes_(static_cast<double>(file.size())),
         count_bytes_(format == 5 ? 8 : 4),
@@ -121,7 +121,7 @@ class HeaderWalk {
     extents.push_back(extent);
   }
 
-  const File& file_;
+  const io::File& file_;
   double file_bytes_;
   int count_bytes_;
   int offset_bytes_;
@@ -133,7 +133,7 @@ class HeaderWalk {
 
 }  // namespace
 
-std::int64_t classic_netcdf_length(const File& file) {
+std::int64_t classic_netcdf_length(const io::File& file) {
   std::string magic(4, '\0');
   if (file.read_at(0, magic) < magic.size() || !magic.starts_with("CDF")) return 0;
   const int format = static_cast<unsigned char>(magic.back());

@@ -2,15 +2,15 @@
 
 #include <cstdint>
 
-#include "apps/formats/file.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 
 /// How long a classic NetCDF file must be; 0 for any other kind. Throws `InputError` if its header is
 /// damaged. libnetcdf believes a header's counts and names, and reads zeros where such a file is cut off.
-std::int64_t classic_netcdf_length(const File& file);
+std::int64_t classic_netcdf_length(const io::File& file);
 
-inline std::int64_t classic_netcdf_length(int /*id*/, const File& file) {
+inline std::int64_t classic_netcdf_length(int /*id*/, const io::File& file) {
   return classic_netcdf_length(file);
 }
 

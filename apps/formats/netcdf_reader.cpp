@@ -7,11 +7,11 @@
 #include <cmath>
 #include <limits>
 
-#include "apps/formats/file.hpp"
 #include "apps/formats/netcdf_length.hpp"
 #include "apps/formats/netcdf_library.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 namespace {
@@ -53,13 +53,13 @@ bool is_netcdf(const std::filesystem::path& path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return path.extension() == ".nc";
   std::string start(4, '\0');
-  start.resize(File::open(path).read_at(0, start));
+  start.resize(io::File::open(path).read_at(0, start));
   return start.starts_with("CDF") || start == "\x89HDF" ||
          (!start.starts_with("PK") && path.extension() == ".nc");
 }
 
 NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.string()) {
-  const File file = File::open(path);
+  const io::File file = io::File::open(path);
   if (const std::int64_t length = classic_netcdf_length(file); file.size() < length)
     fail(fmt::format("is cut off: it has {} bytes, and its header describes {}", file.size(), length));
   // The library would take some relative names for network addresses.

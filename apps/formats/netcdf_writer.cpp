@@ -8,7 +8,7 @@
 
 namespace triga::formats {
 
-NetcdfWriter::NetcdfWriter(OutputFile& output, std::int64_t largest_record_bytes,
+NetcdfWriter::NetcdfWriter(io::OutputFile& output, std::int64_t largest_record_bytes,
                            const Attributes& attributes)
     : output_(output) {
   constexpr std::int64_t classic_limit = (std::int64_t{1} << 32) - 4;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::formats {
 
@@ -18,7 +18,7 @@ class NetcdfWriter {
   static constexpr std::int64_t unlimited = 0;
 
   /// The format is the 64-bit classic one, which every reader knows, unless a variable's record is too large.
-  NetcdfWriter(OutputFile& output, std::int64_t largest_record_bytes, const Attributes& attributes);
+  NetcdfWriter(io::OutputFile& output, std::int64_t largest_record_bytes, const Attributes& attributes);
   ~NetcdfWriter();
   NetcdfWriter(const NetcdfWriter&) = delete;
   NetcdfWriter& operator=(const NetcdfWriter&) = delete;
@@ -37,7 +37,7 @@ class NetcdfWriter {
   void describe(int variable, const Attributes& attributes);
   void check(int status, const std::string& name = {}) const;
 
-  OutputFile& output_;
+  io::OutputFile& output_;
   int id_ = -1;
   bool is_defining_ = true;
 };

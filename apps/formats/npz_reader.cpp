@@ -16,8 +16,8 @@ namespace triga::formats {
 
 NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string()) {
   // Only the end of an archive tells its size, so at least its start is checked before it is unpacked.
-  if (is_compressed(File::open(path)) && read_start(path, 2) != "PK") fail("is not an .npz archive");
-  const File file = open_unpacked(path);
+  if (is_compressed(io::File::open(path)) && read_start(path, 2) != "PK") fail("is not an .npz archive");
+  const io::File file = open_unpacked(path);
   bytes_ = file.size();
   const int descriptor = ::dup(file.descriptor());  // libzip takes this one over, if it succeeds.
   zip_t* const archive = zip_fdopen(descriptor, 0, nullptr);

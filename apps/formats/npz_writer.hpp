@@ -8,14 +8,14 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::formats {
 
 /// Writes an archive for `numpy.load`. Equal arrays give equal bytes, whenever and wherever they are written.
 class NpzWriter {
  public:
-  explicit NpzWriter(OutputFile& output) : output_(output) {}
+  explicit NpzWriter(io::OutputFile& output) : output_(output) {}
 
   /// `values` are in C order and must live until `finish`. An empty `shape` means one dimension.
   void add(std::string_view name, std::span<const double> values, std::vector<std::int64_t> shape = {});
@@ -42,7 +42,7 @@ class NpzWriter {
   void add_member(std::string_view name, std::string_view type, std::span<const std::byte> data,
                   std::size_t count, std::vector<std::int64_t> shape);
 
-  OutputFile& output_;
+  io::OutputFile& output_;
   std::vector<Member> members_;
   std::vector<std::vector<char32_t>> converted_text_;
 };

@@ -196,7 +196,7 @@ NumberArray open_npy(std::shared_ptr<ByteSource> source) {
 
 std::shared_ptr<ByteSource> open_npy_file(const std::filesystem::path& path) {
   constexpr std::size_t beyond_any_header = 1 << 17;
-  if (File file = File::open(path); !is_compressed(file)) return make_byte_source(std::move(file));
+  if (io::File file = io::File::open(path); !is_compressed(file)) return make_byte_source(std::move(file));
   const auto start = make_byte_source(path.string(), read_start(path, beyond_any_header));
   const NpyHeader header = read_npy_header(*start);
   double bytes = type_in(header, *start).bytes;

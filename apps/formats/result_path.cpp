@@ -21,7 +21,8 @@ std::string require_extension(const std::filesystem::path& path,
   return extension;
 }
 
-void open_on_first_rank(std::optional<OutputFile>& file, const std::filesystem::path& path, Ranks& ranks) {
+void open_on_first_rank(std::optional<io::OutputFile>& file, const std::filesystem::path& path,
+                        Ranks& ranks) {
   ranks.together([&] {
     if (ranks.rank() == 0) file.emplace(path);
   });

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 #include "runtime/ranks.hpp"
 
 namespace triga::formats {
@@ -19,6 +19,6 @@ std::string require_extension(const std::filesystem::path& path,
                               std::initializer_list<std::string_view> allowed, std::string_view rule);
 
 /// Collective. Only rank 0 gets a file, but every rank throws if that could not be written.
-void open_on_first_rank(std::optional<OutputFile>& file, const std::filesystem::path& path, Ranks& ranks);
+void open_on_first_rank(std::optional<io::OutputFile>& file, const std::filesystem::path& path, Ranks& ranks);
 
 }  // namespace triga::formats

@@ -8,10 +8,10 @@
 #include <atomic>
 #include <numeric>
 
-#include "apps/formats/file.hpp"
 #include "runtime/checksum.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 namespace {
@@ -35,7 +35,8 @@ std::vector<fs::path> files_in(const fs::path& path) {
 }
 
 /// The sum of the pieces' checksums, so that parts can be added in any order.
-std::uint64_t checksum_of_part(const File& file, std::uint64_t seed, std::int64_t begin, std::int64_t end) {
+std::uint64_t checksum_of_part(const io::File& file, std::uint64_t seed, std::int64_t begin,
+                               std::int64_t end) {
   std::vector<char> piece(piece_bytes);
   std::uint64_t sum = 0;
   for (std::int64_t offset = begin; offset < std::min(end, file.size()); offset += piece_bytes)
@@ -81,7 +82,7 @@ void compare_copies(Ranks& ranks, const fs::path& path, const Stamp& stamp) {
   require_alike(ranks, stamp.bytes, differs);
   if (odd_rank(ranks, stamp.identity) == 0) return;
   std::uint64_t content = 0;
-  ranks.together([&] { content = checksum_of_part(File::open(path), 0, 0, stamp.bytes); });
+  ranks.together([&] { content = checksum_of_part(io::File::open(path), 0, 0, stamp.bytes); });
   require_alike(ranks, content, differs);
 }
 
@@ -111,12 +112,12 @@ std::uint64_t checksum_of_files(Runtime& runtime, const fs::path& path) {
     std::int64_t tasks = 0;
     std::uint64_t seed = 0;
     for (const fs::path& file : files_in(path)) {
-      const std::int64_t bytes = File::open(file).size();
+      const std::int64_t bytes = io::File::open(file).size();
       seed = checksum(std::span(&bytes, 1), seed);
       for (std::int64_t begin = 0; begin < bytes; begin += task_bytes) {
         if (tasks++ % ranks.count() != ranks.rank()) continue;
         submit_on_host(runtime, [&sum, file, seed, begin] {
-          sum += checksum_of_part(File::open(file), seed, begin, begin + task_bytes);
+          sum += checksum_of_part(io::File::open(file), seed, begin, begin + task_bytes);
         });
       }
     }

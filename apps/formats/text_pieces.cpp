@@ -72,7 +72,7 @@ std::string_view TextPieces::next(std::string& buffer, std::size_t bytes) {
   }
 }
 
-std::int64_t start_of_plain_text(const File& file) {
+std::int64_t start_of_plain_text(const io::File& file) {
   std::string start(3, '\0');
   start.resize(file.read_at(0, start));
   if (start == "\xef\xbb\xbf") return 3;
@@ -81,7 +81,7 @@ std::int64_t start_of_plain_text(const File& file) {
   return is_encoded ? -1 : 0;
 }
 
-std::string_view read_lines_in(const File& file, IndexRange bytes, std::string& buffer) {
+std::string_view read_lines_in(const io::File& file, IndexRange bytes, std::string& buffer) {
   // The byte before the range tells whether a line starts with it.
   const std::int64_t offset = bytes.begin - 1;
   const auto size = static_cast<std::size_t>(bytes.size());

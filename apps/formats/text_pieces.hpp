@@ -33,10 +33,10 @@ class TextPieces {
 };
 
 /// Where a file's text starts if it can be read in any order, which excludes compression and UTF-16; else -1.
-std::int64_t start_of_plain_text(const File& file);
+std::int64_t start_of_plain_text(const io::File& file);
 
 /// The lines of a plain text file that start within `bytes`, which must not be at its very start. They lie in
 /// `buffer`.
-std::string_view read_lines_in(const File& file, IndexRange bytes, std::string& buffer);
+std::string_view read_lines_in(const io::File& file, IndexRange bytes, std::string& buffer);
 
 }  // namespace triga::formats

@@ -98,17 +98,17 @@ std::span<const char> as_chars(std::span<const Value> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
-void write_text(OutputFile& output, std::string_view text) {
-  File::create(output.temporary(), output.path().string()).append(text);
+void write_text(io::OutputFile& output, std::string_view text) {
+  io::File::create(output.temporary(), output.path().string()).append(text);
   output.commit();
 }
 
 }  // namespace
 
-VtuWriter::VtuWriter(OutputFile& output, VtkGrid grid)
+VtuWriter::VtuWriter(io::OutputFile& output, VtkGrid grid)
     : output_(output),
       grid_(std::move(grid)),
-      file_(File::create(output.temporary(), output.path().string())) {
+      file_(io::File::create(output.temporary(), output.path().string())) {
   std::vector<std::int64_t> offsets{0};
   const auto add = [&](std::string name, std::int64_t bytes) {
     const std::int64_t start = offsets.back() + size_prefix_bytes;
@@ -198,7 +198,7 @@ void VtuWriter::finish() {
   output_.commit();
 }
 
-void write_pvtu(OutputFile& output, const VtkGrid& grid, std::span<const std::string> pieces) {
+void write_pvtu(io::OutputFile& output, const VtkGrid& grid, std::span<const std::string> pieces) {
   std::string xml = opening("PUnstructuredGrid") + time_element(grid);
   xml += fmt::format("<PPoints>\n<PDataArray {}/>\n</PPoints>\n", attributes("Points", "Float64", 3));
   xml += field_elements(grid, "P", [](std::size_t) { return ""; });
@@ -206,7 +206,7 @@ void write_pvtu(OutputFile& output, const VtkGrid& grid, std::span<const std::st
   write_text(output, xml + "</PUnstructuredGrid>\n</VTKFile>\n");
 }
 
-void write_pvd(OutputFile& output, std::span<const VtkTimeStep> steps) {
+void write_pvd(io::OutputFile& output, std::span<const VtkTimeStep> steps) {
   std::string xml = opening("Collection");
   for (const VtkTimeStep& step : steps) {
     xml += fmt::format("<DataSet timestep=\"{}\" part=\"0\" file=\"{}\"/>\n", step.time, escape(step.file));

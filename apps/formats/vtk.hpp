@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/formats/file.hpp"
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/io/output_file.hpp"
 
 /// VTK's XML files, as ParaView and VisIt read them. A failed write throws `Error`.
 namespace triga::formats {
@@ -41,7 +41,7 @@ struct VtkGrid {
 /// its own array, so arrays may come in pieces and in any order.
 class VtuWriter {
  public:
-  VtuWriter(OutputFile& output, VtkGrid grid);
+  VtuWriter(io::OutputFile& output, VtkGrid grid);
 
   /// x, y and z of each point.
   void append_points(std::span<const double> coordinates);
@@ -68,15 +68,15 @@ class VtuWriter {
   template <typename Value, typename ValueAt>
   void append_generated(Room& room, std::int64_t count, ValueAt value_at);
 
-  OutputFile& output_;
+  io::OutputFile& output_;
   VtkGrid grid_;
-  File file_;
+  io::File file_;
   std::vector<Room> rooms_;
 };
 
 /// Writes a `.pvtu`, which joins `.vtu` files that all have the fields of `grid`. Their names are relative to
 /// its folder.
-void write_pvtu(OutputFile& output, const VtkGrid& grid, std::span<const std::string> pieces);
+void write_pvtu(io::OutputFile& output, const VtkGrid& grid, std::span<const std::string> pieces);
 
 struct VtkTimeStep {
   double time = 0;
@@ -85,6 +85,6 @@ struct VtkTimeStep {
 };
 
 /// Writes a time series (`.pvd`).
-void write_pvd(OutputFile& output, std::span<const VtkTimeStep> steps);
+void write_pvd(io::OutputFile& output, std::span<const VtkTimeStep> steps);
 
 }  // namespace triga::formats

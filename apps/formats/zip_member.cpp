@@ -85,7 +85,7 @@ class DeflatedMember final : public Member {
  private:
   void read_within_bounds(std::int64_t offset, std::span<char> buffer) override {
     if (!unpacked_ && offset < position()) {
-      std::optional copy = File::scratch(name() + " (unpacked in TMPDIR)");
+      std::optional copy = io::File::scratch(name() + " (unpacked in TMPDIR)");
       reopen();
       advance(size(), copy);
       unpacked_ = make_byte_source(std::move(*copy));
@@ -95,7 +95,7 @@ class DeflatedMember final : public Member {
     read_on(buffer);
   }
 
-  void advance(std::int64_t offset, const std::optional<File>& copy) {
+  void advance(std::int64_t offset, const std::optional<io::File>& copy) {
     while (position() < offset) {
       passed_.resize(std::min(copy_bytes, offset - position()));
       read_on(passed_);

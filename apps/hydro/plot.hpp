@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "apps/formats/output_file.hpp"
 #include "apps/hydro/snapshot.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::hydro {
 
@@ -19,7 +19,7 @@ class DensityPlot {
 
  private:
   Ranks& ranks_;
-  std::optional<formats::OutputFile> file_;
+  std::optional<io::OutputFile> file_;
 };
 
 }  // namespace triga::hydro

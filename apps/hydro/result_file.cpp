@@ -10,7 +10,7 @@
 namespace triga::hydro {
 namespace {
 
-using Output = std::optional<formats::OutputFile>;
+using Output = std::optional<io::OutputFile>;
 
 struct Named {
   const char* name;

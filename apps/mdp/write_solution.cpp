@@ -34,7 +34,7 @@ Whole gather(const Solution& solution, const ModelInfo& info, bool per_step, Ran
   return whole;
 }
 
-void write_arrays(formats::OutputFile& file, const Whole& whole, const ModelInfo& info) {
+void write_arrays(io::OutputFile& file, const Whole& whole, const ModelInfo& info) {
   const std::vector<std::string_view> state_names(info.state_names.begin(), info.state_names.end());
   formats::NpzWriter arrays(file);
   arrays.add("values", std::span(whole.values));
@@ -48,7 +48,7 @@ void write_arrays(formats::OutputFile& file, const Whole& whole, const ModelInfo
   arrays.finish();
 }
 
-void write_table(formats::OutputFile& file, const Whole& whole, const ModelInfo& info) {
+void write_table(io::OutputFile& file, const Whole& whole, const ModelInfo& info) {
   formats::CsvWriter table(file);
   table.text("state").text("value").text("action");
   if (!info.state_names.empty()) table.text("state_name");

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "apps/formats/output_file.hpp"
 #include "apps/mdp/solve.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::mdp {
 
@@ -21,7 +21,7 @@ class SolutionFile {
  private:
   Ranks& ranks_;
   bool is_table_ = false;
-  std::optional<formats::OutputFile> file_;
+  std::optional<io::OutputFile> file_;
 };
 
 }  // namespace triga::mdp

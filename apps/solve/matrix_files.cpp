@@ -146,11 +146,11 @@ void check_vectors_format(const std::filesystem::path& path) {
     throw InputError(path.string() + ": an output's name must end in .mtx, .mtx.gz or .npy");
 }
 
-void write_vectors(formats::OutputFile& file, Index rows, std::span<const double> values) {
+void write_vectors(io::OutputFile& file, Index rows, std::span<const double> values) {
   check_vectors_format(file.path());
   const std::string name = formats::to_lower(file.path().string());
   const std::array<std::int64_t, 2> shape{rows, rows == 0 ? 1 : std::ssize(values) / rows};
-  const auto out = formats::File::create(file.temporary(), file.path().string());
+  const auto out = io::File::create(file.temporary(), file.path().string());
   if (name.ends_with(".npy")) {
     out.append(formats::format_npy_header("<f8", shape, true));
     out.append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "apps/formats/output_file.hpp"
 #include "apps/solve/sparse_matrix.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::solve {
 
@@ -21,6 +21,6 @@ std::vector<double> read_vectors(const std::filesystem::path& path, Index rows);
 void check_vectors_format(const std::filesystem::path& path);
 
 /// Writes columns of `rows` entries each, in the format that the extension names, and commits the file.
-void write_vectors(formats::OutputFile& file, Index rows, std::span<const double> values);
+void write_vectors(io::OutputFile& file, Index rows, std::span<const double> values);
 
 }  // namespace triga::solve

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/detail/environment.hpp"
-#include "runtime/detail/files.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/options.hpp"
 
 namespace triga::detail {

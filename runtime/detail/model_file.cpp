@@ -4,9 +4,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "runtime/detail/files.hpp"
-#include "runtime/detail/json_text.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
+#include "runtime/io/json_text.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::detail {

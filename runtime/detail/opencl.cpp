@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/kernel/language.hpp"
 #include "runtime/log.hpp"
 

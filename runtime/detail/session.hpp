@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "runtime/detail/environment.hpp"
-#include "runtime/detail/files.hpp"
 #include "runtime/detail/placement.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/ranks.hpp"
 
 namespace triga::detail {

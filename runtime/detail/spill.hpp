@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "runtime/detail/files.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga::detail {
 

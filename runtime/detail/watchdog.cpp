@@ -11,8 +11,8 @@
 
 #include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/unfinished_file.hpp"
 #include "runtime/log.hpp"
-#include "runtime/unfinished_file.hpp"
 
 namespace triga::detail {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/detail/files.hpp"
+#include "runtime/io/files.hpp"
 #include "tests/fuzz/targets.hpp"
 
 int main(int count, char** words) {

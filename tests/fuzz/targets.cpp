@@ -205,7 +205,7 @@ void matrix_market(Text input, const Folder& folder) {
       in_order.push_back(value);
     }
   });
-  const auto file = formats::File::open(header.path);
+  const auto file = io::File::open(header.path);
   const std::int64_t start = formats::start_of_plain_text(file);
   if (start < 0) return;
   constexpr std::int64_t step = 23;

@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "codelets/dense/vector.hpp"
-#include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga {
 namespace {

@@ -5,12 +5,12 @@
 #include <fstream>
 
 #include "runtime/detail/cgroup.hpp"
-#include "runtime/detail/files.hpp"
 #include "runtime/detail/home_plan.hpp"
 #include "runtime/detail/model_store.hpp"
 #include "runtime/detail/placement.hpp"
 #include "runtime/detail/trials.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/options.hpp"
 #include "runtime/tiling.hpp"
 

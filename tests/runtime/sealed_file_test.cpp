@@ -5,8 +5,8 @@
 #include <fstream>
 #include <numeric>
 
-#include "runtime/detail/files.hpp"
 #include "runtime/fingerprint.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga {
 namespace {

@@ -19,6 +19,7 @@ target_link_libraries(triga_program PUBLIC Triga::report PRIVATE CLI11::CLI11)
 
 add_executable(triga
   advect_command.cpp
+  advect_input_flags.cpp
   catalogue.cpp
   compare_command.cpp
   comparison.cpp

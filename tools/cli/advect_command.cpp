@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <memory>
 
 #include "apps/advect/examples.hpp"
@@ -9,10 +7,10 @@
 #include "apps/advect/readers/read_problem.hpp"
 #include "apps/advect/result_file.hpp"
 #include "apps/formats/same_files.hpp"
-#include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
+#include "tools/cli/advect_input_flags.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/cli/resumption.hpp"
 #include "tools/cli/values.hpp"
@@ -20,90 +18,11 @@
 namespace triga::cli {
 namespace {
 
-struct AdvectFlags {
-  std::optional<std::string> example;
-  std::vector<std::int64_t> cells;
-  advect::ReadOptions reading;
+struct AdvectFlags : AdvectInput {
   advect::Options solving;
-  std::optional<std::int64_t> steps;
   std::optional<std::string> output;
   std::optional<std::string> plot;
 };
-
-advect::Boundary parse_boundary(const std::string& word) {
-  if (word == "periodic") return advect::Boundary::periodic;
-  if (word == "open") return advect::Boundary::open;
-  if (word == "wall") return advect::Boundary::wall;
-  throw InputError(formats::quote(word) + " is not periodic, open or wall");
-}
-
-advect::Release parse_release(const std::string& text) {
-  const auto words = split_at_commas(text);
-  if (words.size() != 3) throw InputError(formats::quote(text) + " is not LAT,LON,RADIUS_KM");
-  advect::Release release;
-  parse_into(release.latitude, words[0]);
-  parse_into(release.longitude, words[1]);
-  parse_into(release.radius_km, words[2]);
-  if (!(std::abs(release.latitude) <= 90)) throw InputError("the latitude must be from -90 to 90");
-  if (!(std::abs(release.longitude) <= 360)) throw InputError("the longitude must be from -360 to 360");
-  if (!(release.radius_km > 0)) throw InputError("the radius must be above 0");
-  return release;
-}
-
-void declare_problem(Flags& command, AdvectFlags& flags) {
-  advect::ReadOptions& reading = flags.reading;
-  command.group("Problem");
-  const Flag input = command.action(
-      "INPUT", "FILE", "An .npz or NetCDF file of tracers, and of Courant numbers unless --dt is given",
-      [&](const std::string& path) { reading.input = path; });
-  const Flag example =
-      command.value("--example", "NAME", flags.example, "cone, sphere or waves").excludes(input);
-  command
-      .action("--cells", "LIST", "Of the waves, along each axis (default 1024,1024)",
-              [&](const std::string& list) {
-                for (const std::string& word : split_at_commas(list))
-                  parse_into(flags.cells.emplace_back(), word);
-              })
-      .needs(example);
-  command.value("--steps", "N", flags.steps, "Time steps (for an example, as published)");
-  command
-      .action("--tracer", "NAME", "An array of INPUT; repeatable (default psi and every psi_...)",
-              [&](const std::string& name) {
-                if (std::ranges::count(reading.tracers, name) == 0) reading.tracers.push_back(name);
-              })
-      .repeatable()
-      .needs(input);
-  command
-      .action("--boundary", "LIST", "periodic (default), open or wall; one, or one per axis",
-              [&](const std::string& list) {
-                for (const std::string& word : split_at_commas(list))
-                  reading.boundaries.push_back(parse_boundary(word));
-              })
-      .repeatable();
-
-  command.group("Real winds");
-  const Flag dt = command.value("--dt", "SECONDS", reading.step_seconds, "The time step").excludes(example);
-  command
-      .action("--wind", "FILE", "A CF NetCDF file; repeatable (default INPUT)",
-              [&](const std::string& path) { reading.winds.emplace_back(path); })
-      .repeatable()
-      .needs(dt);
-  command
-      .action("--release", "LAT,LON,RADIUS_KM", "A patch of tracer, in place of INPUT; repeatable",
-              [&](const std::string& text) { reading.releases.push_back(parse_release(text)); })
-      .repeatable()
-      .needs(dt)
-      .excludes(input);
-  command.value("--level", "INDEX", reading.level, "Counted from 0, where there are several").needs(dt);
-  command.value("--record", "INDEX", reading.first_record, "The time of the winds to start at (default 0)")
-      .needs(dt);
-  command.toggle("--steady", reading.steady, "Keep that record's wind throughout").needs(dt);
-  command.value("--tracer-record", "INDEX", reading.tracer_record, "The time of INPUT to take (default 0)")
-      .needs(dt)
-      .needs(input);
-  command.value("--u-name", "NAME", reading.u_name, "The eastward wind, if it is not recognised").needs(dt);
-  command.value("--v-name", "NAME", reading.v_name, "The northward wind").needs(dt);
-}
 
 void declare_method(Flags& command, AdvectFlags& flags) {
   advect::Options& solving = flags.solving;
@@ -135,14 +54,8 @@ void declare_method(Flags& command, AdvectFlags& flags) {
 }
 
 void check(const AdvectFlags& flags) {
+  check_advect_input(flags);
   const advect::ReadOptions& reading = flags.reading;
-  if (!reading.input && !flags.example && (reading.releases.empty() || reading.winds.empty()))
-    throw InputError("give an INPUT file, --wind with --release, or --example NAME");
-  if (!flags.cells.empty() && flags.example != "waves")
-    throw InputError("--cells: only the waves have no fixed size");
-  if (!flags.steps && !flags.example) throw InputError("give --steps N");
-  if (const double dt = reading.step_seconds.value_or(1); !(dt > 0 && std::isfinite(dt)))
-    throw InputError("--dt must be a number of seconds above 0");
   advect::Options options = flags.solving;
   options.steps = flags.steps.value_or(0);
   advect::validate(options);
@@ -230,7 +143,7 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
 Command add_advect_command(CommandLine& line) {
   Flags command = line.add_command("advect", "Carry tracers along a wind with MPDATA");
   const auto flags = std::make_shared<AdvectFlags>();
-  declare_problem(command, *flags);
+  declare_advect_input(command, *flags);
   declare_method(command, *flags);
   return {.flags = command,
           .check = [=] { check(*flags); },

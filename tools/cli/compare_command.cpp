@@ -102,7 +102,7 @@ std::string as_table(const Json& result) {
   return table;
 }
 
-void write_csv(formats::OutputFile& output, const Json& runs) {
+void write_csv(io::OutputFile& output, const Json& runs) {
   constexpr std::array figures{"median_seconds", "min_seconds",         "max_seconds",     "spread",
                                "idle_share",     "lower_bound_seconds", "over_lower_bound"};
   formats::CsvWriter csv(output);
@@ -130,7 +130,7 @@ std::string as_chart(const Json& result) {
 }
 
 void write_output(const std::string& path, const Json& result) {
-  formats::OutputFile output(path);
+  io::OutputFile output(path);
   if (formats::to_lower(path).ends_with(".csv")) return write_csv(output, result["runs"]);
   report::TextFile file(output);
   file.print("{}",
@@ -157,7 +157,7 @@ Report compare(Ranks& ranks, CompareFlags flags, std::vector<std::string> words)
     if (std::ranges::count(words, "--dry-run") > 0)
       throw InputError("compare times real runs, so it takes no --dry-run");
     for (const std::string& path : flags.outputs) {
-      if (ranks.rank() == 0) const formats::OutputFile trial(path);
+      if (ranks.rank() == 0) const io::OutputFile trial(path);
     }
   });
   std::vector<Contender> contenders = line_up(flags);

@@ -58,7 +58,7 @@ struct ModelsFlags {
 };
 
 void write_text(const std::string& path, const std::string& text) {
-  formats::OutputFile output(path);
+  io::OutputFile output(path);
   report::TextFile file(output);
   file.print("{}", text);
   file.finish();

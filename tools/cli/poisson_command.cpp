@@ -186,7 +186,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   flags.subdomains.warn_of_unused(ranks, flags.method);
   Report report;
   const Stopwatch reading;
-  std::optional<formats::OutputFile> output;
+  std::optional<io::OutputFile> output;
   if (flags.mesh) formats::require_same_files(ranks, {*flags.mesh});
   poisson::Mesh mesh;
   ranks.together([&] {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 #include "tools/cli/invocation.hpp"
 
 namespace triga::cli {
@@ -17,8 +17,8 @@ class Recording {
   void finish(Runtime& runtime, const std::string& command_line, Run& run);
 
  private:
-  std::optional<formats::OutputFile> trace_;
-  std::optional<formats::OutputFile> page_;
+  std::optional<io::OutputFile> trace_;
+  std::optional<io::OutputFile> page_;
 };
 
 }  // namespace triga::cli

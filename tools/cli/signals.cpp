@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "runtime/interruption.hpp"
+#include "runtime/io/unfinished_file.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
-#include "runtime/unfinished_file.hpp"
 
 namespace triga::cli {
 namespace {

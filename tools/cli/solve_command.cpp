@@ -233,7 +233,7 @@ Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Re
 
 Report run(Runtime& runtime, const SolveFlags& flags) {
   Report report;
-  std::optional<formats::OutputFile> output;
+  std::optional<io::OutputFile> output;
   System system;
   const Stopwatch reading;
   std::vector<std::filesystem::path> inputs;
@@ -243,7 +243,7 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   formats::require_same_files(runtime.ranks(), inputs);
   submit_and_wait(runtime, [&] {
     if (flags.saved_factors && runtime.ranks().rank() == 0 && !is_rehearsal(runtime))
-      const formats::OutputFile trial(*flags.saved_factors);
+      const io::OutputFile trial(*flags.saved_factors);
     if (flags.output && runtime.ranks().rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
     submit_on_host(runtime, [] { dense::load_blas(); });
     system = read_system(flags);

@@ -54,7 +54,7 @@ void write_messages(TextFile& file, std::vector<MessageEvent> messages) {
 
 }  // namespace
 
-void write_page(formats::OutputFile& output, const nlohmann::ordered_json& run,
+void write_page(io::OutputFile& output, const nlohmann::ordered_json& run,
                 std::span<const RankTrace> traces) {
   const std::size_t place = page.find(place_of_data);
   TextFile file(output);

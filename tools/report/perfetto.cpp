@@ -69,7 +69,7 @@ void write_messages(TextFile& file, std::size_t rank, std::size_t first_thread,
 
 }  // namespace
 
-void write_perfetto(formats::OutputFile& output, std::span<const RankStatistics> ranks,
+void write_perfetto(io::OutputFile& output, std::span<const RankStatistics> ranks,
                     std::span<const RankTrace> traces) {
   TextFile file(output);
   file.print(R"({{"displayTimeUnit":"ms","otherData":{{"format":1}},"traceEvents":[)");

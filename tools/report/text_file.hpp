@@ -5,16 +5,16 @@
 #include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "apps/formats/file.hpp"
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::report {
 
 /// Writes a long text piece by piece. A failed write throws `Error`.
 class TextFile {
  public:
-  explicit TextFile(formats::OutputFile& output)
-      : output_(output), file_(formats::File::create(output.temporary(), output.path().string())) {}
+  explicit TextFile(io::OutputFile& output)
+      : output_(output), file_(io::File::create(output.temporary(), output.path().string())) {}
 
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
@@ -35,8 +35,8 @@ class TextFile {
     pending_.clear();
   }
 
-  formats::OutputFile& output_;
-  formats::File file_;
+  io::OutputFile& output_;
+  io::File file_;
   fmt::memory_buffer pending_;
 };
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "apps/formats/file.hpp"
 #include "apps/gemm/block.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/file.hpp"
 
 // Blocks of matrices whose columns are stored one after another.
 
@@ -102,13 +102,13 @@ void match_columns(std::int64_t start, const Block& stored, const Block& block, 
                });
 }
 
-inline void write_columns(const formats::File& file, std::int64_t start, const Block& stored,
-                          const Block& block, std::span<const char> numbers) {
+inline void write_columns(const io::File& file, std::int64_t start, const Block& stored, const Block& block,
+                          std::span<const char> numbers) {
   match_columns(start, stored, block, numbers,
                 [&](std::int64_t offset, auto run) { file.write_at(offset, run); });
 }
 
-inline void read_back_columns(const formats::File& file, std::int64_t start, const Block& stored,
+inline void read_back_columns(const io::File& file, std::int64_t start, const Block& stored,
                               const Block& block, std::span<char> numbers) {
   match_columns(start, stored, block, numbers, [&](std::int64_t offset, auto run) {
     if (file.read_at(offset, run) != run.size()) throw Error(file.name() + ": was cut short during the run");

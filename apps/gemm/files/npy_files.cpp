@@ -87,7 +87,7 @@ class NpySink final : public Sink {
 
  private:
   Workspace& workspace_;
-  formats::OutputFile output_;
+  io::OutputFile output_;
   WorkFile work_;
   bool is_by_rows_;
   Block stored_;

@@ -2,11 +2,11 @@
 
 #include "apps/formats/byte_stream.hpp"
 #include "apps/formats/npy_header.hpp"
-#include "apps/formats/output_file.hpp"
 #include "apps/formats/text.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/output_file.hpp"
 #include "runtime/rehearsal.hpp"
 
 namespace triga::gemm {
@@ -76,7 +76,7 @@ void check_output(const Output& output) {
   if (output.format() == Output::Format::tiles) {
     tiles_target(output.path);
   } else {
-    const formats::OutputFile trial(output.path);
+    const io::OutputFile trial(output.path);
   }
 }
 

@@ -66,7 +66,7 @@ class TextSink final : public Sink {
   void commit() override {
     numbers_.share();
     if (ranks_.rank() > 0) {
-      own_text_ = formats::File::open_to_write(output_.temporary(), O_CREAT | O_EXCL, output_.path());
+      own_text_ = io::File::open_to_write(output_.temporary(), O_CREAT | O_EXCL, output_.path());
     }
     const Token written = make_token(workspace_.runtime);
     submit_and_wait(workspace_.runtime, [&] { submit_formatting(unformatted_.end, written); });
@@ -141,11 +141,11 @@ class TextSink final : public Sink {
   Block whole_;
   Precision precision_;
   bool is_gzipped_;
-  formats::OutputFile output_;
+  io::OutputFile output_;
   WorkFile text_;
   WorkFile numbers_;
   /// A later rank learns where its text goes only when the earlier ones have formatted theirs.
-  std::optional<formats::File> own_text_;
+  std::optional<io::File> own_text_;
   IndexRange unformatted_;
   Token in_order_;
   std::deque<Slot> slots_;

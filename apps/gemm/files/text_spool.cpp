@@ -16,7 +16,7 @@ TextSpool::TextSpool(Workspace& workspace, formats::MatrixMarketHeader header, P
     : workspace_(workspace),
       header_(std::move(header)),
       pack_(std::move(pack)),
-      text_(formats::File::open(header_.path)),
+      text_(io::File::open(header_.path)),
       file_(workspace.runtime.ranks(), workspace.scratch,
             "the scratch file for " + text_.name() + " in " + workspace.scratch.string()) {
   const Ranks& ranks = workspace.runtime.ranks();

@@ -84,7 +84,7 @@ class TextSpool {
   Workspace& workspace_;
   formats::MatrixMarketHeader header_;
   Pack pack_;
-  formats::File text_;
+  io::File text_;
   WorkFile file_;
   /// Compressed text comes in order, on rank 0. Of plain text, each rank takes a range of bytes.
   std::optional<formats::TextPieces> stream_;

@@ -18,7 +18,7 @@ namespace triga::gemm {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::File;
+using io::File;
 
 constexpr std::int64_t usual_slice_size = 4096;
 constexpr std::int64_t max_slices = 1 << 16;
@@ -162,9 +162,9 @@ class TilesSink final : public Sink {
     if (::rename(fresh, target_.c_str()) == 0) return;
     if (::renameat2(AT_FDCWD, fresh, AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
     // Network file systems cannot exchange two folders in one step.
-    if (::rename(target_.c_str(), aside.c_str()) != 0) fail(formats::last_system_error());
+    if (::rename(target_.c_str(), aside.c_str()) != 0) fail(io::last_system_error());
     if (::rename(fresh, target_.c_str()) != 0) {
-      fail(formats::last_system_error() + "; the older folder is now " + aside.string());
+      fail(io::last_system_error() + "; the older folder is now " + aside.string());
     }
     remover_.emplace(aside);
   }
@@ -212,10 +212,10 @@ fs::path tiles_target(const fs::path& path) {
   fs::path target =
       fs::weakly_canonical(fs::absolute(path.has_filename() ? path : path.parent_path()), error);
   if (error) refuse(error.message());
-  if (::access(target.parent_path().c_str(), W_OK) != 0) refuse(formats::last_system_error());
+  if (::access(target.parent_path().c_str(), W_OK) != 0) refuse(io::last_system_error());
   if (!fs::exists(target, error)) return target;
   if (!fs::is_directory(target, error)) refuse("it is a file, not a folder");
-  if (::access(target.c_str(), R_OK | W_OK) != 0) refuse(formats::last_system_error());
+  if (::access(target.c_str(), R_OK | W_OK) != 0) refuse(io::last_system_error());
 
   std::set<fs::path> replaceable{TilesManifest::file_name};
   if (fs::exists(target / TilesManifest::file_name, error)) {

@@ -107,7 +107,7 @@ void TilesManifest::write(const std::filesystem::path& folder) const {
     text += fmt::format("slice {} {} {} {} {}\n", block.rows.begin, block.rows.end, block.columns.begin,
                         block.columns.end, file);
   }
-  const auto file = formats::File::create(folder / file_name, folder / file_name);
+  const auto file = io::File::create(folder / file_name, folder / file_name);
   file.append(text);
   file.sync();
 }

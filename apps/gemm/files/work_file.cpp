@@ -14,7 +14,7 @@
 namespace triga::gemm {
 
 namespace fs = std::filesystem;
-using formats::File;
+using io::File;
 
 void require_disk(const fs::path& folder, double bytes, const std::string& what) {
   std::error_code unknown;
@@ -64,13 +64,13 @@ void WorkFile::share() {
   const std::string name = file_->name();
   ranks_.together([&] {
     if (::close(::dup(file_->descriptor())) != 0) {
-      throw Error(fmt::format("{}: cannot write: {}", name, formats::last_system_error()));
+      throw Error(fmt::format("{}: cannot write: {}", name, io::last_system_error()));
     }
   });
   file_ = File::open_to_write(path_, 0, name);
 }
 
-void WorkFile::commit_as(formats::OutputFile& output, const Workspace& workspace) {
+void WorkFile::commit_as(io::OutputFile& output, const Workspace& workspace) {
   submit_and_wait(workspace.runtime, [&] {
     for (const WorkFile* scratch : workspace.scratch_files) {
       // Closing it would free its pages too, so a failure here does not matter.
@@ -86,8 +86,7 @@ void WorkFile::commit_as(formats::OutputFile& output, const Workspace& workspace
     const int status = is_named_
                            ? ::rename(path_.c_str(), target)
                            : ::linkat(AT_FDCWD, by_descriptor.c_str(), AT_FDCWD, target, AT_SYMLINK_FOLLOW);
-    if (status != 0)
-      throw Error(fmt::format("{}: cannot write: {}", file_->name(), formats::last_system_error()));
+    if (status != 0) throw Error(fmt::format("{}: cannot write: {}", file_->name(), io::last_system_error()));
     output.commit();
   });
 }

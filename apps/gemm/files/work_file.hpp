@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "apps/formats/file.hpp"
-#include "apps/formats/output_file.hpp"
 #include "apps/gemm/workspace.hpp"
+#include "runtime/io/file.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::gemm {
 
@@ -25,20 +25,20 @@ class WorkFile {
   WorkFile(const WorkFile&) = delete;
   WorkFile& operator=(const WorkFile&) = delete;
 
-  [[nodiscard]] const formats::File& file() const { return *file_; }
+  [[nodiscard]] const io::File& file() const { return *file_; }
   /// Fills all of `bytes` with what was written there.
   void read(std::int64_t offset, std::span<char> bytes) const;
   /// Collective. Lets every rank see what the others have written, also on a network file system.
   void share();
   /// Collective. Makes it the result. While the disk catches up, tasks empty the workspace's scratch files.
-  void commit_as(formats::OutputFile& output, const Workspace& workspace);
+  void commit_as(io::OutputFile& output, const Workspace& workspace);
 
  private:
   Ranks& ranks_;
   std::filesystem::path path_;
   bool is_named_ = true;
   std::optional<TemporaryPath> remover_;
-  std::optional<formats::File> file_;
+  std::optional<io::File> file_;
 };
 
 }  // namespace triga::gemm

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "apps/formats/file.hpp"
 #include "apps/gemm/files/tiles_manifest.hpp"
 #include "apps/gemm/plan/plan.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/file.hpp"
 
 // The batch systems do not unquote their directives, so no path appears in one: logs have fixed names, in the
 // folder from which a script is submitted.
@@ -105,7 +105,7 @@ class ScriptWriter {
 
   void write(const std::string& name, const std::string& directives, const std::string& commands) const {
     const fs::path path = options_.folder / (name + ".sh");
-    formats::File::create(path, path)
+    io::File::create(path, path)
         .append(fmt::format("#!/bin/sh\n{}set -eu\ncd {}\n{}", directives, quoted_path(options_.folder),
                             commands));
     fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);

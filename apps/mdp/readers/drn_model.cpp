@@ -33,7 +33,7 @@ std::optional<std::size_t> choose_reward(const ReadOptions& options, const DrnHe
 /// The header does not count transitions, but the file's size tells their order of magnitude.
 std::int64_t estimate_transitions(const std::filesystem::path& path, const DrnHeader& header) {
   constexpr std::int64_t typical_bytes_each = 24;
-  return std::max(formats::File::open(path).size() / typical_bytes_each,
+  return std::max(io::File::open(path).size() / typical_bytes_each,
                   2 * header.choices.value_or(header.states));
 }
 

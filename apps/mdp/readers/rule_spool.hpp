@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "apps/formats/file.hpp"
 #include "apps/mdp/readers/cassandra_statements.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::mdp {
 
@@ -16,7 +16,7 @@ class RuleSpool {
   /// Holds them in memory.
   RuleSpool() = default;
   /// Holds them in a scratch file, which messages call `name`.
-  explicit RuleSpool(std::string name) : file_(formats::File::scratch(std::move(name))) {}
+  explicit RuleSpool(std::string name) : file_(io::File::scratch(std::move(name))) {}
 
   void add(const Rule& rule);
   /// Hands over all that were added. Call it once.
@@ -26,7 +26,7 @@ class RuleSpool {
   void flush();
 
   std::vector<Rule> rules_;
-  std::optional<formats::File> file_;
+  std::optional<io::File> file_;
 };
 
 }  // namespace triga::mdp

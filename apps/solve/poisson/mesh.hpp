@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/formats/gmsh.hpp"
+#include "apps/formats/mesh/gmsh.hpp"
 #include "apps/solve/analysis/graph.hpp"
 
 namespace triga::solve::poisson {

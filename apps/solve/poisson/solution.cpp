@@ -28,7 +28,7 @@ Solution complete(const Problem& problem, const Mesh& mesh, const Coefficients& 
   return solution;
 }
 
-void write_vtu(formats::OutputFile& file, const Mesh& mesh, const Solution& solution) {
+void write_vtu(io::OutputFile& file, const Mesh& mesh, const Solution& solution) {
   std::vector<std::int32_t> tags(mesh.cell_count());
   for (const formats::MeshGroup& group : mesh.groups) {
     if (group.dimension != mesh.dimension()) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "apps/formats/output_file.hpp"
 #include "apps/solve/poisson/problem.hpp"
+#include "runtime/io/output_file.hpp"
 
 namespace triga::solve::poisson {
 
@@ -20,6 +20,6 @@ Solution complete(const Problem& problem, const Mesh& mesh, const Coefficients& 
                   std::span<const double> x);
 
 /// Writes `u` and any `error` at the nodes and each cell's physical `group`, and commits the file.
-void write_vtu(formats::OutputFile& file, const Mesh& mesh, const Solution& solution);
+void write_vtu(io::OutputFile& file, const Mesh& mesh, const Solution& solution);
 
 }  // namespace triga::solve::poisson

@@ -21,7 +21,7 @@ using testing::IsEmpty;
 class Output : public test::FolderTest {
  protected:
   void write_csv(const std::string& name) const {
-    OutputFile file(path(name));
+    io::OutputFile file(path(name));
     CsvWriter(file).text("new").finish();
   }
 };
@@ -45,16 +45,16 @@ class SmallFileLimit {
 };
 
 TEST_F(Output, NothingIsOnDiskUntilWritingStarts) {
-  const OutputFile file(path("out.csv"));
+  const io::OutputFile file(path("out.csv"));
   EXPECT_THAT(listing(), IsEmpty());
 }
 
 TEST_F(Output, APathThatCannotBeWrittenIsRefusedAtOnce) {
-  EXPECT_THAT(input_error_of([&] { const OutputFile file(path("absent/out.csv")); }),
+  EXPECT_THAT(input_error_of([&] { const io::OutputFile file(path("absent/out.csv")); }),
               HasSubstr("absent/out.csv: cannot write: No such file"));
-  EXPECT_THAT(input_error_of([&] { const OutputFile file(path("")); }), HasSubstr("is a directory"));
+  EXPECT_THAT(input_error_of([&] { const io::OutputFile file(path("")); }), HasSubstr("is a directory"));
   fs::create_symlink("loop", path("loop"));
-  EXPECT_THAT(input_error_of([&] { const OutputFile file(path("loop")); }), HasSubstr("form a loop"));
+  EXPECT_THAT(input_error_of([&] { const io::OutputFile file(path("loop")); }), HasSubstr("form a loop"));
 }
 
 TEST_F(Output, AReplacedFileKeepsItsPermissions) {
@@ -78,7 +78,7 @@ TEST_F(Output, AFullDiskIsAnErrorThatLeavesTheOldFile) {
   int failures = 0;
   for (const bool as_csv : {false, true}) {
     const SmallFileLimit limit;
-    OutputFile file(path("out"));
+    io::OutputFile file(path("out"));
     try {
       if (as_csv) CsvWriter(file).text(std::string(2000, 'x')).finish();
       NpzWriter writer(file);
@@ -94,7 +94,7 @@ TEST_F(Output, AFullDiskIsAnErrorThatLeavesTheOldFile) {
 }
 
 TEST_F(Output, CsvCellsAreQuotedGuardedAndShort) {
-  OutputFile file(path("out.csv"));
+  io::OutputFile file(path("out.csv"));
   CsvWriter csv(file);
   csv.text("plain").text("(1,\"a\")").text("=1+1").text("").end_row();
   csv.number(0.1).number(-std::numeric_limits<double>::infinity()).integer(-7).end_row();
@@ -105,7 +105,7 @@ TEST_F(Output, CsvCellsAreQuotedGuardedAndShort) {
 TEST_F(Output, AnNpzReadsBackAndHoldsNoClockTime) {
   const std::vector<std::int32_t> policy{1, 2, 3, 4, 5, 6};
   const std::vector<std::string_view> names{"go", "s\xc3\xbc\x64", "\xff"};
-  OutputFile file(path("out.npz"));
+  io::OutputFile file(path("out.npz"));
   NpzWriter writer(file);
   writer.add("policy", policy, {2, 3});
   writer.add("none", std::span<const double>());
@@ -138,7 +138,7 @@ std::string vtu_array(const std::string& file, const std::string& name) {
 TEST_F(Output, VtuArraysComeInPiecesAndInAnyOrder) {
   const std::vector<double> points{0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0};
   const std::vector<std::int32_t> materials{7, 9};
-  OutputFile file(path("out.vtu"));
+  io::OutputFile file(path("out.vtu"));
   VtuWriter writer(file, {.cell = VtkCell::triangle,
                           .points = 4,
                           .cells = 2,
@@ -164,17 +164,17 @@ TEST_F(Output, VtuArraysComeInPiecesAndInAnyOrder) {
 }
 
 TEST_F(Output, AnIncompleteVtuIsNotCommitted) {
-  OutputFile file(path("out.vtu"));
+  io::OutputFile file(path("out.vtu"));
   EXPECT_THROW(VtuWriter(file, {.points = 1}).finish(), Error);
   EXPECT_FALSE(fs::exists(path("out.vtu")));
 }
 
 TEST_F(Output, VtkCollectionsNameTheirFiles) {
-  OutputFile pieces(path("out.pvtu"));
+  io::OutputFile pieces(path("out.pvtu"));
   write_pvtu(pieces, {.fields = {{.name = "u"}}}, std::vector<std::string>{"a&b.vtu"});
   EXPECT_THAT(content("out.pvtu"), HasSubstr("<PDataArray Name=\"u\" type=\"Float64\""));
   EXPECT_THAT(content("out.pvtu"), HasSubstr("<Piece Source=\"a&#38;b.vtu\"/>"));
-  OutputFile series(path("out.pvd"));
+  io::OutputFile series(path("out.pvd"));
   write_pvd(series, std::vector<VtkTimeStep>{{0.1, "out.pvtu"}});
   EXPECT_THAT(content("out.pvd"), HasSubstr("<DataSet timestep=\"0.1\" part=\"0\" file=\"out.pvtu\"/>"));
 }

@@ -12,8 +12,7 @@ set(patterns
   apps/advect/readers/units.cpp
   apps/formats/byte_*.cpp
   apps/formats/decompression.cpp
-  apps/formats/file.cpp
-  apps/formats/gmsh*.cpp
+  apps/formats/mesh/*.cpp
   apps/formats/gzip.cpp
   apps/formats/line_reader.cpp
   apps/formats/matrix_market_*.cpp
@@ -22,7 +21,6 @@ set(patterns
   apps/formats/npy_header.cpp
   apps/formats/npz_reader.cpp
   apps/formats/number_array.cpp
-  apps/formats/output_file.cpp
   apps/formats/text*.cpp
   apps/formats/zip_member.cpp
   apps/gemm/files/tiles_manifest.cpp
@@ -38,15 +36,11 @@ set(patterns
   perfmodels/platform.cpp
   runtime/checksum.cpp
   runtime/detail/environment.cpp
-  runtime/detail/files.cpp
-  runtime/detail/json_text.cpp
   runtime/detail/model_file.cpp
   runtime/interruption.cpp
+  runtime/io/*.cpp
   runtime/log.cpp
   runtime/options.cpp
-  runtime/sealed_file.cpp
-  runtime/temporary_path.cpp
-  runtime/unfinished_file.cpp
   tests/fuzz/libfuzzer/main.cpp
   tests/fuzz/targets.cpp
   tools/cli/values.cpp)

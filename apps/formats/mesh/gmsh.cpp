@@ -1,4 +1,4 @@
-#include "apps/formats/gmsh.hpp"
+#include "apps/formats/mesh/gmsh.hpp"
 
 #include <fmt/core.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <limits>
 
-#include "apps/formats/gmsh_builder.hpp"
-#include "apps/formats/gmsh_source.hpp"
+#include "apps/formats/mesh/gmsh_builder.hpp"
+#include "apps/formats/mesh/gmsh_source.hpp"
 #include "apps/formats/text.hpp"
 
 namespace triga::formats {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace triga::formats {
+namespace triga::io {
 
 /// The system's words for the current `errno`.
 std::string last_system_error();
@@ -47,4 +47,4 @@ class File {
   std::string name_;
 };
 
-}  // namespace triga::formats
+}  // namespace triga::io

@@ -1,4 +1,4 @@
-#include "apps/formats/gmsh_builder.hpp"
+#include "apps/formats/mesh/gmsh_builder.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "runtime/detail/files.hpp"
+#include "runtime/io/files.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -17,8 +17,8 @@
 #include <sstream>
 
 #include "runtime/detail/environment.hpp"
-#include "runtime/detail/home_path.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/home_path.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::detail {

@@ -1,4 +1,4 @@
-#include "apps/formats/gmsh_source.hpp"
+#include "apps/formats/mesh/gmsh_source.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/unfinished_file.hpp"
+#include "runtime/io/unfinished_file.hpp"
 
 #include <memory>
 #include <mutex>

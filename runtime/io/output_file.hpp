@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "runtime/temporary_path.hpp"
+#include "runtime/io/temporary_path.hpp"
 
-namespace triga::formats {
+namespace triga::io {
 
 /// A result that appears under its name only once it is complete.
 class OutputFile {
@@ -31,4 +31,4 @@ class OutputFile {
   std::optional<TemporaryPath> remover_;
 };
 
-}  // namespace triga::formats
+}  // namespace triga::io

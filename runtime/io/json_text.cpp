@@ -1,12 +1,12 @@
-#include "runtime/detail/json_text.hpp"
+#include "runtime/io/json_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "runtime/detail/files.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "apps/formats/file.hpp"
+#include "runtime/io/file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,7 +13,7 @@
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
 
-namespace triga::formats {
+namespace triga::io {
 
 std::string last_system_error() {
   return std::generic_category().message(errno);
@@ -137,4 +137,4 @@ void File::fail_to_write() const {
   throw Error(fmt::format("{}: cannot write: {}", name_, last_system_error()));
 }
 
-}  // namespace triga::formats
+}  // namespace triga::io

@@ -1,7 +1,7 @@
-#include "runtime/temporary_path.hpp"
+#include "runtime/io/temporary_path.hpp"
 
-#include "runtime/detail/files.hpp"
-#include "runtime/unfinished_file.hpp"
+#include "runtime/io/files.hpp"
+#include "runtime/io/unfinished_file.hpp"
 
 namespace triga {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "apps/formats/gmsh.hpp"
+#include "apps/formats/mesh/gmsh.hpp"
 
 namespace triga::formats {
 

@@ -1,4 +1,4 @@
-#include "apps/formats/output_file.hpp"
+#include "runtime/io/output_file.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,10 +8,10 @@
 #include <system_error>
 #include <utility>
 
-#include "apps/formats/file.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/file.hpp"
 
-namespace triga::formats {
+namespace triga::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -79,4 +79,4 @@ void OutputFile::commit() {
   if (error) throw Error(cannot_write(path_, error.message()));
 }
 
-}  // namespace triga::formats
+}  // namespace triga::io

@@ -18,7 +18,7 @@
 
 #include "runtime/checksum.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/unfinished_file.hpp"
+#include "runtime/io/unfinished_file.hpp"
 
 namespace triga {
 namespace {

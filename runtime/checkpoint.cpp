@@ -43,8 +43,11 @@ class Checkpoint::Saver {
     if (!found) return;
     manifest_.history_parts = found->manifest.history_parts;
     is_saved_ = true;
-    if (ranks_.rank() == 0)
-      log::info("going on from the checkpoint at {} {}", run_.unit, found->manifest.position);
+    earlier_problem = found->manifest.earlier_problem;
+    if (ranks_.rank() != 0) return;
+    log::info("going on from the checkpoint at {} {}", run_.unit, found->manifest.position);
+    if (!found->manifest.change.empty())
+      log::warning("the checkpoint is of an earlier release: {}", found->manifest.change);
   }
 
   void load(const Keeper& keeper) {
@@ -107,6 +110,7 @@ class Checkpoint::Saver {
   }
 
   std::optional<detail::CheckpointFolder::Found> found;
+  std::optional<Fingerprint> earlier_problem;
 
  private:
   [[nodiscard]] std::string part_name(const char* kind, int rank) const {
@@ -195,6 +199,10 @@ Checkpoint::~Checkpoint() = default;
 
 std::optional<std::int64_t> Checkpoint::resumed_from() const {
   return saver_->found ? std::optional(saver_->found->manifest.position) : std::nullopt;
+}
+
+const std::optional<Fingerprint>& Checkpoint::earlier_problem() const {
+  return saver_->earlier_problem;
 }
 
 void Checkpoint::load(const Keeper& keeper) {

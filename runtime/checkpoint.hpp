@@ -94,6 +94,10 @@ struct CheckpointedRun {
   std::int64_t last_position = std::numeric_limits<std::int64_t>::max();
   /// Of what the state holds. Another version's checkpoint is refused.
   int version = 1;
+  /// Asked on every rank about a checkpoint whose fingerprint is not `problem`. If an earlier release, with
+  /// other defaults, wrote it for the same command, this returns one line on how the rest of the run
+  /// changes, or an empty one if it does not. Otherwise it returns nothing, and the checkpoint is refused.
+  std::function<std::optional<std::string>(const Fingerprint& stored)> earlier;
 };
 
 /// Without a folder in the runtime's options it saves nothing, but still lets several ranks stop together.
@@ -111,6 +115,8 @@ class Checkpoint {
 
   /// The position of the checkpoint that was found, if any.
   [[nodiscard]] std::optional<std::int64_t> resumed_from() const;
+  /// Its fingerprint, if `CheckpointedRun::earlier` admitted it.
+  [[nodiscard]] const std::optional<Fingerprint>& earlier_problem() const;
   /// Reads any part of it or of its history. Does nothing if there is none.
   void load(const Keeper& keeper);
 

@@ -14,6 +14,16 @@ Fingerprint& Fingerprint::add_checksum(const std::string& name, std::uint64_t ch
   return add(name, fmt::format("#{:016x}", checksum));
 }
 
+Fingerprint& Fingerprint::remove(const std::string& name) {
+  facts_.erase(name);
+  return *this;
+}
+
+std::optional<std::string> Fingerprint::fact(const std::string& name) const {
+  const auto found = facts_.find(name);
+  return found == facts_.end() ? std::nullopt : std::optional(found->second);
+}
+
 std::string Fingerprint::text() const {
   std::string lines;
   for (const auto& [name, value] : facts_) lines += fmt::format("{}\t{}\n", name, value);

@@ -25,7 +25,10 @@ class Fingerprint {
   }
   /// Data too large to quote; see checksum.hpp.
   Fingerprint& add_checksum(const std::string& name, std::uint64_t checksum);
+  Fingerprint& remove(const std::string& name);
 
+  /// As it was formatted; nothing if there is no such fact.
+  [[nodiscard]] std::optional<std::string> fact(const std::string& name) const;
   [[nodiscard]] std::string text() const;
   /// Nothing if they are the same, or else words such as "its discount is 0.9, not 0.95".
   [[nodiscard]] std::optional<std::string> difference_of(const Fingerprint& stored) const;

@@ -29,10 +29,20 @@ struct Array {
   bool fortran_order = false;
 };
 
+enum class Form : std::uint8_t {
+  /// An amount per area or volume, which piles up where the wind converges.
+  density,
+  /// A property of the fluid, such as a mole fraction or a temperature, which each parcel keeps.
+  mixing_ratio,
+};
+
 struct Tracer {
   std::string name;
   Array values;
   formats::Attributes attributes;
+  Form form = Form::density;
+  /// What the wind brings in at open edges. If unset, it is the tracer's first values along them.
+  std::optional<double> inflow;
 };
 
 /// The winds at one time, as G u dt / dx on the faces: each array is one longer along its own axis.
@@ -61,6 +71,8 @@ struct Problem {
   std::vector<WindRecord> winds;
   /// The cells' relative sizes, or the density of the fluid.
   std::optional<Array> g_factor;
+  /// 1 in the cells that the fluid does not reach, which are missing in the output.
+  std::optional<Array> land;
   /// Rows that are centred on a pole, and so are one well-mixed cell each.
   std::vector<std::int64_t> polar_rows;
 

@@ -79,7 +79,15 @@ std::optional<Manifest> CheckpointFolder::read_manifest(const std::string& stem,
                       lines_of(file.text("history"))};
     const std::string workload = file.text("workload");
     const auto version = file.value<std::int32_t>("version");
-    auto difference = run_.problem.difference_of(Fingerprint(file.text("problem")));
+    const Fingerprint stored(file.text("problem"));
+    auto difference = run_.problem.difference_of(stored);
+    if (difference && run_.earlier && workload == run_.workload) {
+      if (const auto change = run_.earlier(stored)) {
+        manifest.earlier_problem = stored;
+        manifest.change = *change;
+        difference.reset();
+      }
+    }
     if (version != run_.version) difference = fmt::format("its format is {}, not {}", version, run_.version);
     if (workload != run_.workload) difference = fmt::format("it is of {}, not {}", workload, run_.workload);
     if (!difference && manifest.position > run_.last_position) {

@@ -20,6 +20,9 @@ struct Manifest {
   std::vector<std::string> state_parts;
   /// Those of earlier checkpoints too.
   std::vector<std::string> history_parts;
+  /// Set if an earlier release wrote it with other defaults, together with what that changes.
+  std::optional<Fingerprint> earlier_problem;
+  std::string change;
 };
 
 /// The files of a run's checkpoints. It keeps the newest two, and touches no file of another name.

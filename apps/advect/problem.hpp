@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,9 +14,11 @@
 
 namespace triga::advect {
 
+class Surface;
+
 enum class Boundary : std::uint8_t {
   periodic,
-  /// The wind blows through, and what it brings in is like the cell at the edge.
+  /// The wind blows through, and brings in the tracer's background.
   open,
   wall,
 };
@@ -67,7 +70,7 @@ struct Problem {
   Index3 shape{1, 1, 1};
   std::array<Boundary, 3> boundaries{};
   std::vector<Tracer> tracers;
-  /// In order of time, from 0. One record is a steady wind; between several, the wind is interpolated.
+  /// In order of time, from 0 or before. One record is a steady wind; between several, it is interpolated.
   std::vector<WindRecord> winds;
   /// The cells' relative sizes, or the density of the fluid.
   std::optional<Array> g_factor;
@@ -75,6 +78,8 @@ struct Problem {
   std::optional<Array> land;
   /// Rows that are centred on a pole, and so are one well-mixed cell each.
   std::vector<std::int64_t> polar_rows;
+  /// A published test case keeps its step, and beyond its open edges the tracer copies the nearest cell.
+  bool is_published = false;
 
   /// Set if the winds are speeds.
   std::optional<double> step_seconds;
@@ -86,6 +91,12 @@ struct Problem {
   /// In the units of `time`.
   double start_time = 0;
   double step_time = 1;
+  /// The grid of real winds, which the output describes.
+  std::shared_ptr<const Surface> surface;
+  /// Set for NetCDF winds: reads the same files as release 0.1 did, whose checkpoints describe that problem.
+  std::function<Problem()> as_first_released;
+  /// If the file's longitudes are a region cut at the seam, the file's column with which the problem begins.
+  std::int64_t first_column = 0;
 
   [[nodiscard]] std::int64_t cells() const { return Box::of(shape).size(); }
   /// `index` without the axes that the problem lacks.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "apps/advect/result_file.hpp"
 #include "apps/formats/image.hpp"
 #include "apps/formats/result_path.hpp"
 
@@ -20,7 +22,7 @@ constexpr int right = 144;
 constexpr int bottom = 40;
 
 /// The tracer on no more samples than pixels. A sample keeps the value farthest from zero, so that thin
-/// features show.
+/// features show. One that covers only land is NaN.
 struct Samples {
   std::array<std::int64_t, 2> counts{};
   std::vector<double> values;
@@ -30,7 +32,7 @@ struct Samples {
   /// From 0 to 1, at a pixel of a picture of the given size.
   [[nodiscard]] double level(int row, int rows, int column, int columns) const {
     const double value = values[row * counts[0] / rows * counts[1] + column * counts[1] / columns];
-    return max > min ? (value - min) / (max - min) : 0.5;
+    return max > min || std::isnan(value) ? (value - min) / (max - min) : 0.5;
   }
 };
 
@@ -38,23 +40,29 @@ Samples sample(const Problem& problem, const Snapshot& snapshot) {
   Samples samples;
   for (int axis = 0; axis < 2; ++axis)
     samples.counts[axis] = std::min<std::int64_t>(problem.shape[axis], longest_side);
-  samples.values.resize(static_cast<std::size_t>(samples.counts[0] * samples.counts[1]));
+  samples.values.resize(static_cast<std::size_t>(samples.counts[0] * samples.counts[1]),
+                        std::numeric_limits<double>::quiet_NaN());
   for (const Box& slab : slabs_of(problem.shape)) {
-    const std::vector<double> values = snapshot.gather(0, slab);
+    const std::vector<double> values = gather_without_land(problem, snapshot, 0, slab);
     auto next = values.begin();
     for_each_cell(values.empty() ? Box{} : slab, [&](Index3 cell) {
       const auto place = [&](int axis) { return cell[axis] * samples.counts[axis] / problem.shape[axis]; };
       double& kept = samples.values[place(0) * samples.counts[1] + place(1)];
-      if (const double value = *next++; std::abs(value) > std::abs(kept)) kept = value;
+      if (const double value = *next++; std::isnan(kept) || std::abs(value) > std::abs(kept)) kept = value;
     });
   }
-  samples.min = std::ranges::min(samples.values);
-  samples.max = std::ranges::max(samples.values);
+  samples.min = samples.max = samples.values[0];
+  for (const double value : samples.values) {
+    samples.min = std::fmin(samples.min, value);
+    samples.max = std::fmax(samples.max, value);
+  }
   return samples;
 }
 
 /// Darker all the way, so that it also reads in grey.
 Colour shade(double level) {
+  constexpr Colour land{170, 150, 130};
+  if (std::isnan(level)) return land;
   constexpr std::array<Colour, 5> stops{
       {{250, 248, 225}, {160, 215, 170}, {50, 160, 185}, {40, 85, 160}, {20, 20, 70}}};
   const double position = level * (stops.size() - 1);

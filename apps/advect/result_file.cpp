@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <limits>
 #include <numeric>
 
+#include "apps/advect/readers/surface.hpp"
+#include "apps/advect/readers/tracer_form.hpp"
 #include "apps/formats/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
 #include "runtime/error.hpp"
@@ -48,16 +52,82 @@ void write_coordinate(formats::NetcdfWriter& file, int variable, const Coordinat
   }
 }
 
-void write_areas(formats::NetcdfWriter& file, int variable, const Problem& problem) {
-  for (const Box& slab : slabs_of(problem.shape)) {
-    std::vector<double> areas(static_cast<std::size_t>(slab.size()));
+/// What the output holds for every cell besides the tracers.
+struct CellVariable {
+  Array values;
+  formats::Attributes attributes;
+};
+
+/// On a projected or rotated grid; otherwise the axes are these.
+std::vector<CellVariable> latitude_and_longitude(const Problem& problem) {
+  if (!problem.surface || problem.surface->curvilinear() == nullptr) return {};
+  const auto free_name = [&](std::string name) {
+    while (std::ranges::count(problem.coordinates, name, &Coordinate::name) > 0 ||
+           std::ranges::count(problem.tracers, name, &Tracer::name) > 0)
+      name.insert(0, "true_");
+    return name;
+  };
+  const Surface* surface = problem.surface.get();
+  return {{computed_array(free_name("lat"), [=](Index3 cell) { return surface->place(cell).latitude; }),
+           {{"standard_name", "latitude"}, {"units", "degrees_north"}}},
+          {computed_array(free_name("lon"), [=](Index3 cell) { return surface->place(cell).longitude; }),
+           {{"standard_name", "longitude"}, {"units", "degrees_east"}}}};
+}
+
+CellVariable cell_areas(const Problem& problem) {
+  const auto read = [&problem](const Box& slab, std::span<double> areas) {
     problem.g_factor->read(slab, areas);
     for (double& area : areas) area *= *problem.unit_area;
-    file.write(variable, indices(problem, slab.first()), indices(problem, slab.shape()), areas);
+  };
+  return {{"cell_area", read}, {{"standard_name", "cell_area"}, {"units", "m2"}}};
+}
+
+std::vector<double> values_in(const Array& array, const Box& slab) {
+  std::vector<double> values(static_cast<std::size_t>(slab.size()));
+  array.read(slab, values);
+  return values;
+}
+
+int add_grid_mapping(formats::NetcdfWriter& file, const formats::NetcdfReader::Variable& stored) {
+  // Names with an underscore are the library's, and the last two name variables that stay behind.
+  auto kept = stored.attributes;
+  std::erase_if(kept, [](const auto& it) {
+    return it.name.starts_with('_') || it.name == "coordinates" || it.name == "grid_mapping";
+  });
+  formats::Attributes texts;
+  for (const auto& attribute : kept) texts.emplace_back(attribute.name, attribute.text);
+  const int variable = file.add_variable(stored.name, {}, false, texts);
+  for (const auto& attribute : kept) {
+    if (!attribute.numbers.empty()) file.add_numbers(variable, attribute.name, attribute.numbers);
   }
+  return variable;
+}
+
+/// `coordinates` are those that are not dimensions.
+formats::Attributes attributes_of(const Tracer& tracer, const Problem& problem,
+                                  const std::string& coordinates) {
+  formats::Attributes attributes = tracer.attributes;
+  attributes.emplace_back("coordinates", coordinates);
+  if (problem.unit_area) attributes.emplace_back("cell_measures", "area: cell_area");
+  if (!problem.surface) return attributes;
+  if (const auto& mapping = problem.surface->mapping())
+    attributes.emplace_back("grid_mapping", mapping->stored.name);
+  attributes.emplace_back(form_attribute, name_of(tracer.form));
+  if (tracer.inflow) attributes.emplace_back(inflow_attribute, fmt::format("{}", *tracer.inflow));
+  return attributes;
 }
 
 }  // namespace
+
+std::vector<double> gather_without_land(const Problem& problem, const Snapshot& snapshot, std::size_t tracer,
+                                        const Box& slab) {
+  std::vector<double> values = snapshot.gather(tracer, slab);
+  if (!problem.land || values.empty()) return values;
+  std::ranges::transform(
+      values, values_in(*problem.land, slab), values.begin(),
+      [](double value, double land) { return land == 0 ? value : std::numeric_limits<double>::quiet_NaN(); });
+  return values;
+}
 
 ResultFile::ResultFile(const std::filesystem::path& path, Ranks& ranks, const Options& options)
     : ranks_(ranks), options_(options) {
@@ -96,7 +166,7 @@ void ResultFile::write_arrays(const Problem& problem, const Snapshot& snapshot) 
   for (std::size_t tracer = 0; tracer < problem.tracers.size(); ++tracer) {
     archive.add_pieces(problem.tracers[tracer].name, is_single ? "f4" : "f8", problem.trimmed(problem.shape),
                        problem.cells() * (is_single ? 4 : 8), [&, tracer, slab = slabs.begin()]() mutable {
-                         doubles = snapshot.gather(tracer, *slab++);
+                         doubles = gather_without_land(problem, snapshot, tracer, *slab++);
                          if (!is_single) return std::as_bytes(std::span(doubles));
                          floats.assign(doubles.begin(), doubles.end());
                          return std::as_bytes(std::span(floats));
@@ -104,6 +174,14 @@ void ResultFile::write_arrays(const Problem& problem, const Snapshot& snapshot) 
   }
   for (const Coordinate& coordinate : problem.coordinates)
     archive.add(coordinate.name, std::span(coordinate.values));
+  const std::vector<CellVariable> places = latitude_and_longitude(problem);
+  for (const CellVariable& place : places) {
+    archive.add_pieces(place.values.name, "f8", problem.trimmed(problem.shape), problem.cells() * 8,
+                       [&, slab = slabs.begin()]() mutable {
+                         doubles = values_in(place.values, *slab++);
+                         return std::as_bytes(std::span(doubles));
+                       });
+  }
   archive.finish();
 }
 
@@ -122,19 +200,29 @@ void ResultFile::start_netcdf(const Problem& problem) {
     coordinates.push_back(
         file.add_variable(coordinate.name, {dimensions.back()}, false, coordinate.attributes));
   }
+  std::vector<CellVariable> maps = latitude_and_longitude(problem);
+  std::string others = options_.snapshot_every ? "" : problem.time.name;
+  for (const CellVariable& map : maps) others += (others.empty() ? "" : " ") + map.values.name;
   tracer_variables_.clear();
   for (const Tracer& tracer : problem.tracers) {
-    formats::Attributes attributes = tracer.attributes;
-    if (!options_.snapshot_every) attributes.emplace_back("coordinates", problem.time.name);
-    if (problem.unit_area) attributes.emplace_back("cell_measures", "area: cell_area");
-    tracer_variables_.push_back(
-        file.add_variable(tracer.name, dimensions, options_.single_precision, attributes));
+    tracer_variables_.push_back(file.add_variable(tracer.name, dimensions, options_.single_precision,
+                                                  attributes_of(tracer, problem, others)));
+    if (problem.land) file.allow_missing(tracer_variables_.back());
   }
-  if (problem.unit_area) {
-    const std::vector<int> map(dimensions.end() - problem.dimensions, dimensions.end());
-    write_areas(file,
-                file.add_variable("cell_area", map, false, {{"standard_name", "cell_area"}, {"units", "m2"}}),
-                problem);
+  if (problem.unit_area) maps.push_back(cell_areas(problem));
+  const std::vector<int> map_dimensions(dimensions.end() - problem.dimensions, dimensions.end());
+  std::vector<int> map_variables;
+  map_variables.reserve(maps.size());
+  for (const CellVariable& map : maps)
+    map_variables.push_back(file.add_variable(map.values.name, map_dimensions, false, map.attributes));
+  if (problem.surface && problem.surface->mapping())
+    file.write(add_grid_mapping(file, problem.surface->mapping()->stored), {}, {}, std::array{0.0});
+
+  for (std::size_t map = 0; map < maps.size(); ++map) {
+    for (const Box& slab : slabs_of(problem.shape)) {
+      file.write(map_variables[map], indices(problem, slab.first()), indices(problem, slab.shape()),
+                 values_in(maps[map].values, slab));
+    }
   }
   for (int axis = 0; axis < problem.dimensions; ++axis)
     write_coordinate(file, coordinates[axis], coordinate_of(problem, axis), problem.shape[axis]);
@@ -149,7 +237,7 @@ void ResultFile::write_record(const Problem& problem, const Snapshot& snapshot) 
   if (file_) netcdf_->write(time_variable_, {records_}, {1}, {&time, 1});
   for (std::size_t tracer = 0; tracer < problem.tracers.size(); ++tracer) {
     for (const Box& slab : slabs_of(problem.shape)) {
-      const std::vector<double> values = snapshot.gather(tracer, slab);
+      const std::vector<double> values = gather_without_land(problem, snapshot, tracer, slab);
       if (!file_) continue;
       netcdf_->write(tracer_variables_[tracer], indices(problem, slab.first(), if_timed(records_)),
                      indices(problem, slab.shape(), if_timed(1)), values);

@@ -9,6 +9,10 @@
 
 namespace triga::advect {
 
+/// Collective. A tracer's values in a slab, on rank 0, with NaN on land.
+std::vector<double> gather_without_land(const Problem& problem, const Snapshot& snapshot, std::size_t tracer,
+                                        const Box& slab);
+
 /// The tracers as an `.npz` or CF NetCDF file, which rank 0 writes slab by slab. Every call is collective.
 class ResultFile {
  public:

@@ -75,7 +75,8 @@ NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.strin
     Variable found{.id = id};
     int rank = 0;
     std::array<int, NC_MAX_VAR_DIMS> dimensions{};
-    check(TRIGA_NC(nc_inq_var)(id_, id, word.data(), &found.type, &rank, dimensions.data(), nullptr),
+    int attributes = 0;
+    check(TRIGA_NC(nc_inq_var)(id_, id, word.data(), &found.type, &rank, dimensions.data(), &attributes),
           "its header");
     found.name = word.data();
     for (const int dimension : std::span(dimensions).first(rank)) {
@@ -84,9 +85,9 @@ NetcdfReader::NetcdfReader(const std::filesystem::path& path) : name_(path.strin
       found.dimensions.emplace_back(word.data());
       found.shape.push_back(static_cast<std::int64_t>(length));
     }
-    if (!is_number(found.type)) continue;
-    index_of_name_.emplace(found.name, variables_.size());
-    variables_.push_back(found);
+    for (int index = 0; index < attributes; ++index) found.attributes.push_back(read_attribute(id, index));
+    if (is_number(found.type)) index_of_name_.emplace(found.name, variables_.size());
+    (is_number(found.type) ? variables_ : other_variables_).push_back(found);
   }
 }
 
@@ -107,33 +108,55 @@ const NetcdfReader::Variable& NetcdfReader::variable(std::string_view name) cons
                    variables_.empty() ? "none" : quote_list(names())));
 }
 
-std::string NetcdfReader::text(const Variable& variable, const char* attribute) const {
-  int type = 0;
+NetcdfReader::Attribute NetcdfReader::read_attribute(int variable, int index) const {
+  std::array<char, NC_MAX_NAME + 1> word{};
+  const char* const name = word.data();
+  check(TRIGA_NC(nc_inq_attname)(id_, variable, index, word.data()), "its header");
+  Attribute found{name};
   std::size_t length = 0;
-  if (TRIGA_NC(nc_inq_att)(id_, variable.id, attribute, &type, &length) != NC_NOERR) return {};
-  std::string value;
-  if (type == NC_CHAR) {
-    value.resize(length);
-    check(TRIGA_NC(nc_get_att_text)(id_, variable.id, attribute, value.data()), attribute);
-  } else if (char* stored = nullptr; type == NC_STRING && length == 1) {
-    check(TRIGA_NC(nc_get_att_string)(id_, variable.id, attribute, &stored), attribute);
-    if (stored != nullptr) value = stored;
+  // The library cannot look up a name that is not UTF-8.
+  if (TRIGA_NC(nc_inq_att)(id_, variable, name, &found.type, &length) != NC_NOERR || length == 0)
+    return found;
+  if (is_number(found.type)) {
+    found.numbers.resize(length);
+    check(TRIGA_NC(nc_get_att_double)(id_, variable, name, found.numbers.data()), quote(name));
+  } else if (found.type == NC_CHAR) {
+    found.text.resize(length);
+    check(TRIGA_NC(nc_get_att_text)(id_, variable, name, found.text.data()), quote(name));
+  } else if (char* stored = nullptr; found.type == NC_STRING && length == 1) {
+    check(TRIGA_NC(nc_get_att_string)(id_, variable, name, &stored), quote(name));
+    if (stored != nullptr) found.text = stored;
     TRIGA_NC(nc_free_string)(1, &stored);
   }
-  return std::string(trim(value));
+  found.text = std::string(trim(found.text));
+  return found;
 }
 
-NetcdfReader::Numbers NetcdfReader::numbers(const Variable& variable, const char* attribute) const {
-  Numbers found;
-  std::size_t length = 0;
-  if (TRIGA_NC(nc_inq_att)(id_, variable.id, attribute, &found.type, &length) != NC_NOERR) return {};
-  if (is_number(found.type)) {
-    found.values.resize(length);
-    check(TRIGA_NC(nc_get_att_double)(id_, variable.id, attribute, found.values.data()), attribute);
-  } else if (const auto number = parse_number(text(variable, attribute))) {
-    found.values = {*number};
+const NetcdfReader::Attribute* NetcdfReader::Variable::attribute(std::string_view wanted) const {
+  auto found = std::ranges::find(attributes, wanted, &Attribute::name);
+  if (found == attributes.end())
+    found = std::ranges::find(attributes, to_lower(wanted),
+                              [](const Attribute& it) { return to_lower(it.name); });
+  return found == attributes.end() ? nullptr : &*found;
+}
+
+std::string NetcdfReader::Variable::text(std::string_view wanted) const {
+  const Attribute* found = attribute(wanted);
+  return found != nullptr ? found->text : "";
+}
+
+std::vector<double> NetcdfReader::Variable::numbers(std::string_view wanted) const {
+  const Attribute* found = attribute(wanted);
+  if (found == nullptr) return {};
+  std::vector<double> values = found->numbers;
+  for (std::string_view rest = found->text; !rest.empty();) {
+    std::string_view word = take_word(rest);
+    if (word.ends_with(',')) word.remove_suffix(1);
+    const auto number = parse_number(word);
+    if (!number) return {};
+    values.push_back(*number);
   }
-  return found;
+  return values;
 }
 
 void NetcdfReader::read(const Variable& variable, std::span<const std::int64_t> first,
@@ -144,26 +167,26 @@ void NetcdfReader::read(const Variable& variable, std::span<const std::int64_t> 
         "variable " + quote(variable.name));
 
   const auto number_or = [&](const char* attribute, double usual) {
-    const Numbers found = numbers(variable, attribute);
-    return found.values.empty() ? usual : found.values[0];
+    const std::vector<double> found = variable.numbers(attribute);
+    return found.empty() ? usual : found[0];
   };
   const double scale = number_or("scale_factor", 1);
   const double offset = number_or("add_offset", 0);
-  std::vector<double> marks = numbers(variable, "_FillValue").values;
+  std::vector<double> marks = variable.numbers("_FillValue");
   if (marks.empty()) marks = default_fill(variable.type);
-  for (const double mark : numbers(variable, "missing_value").values)
+  for (const double mark : variable.numbers("missing_value"))
     marks.push_back(variable.type == NC_FLOAT ? static_cast<float>(mark) : mark);
-  const bool nan_is_mark = std::ranges::any_of(marks, [](double mark) { return std::isnan(mark); });
 
   const int bits = variable.type == NC_BYTE ? 8 : variable.type == NC_SHORT ? 16 : 32;
-  const double wrap = to_lower(text(variable, "_Unsigned")) == "true" ? std::ldexp(1.0, bits) : 0;
+  const double wrap = to_lower(variable.text("_Unsigned")) == "true" ? std::ldexp(1.0, bits) : 0;
   const auto unwrapped = [&](double stored) { return stored < 0 ? stored + wrap : stored; };
   // CF has the limits in packed units, but many files have them unpacked, as their type then shows.
   Interval packed;
   Interval unpacked;
   for (const std::string attribute : {"valid_range", "valid_min", "valid_max"}) {
-    const auto [type, limits] = numbers(variable, attribute.c_str());
+    const std::vector<double> limits = variable.numbers(attribute);
     if (limits.empty()) continue;
+    const int type = variable.attribute(attribute)->type;
     const bool is_packed = type == variable.type || (type != NC_FLOAT && type != NC_DOUBLE);
     Interval& valid = is_packed ? packed : unpacked;
     if (attribute != "valid_max") valid.low = is_packed ? unwrapped(limits.front()) : limits.front();
@@ -176,13 +199,12 @@ void NetcdfReader::read(const Variable& variable, std::span<const std::int64_t> 
   for (double& value : values) {
     const double stored = value;
     value = unwrapped(stored) * scale + offset;
-    if (std::ranges::find(marks, stored) != marks.end() || (nan_is_mark && std::isnan(stored)) ||
+    if (std::ranges::find(marks, stored) != marks.end() || std::isnan(stored) ||
         packed.excludes(unwrapped(stored)) || unpacked.excludes(value)) {
       value = std::numeric_limits<double>::quiet_NaN();
     } else if (!std::isfinite(value)) {
-      fail(fmt::format("variable {}: [{}] is {}, which is not its fill value", quote(variable.name),
-                       place_of(&value - values.data(), first, counts),
-                       std::isnan(value) ? "NaN" : "infinite"));
+      fail(fmt::format("variable {}: [{}] is infinite, which is not its fill value", quote(variable.name),
+                       place_of(&value - values.data(), first, counts)));
     }
   }
 }

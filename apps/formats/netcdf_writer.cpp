@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "apps/formats/netcdf_library.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
@@ -40,6 +42,18 @@ int NetcdfWriter::add_variable(const std::string& name, const std::vector<int>& 
         name);
   describe(variable, attributes);
   return variable;
+}
+
+void NetcdfWriter::add_numbers(int variable, const std::string& name, std::span<const double> numbers) {
+  check(TRIGA_NC(nc_put_att_double)(id_, variable, name.c_str(), NC_DOUBLE, numbers.size(), numbers.data()),
+        name);
+}
+
+void NetcdfWriter::allow_missing(int variable) {
+  int type = 0;
+  check(TRIGA_NC(nc_inq_vartype)(id_, variable, &type));
+  const double mark = std::numeric_limits<double>::quiet_NaN();
+  check(TRIGA_NC(nc_put_att_double)(id_, variable, "_FillValue", type, 1, &mark));
 }
 
 void NetcdfWriter::write(int variable, const std::vector<std::size_t>& first,

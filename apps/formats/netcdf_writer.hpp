@@ -27,6 +27,10 @@ class NetcdfWriter {
   int add_dimension(const std::string& name, std::int64_t length);
   int add_variable(const std::string& name, const std::vector<int>& dimensions, bool single_precision,
                    const Attributes& attributes);
+  /// Gives `variable` an attribute of numbers.
+  void add_numbers(int variable, const std::string& name, std::span<const double> numbers);
+  /// Declares that NaN is a missing value of `variable`.
+  void allow_missing(int variable);
 
   void write(int variable, const std::vector<std::size_t>& first, const std::vector<std::size_t>& counts,
              std::span<const double> values);

@@ -42,7 +42,8 @@ def write_netcdf(path: Path, variables: dict[str, tuple], kind: str = "classic")
         along = f"({', '.join(dimensions.split())})" if dimensions else ""
         declarations.append(f"{type_name} {name}{along};")
         declarations += [f"{name}:{attribute};" for attribute in attributes]
-        data.append(f"{name} = {json.dumps(np.ravel(values).tolist())[1:-1]};")
+        if type_name != "char":
+            data.append(f"{name} = {json.dumps(np.ravel(values).tolist())[1:-1]};")
     sizes = [f"{name} = {'UNLIMITED' if name == 'time' else length};" for name, length in lengths.items()]
     text = "\n".join(
         ["netcdf file {", "dimensions:", *sizes, "variables:", *declarations, "data:", *data, "}"]
@@ -58,4 +59,4 @@ def dump(path: Path, *options: str) -> str:
 def read_netcdf(path: Path, name: str) -> Field:
     """A variable's values, flattened."""
     values = re.search(rf"\ndata:.*\s{name} =(.*?);", dump(path, "-p", "9,17", "-v", name), re.DOTALL)
-    return np.array(values[1].split(","), dtype=float)
+    return np.array(values[1].replace("_", "nan").split(","), dtype=float)

@@ -158,7 +158,8 @@ def test_nothing_enters_a_masked_cell_and_a_region_is_open(triga, tmp_path):
         tmp_path / "wind.nc", axes(LAT[20:27], np.arange(340, 385, 5) % 360) | winds(u, 0 * u) | {"u": masked}
     )
     arrays, report = advect(triga, "--wind", path, "--release", "25,350,900", "--dt", 7200, "--steps", 40)
-    assert arrays["psi"][3, 5] == 0 < arrays["psi"][3, 4]
+    assert np.isnan(arrays["psi"][3, 5])
+    assert arrays["psi"][3, 4] > 0
     assert report["result"]["mass_change"] < -0.3
 
 
@@ -169,7 +170,8 @@ def test_a_gap_in_one_component_masks_the_cell_for_both(triga, tmp_path):
         tmp_path / "wind.nc", axes() | winds() | {"u": ("double", "lat lon", gappy, "_FillValue=1.e20")}
     )
     start, end = (psi_after(triga, "--wind", path, *RELEASE, "--dt", 1800, "--steps", n) for n in (0, 20))
-    assert start[24, 1] == end[24, 1] == 1
+    assert np.argwhere(np.isnan(end)).tolist() == [[24, 1]]
+    assert np.nansum(end * np.cos(PHI)) == pytest.approx(np.nansum(start * np.cos(PHI)), rel=1e-12)
 
 
 def test_a_level_of_the_tracer_goes_with_winds_that_have_one(triga, tmp_path, plain, expected):
@@ -270,7 +272,7 @@ def test_the_published_winds_run_at_the_step_that_the_refusal_names_and_no_longe
     ("variables", "message"),
     [
         (axes() | {"u": winds()["u"]}, "holds 'lat', 'lon', 'u'"),
-        (axes() | winds(np.where(PHI * LAMBDA > 9.7, np.nan, U)), "variable 'u': [36, 71] is NaN"),
+        (axes() | winds(np.where(PHI * LAMBDA > 9.7, np.inf, U)), "variable 'u': [36, 71] is infinite"),
         (axes() | winds([U, U], [V, V], "level lat lon"), "give --level from 0 to 1"),
         (axes() | winds(units="Pa"), "'Pa', which is not a known unit of speed"),
         (axes(lat=LAT[[1, 0, *range(2, 37)]]) | winds(), "lat does not run one way"),

@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 
+#include "apps/advect/readers/calendar.hpp"
 #include "apps/advect/readers/units.hpp"
 #include "apps/formats/line_reader.hpp"
 #include "apps/formats/netcdf_reader.hpp"

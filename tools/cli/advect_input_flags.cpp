@@ -30,6 +30,17 @@ advect::Release parse_release(const std::string& text) {
   return release;
 }
 
+void parse_selection(advect::ReadOptions& reading, const std::string& text) {
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string::npos || sign == 0)
+    throw InputError(formats::quote(text) + " is not DIMENSION=INDEX");
+  const std::string dimension(formats::trim(std::string_view(text).substr(0, sign)));
+  std::int64_t index = 0;
+  parse_into(index, std::string(formats::trim(std::string_view(text).substr(sign + 1))));
+  if (reading.selections.emplace(dimension, index).first->second != index)
+    throw InputError(formats::quote(dimension) + " is given two indices");
+}
+
 }  // namespace
 
 void declare_advect_input(Flags& command, AdvectInput& flags) {
@@ -54,7 +65,15 @@ void declare_advect_input(Flags& command, AdvectInput& flags) {
                 if (std::ranges::count(reading.tracers, name) == 0) reading.tracers.push_back(name);
               })
       .repeatable()
-      .needs(input);
+      .excludes(example);
+  command
+      .action("--form", "NAME", "density or mixing-ratio (default: as a tracer's units say, or density)",
+              [&](const std::string& name) {
+                reading.form = name == "density" ? advect::Form::density : advect::Form::mixing_ratio;
+              })
+      .one_of({"density", "mixing-ratio"});
+  command.value("--inflow", "VALUE", reading.inflow,
+                "What comes in at open edges (default 0 for a release, else the first values there)");
   command
       .action("--boundary", "LIST", "periodic (default), open or wall; one, or one per axis",
               [&](const std::string& list) {
@@ -66,8 +85,12 @@ void declare_advect_input(Flags& command, AdvectInput& flags) {
   command.group("Real winds");
   const Flag dt = command.value("--dt", "SECONDS", reading.step_seconds, "The time step").excludes(example);
   command
-      .action("--wind", "FILE", "A CF NetCDF file; repeatable (default INPUT)",
-              [&](const std::string& path) { reading.winds.emplace_back(path); })
+      .action("--wind", "FILE", "CF NetCDF files; repeatable (default INPUT)",
+              [&](const std::string& path) {
+                if (path.empty()) throw InputError("give a FILE");
+                reading.winds.emplace_back(path);
+              })
+      .any_number()
       .repeatable()
       .needs(dt);
   command
@@ -77,20 +100,44 @@ void declare_advect_input(Flags& command, AdvectInput& flags) {
       .needs(dt)
       .excludes(input);
   command.value("--level", "INDEX", reading.level, "Counted from 0, where there are several").needs(dt);
-  command.value("--record", "INDEX", reading.first_record, "The time of the winds to start at (default 0)")
+  command
+      .action("--select", "DIMENSION=INDEX", "The index along any other dimension; repeatable",
+              [&](const std::string& text) { parse_selection(reading, text); })
+      .repeatable()
+      .needs(dt);
+  command
+      .value("--record", "INDEX", reading.first_record,
+             "The time of the winds to start at (default: the tracers' date, or 0)")
       .needs(dt);
   command.toggle("--steady", reading.steady, "Keep that record's wind throughout").needs(dt);
-  command.value("--tracer-record", "INDEX", reading.tracer_record, "The time of INPUT to take (default 0)")
-      .needs(dt)
-      .needs(input);
+  command
+      .value("--tracer-record", "INDEX", reading.tracer_record,
+             "The time of INPUT to take (default: that of the start)")
+      .needs(dt);
+  command
+      .value("--max-gap", "SECONDS", reading.max_gap_seconds,
+             "The longest time between winds to interpolate across")
+      .needs(dt);
   command.value("--u-name", "NAME", reading.u_name, "The eastward wind, if it is not recognised").needs(dt);
   command.value("--v-name", "NAME", reading.v_name, "The northward wind").needs(dt);
+  command
+      .action("--wind-axes", "NAME", "earth (east and north) or grid (x and y), if the file does not say",
+              [&](const std::string& name) {
+                reading.wind_axes = name == "earth" ? advect::WindAxes::earth : advect::WindAxes::grid;
+              })
+      .one_of({"earth", "grid"})
+      .needs(dt);
 }
 
 void check_advect_input(const AdvectInput& flags) {
   const advect::ReadOptions& reading = flags.reading;
-  if (!reading.input && !flags.example && (reading.releases.empty() || reading.winds.empty()))
+  // INPUT may be among the words after --wind.
+  if (!reading.input && !flags.example && reading.winds.size() < (reading.releases.empty() ? 2 : 1))
     throw InputError("give an INPUT file, --wind with --release, or --example NAME");
+  if (!reading.releases.empty() && (!reading.tracers.empty() || reading.tracer_record))
+    throw InputError("--tracer and --tracer-record choose from INPUT, and --release stands in for that");
+  if (!(reading.max_gap_seconds.value_or(1) > 0))
+    throw InputError("--max-gap must be a number of seconds above 0");
   if (!flags.cells.empty() && flags.example != "waves")
     throw InputError("--cells: only the waves have no fixed size");
   if (!flags.steps && !flags.example) throw InputError("give --steps N");

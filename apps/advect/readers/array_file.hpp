@@ -18,6 +18,10 @@ class ArrayFile {
 
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool contains(const std::string& name) const;
+  /// Null in an `.npz` file.
+  [[nodiscard]] const formats::NetcdfReader::Variable* netcdf_variable(const std::string& name) const {
+    return netcdf_ ? netcdf_->find(name) : nullptr;
+  }
   /// These two throw `InputError`, listing the arrays, if there is none of that name.
   [[nodiscard]] std::vector<std::int64_t> shape_of(const std::string& name) const;
   /// Also throws unless it has `shape`, for the reason given.

@@ -6,11 +6,19 @@
 
 #include "apps/advect/readers/array_file.hpp"
 #include "apps/advect/readers/real_problem.hpp"
+#include "apps/advect/readers/tracer_form.hpp"
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {
+
+void apply_flags(Problem& problem, const ReadOptions& options) {
+  for (Tracer& tracer : problem.tracers) {
+    if (options.form) tracer.form = *options.form;
+    if (options.inflow) tracer.inflow = options.inflow;
+  }
+}
 
 Problem read_problem(const ReadOptions& options) {
   if (options.step_seconds) return read_real_problem(options);
@@ -33,8 +41,12 @@ Problem read_problem(const ReadOptions& options) {
   std::ranges::copy(shape, problem.shape.begin());
   set_boundaries(problem, options.boundaries);
 
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
     problem.tracers.push_back({name, file.array(name, shape, "like " + names[0])});
+    if (const auto* stored = file.netcdf_variable(name))
+      describe_tracer(problem.tracers.back(), *stored, options);
+  }
+  apply_flags(problem, options);
   if (file.contains("g_factor")) problem.g_factor = file.array("g_factor", shape, "like " + names[0]);
   WindRecord& wind = problem.winds.emplace_back();
   for (int axis = 0; axis < problem.dimensions; ++axis) {

@@ -4,31 +4,82 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "apps/advect/readers/array_file.hpp"
+#include "apps/advect/readers/cf_surface.hpp"
+#include "apps/advect/readers/map_tracers.hpp"
 #include "apps/advect/readers/real_winds.hpp"
+#include "apps/advect/readers/tracer_form.hpp"
 #include "apps/formats/text.hpp"
 #include "runtime/error.hpp"
-#include "runtime/log.hpp"
 
 namespace triga::advect {
 namespace {
 
-void lay_on(Problem& problem, const std::shared_ptr<const Surface>& shared, const ReadOptions& options) {
-  const Surface& surface = *shared;
+SharedNetcdf open(const std::filesystem::path& path) {
+  return std::make_shared<const formats::NetcdfReader>(path);
+}
+
+/// The words after `--wind` may end with the input, which this moves to its place in `options`.
+std::vector<SharedNetcdf> open_winds(ReadOptions& options) {
+  if (options.winds.empty()) return {open(options.input.value())};
+  std::vector<SharedNetcdf> files;
+  std::vector<std::filesystem::path> others;
+  for (const auto& path : options.winds) {
+    const bool is_archive = options.winds.size() > 1 && !formats::is_netcdf(path);
+    const SharedNetcdf file = is_archive ? nullptr : open(path);
+    if (file && holds_wind(*file, options)) {
+      files.push_back(file);
+    } else {
+      others.push_back(path);
+    }
+  }
+  // The search for the winds will list what the files hold.
+  if (files.empty()) return {open(options.winds[0])};
+  if (!others.empty() && !options.input && options.releases.empty()) {
+    options.input = others.back();
+    others.pop_back();
+  }
+  if (!others.empty()) {
+    find_winds(files, options);
+    throw InputError(fmt::format("{}: holds no wind, and cannot be INPUT beside {}", others[0].string(),
+                                 options.input ? options.input->string() : "--release"));
+  }
+  if (!options.input && options.releases.empty()) {
+    throw InputError(
+        fmt::format("{}: holds a wind, like every file after --wind. Give --release, or name the file of "
+                    "the tracers before --wind",
+                    files.back()->name()));
+  }
+  return files;
+}
+
+/// Without coordinates, nothing but the dimensions' names shows that two components lie at different points.
+void refuse_staggered(const std::array<WindMap, 2>& maps) {
+  const CfVariable& v = *maps[0].variable;
+  const CfVariable& u = *maps[1].variable;
+  for (int axis = 0; axis < 2; ++axis) {
+    if (v.coordinate(axis) || &v.file() != &u.file() || v.dimension(axis) == u.dimension(axis)) continue;
+    v.fail(fmt::format("lies along {}, and the eastward wind along {}; staggered grids are not read",
+                       formats::quote(v.dimension(axis)), formats::quote(u.dimension(axis))));
+  }
+}
+
+void lay_on(Problem& problem, const ReadOptions& options) {
+  const Surface& surface = *problem.surface;
   problem.dimensions = 2;
-  problem.shape = {surface[0].size(), surface[1].size(), 1};
+  problem.shape = surface.shape();
   problem.coordinates = {surface[0].coordinate, surface[1].coordinate};
-  problem.unit_area = surface.largest_area();
-  problem.g_factor =
-      computed_array(problem.source + ": the cell area",
-                     [shared, unit = *problem.unit_area](Index3 cell) { return shared->area(cell) / unit; });
+  problem.first_column = surface[1].first_stored;
+  problem.unit_area = surface.metrics().largest_area();
+  problem.g_factor = computed_array(problem.source + ": the cell area",
+                                    [shared = problem.surface, unit = *problem.unit_area](Index3 cell) {
+                                      return shared->has(cell) ? shared->metrics().area(cell) / unit : 1;
+                                    });
   problem.boundaries = {surface[0].is_closed ? Boundary::wall : Boundary::open,
                         surface[1].is_closed ? Boundary::periodic : Boundary::open};
   const Boundary usual = problem.boundaries[0];
   set_boundaries(problem, options.boundaries);
-  if (!surface.is_sphere()) return;
+  if (!surface.is_in_degrees()) return;
   if (problem.boundaries[0] == Boundary::periodic) {
     if (options.boundaries.size() > 1)
       throw InputError(problem.source +
@@ -41,115 +92,104 @@ void lay_on(Problem& problem, const std::shared_ptr<const Surface>& shared, cons
   }
 }
 
-Tracer released(const std::string& name, const Release& release, const Problem& problem,
-                const std::shared_ptr<const Surface>& surface) {
-  if (!surface->is_sphere()) throw InputError(problem.source + ": --release needs a latitude-longitude grid");
-  const auto distance_km = [=](Index3 cell) {
-    constexpr double radians = std::numbers::pi / 180;
-    const double latitude = (*surface)[0].centres[cell[0]] * radians;
-    const double north = std::sin((latitude - release.latitude * radians) / 2);
-    const double east = std::sin(((*surface)[1].centres[cell[1]] - release.longitude) * radians / 2);
-    const double haversine =
-        north * north + std::cos(latitude) * std::cos(release.latitude * radians) * east * east;
-    return 2 * earth_radius_metres / 1000 * std::asin(std::sqrt(std::clamp(haversine, 0.0, 1.0)));
-  };
-  double nearest = distance_km({});
-  for_each_cell(Box::of(problem.shape), [&](Index3 cell) {
-    if (nearest >= release.radius_km) nearest = std::min(nearest, distance_km(cell));
+/// A flag that picks from no dimension would be a mistake that goes unnoticed.
+void require_use_of_indices(const WindSeries& winds, CfVariables tracers, const ReadOptions& options) {
+  std::vector<const CfVariable*> variables{&winds.first()};
+  for (const auto& tracer : tracers) variables.push_back(tracer.get());
+  if (options.level.value_or(0) != 0 && std::ranges::none_of(variables, &CfVariable::has_levels))
+    winds.first().fail("has just one level, so --level can only be 0");
+  for (const auto& selection : options.selections) {
+    const auto has_it = [&](const CfVariable* it) {
+      return std::ranges::count(it->stored().dimensions, selection.first) > 0;
+    };
+    if (std::ranges::any_of(variables, has_it)) continue;
+    winds.first().fail(fmt::format("has no dimension {} for --select; it lies along {}",
+                                   formats::quote(selection.first),
+                                   formats::quote_list(winds.first().stored().dimensions)));
+  }
+}
+
+/// Where there is never a wind. Ocean models also write land as a current of 0 without a temperature or
+/// salinity.
+Land find_land(const Surface& surface, const WindRecords& winds, const std::vector<MapTracer>& tracers) {
+  const Index3 shape = surface.shape();
+  std::vector<bool> cells = winds.is_missing;
+  auto next = cells.begin();
+  for_each_cell(Box::of(shape), [&](Index3 cell) {
+    if (!surface.has(cell)) *next = true;
+    ++next;
   });
-  if (nearest >= release.radius_km) {
-    throw InputError(
-        fmt::format("{}: the release at {:g}, {:g} covers no cell: the nearest centre is {:.0f} km away",
-                    problem.source, release.latitude, release.longitude, nearest));
-  }
-  const auto bell = [=](Index3 cell) {
-    return (1 + std::cos(std::numbers::pi * std::min(1.0, distance_km(cell) / release.radius_km))) / 2;
-  };
-  return {name, computed_array(name, bell), {{"long_name", "released tracer"}, {"units", "1"}}};
-}
-
-Tracer mapped(const std::shared_ptr<CfVariable>& variable, const std::string& name, const Surface& surface,
-              const ReadOptions& options) {
-  variable->align_with(surface);
-  const std::int64_t record = options.tracer_record;
-  if (record < 0 || record >= variable->records())
-    variable->fail(fmt::format("has {} records; give --tracer-record from 0 to {}", variable->records(),
-                               variable->records() - 1));
-  const auto read = [=, width = surface[1].size(), warns = options.warns](const Box& slab,
-                                                                          std::span<double> values) mutable {
-    const std::vector<double> rows = variable->rows(record, slab[0]);
-    copy_cells(slab, rows.data(), Layout::dense({{slab[0], {0, width}, {0, 1}}}), values.data(),
-               Layout::dense(slab));
-    for (double& value : values) {
-      if (!std::isnan(value)) continue;
-      value = 0;
-      if (std::exchange(warns, false)) log::warning("{}: missing values count as 0", variable->name());
+  for (const MapTracer& map : tracers) {
+    if (map.tracer.form != Form::mixing_ratio || winds.is_calm == winds.is_missing) continue;
+    for (const Box& slab : slabs_of(shape)) {
+      if (slab[1].begin > 0) continue;
+      std::int64_t cell = slab[0].begin * shape[1];
+      for (const double value : map.rows(slab[0])) {
+        if (std::isnan(value) && winds.is_calm[cell]) cells[cell] = true;
+        ++cell;
+      }
     }
-  };
-  Tracer tracer{name, {variable->name(), read}};
-  for (const char* attribute : {"units", "standard_name", "long_name"})
-    tracer.attributes.emplace_back(attribute, variable->attribute(attribute));
-  return tracer;
+  }
+  return {std::move(cells), shape[1]};
 }
 
-/// Returns whether any of them has levels.
-bool add_tracers(Problem& problem, const Surface& surface, const ReadOptions& options) {
-  if (!formats::is_netcdf(*options.input)) {
-    const ArrayFile file(*options.input);
-    auto names = options.tracers.empty() ? usual_tracers(file.names()) : options.tracers;
-    if (names.empty()) names = {"psi"};
-    for (const std::string& name : names)
-      problem.tracers.push_back({name, file.array(name, problem.trimmed(problem.shape), "like the winds")});
-    return false;
+void add_tracer(Problem& problem, const MapTracer& map, const Land& land, const Start& start,
+                const ReadOptions& options) {
+  Tracer tracer = map.tracer;
+  tracer.form = options.as_first_released ? Form::density : options.form.value_or(tracer.form);
+  tracer.values =
+      starting_values(tracer.values.name, map.rows, problem.shape, land, tracer.form, options.warns);
+  for (auto& [name, text] : tracer.attributes) {
+    if (name == "units" && text.empty()) text = tracer.form == Form::density ? "m-2" : "1";
   }
-  const auto file = std::make_shared<const formats::NetcdfReader>(*options.input);
-  auto names = options.tracers.empty() ? usual_tracers(file->names()) : options.tracers;
-  const bool takes_all = names.empty();
-  for (const auto& stored : file->variables()) {
-    const bool is_other = is_wind(*file, stored, 0, options) || is_wind(*file, stored, 1, options) ||
-                          stored.name == "cell_area" || file->text(stored, "standard_name") == "cell_area";
-    if (takes_all && !is_other && CfVariable::is_map(*file, stored)) names.push_back(stored.name);
-  }
-  if (names.empty())
-    file->fail(fmt::format("has no tracer; it holds {}. Give --tracer or --release",
-                           formats::quote_list(file->names())));
-  bool has_levels = false;
-  for (const std::string& name : names) {
-    const auto variable = std::make_shared<CfVariable>(file, file->variable(name), options.level);
-    has_levels |= variable->has_levels();
-    problem.tracers.push_back(mapped(variable, name, surface, options));
-  }
-  return has_levels;
+  if (options.steady) tracer.attributes.emplace_back(steady_record_attribute, std::to_string(start.record));
+  problem.tracers.push_back(tracer);
 }
 
 }  // namespace
 
-Problem read_real_problem(const ReadOptions& options) {
-  std::vector<SharedNetcdf> files;
-  for (const auto& path : options.winds.empty() ? std::vector{options.input.value()} : options.winds)
-    files.push_back(std::make_shared<const formats::NetcdfReader>(path));
-  const WindSeries east = find_wind(files, 1, options);
-  const std::array series{find_wind(files, 0, options), east};
-  const CfVariable& first = *east.maps[0].variable;
-  const auto surface = std::make_shared<const Surface>(first.surface());
-  for (const WindSeries& component : series) {
-    for (const WindMap& map : component.maps) {
-      if (map.record == 0) map.variable->align_with(*surface);
+Problem read_real_problem(const ReadOptions& given) {
+  ReadOptions options = given;
+  const std::vector<SharedNetcdf> files = open_winds(options);
+  const WindSeries winds = find_winds(files, options);
+  Problem problem{.source = files[0]->name(), .step_seconds = options.step_seconds};
+  problem.surface = std::make_shared<const Surface>(surface_of(winds.first(), options));
+  const Surface& surface = *problem.surface;
+  for (const auto& maps : winds.records) {
+    refuse_staggered(maps);
+    for (const WindMap& map : maps) {
+      if (map.record == 0) put_on(surface, *map.variable);
     }
   }
+  lay_on(problem, options);
 
-  Problem problem{.source = files[0]->name(), .step_seconds = options.step_seconds};
-  lay_on(problem, surface, options);
-  bool has_levels = first.has_levels();
-  if (options.input && options.releases.empty()) has_levels |= add_tracers(problem, *surface, options);
-  if (options.level.value_or(0) != 0 && !has_levels)
-    first.fail("has just one level, so --level can only be 0");
-  for (const Release& release : options.releases) {
-    const std::size_t count = problem.tracers.size();
-    problem.tracers.push_back(
-        released(count == 0 ? "psi" : fmt::format("psi_{}", count), release, problem, surface));
-  }
-  add_winds(problem, series, surface, options);
+  const bool has_maps = options.input && options.releases.empty();
+  std::vector<std::shared_ptr<CfVariable>> variables;
+  if (has_maps && formats::is_netcdf(*options.input))
+    variables = find_tracers(options.winds.empty() ? files[0] : open(*options.input), surface, options);
+  require_use_of_indices(winds, variables, options);
+  const Start start = choose_start(winds, variables, options);
+  set_clock(problem, winds, variables, start, options);
+  auto tracers = has_maps && variables.empty() ? numpy_tracers(surface, options) : std::vector<MapTracer>();
+  for (std::size_t index = 0; index < variables.size(); ++index)
+    tracers.push_back(netcdf_tracer(variables[index], start.tracer_records[index], options));
+
+  const WindRecords records = choose_records(winds, surface, start, options);
+  const Land land = options.as_first_released ? Land() : find_land(surface, records, tracers);
+  if (!land.empty())
+    problem.land = computed_array("the land", [land](Index3 cell) { return land.contains(cell) ? 1 : 0; });
+  for (const Release& release : options.releases)
+    tracers.push_back(released_tracer(tracers.empty() ? "psi" : fmt::format("psi_{}", tracers.size()),
+                                      release, problem, land));
+  for (const MapTracer& tracer : tracers) add_tracer(problem, tracer, land, start, options);
+  apply_flags(problem, options);
+  add_winds(problem, records, land, options);
+
+  problem.as_first_released = [earlier = given]() mutable {
+    earlier.as_first_released = true;
+    earlier.warns = false;
+    return read_real_problem(earlier);
+  };
   return problem;
 }
 

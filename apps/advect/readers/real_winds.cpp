@@ -5,35 +5,100 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/error.hpp"
-#include "runtime/log.hpp"
-
 namespace triga::advect {
 namespace {
 
-/// Rows of `map`, missing also where `mask` is, if that has a variable.
-std::vector<double> masked_rows(const WindMap& map, const WindMap& mask, IndexRange rows) {
-  std::vector<double> values = map.variable->rows(map.record, rows);
-  if (mask.variable) {
-    std::ranges::transform(values, mask.variable->rows(mask.record, rows), values.begin(),
-                           [](double own, double other) { return std::isnan(other) ? other : own; });
-  }
-  return values;
+/// The sine of the angle from `a` to `b`, clockwise.
+double cross(const Direction& a, const Direction& b) {
+  return a[0] * b[1] - a[1] * b[0];
 }
 
-/// A face has the mean wind of its two cells. Nothing blows through one beside a masked cell. `mask` is the
-/// other component, if it has gaps.
-Array courant_numbers(const Problem& problem, const WindMap& map, const WindMap& mask, int axis,
-                      const std::shared_ptr<const Surface>& surface) {
+/// In degrees: how far y and x stray from north and east.
+double largest_turn(const Surface& surface) {
+  double cosine = 1;
+  for_each_cell(Box::of(surface.shape()), [&](Index3 cell) {
+    const auto& directions = surface.curvilinear()->directions(cell);
+    cosine = std::fmin(cosine, std::fmin(directions[0][0], directions[1][1]));
+  });
+  return std::acos(std::max(cosine, -1.0)) / radians_per_degree;
+}
+
+WindAxes choose_axes(const std::array<WindMap, 2>& maps, const Surface& surface, double turn,
+                     const ReadOptions& options) {
+  constexpr double negligible_turn = 1;
+  if (options.wind_axes) return *options.wind_axes;
+  const auto [of_v, of_u] =
+      std::pair(axes_of(maps[0].variable->stored()), axes_of(maps[1].variable->stored()));
+  const bool disagree = of_u && of_v && of_u != of_v;
+  if (!disagree && (of_u || of_v)) return of_u ? *of_u : *of_v;
+  // A model with a rotated pole has its own east and north, and writes its winds along those.
+  if (turn < negligible_turn || (!disagree && surface.is_in_degrees())) return WindAxes::grid;
+  maps[1].variable->fail(
+      fmt::format("{}, and the grid is turned by up to {:.0f} degrees. Give --wind-axes earth if the winds "
+                  "are eastward and "
+                  "northward, or --wind-axes grid if they are along x and y",
+                  disagree ? "does not point along the same axes as the other component"
+                           : "has no standard_name to say what it points along",
+                  turn));
+}
+
+/// One record's wind through the faces across one axis.
+class NormalWind {
+ public:
+  NormalWind(const WindRecords::Record& record, int axis, WindAxes axes,
+             std::shared_ptr<const Surface> surface, Land land)
+      : own_(record.maps[axis]),
+        other_(record.maps[1 - axis]),
+        axis_(axis),
+        is_turned_(surface->curvilinear() != nullptr && axes == WindAxes::earth),
+        needs_other_(is_turned_ || record.has_missing_values),
+        surface_(std::move(surface)),
+        land_(std::move(land)) {}
+
+  /// At the cells' centres, in the unit of its own component; NaN where nothing may blow.
+  [[nodiscard]] std::vector<double> rows(IndexRange rows) const {
+    std::vector<double> speeds = own_.variable->rows(own_.record, rows);
+    const std::vector<double> others =
+        needs_other_ ? other_.variable->rows(other_.record, rows) : std::vector<double>();
+    for (std::size_t cell = 0; cell < others.size(); ++cell) {
+      if (std::isnan(others[cell])) speeds[cell] = others[cell];
+    }
+    land_.mask(rows, speeds);
+    if (surface_->curvilinear() == nullptr) return speeds;
+    std::size_t next = 0;
+    for_each_cell(Box{{rows, {0, (*surface_)[1].size()}, {0, 1}}}, [&](Index3 cell) {
+      const auto& directions = surface_->curvilinear()->directions(cell);
+      const Direction& face = directions[1 - axis_];
+      const double sine = cross(directions[axis_], face);
+      Direction wind{};
+      wind[axis_] = speeds[next];
+      if (is_turned_) wind[1 - axis_] = others[next] * other_.unit / own_.unit;
+      speeds[next++] = is_turned_ ? cross(wind, face) * std::copysign(1, sine) : wind[axis_] * std::abs(sine);
+    });
+    return speeds;
+  }
+
+ private:
+  WindMap own_;
+  WindMap other_;
+  int axis_;
+  bool is_turned_;
+  bool needs_other_;
+  std::shared_ptr<const Surface> surface_;
+  Land land_;
+};
+
+/// A face has the mean wind of its two cells. Nothing blows through one beside a masked cell.
+Array courant_numbers(const Problem& problem, const WindMap& map, const NormalWind& wind, int axis) {
   const Index3 shape = problem.shape;
   const bool wraps = problem.boundaries[axis] == Boundary::periodic;
+  const std::shared_ptr<const Surface> surface = problem.surface;
   const double scale = map.unit * (*surface)[axis].direction() * *problem.step_seconds / *problem.unit_area;
   const auto read = [=, polar_rows = problem.polar_rows](const Box& slab, std::span<double> values) {
     const IndexRange rows{std::max<std::int64_t>(slab[0].begin - 1, 0), std::min(slab[0].end, shape[0])};
-    const std::vector<double> near = masked_rows(map, mask, rows);
+    const std::vector<double> near = wind.rows(rows);
     std::array<std::vector<double>, 2> end_rows;
-    if (wraps && axis == 0)
-      end_rows = {masked_rows(map, mask, {0, 1}), masked_rows(map, mask, {shape[0] - 1, shape[0]})};
+    if (wraps && axis == 0) end_rows = {wind.rows({0, 1}), wind.rows({shape[0] - 1, shape[0]})};
     const auto speed = [&](Index3 cell) {
       cell[axis] = wraps ? (cell[axis] + shape[axis]) % shape[axis]
                          : std::clamp<std::int64_t>(cell[axis], 0, shape[axis] - 1);
@@ -46,84 +111,26 @@ Array courant_numbers(const Problem& problem, const WindMap& map, const WindMap&
       --before[axis];
       const double mean = (speed(before) + speed(face)) / 2;
       const bool is_within_cap = axis == 1 && std::ranges::find(polar_rows, face[0]) != polar_rows.end();
-      *next++ = std::isnan(mean) || is_within_cap ? 0 : mean * surface->face_length(axis, face) * scale;
+      if (wraps && face[axis] == shape[axis]) face[axis] = 0;
+      *next++ =
+          std::isnan(mean) || is_within_cap ? 0 : mean * surface->metrics().face_length(axis, face) * scale;
     });
   };
   return {map.variable->name(), read};
 }
 
-std::int64_t count_missing(const WindMap& map, const Index3& shape) {
-  std::int64_t missing = 0;
-  for (const Box& slab : slabs_of(shape)) {
-    if (slab[1].begin > 0) continue;
-    missing += std::ranges::count_if(map.variable->rows(map.record, slab[0]),
-                                     [](double it) { return std::isnan(it); });
-  }
-  return missing;
-}
-
-void require_same_times(const std::array<WindSeries, 2>& series) {
-  const auto& [north, east] = series;
-  if (!std::isnan(north.maps[0].seconds + east.maps[0].seconds))
-    require_known_origins(east, *north.maps[0].variable, north.unread_origin);
-  const auto differ = [&](const WindMap& v, const WindMap& u) {
-    return std::abs(v.seconds + north.origin - u.seconds - east.origin) > 1;
-  };
-  if (north.maps.size() == east.maps.size() && std::ranges::equal(north.maps, east.maps, std::not_fn(differ)))
-    return;
-  north.maps[0].variable->fail(fmt::format("has {} records, whose times are not those of the {} of {}",
-                                           north.maps.size(), east.maps.size(),
-                                           east.maps[0].variable->name()));
-}
-
 }  // namespace
 
-void add_winds(Problem& problem, const std::array<WindSeries, 2>& series,
-               const std::shared_ptr<const Surface>& surface, const ReadOptions& options) {
-  require_same_times(series);
-  const WindSeries& east = series[1];
-  const std::int64_t records = std::ssize(east.maps);
-  if (options.first_record < 0 || options.first_record >= records)
-    east.maps[0].variable->fail(
-        fmt::format("has {} records; give --record from 0 to {}", records, records - 1));
-
-  const double start = east.maps[options.first_record].seconds;
-  const bool is_steady = options.steady || records == 1;
-  bool has_warned_of_mask = !options.warns;
-  for (std::int64_t record = options.first_record; record < records; ++record) {
-    const WindMap& v = series[0].maps[record];
-    const WindMap& u = east.maps[record];
-    const auto [missing, gappy] = std::max(std::pair(count_missing(u, problem.shape), &u),
-                                           std::pair(count_missing(v, problem.shape), &v),
-                                           [](const auto& a, const auto& b) { return a.first < b.first; });
-    if (missing == problem.cells()) {
-      if (problem.winds.empty())
-        gappy->variable->fail(fmt::format(
-            "has only missing values in record {}; start at another with --record", gappy->record));
-      if (options.warns)
-        log::warning("{}: record {} is missing, so the wind is interpolated across it",
-                     gappy->variable->name(), gappy->record);
-      continue;
-    }
-    if (missing > 0 && !std::exchange(has_warned_of_mask, true)) {
-      log::warning("{}: {} cells of record {} are missing; nothing blows into or out of such cells",
-                   gappy->variable->name(), missing, gappy->record);
-    }
-    const double time = problem.winds.empty() ? 0 : (u.seconds - start) / *problem.step_seconds;
-    const auto mask = [is_needed = missing > 0](const WindMap& map) { return is_needed ? map : WindMap{}; };
-    problem.winds.push_back({time,
-                             {courant_numbers(problem, v, mask(u), 0, surface),
-                              courant_numbers(problem, u, mask(v), 1, surface)}});
-    if (is_steady || time >= static_cast<double>(options.steps)) break;
+void add_winds(Problem& problem, const WindRecords& winds, const Land& land, const ReadOptions& options) {
+  const Surface& surface = *problem.surface;
+  const double turn = surface.curvilinear() != nullptr ? largest_turn(surface) : 0;
+  for (const WindRecords::Record& record : winds.records) {
+    const WindAxes axes = choose_axes(record.maps, surface, turn, options);
+    WindRecord& added = problem.winds.emplace_back(WindRecord{record.time});
+    for (int axis = 0; axis < 2; ++axis)
+      added.courant.push_back(
+          courant_numbers(problem, record.maps[axis], {record, axis, axes, problem.surface, land}, axis));
   }
-  if (!is_steady && options.steps > 0 && problem.winds.size() == 1)
-    east.maps[0].variable->fail(
-        fmt::format("has no wind after record {}; give --steady to keep that one", options.first_record));
-
-  problem.time.attributes = std::isnan(start) ? formats::Attributes{{"units", "s"}} : east.time_attributes;
-  problem.time.attributes.emplace_back("axis", "T");
-  problem.start_time = std::isnan(start) ? 0 : start / east.time_unit;
-  problem.step_time = *problem.step_seconds / (std::isnan(start) ? 1 : east.time_unit);
 }
 
 }  // namespace triga::advect

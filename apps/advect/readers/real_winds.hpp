@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
-
-#include "apps/advect/readers/wind_series.hpp"
+#include "apps/advect/readers/land.hpp"
+#include "apps/advect/readers/wind_records.hpp"
 
 namespace triga::advect {
 
-/// Gives `problem`, which has its shape and boundaries, its records of Courant numbers and its time. `series`
-/// are the northward and eastward winds at the cells' centres.
-void add_winds(Problem& problem, const std::array<WindSeries, 2>& series,
-               const std::shared_ptr<const Surface>& surface, const ReadOptions& options);
+/// Gives `problem`, which has its surface and boundaries, the Courant numbers of winds at the cells' centres.
+/// Throws `InputError` if it matters what they point along, and nothing says.
+void add_winds(Problem& problem, const WindRecords& winds, const Land& land, const ReadOptions& options);
 
 }  // namespace triga::advect

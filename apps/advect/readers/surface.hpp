@@ -1,56 +1,43 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include "apps/advect/problem.hpp"
+#include "apps/advect/readers/grid_mapping.hpp"
+#include "apps/advect/readers/metrics.hpp"
 
 namespace triga::advect {
 
-inline constexpr double earth_radius_metres = 6'371'000;
-
-/// The cells of a surface along one axis, in the order of the file.
-struct SurfaceAxis {
-  Coordinate coordinate;
-  /// Degrees or metres. Longitudes are unwrapped, so that they run one way.
-  std::vector<double> centres;
-  std::vector<double> edges;
-  /// It goes round the Earth, or from pole to pole.
-  bool is_closed = false;
-
-  [[nodiscard]] std::int64_t size() const { return std::ssize(centres); }
-  [[nodiscard]] double direction() const { return edges.back() > edges.front() ? 1 : -1; }
-};
-
-/// A latitude-longitude grid on the Earth, or a rectangular one on a plane. Axis 0 is y, and axis 1 is x.
+/// A horizontal grid, whatever convention described it: its axes, the true sizes of its cells, and where they
+/// lie on the Earth. Axis 0 is y, and axis 1 is x.
 class Surface {
  public:
-  /// `metres_per_unit` is 0 for degrees. A last longitude that repeats the first is dropped. Throws
-  /// `InputError` with `file` before the cause.
-  Surface(const std::string& file, Coordinate y, Coordinate x, std::array<double, 2> metres_per_unit);
+  /// A projected or rotated `mapping` places the cells; otherwise `centres` does, if it is not empty. With
+  /// neither, axes in degrees are latitude and longitude, and axes in metres span a plane.
+  Surface(SurfaceAxes axes, std::optional<GridMapping> mapping, std::vector<Place> centres);
 
-  [[nodiscard]] bool is_sphere() const { return is_sphere_; }
   [[nodiscard]] const SurfaceAxis& operator[](int axis) const { return axes_[axis]; }
-  /// In square metres.
-  [[nodiscard]] double area(Index3 cell) const { return row_heights_[cell[0]] * column_widths_[cell[1]]; }
-  [[nodiscard]] double largest_area() const;
-  /// In metres, of the face below `cell` along `axis`. At a pole it is 0.
-  [[nodiscard]] double face_length(int axis, Index3 cell) const {
-    return axis == 1 ? row_lengths_[cell[0]] : edge_scales_[cell[0]] * column_widths_[cell[1]];
-  }
-  /// For each cell along `axis`, where `values` has its coordinate. Empty if they are not this axis's cells,
-  /// in some order.
-  [[nodiscard]] std::vector<std::int64_t> match(int axis, const std::vector<double>& values) const;
+  [[nodiscard]] Index3 shape() const { return {axes_[0].size(), axes_[1].size(), 1}; }
+  /// Whether the axes are latitude and longitude, about the Earth's pole or another.
+  [[nodiscard]] bool is_in_degrees() const { return axes_[0].kind == SurfaceAxis::Kind::latitude; }
+  [[nodiscard]] bool is_on_earth() const { return is_in_degrees() || curvilinear_; }
+  [[nodiscard]] const Ellipsoid& earth() const { return earth_; }
+  [[nodiscard]] const std::optional<GridMapping>& mapping() const { return mapping_; }
+
+  [[nodiscard]] const Metrics& metrics() const { return *metrics_; }
+  /// Null if y and x point north and east, or the surface is a plane.
+  [[nodiscard]] const CurvilinearMetrics* curvilinear() const { return curvilinear_.get(); }
+  /// Of a cell's centre, on a surface that is on the Earth.
+  [[nodiscard]] Place place(Index3 cell) const;
+  /// False for the cells of a map that reach beyond the Earth.
+  [[nodiscard]] bool has(Index3 cell) const;
 
  private:
-  bool is_sphere_;
-  std::array<SurfaceAxis, 2> axes_;
-  /// On the sphere, a row's height is its area over its length at the equator.
-  std::vector<double> row_heights_;
-  std::vector<double> row_lengths_;
-  std::vector<double> column_widths_;
-  std::vector<double> edge_scales_;
+  SurfaceAxes axes_;
+  std::optional<GridMapping> mapping_;
+  Ellipsoid earth_;
+  std::shared_ptr<const CurvilinearMetrics> curvilinear_;
+  std::shared_ptr<const Metrics> metrics_;
 };
 
 }  // namespace triga::advect

@@ -1,24 +1,22 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
+
+// Units as UDUNITS-2 reads them. It is loaded on first use, and these throw `Error` if that fails.
 
 namespace triga::advect {
 
-/// Metres a second in one of `units`, such as "m s**-1" or "knots". No unit at all means metres a second.
+/// How many of `base` make one of `units`. Nothing if they measure different things, or either is unknown.
+std::optional<double> size_in(std::string_view units, std::string_view base);
+
+// These also take capitals, and the spellings of real files that UDUNITS-2 does not know.
+
+/// In metres.
+std::optional<double> length_unit(std::string_view units);
+/// In seconds.
+std::optional<double> duration_unit(std::string_view units);
+/// In metres a second. No unit at all means metres a second.
 std::optional<double> speed_unit(std::string_view units);
-
-/// A CF unit of time, such as "hours since 1900-01-01 00:00".
-struct TimeUnit {
-  /// 0 if the unit is not known.
-  double seconds = 0;
-  /// Seconds from 1970 to its date, if it has one, counted in the given calendar.
-  double origin = 0;
-  /// What follows "since", if that is no date. Only times with the same words can then be compared.
-  std::string unread_origin;
-};
-
-TimeUnit time_unit(std::string_view units, std::string_view calendar);
 
 }  // namespace triga::advect

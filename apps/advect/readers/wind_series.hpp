@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "apps/advect/readers/calendar.hpp"
 #include "apps/advect/readers/cf_variable.hpp"
 #include "apps/advect/readers/read_problem.hpp"
 
@@ -19,26 +21,29 @@ struct WindMap {
   double seconds = 0;
 };
 
-/// One component of the wind, from all the files that have it, in order of time.
+/// The wind from all the files that have it.
 struct WindSeries {
-  std::vector<WindMap> maps;
-  /// The attributes of the time that `WindMap::seconds` counts, and the seconds in its unit.
+  /// Northward or along y, then eastward or along x; in order of time.
+  std::vector<std::array<WindMap, 2>> records;
+  /// The unit of the time that the second component's `seconds` count, and its attributes.
+  TimeUnit clock;
   formats::Attributes time_attributes;
-  double time_unit = 1;
-  double origin = 0;
-  std::string unread_origin;
+
+  [[nodiscard]] std::int64_t size() const { return std::ssize(records); }
+  [[nodiscard]] double seconds(std::int64_t record) const { return records[record][1].seconds; }
+  /// The variable whose grid the run takes.
+  [[nodiscard]] const CfVariable& first() const { return *records[0][1].variable; }
 };
 
-/// Throws `InputError` unless `variable`'s times, whose `TimeUnit` has `unread_origin`, compare with
-/// `series`.
-void require_known_origins(const WindSeries& series, const CfVariable& variable,
-                           const std::string& unread_origin);
+/// Whether `stored` is a component of the wind, or would be if `options` did not name another.
+bool is_wind(const Stored& stored, const ReadOptions& options);
+/// Whether `file` has a component of the wind that the run takes.
+bool holds_wind(const formats::NetcdfReader& file, const ReadOptions& options);
 
-/// Whether `stored` is the wind along `axis`, which is 0 for north and 1 for east.
-bool is_wind(const formats::NetcdfReader& file, const CfVariable::Stored& stored, int axis,
-             const ReadOptions& options);
+/// Nothing if its attributes and its name do not say.
+std::optional<WindAxes> axes_of(const Stored& wind);
 
-/// Throws `InputError`, listing the files' variables, if there is no such wind.
-WindSeries find_wind(std::span<const SharedNetcdf> files, int axis, const ReadOptions& options);
+/// Throws `InputError`, listing the files' variables, if a component is absent.
+WindSeries find_winds(std::span<const SharedNetcdf> files, const ReadOptions& options);
 
 }  // namespace triga::advect

@@ -9,6 +9,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET fmt spdlog libzip zlib liblzma libdeflate muparser tomlplusplus)
 
 set(patterns
+  apps/advect/readers/calendar.cpp
   apps/advect/readers/units.cpp
   apps/formats/byte_*.cpp
   apps/formats/decompression.cpp
@@ -33,6 +34,7 @@ set(patterns
   apps/solve/poisson/formula.cpp
   apps/solve/poisson/mesh.cpp
   apps/solve/sparse_matrix.cpp
+  codelets/dense/vendor_library.cpp
   perfmodels/platform.cpp
   runtime/checksum.cpp
   runtime/detail/environment.cpp
@@ -49,7 +51,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
 add_executable(fuzzer ${sources})
 target_include_directories(fuzzer PRIVATE "${root}")
-target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TRIGA_NETCDF_LIBRARY="libnetcdf.so")
+target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TRIGA_NETCDF_LIBRARY="libnetcdf.so"
+  TRIGA_UDUNITS_LIBRARY="libudunits2.so")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
 target_compile_options(fuzzer PRIVATE -O1 -gline-tables-only -ffunction-sections ${sanitizers})
 target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--gc-sections)

@@ -1,14 +1,16 @@
 #include "perfmodels/model_library.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numbers>
 
-#include "perfmodels/json_file.hpp"
 #include "runtime/detail/model_file.hpp"
+#include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 #include "runtime/io/home_path.hpp"
+#include "runtime/io/json_text.hpp"
+#include "runtime/io/run_files.hpp"
 
 namespace triga::perfmodels {
 namespace {
@@ -47,6 +49,19 @@ std::vector<detail::DeviceModels> decode_export(const nlohmann::json& stored) {
   return all;
 }
 
+/// Of any version, and also with timings that are damaged.
+bool is_export(const fs::path& path) {
+  const io::Inspection inspection;
+  try {
+    const nlohmann::json stored = detail::read_json(path);
+    const auto has_timings = [](const nlohmann::json& device) { return device.contains("codelets"); };
+    return stored.size() == 2 && stored.contains("format") && stored.contains("devices") &&
+           stored["devices"].is_array() && std::ranges::all_of(stored["devices"], has_timings);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 ModelLibrary list_models() {
@@ -74,17 +89,22 @@ std::string export_models() {
   return stored.dump() + "\n";
 }
 
+void require_export_or_nothing(const fs::path& path) {
+  if (std::error_code absent; fs::file_size(path, absent) == 0 || absent || is_export(path)) return;
+  throw InputError(
+      path.string() +
+      ": is not an export of Triga's models, and would be lost; results need a file of their own");
+}
+
 void require_writable_store() {
   if (detail::home_path().empty()) throw Error("there is no folder to keep the models in; set TRIGA_HOME");
   const fs::path folder = detail::home_path() / "models";
-  std::error_code failure;
-  fs::create_directories(folder, failure);
-  if (failure || access(folder.c_str(), W_OK | X_OK) != 0)
+  if (!detail::takes_data(folder))
     throw Error(folder.string() + ": the models cannot be written there; set TRIGA_HOME");
 }
 
 std::int64_t import_models(const fs::path& path) {
-  const nlohmann::json stored = read_json(path);
+  const nlohmann::json stored = detail::read_json(path);
   std::vector<detail::DeviceModels> all;
   try {
     all = decode_export(stored);
@@ -95,8 +115,10 @@ std::int64_t import_models(const fs::path& path) {
   const detail::Home home;
   std::int64_t count = 0;
   for (const auto& models : all) {
-    if (!detail::merge_models(home.folder("models"), models))
-      throw Error(home.folder("models").string() + ": the models cannot be written there");
+    if (!detail::merge_models(home.folder("models"), models)) {
+      throw Error(home.folder("models").string() +
+                  ": the models cannot be written there, or another process holds their lock");
+    }
     count += std::ssize(models.codelets);
   }
   return count;

@@ -37,6 +37,9 @@ ModelLibrary list_models();
 /// Every stored model, as one JSON text.
 std::string export_models();
 
+/// Throws `InputError` if `path` is there, and is neither empty nor such an export.
+void require_export_or_nothing(const std::filesystem::path& path);
+
 /// Throws `Error` if models would not be kept. A solver goes on all the same; a calibration would be in vain.
 void require_writable_store();
 

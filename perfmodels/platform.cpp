@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include "perfmodels/json_file.hpp"
+#include "runtime/error.hpp"
+#include "runtime/io/json_text.hpp"
 
 namespace triga::perfmodels {
 namespace {
@@ -74,7 +76,7 @@ Platform read_platform(const std::string& path) {
   constexpr int most_cores = 128;
   constexpr int most_accelerators = 8;
   constexpr int most_mib = 1;
-  const json stored = read_json(path, most_mib);
+  const json stored = detail::read_json(path, most_mib);
   const Section file(stored, path + ": ", {"cpu", "accelerators", "network"});
   const Section cpu = file.section("cpu", {"cores", "gflops", "gigabytes_per_second", "memory_gib"});
   ImaginedNode node{cpu.count("cores", most_cores), cpu.as_device("CPU")};

@@ -1,18 +1,12 @@
 #include "runtime/checkpoint_claim.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include <cerrno>
-#include <thread>
 
 #include "runtime/checkpoint.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/io/file_lock.hpp"
 
 namespace triga {
 namespace {
@@ -32,36 +26,43 @@ void prepare_checkpoint_folder(const fs::path& folder) {
   fs::create_directories(folder, failure);
   if (std::error_code ignored; !fs::is_directory(folder, ignored))
     refuse_folder(folder, fs::exists(folder, ignored) ? "it is not a folder" : failure.message());
-  if (access(folder.c_str(), R_OK | W_OK | X_OK) != 0)
-    refuse_folder(folder, std::generic_category().message(errno));
+  if (access(folder.c_str(), R_OK | W_OK | X_OK) != 0) refuse_folder(folder, io::last_system_error());
 }
 
-CheckpointClaim::Lock::Lock(const fs::path& path) : path_(path) {
-  // The ranks of a run that was just killed may take a moment to go.
-  constexpr double patience_seconds = 3;
-  for (const Stopwatch waited;; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
-    descriptor_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (descriptor_ < 0) refuse_folder(path.parent_path(), std::generic_category().message(errno));
-    // Where the file system has no locks, the runs' tokens still keep their files apart.
-    const bool is_taken = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    struct stat opened {};
-    if (!is_taken && fstat(descriptor_, &opened) == 0 && opened.st_nlink > 0) return;
-    ::close(descriptor_);
+class CheckpointClaim::Lock {
+ public:
+  explicit Lock(const fs::path& folder) : path_(folder / lock_name) {
+    // The ranks of a run that was just killed may take a moment to go.
+    constexpr double patience_seconds = 3;
+    try {
+      // Where the file system has no locks, the runs' tokens still keep their files apart.
+      file_ = io::open_locked(path_, patience_seconds, lock_name);
+    } catch (const Error& failure) {
+      refuse_folder(folder, failure.what());
+    }
+    if (file_) return;
     throw_if_stopped();
-    if (waited.seconds() > patience_seconds) refuse_folder(path.parent_path(), "another run is using it");
+    refuse_folder(folder, "another run is using it");
   }
-}
+  ~Lock() {
+    // Triga puts nothing in it, so one with content is the user's.
+    if (file_->size() == 0) ::unlink(path_.c_str());
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
 
-CheckpointClaim::Lock::~Lock() {
-  unlink(path_.c_str());
-  ::close(descriptor_);
-}
+ private:
+  fs::path path_;
+  std::optional<io::File> file_;
+};
+
+CheckpointClaim::~CheckpointClaim() = default;
 
 CheckpointClaim::CheckpointClaim(const fs::path& folder, Ranks& ranks) {
   ranks.together([&] {
     if (ranks.rank() != 0) return;
     prepare_checkpoint_folder(folder);
-    lock_.emplace(folder / lock_name);
+    lock_ = std::make_unique<Lock>(folder);
   });
   ranks.together([&] {
     if (access((folder / lock_name).c_str(), F_OK) != 0)

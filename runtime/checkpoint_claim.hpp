@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <memory>
 
 #include "runtime/ranks.hpp"
 
@@ -13,21 +13,14 @@ class CheckpointClaim {
   /// Collective. Makes the folder if need be. Throws `InputError` unless every rank sees it and may write to
   /// it, or if another run has it.
   CheckpointClaim(const std::filesystem::path& folder, Ranks& ranks);
+  ~CheckpointClaim();
+  CheckpointClaim(const CheckpointClaim&) = delete;
+  CheckpointClaim& operator=(const CheckpointClaim&) = delete;
 
  private:
-  class Lock {
-   public:
-    explicit Lock(const std::filesystem::path& path);
-    ~Lock();
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
+  class Lock;
 
-   private:
-    std::filesystem::path path_;
-    int descriptor_ = -1;
-  };
-
-  std::optional<Lock> lock_;
+  std::unique_ptr<Lock> lock_;
 };
 
 }  // namespace triga

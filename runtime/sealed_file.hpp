@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -27,10 +28,18 @@ struct SealedFormat {
   int version = 1;
 };
 
+/// The kind of a sealed file, or an empty text if that is too damaged to tell or has no content yet. Nothing
+/// for any other file, and for a symbolic link.
+std::optional<std::string> sealed_kind_of(const std::filesystem::path& path);
+
 class SealedWriter {
  public:
+  /// Throws `InputError` if `path` cannot be written, holds anything but a sealed file of this kind, or is an
+  /// input or another output of the run. Call it before computing, for a file that a flag names.
+  static void check(const std::filesystem::path& path, const SealedFormat& format);
+
   /// Writes to `.NAME.part` beside `path`, which takes the place of one that a killed run has left. Every
-  /// failure is an `Error` that names `path`.
+  /// failure is an `Error` that names `path`. It replaces only a sealed file of this kind.
   SealedWriter(const std::filesystem::path& path, SealedFormat format);
   /// Removes the temporary file unless it was committed.
   ~SealedWriter();

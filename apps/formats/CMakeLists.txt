@@ -24,6 +24,7 @@ triga_add_library(formats
   text_pieces.cpp
   text_stream.cpp
   vtk.cpp
+  vtk_series.cpp
   zip_member.cpp)
 add_subdirectory(mesh)
 target_link_libraries(triga_formats PRIVATE Triga::runtime dragonbox::dragonbox_to_chars FastFloat::fast_float

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "apps/formats/text_converter.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::formats {
@@ -20,14 +21,14 @@ int corners_of(VtkCell cell) {
   return cell == VtkCell::triangle ? 3 : cell == VtkCell::tetrahedron ? 4 : 8;
 }
 
-/// For an attribute in double quotes. XML has no way to write most control characters.
+/// For an attribute in double quotes.
 std::string escape(std::string_view text) {
   std::string escaped;
-  for (const char character : text) {
+  for (const char character : xml_characters(text)) {
     if (std::string_view("&<>\"\t\n\r").find(character) != std::string_view::npos) {
       escaped += fmt::format("&#{};", static_cast<int>(character));
     } else {
-      escaped += static_cast<unsigned char>(character) < ' ' ? '?' : character;
+      escaped += character;
     }
   }
   return escaped;
@@ -68,11 +69,13 @@ std::string field_elements(const VtkGrid& grid, std::string_view prefix, More mo
   return xml;
 }
 
+std::string time_opening() {
+  return fmt::format(R"(<FieldData><DataArray {} NumberOfTuples="1" format="ascii">)",
+                     attributes("TimeValue", "Float64", 1));
+}
+
 std::string time_element(const VtkGrid& grid) {
-  if (!grid.time) return {};
-  return fmt::format(
-      "<FieldData><DataArray {} NumberOfTuples=\"1\" format=\"ascii\">{}</DataArray></FieldData>\n",
-      attributes("TimeValue", "Float64", 1), *grid.time);
+  return grid.time ? fmt::format("{}{}</DataArray></FieldData>\n", time_opening(), *grid.time) : "";
 }
 
 /// All that comes before the arrays, which start at `offsets` after it.
@@ -204,6 +207,27 @@ void write_pvtu(io::OutputFile& output, const VtkGrid& grid, std::span<const std
   xml += field_elements(grid, "P", [](std::size_t) { return ""; });
   for (const std::string& piece : pieces) xml += fmt::format("<Piece Source=\"{}\"/>\n", escape(piece));
   write_text(output, xml + "</PUnstructuredGrid>\n</VTKFile>\n");
+}
+
+bool starts_as_frame(std::string_view start) {
+  // No other program is known to have this layout and order of attributes. Older frames depend on both.
+  return start.starts_with(opening("UnstructuredGrid") + time_opening());
+}
+
+std::string xml_characters(std::string_view text) {
+  TextConverter converter("UTF-8", "WCHAR_T");
+  std::string result;
+  while (!text.empty()) {
+    std::string_view rest = text;
+    char32_t code = 0;
+    converter.convert(rest, {reinterpret_cast<char*>(&code), sizeof code});
+    const bool is_allowed = code < ' ' ? code == '\t' || code == '\n' || code == '\r'
+                                       : code < 0xfffe || (code > 0xffff && code <= 0x10ffff);
+    result += is_allowed ? std::string(text.substr(0, text.size() - rest.size()))
+                         : fmt::format("%{:02X}", static_cast<unsigned char>(text.front()));
+    text = is_allowed ? rest : text.substr(1);
+  }
+  return result;
 }
 
 void write_pvd(io::OutputFile& output, std::span<const VtkTimeStep> steps) {

@@ -84,6 +84,12 @@ struct VtkTimeStep {
   std::string file;
 };
 
+/// Whether a file's first kilobyte is that of a `VtuWriter` with a time, of this release or an earlier one.
+bool starts_as_frame(std::string_view start);
+
+/// `text` with `%XX` for each byte that is not UTF-8, or is part of a character that XML cannot hold.
+std::string xml_characters(std::string_view text);
+
 /// Writes a time series (`.pvd`).
 void write_pvd(io::OutputFile& output, std::span<const VtkTimeStep> steps);
 

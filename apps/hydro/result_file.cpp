@@ -1,11 +1,10 @@
 #include "apps/hydro/result_file.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
 #include "apps/formats/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
+#include "runtime/interruption.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -87,7 +86,8 @@ void append_hexahedra(formats::VtuWriter& writer, const Snapshot& snapshot) {
   }
 }
 
-void write_vtu(Output& output, const Snapshot& snapshot) {
+/// The file is yet to be finished. Only the rank with an output gets a writer.
+std::optional<formats::VtuWriter> fill_vtu(Output& output, const Snapshot& snapshot) {
   std::optional<formats::VtuWriter> writer;
   if (output) append_hexahedra(writer.emplace(*output, vtk_grid_of(snapshot)), snapshot);
   for_each_slab(snapshot, Quantity::node_position, [&](const std::vector<double>& values) {
@@ -98,7 +98,7 @@ void write_vtu(Output& output, const Snapshot& snapshot) {
       if (writer) writer->append_field(field.name, values);
     });
   }
-  if (writer) writer->finish();
+  return writer;
 }
 
 }  // namespace
@@ -107,34 +107,50 @@ ResultFile::ResultFile(std::filesystem::path path, Ranks& ranks)
     : path_(std::move(path)), extension_(formats::extension_of(path_)), ranks_(ranks) {
   formats::require_extension(path_, {".npz", ".vtu", ".pvtu", ".pvd"},
                              "the result is written as .npz, .vtu, .pvtu, or .pvd for a time series");
-  Output trial;
-  formats::open_on_first_rank(trial, path_, ranks_);
-  if (extension_ == ".pvd" || extension_ == ".pvtu") formats::open_on_first_rank(trial, next_part(), ranks_);
-}
-
-void ResultFile::write(const Snapshot& snapshot) {
-  if (is_series() ? !steps_.empty() && steps_.back().time == snapshot.time : !snapshot.is_last) return;
-  Output output;
-  formats::open_on_first_rank(output, path_, ranks_);
+  formats::open_on_first_rank(file_, path_, ranks_);
   ranks_.together([&] {
-    if (extension_ == ".npz") return write_npz(output, snapshot);
-    if (extension_ == ".vtu") return write_vtu(output, snapshot);
-    steps_.push_back({snapshot.time, write_part(snapshot)});
-    if (output && is_series()) formats::write_pvd(*output, steps_);
-    if (output && !is_series()) formats::write_pvtu(*output, vtk_grid_of(snapshot), {&steps_.back().file, 1});
+    if (file_ && extension_ == ".pvtu") formats::piece_of(path_);
   });
 }
 
-std::filesystem::path ResultFile::next_part() const {
-  const std::string ending = extension_ == ".pvd" ? fmt::format("_{:04}.vtu", steps_.size()) : "_0.vtu";
-  return path_.parent_path() / (path_.stem().string() + ending);
+void ResultFile::write(const Snapshot& snapshot) {
+  if (is_series() ? last_time_ == snapshot.time : !snapshot.is_last) return;
+  last_time_ = snapshot.time;
+  ranks_.together([&] {
+    if (extension_ == ".npz") return write_npz(file_, snapshot);
+    if (extension_ == ".pvd") return write_frame(snapshot);
+    if (extension_ == ".pvtu") return write_piece(snapshot);
+    if (auto writer = fill_vtu(file_, snapshot)) writer->finish();
+  });
 }
 
-std::string ResultFile::write_part(const Snapshot& snapshot) {
-  Output part;
-  formats::open_on_first_rank(part, next_part(), ranks_);
-  write_vtu(part, snapshot);
-  return next_part().filename().string();
+void ResultFile::write_frame(const Snapshot& snapshot) {
+  Output frame;
+  ranks_.together([&] {
+    if (file_) {
+      file_.reset();
+      series_.emplace(path_, snapshot.is_last ? 1 : snapshot.mesh.problem().output_times.size() + 2);
+    }
+    if (series_) frame.emplace(series_->begin_frame(snapshot.time));
+  });
+  auto writer = fill_vtu(frame, snapshot);
+  if (!writer) return;
+  // A stop must not come between a frame and its listing.
+  const StopDeferral deferral;
+  writer->finish();
+  series_->end_frame();
+}
+
+void ResultFile::write_piece(const Snapshot& snapshot) {
+  Output piece;
+  ranks_.together([&] {
+    if (file_) piece.emplace(formats::piece_of(path_));
+  });
+  auto writer = fill_vtu(piece, snapshot);
+  if (!writer) return;
+  const StopDeferral deferral;
+  writer->finish();
+  formats::write_pvtu(*file_, vtk_grid_of(snapshot), std::array{piece->path().filename().string()});
 }
 
 }  // namespace triga::hydro

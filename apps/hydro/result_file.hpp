@@ -3,9 +3,8 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "apps/formats/vtk.hpp"
+#include "apps/formats/vtk_series.hpp"
 #include "apps/hydro/snapshot.hpp"
 
 namespace triga::hydro {
@@ -22,14 +21,16 @@ class ResultFile {
   void write(const Snapshot& snapshot);
 
  private:
-  /// Writes the next `.vtu` beside the file, and returns its name.
-  std::string write_part(const Snapshot& snapshot);
-  [[nodiscard]] std::filesystem::path next_part() const;
+  void write_frame(const Snapshot& snapshot);
+  void write_piece(const Snapshot& snapshot);
 
   std::filesystem::path path_;
   std::string extension_;
   Ranks& ranks_;
-  std::vector<formats::VtkTimeStep> steps_;
+  /// Rank 0 has one of these two. The series takes over at the first state, which tells how long it will be.
+  std::optional<io::OutputFile> file_;
+  std::optional<formats::VtkSeries> series_;
+  std::optional<double> last_time_;
 };
 
 }  // namespace triga::hydro

@@ -181,7 +181,10 @@ void CheckpointFolder::prune(const Manifest& newest, const std::string& other, s
   // Manifests go first, so that a kill in between leaves none without its parts.
   std::ranges::partition(files, [](const OwnFile& file) { return file.name.ends_with(".manifest"); });
   for (const OwnFile& file : files) {
-    if (file.number <= last && file.stem != newest.stem && file.stem != other && !history.contains(file.name))
+    if (file.number > last || file.stem == newest.stem || file.stem == other || history.contains(file.name))
+      continue;
+    // A manifest gets its name only when it is whole, so one that is no sealed file is not Triga's.
+    if (!file.name.ends_with(".manifest") || sealed_kind_of(path_ / file.name))
       unlink((path_ / file.name).c_str());
   }
 }

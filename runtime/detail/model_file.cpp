@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/error.hpp"
+#include "runtime/io/file_lock.hpp"
 #include "runtime/io/files.hpp"
 #include "runtime/io/json_text.hpp"
 #include "runtime/log.hpp"
@@ -99,7 +100,16 @@ std::optional<DeviceModels> load_models(const std::filesystem::path& path) {
 
 bool merge_models(const std::filesystem::path& folder, const DeviceModels& news) {
   const auto path = model_file_of(folder, news.device);
-  const FileLock lock(path.string() + ".lock");
+  // A job holds the lock for milliseconds, unless it is suspended or its host is down.
+  constexpr double patience_seconds = 2;
+  const std::string lock_path = path.string() + ".lock";
+  std::optional<io::File> lock;
+  try {
+    lock = io::open_locked(lock_path, patience_seconds, lock_path);
+  } catch (const Error&) {
+    return false;
+  }
+  if (!lock) return false;
   DeviceModels merged = load_models(path).value_or(DeviceModels{});
   merged.device = news.device;
   for (const auto& [name, timings] : news.codelets) {

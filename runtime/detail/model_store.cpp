@@ -26,7 +26,10 @@ void ModelStore::save() const {
       news.codelets[key.first] = {key.second, std::move(samples)};
   }
   if (!news.codelets.empty() && !merge_models(path_.parent_path(), news))
-    log::warning("{}: the performance models could not be saved", path_.string());
+    log::warning(
+        "{}: the performance models could not be saved: it cannot be written, or another process holds its "
+        "lock",
+        path_.string());
 }
 
 }  // namespace triga::detail

@@ -12,6 +12,8 @@
 
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/io/commit.hpp"
+#include "runtime/io/run_files.hpp"
 
 namespace triga::io {
 
@@ -46,12 +48,13 @@ File File::open(const std::filesystem::path& path) {
   if (!S_ISREG(status.st_mode)) {
     throw InputError(file.name_ + ": is a pipe or a device, which cannot be read twice; save it to a file");
   }
+  note_input(path);
   return file;
 }
 
 File File::create(const std::filesystem::path& path, std::string name) {
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) throw Error(fmt::format("{}: cannot write: {}", name, last_system_error()));
+  if (descriptor < 0) throw Error(cannot_write(name, last_system_error()));
   return {descriptor, std::move(name)};
 }
 
@@ -69,7 +72,7 @@ File File::scratch(std::string name) {
 
 File File::open_to_write(const std::filesystem::path& path, int flags, std::string name) {
   const int descriptor = ::open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
-  if (descriptor < 0) throw Error(fmt::format("{}: cannot write: {}", name, last_system_error()));
+  if (descriptor < 0) throw Error(cannot_write(name, last_system_error()));
   return {descriptor, std::move(name)};
 }
 
@@ -134,7 +137,7 @@ void File::sync() const {
 }
 
 void File::fail_to_write() const {
-  throw Error(fmt::format("{}: cannot write: {}", name_, last_system_error()));
+  throw Error(cannot_write(name_, last_system_error()));
 }
 
 }  // namespace triga::io

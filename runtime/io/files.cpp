@@ -9,40 +9,66 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
-#include <random>
 #include <sstream>
 
 #include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/commit.hpp"
 #include "runtime/io/home_path.hpp"
+#include "runtime/io/run_files.hpp"
+#include "runtime/io/unfinished_file.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::detail {
+namespace {
 
 namespace fs = std::filesystem;
+
+/// Unlike `io::File`, a stream also works after the run was stopped, which is when models are saved.
+bool write_file(const fs::path& path, std::string_view content) {
+  std::ofstream file(path, std::ios::binary);
+  file << content;
+  file.close();
+  return !file.fail();
+}
+
+/// The temporary folder is often on the same full disk as the home.
+fs::path folder_with_room(const fs::path& refused) {
+  const std::array<fs::path, 4> folders{variable("TMPDIR").value_or(""), "/tmp", "/var/tmp", "/dev/shm"};
+  for (const fs::path& folder : folders) {
+    if (std::error_code absent; fs::is_directory(folder, absent) && takes_data(folder))
+      return fs::absolute(folder);
+  }
+  throw Error(
+      fmt::format("neither '{}' nor any temporary folder can be written; set TRIGA_HOME", refused.string()));
+}
+
+}  // namespace
 
 std::optional<std::string> read_file(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
   if (!file) return std::nullopt;
+  io::note_input(path);
   std::ostringstream content;
   content << file.rdbuf();
   return std::move(content).str();
 }
 
 bool replace_file(const fs::path& path, std::string_view content) {
-  const fs::path temporary = fmt::format("{}.{:x}.part", path.string(), std::random_device{}());
-  std::ofstream file(temporary, std::ios::binary);
-  file << content;
-  file.close();
-  std::error_code failure;
-  if (file) fs::rename(temporary, path, failure);
-  if (file && !failure) return true;
-  fs::remove(temporary, failure);
-  return false;
+  const fs::path temporary = io::temporary_in(path.parent_path());
+  const UnfinishedFile leftover(temporary);
+  if (!write_file(temporary, content)) return false;
+  try {
+    io::commit(temporary, path, path, io::Sync::no);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string fingerprint(std::string_view content) {
@@ -62,8 +88,7 @@ FileLock::~FileLock() {
 }
 
 std::string random_folder_name() {
-  std::random_device random;
-  return fmt::format("triga-{:08x}{:08x}", random(), random());
+  return fmt::format("triga-{:016x}", io::random_token());
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent, const std::string& name) : path_(parent / name) {
@@ -112,19 +137,31 @@ fs::path home_path() {
   return setting("HOME").empty() ? fs::path() : setting("HOME") / ".cache" / "triga" / "home";
 }
 
+bool takes_data(const fs::path& folder) {
+  // A run adds far less, but StarPU aborts if one of its files does not fit.
+  constexpr std::uintmax_t least_room = 1 << 20;
+  std::error_code failure;
+  fs::create_directories(folder, failure);
+  if (failure) return false;
+  // Some file systems know no size, and none tells of quotas.
+  const fs::space_info space = fs::space(folder, failure);
+  if (!failure && space.capacity > 0 && space.available < least_room) return false;
+  const UnfinishedFile trial(io::temporary_in(folder));
+  return write_file(trial.path(), "trial");
+}
+
 Home::Home() : path_(home_path()) {}
 
 fs::path Home::folder(const fs::path& name) const {
-  std::error_code failure;
-  if (!path_.empty()) {
-    fs::create_directories(path_ / name, failure);
-    if (!failure && access((path_ / name).c_str(), W_OK | X_OK) == 0) return fs::absolute(path_ / name);
-  }
+  if (!path_.empty() && takes_data(path_ / name)) return fs::absolute(path_ / name);
   std::call_once(stand_in_made_, [&] {
-    log::warning("'{}' cannot be written, so what is measured will not be kept; set TRIGA_HOME",
+    stand_in_.emplace(folder_with_room(path_ / name));
+    static std::atomic<bool> has_warned = false;
+    if (has_warned.exchange(true)) return;
+    log::warning("'{}' cannot be written or is full, so what is measured will not be kept; set TRIGA_HOME",
                  (path_ / name).string());
-    stand_in_.emplace(fs::temp_directory_path());
   });
+  std::error_code failure;
   if (fs::create_directories(stand_in_->path() / name, failure) && !path_.empty()) {
     // Models that can only be read, as on a cluster's shared disk, are still of use.
     for (const auto& entry : fs::directory_iterator(path_ / name, failure)) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "apps/advect/readers/calendar.hpp"
@@ -23,10 +24,11 @@
 #include "apps/solve/options.hpp"
 #include "apps/solve/poisson/formula.hpp"
 #include "apps/solve/poisson/mesh.hpp"
-#include "perfmodels/json_file.hpp"
 #include "perfmodels/platform.hpp"
 #include "runtime/checksum.hpp"
 #include "runtime/detail/model_file.hpp"
+#include "runtime/io/files.hpp"
+#include "runtime/io/json_text.hpp"
 #include "runtime/log.hpp"
 #include "runtime/sealed_file.hpp"
 #include "tools/cli/values.hpp"

@@ -71,7 +71,7 @@ TEST_F(SealedFile, OfAnotherKindOrANewerVersionIsRefused) {
 }
 
 TEST_F(SealedFile, AppearsOnlyWhenCommittedAndHasOneWriter) {
-  std::ofstream(folder.path() / ".file.part") << std::string(5000, 'x');
+  std::ofstream(folder.path() / ".file.part") << "triga sealed 1\r\n" << std::string(5000, 'x');
   write({1, 2, 3});
   {
     SealedWriter unfinished(path, format);
@@ -81,6 +81,37 @@ TEST_F(SealedFile, AppearsOnlyWhenCommittedAndHasOneWriter) {
   }
   EXPECT_EQ(entries(), 1);
   EXPECT_EQ(SealedReader(path, format).value<double>("step"), 0.25);
+}
+
+TEST_F(SealedFile, ReplacesOnlyItsOwnKind) {
+  const auto is_refused = ThrowsMessage<InputError>(HasSubstr("is not a Triga test file"));
+  std::ofstream(path) << "notes";
+  EXPECT_THAT([&] { write({1, 2, 3}); }, is_refused);
+  EXPECT_THAT([&] { SealedWriter::check(path, format); }, is_refused);
+  EXPECT_EQ(detail::read_file(path), "notes");
+
+  fs::resize_file(path, 0);
+  SealedWriter(path, {"other", 1}).commit();
+  EXPECT_THAT([&] { write({1, 2, 3}); }, is_refused);
+
+  fs::resize_file(path, 20);
+  write({1, 2, 3});
+  write({1, 2, 3, 4});
+  EXPECT_EQ(SealedReader(path, format).bytes("numbers"), 16);
+}
+
+TEST_F(SealedFile, LeavesAForeignFileWithItsTemporaryName) {
+  std::ofstream(folder.path() / ".file.part") << "notes";
+  write({1, 2, 3});
+  EXPECT_EQ(detail::read_file(folder.path() / ".file.part"), "notes");
+  EXPECT_EQ(entries(), 2);
+}
+
+TEST_F(SealedFile, IsWrittenThroughALink) {
+  fs::create_symlink("target", path);
+  write({1, 2, 3});
+  EXPECT_TRUE(fs::is_symlink(path));
+  EXPECT_EQ(sealed_kind_of(folder.path() / "target"), "test");
 }
 
 TEST(Fingerprint, SaysWhatDiffers) {

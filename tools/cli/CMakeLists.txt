@@ -10,6 +10,7 @@ triga_add_library(program
   forecasts.cpp
   invocation.cpp
   man_page.cpp
+  named_files.cpp
   program.cpp
   recording.cpp
   report.cpp

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "apps/formats/csv_writer.hpp"
 #include "apps/formats/text.hpp"
@@ -8,6 +9,7 @@
 #include "tools/cli/catalogue.hpp"
 #include "tools/cli/comparison.hpp"
 #include "tools/cli/invocation.hpp"
+#include "tools/cli/named_files.hpp"
 #include "tools/report/charts.hpp"
 #include "tools/report/text_file.hpp"
 
@@ -129,8 +131,8 @@ std::string as_chart(const Json& result) {
   return report::chart_times("triga " + join_words(result["solver"]), bars);
 }
 
-void write_output(const std::string& path, const Json& result) {
-  io::OutputFile output(path);
+void write_output(io::OutputFile& output, const Json& result) {
+  const std::string path = output.path();
   if (formats::to_lower(path).ends_with(".csv")) return write_csv(output, result["runs"]);
   report::TextFile file(output);
   file.print("{}",
@@ -150,19 +152,23 @@ std::vector<Contender> line_up(const CompareFlags& flags) {
 }
 
 Report compare(Ranks& ranks, CompareFlags flags, std::vector<std::string> words) {
+  std::deque<io::OutputFile> outputs;
   ranks.together([&] {
     take_over(words, flags);
     words.insert(words.end(), flags.words.begin(), flags.words.end());
     require_solver(words);
     if (std::ranges::count(words, "--dry-run") > 0)
       throw InputError("compare times real runs, so it takes no --dry-run");
+    std::vector<std::string> all_words = words;
+    all_words.insert(all_words.end(), flags.outputs.begin(), flags.outputs.end());
     for (const std::string& path : flags.outputs) {
-      if (ranks.rank() == 0) const io::OutputFile trial(path);
+      require_named_once(path, all_words);
+      if (ranks.rank() == 0) outputs.emplace_back(path);
     }
   });
   std::vector<Contender> contenders = line_up(flags);
-  hold_contest(ranks, words, contenders, flags.repeats, flags.timeout, [&] {
-    for (const std::string& path : flags.outputs) write_output(path, describe(words, contenders));
+  hold_contest(ranks, words, contenders, flags.repeats, flags.timeout, flags.outputs, [&] {
+    for (io::OutputFile& output : outputs) write_output(output, describe(words, contenders));
   });
   if (std::ranges::all_of(contenders, &Contender::had_bad_input)) throw InputError(contenders[0].failure);
 

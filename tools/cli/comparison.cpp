@@ -5,16 +5,18 @@
 
 #include "perfmodels/process.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/run_files.hpp"
 #include "runtime/log.hpp"
 #include "tools/cli/catalogue.hpp"
 #include "tools/cli/invocation.hpp"
+#include "tools/cli/named_files.hpp"
 
 namespace triga::cli {
 namespace {
 
-Json run_in_process(std::vector<std::string> words, double timeout) {
+Json run_in_process(std::vector<std::string> words, const std::string& setting, double timeout) {
   words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
-  const perfmodels::Finished finished = perfmodels::run_process(words, {}, timeout);
+  const perfmodels::Finished finished = perfmodels::run_process(words, {setting}, timeout);
   if (finished.status == 0) return Json::parse(finished.output);
   std::string cause = finished.cause();
   if (constexpr std::string_view prefix = "error: "; cause.find(prefix) != std::string::npos)
@@ -31,11 +33,13 @@ Json run_on_ranks(std::vector<std::string> words) {
   return to_json(run);
 }
 
-void run_once(const Ranks& ranks, std::vector<std::string> words, Contender& contender, double timeout) {
+void run_once(const Ranks& ranks, std::vector<std::string> words, const std::string& setting,
+              Contender& contender, double timeout) {
   words.insert(words.end(), {"--devices", contender.devices, "--json", "--analyse"});
   if (contender.scheduler != "default") words.insert(words.end(), {"--sched", contender.scheduler});
   try {
-    contender.runs.push_back(ranks.count() > 1 ? run_on_ranks(words) : run_in_process(words, timeout));
+    contender.runs.push_back(ranks.count() > 1 ? run_on_ranks(words)
+                                               : run_in_process(words, setting, timeout));
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {
@@ -66,14 +70,19 @@ double median_of(const Contender& contender, const std::function<double(const Js
 }  // namespace
 
 void hold_contest(Ranks& ranks, const std::vector<std::string>& words, std::vector<Contender>& contenders,
-                  int repeats, std::optional<double> timeout, const std::function<void()>& after_each) {
+                  int repeats, std::optional<double> timeout, const std::vector<std::string>& outputs,
+                  const std::function<void()>& after_each) {
+  io::note_repetition();
+  const std::string setting = comparison_setting(outputs);
   std::map<std::string, double> timeouts;
+  std::vector<Contender> warm_ups;
   for (const std::string& devices : device_sets(contenders)) {
     const Stopwatch watch;
-    Contender warm_up{"default", devices};
-    run_once(ranks, words, warm_up, timeout.value_or(std::numeric_limits<double>::infinity()));
+    Contender& warm_up = warm_ups.emplace_back(Contender{"default", devices});
+    run_once(ranks, words, setting, warm_up, timeout.value_or(std::numeric_limits<double>::infinity()));
     timeouts[devices] = timeout.value_or(std::max(60.0, 20 * watch.seconds()));
   }
+  if (std::ranges::all_of(warm_ups, &Contender::had_bad_input)) throw InputError(warm_ups.back().failure);
   for (std::size_t round = 0; round < static_cast<std::size_t>(repeats); ++round) {
     for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
       // Each round starts with another, so that none always follows the same one.
@@ -81,7 +90,7 @@ void hold_contest(Ranks& ranks, const std::vector<std::string>& words, std::vect
       if (!contender.failure.empty()) continue;
       if (ranks.rank() == 0)
         log::info("round {} of {}: {} on {}", round + 1, repeats, contender.scheduler, contender.devices);
-      run_once(ranks, words, contender, timeouts[contender.devices]);
+      run_once(ranks, words, setting, contender, timeouts[contender.devices]);
       ranks.together([&] {
         if (ranks.rank() == 0) after_each();
       });

@@ -7,8 +7,10 @@
 #include <new>
 
 #include "runtime/error.hpp"
+#include "runtime/io/run_files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/stopwatch.hpp"
+#include "tools/cli/named_files.hpp"
 #include "tools/cli/signals.hpp"
 
 namespace triga::cli {
@@ -41,6 +43,7 @@ int execute(const Catalogue& catalogue, int count, const char* const* words,
     std::signal(SIGXFSZ, SIG_IGN);
     watch_signals();
   }
+  const io::RunFiles files;
   std::shared_ptr<Ranks> ranks;
   // Every rank has the same error by now.
   const auto fail = [&](int status, const char* message) {
@@ -53,7 +56,12 @@ int execute(const Catalogue& catalogue, int count, const char* const* words,
     // Ranks may have been given different words.
     std::optional<Invocation> invocation;
     ranks->together([&] {
-      invocation.emplace(std::vector<std::string>(words + std::min(count, 1), words + count), catalogue);
+      const std::vector<std::string> arguments(words + std::min(count, 1), words + count);
+      const CommonFlags& flags = invocation.emplace(arguments, catalogue).flags();
+      for (const auto& output : {flags.trace, flags.report}) {
+        if (output) require_named_once(*output, arguments);
+      }
+      note_comparison();
     });
     perform_and_print(*invocation, ranks, clock);
     return 0;

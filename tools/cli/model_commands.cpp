@@ -11,6 +11,7 @@
 #include "apps/solve/poisson/exercise.hpp"
 #include "perfmodels/model_library.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/run_files.hpp"
 #include "runtime/log.hpp"
 #include "tools/cli/calibration_report.hpp"
 #include "tools/cli/invocation.hpp"
@@ -57,8 +58,7 @@ struct ModelsFlags {
   std::optional<std::string> plot;
 };
 
-void write_text(const std::string& path, const std::string& text) {
-  io::OutputFile output(path);
+void write_text(io::OutputFile& output, const std::string& text) {
   report::TextFile file(output);
   file.print("{}", text);
   file.finish();
@@ -110,7 +110,11 @@ Report manage_models(ModelsFlags flags) {
     (flags.action == "import"   ? flags.imported
      : flags.action == "export" ? flags.exported
                                 : flags.plot) = flags.file;
-  if (flags.plot) with_extension(*flags.plot, ".svg");
+  std::optional<io::OutputFile> exported;
+  std::optional<io::OutputFile> plot;
+  if (flags.plot) plot.emplace(with_extension(*flags.plot, ".svg"));
+  if (flags.exported) perfmodels::require_export_or_nothing(exported.emplace(*flags.exported).path());
+  if (flags.imported) io::note_input(*flags.imported);
 
   Report report;
   if (flags.imported) {
@@ -121,8 +125,8 @@ Report manage_models(ModelsFlags flags) {
   const perfmodels::ModelLibrary library = perfmodels::list_models();
   for (const auto& path : library.damaged_files)
     log::warning("{}: damaged; its models will be measured again", path.string());
-  if (flags.exported) write_text(*flags.exported, perfmodels::export_models());
-  if (flags.plot) write_text(*flags.plot, report::chart_models(library.curves));
+  if (exported) write_text(*exported, perfmodels::export_models());
+  if (plot) write_text(*plot, report::chart_models(library.curves));
   for (const auto& path : {flags.exported, flags.plot}) {
     if (path) report.summary += fmt::format("Wrote {} models to {}\n", library.curves.size(), *path);
   }

@@ -19,6 +19,7 @@ triga_add_library(gemm
   plan/assign.cpp
   plan/nodes.cpp
   plan/scripts.cpp
+  range.cpp
   schedule.cpp
   shares.cpp)
 target_link_libraries(triga_gemm PUBLIC Triga::runtime PRIVATE Triga::codelets Triga::formats PkgConfig::TrigaArchives)

@@ -3,6 +3,7 @@
 #include "apps/formats/same_files.hpp"
 #include "apps/gemm/product_graph.hpp"
 #include "apps/gemm/shares.hpp"
+#include "runtime/io/run_files.hpp"
 #include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
 
@@ -128,9 +129,12 @@ Outcome multiply_with_checkpoint(Workspace& workspace, Operands operands, const 
 }  // namespace
 
 Outcome multiply(Runtime& runtime, const Problem& problem, const Output& output) {
-  if (!is_rehearsal(runtime)) check_output(output);
+  const io::RunFiles files;
   Workspace workspace(runtime, output.path);
-  Operands operands = open_operands(workspace, problem);
+  Operands operands = open_operands(workspace, problem, output);
+  if (const auto& checkpoint = workspace.resources.checkpoint;
+      checkpoint && io::is_same_file(*checkpoint, output.path))
+    throw InputError(output.path.string() + ": is the result, so the checkpoint needs another folder");
   const auto sink = create_sink(workspace, output, result_of(operands), operands.precision);
   if (workspace.resources.checkpoint && !is_rehearsal(runtime))
     return multiply_with_checkpoint(workspace, std::move(operands), problem, *sink);
@@ -156,6 +160,7 @@ Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem
 
 Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Output& output,
                 std::optional<Precision> precision) {
+  const io::RunFiles files;
   check_output(output);
   Workspace workspace(runtime, output.path);
   formats::require_same_files(runtime.ranks(), {input});

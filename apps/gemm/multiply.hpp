@@ -38,8 +38,9 @@ struct Operands {
   void prepare_all() const;
 };
 
-/// Collective. Reads only headers. Throws `InputError` if the shapes do not match.
-Operands open_operands(Workspace& workspace, const Problem& problem);
+/// Collective. Reads only headers. Throws `InputError` if the shapes do not match, or if `output` cannot be
+/// written. Of the files that are read, only an operand may be the output, and only of the whole result.
+Operands open_operands(Workspace& workspace, const Problem& problem, const Output& output);
 
 struct Outcome {
   /// Of a conversion, k is 0.

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cmath>
+
 #include "apps/gemm/checkpoint/saver.hpp"
 #include "apps/gemm/multiply.hpp"
+#include "apps/gemm/range.hpp"
 #include "apps/gemm/tile_ring.hpp"
 #include "apps/gemm/transfers.hpp"
 #include "codelets/dense/gemm.hpp"
@@ -19,8 +22,8 @@ class ProductGraph {
       : runtime_(runtime),
         transfers_(transfers),
         operands_(operands),
-        alpha_(static_cast<T>(problem.alpha)),
-        beta_(operands.c ? static_cast<T>(problem.beta) : 0),
+        alpha_(problem.alpha),
+        beta_(operands.c ? problem.beta : 0),
         share_(share),
         schedule_(schedule),
         tile_(schedule.tile),
@@ -57,6 +60,8 @@ class ProductGraph {
     return !runtime_.ranks().has_failed() && (saver_ == nullptr || !saver_->has_stopped());
   }
 
+  [[nodiscard]] bool has_finite_factors() const { return std::isfinite(alpha_) && std::isfinite(beta_); }
+
   /// Every later product needs all of it, so it is read in the order of its file before any of them starts.
   void read_kept_panel(const Block& block) {
     const IndexRange terms{0, operands_.a.columns()};
@@ -88,7 +93,7 @@ class ProductGraph {
           if (step == 0) homes_.settle(c, j * schedule_.block_rows + i);
           if (step == 0 && operands_.c) transfers_.load(*operands_.c, tile, false, c);
           terms.empty() ? submit_scaling(tile, c) : submit_product(tile, tile_of(terms, step, tile_.k), c);
-          if (step == steps - 1) transfers_.store(tile, c);
+          if (step == steps - 1) transfers_.store(tile, c, has_finite_factors() ? &operands_ : nullptr);
           done_ += static_cast<double>(tile.size()) / static_cast<double>(steps);
           transfers_.set_progress(done_ / static_cast<double>(share_.size()));
           if (saver_ == nullptr) continue;
@@ -106,18 +111,36 @@ class ProductGraph {
     const auto m = static_cast<int>(tile.rows.size());
     const auto n = static_cast<int>(tile.columns.size());
     const auto k = static_cast<int>(terms.size());
-    const T beta = terms.begin == 0 ? beta_ : 1;
+    const double beta = terms.begin == 0 ? beta_ : 1;
+    if (needs_scaling<T>(alpha_, beta)) return submit_scaled_product(tile, terms, a, b, beta, c);
     const auto submit_with = [&](auto kernel, auto use_of_c) {
       runtime_.submit(kernel.over(dense::gemm_items(m, n, k)), read(a), read(b), use_of_c,
-                      operands_.a.is_transposed, operands_.b.is_transposed, m, n, k, alpha_, beta);
+                      operands_.a.is_transposed, operands_.b.is_transposed, m, n, k, static_cast<T>(alpha_),
+                      static_cast<T>(beta));
     };
     beta == 0 ? submit_with(dense::gemm<T, Access::write>, write(c)) : submit_with(dense::gemm<T>, update(c));
+  }
+
+  void submit_scaled_product(const Block& tile, IndexRange terms, const Buffer<T>& a, const Buffer<T>& b,
+                             double beta, const Buffer<T>& c) {
+    const auto multiply = [&operands = operands_, alpha = alpha_, tile, terms, beta](
+                              std::span<const T> left, std::span<const T> right, std::span<T> sums) {
+      const auto panel = [](const Matrix& matrix, const Block& block, std::span<const T> numbers) {
+        return (matrix.is_transposed ? Panel<const T>::by_rows : Panel<const T>::by_columns)(block,
+                                                                                             numbers.data());
+      };
+      multiply_scaled(alpha, panel(operands.a, {tile.rows, terms}, left),
+                      panel(operands.b, {terms, tile.columns}, right), beta,
+                      Panel<T>::by_columns(tile, sums.data()));
+    };
+    beta == 0 ? submit_on_host(runtime_, multiply, read(a), read(b), write(c))
+              : submit_on_host(runtime_, multiply, read(a), read(b), update(c));
   }
 
   /// All that is left to do when the sums have no terms.
   void submit_scaling(const Block& tile, const Buffer<T>& c) {
     const auto scale = [tile, beta = beta_](std::span<T> numbers) {
-      for (T& number : numbers.first(tile.size())) number = beta == 0 ? 0 : beta * number;
+      for (T& number : numbers.first(tile.size())) number = static_cast<T>(beta == 0 ? 0 : beta * number);
     };
     submit_on_host(runtime_, scale, update(c));
   }
@@ -133,8 +156,8 @@ class ProductGraph {
   Runtime& runtime_;
   Transfers& transfers_;
   const Operands& operands_;
-  T alpha_;
-  T beta_;
+  double alpha_;
+  double beta_;
   Block share_;
   Schedule schedule_;
   Shape tile_;

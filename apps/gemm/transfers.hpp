@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "apps/gemm/matrix.hpp"
+#include "apps/gemm/range.hpp"
 #include "apps/gemm/workspace.hpp"
 #include "runtime/host_task.hpp"
 
@@ -36,10 +36,12 @@ class Transfers {
     submit_on_host(workspace_.runtime, read_tile, write(buffer));
   }
 
+  /// If the tile is a product of `operands`, it is checked for overflow.
   template <class T>
-  void store(const Block& tile, const Buffer<T>& buffer) {
-    const auto write_tile = [this, tile](std::span<const T> numbers, auto) {
+  void store(const Block& tile, const Buffer<T>& buffer, const Operands* operands = nullptr) {
+    const auto write_tile = [this, tile, operands](std::span<const T> numbers, auto) {
       const BusyClock::Interval busy(workspace_.writing);
+      if (operands != nullptr) refuse_overflow(*operands, tile, numbers.first(tile.size()));
       sink_.write(tile, {reinterpret_cast<const char*>(numbers.data()), tile.size() * sizeof(T)});
     };
     submit_on_host(workspace_.runtime, write_tile, read(buffer), read(written_));

@@ -102,4 +102,9 @@ constexpr Codelet gemm_codelet(std::string_view name) {
 constinit const Codelet dgemm_codelet = gemm_codelet<double>("dgemm");
 constinit const Codelet sgemm_codelet = gemm_codelet<float>("sgemm");
 
+void multiply_by_transpose(int m, int n, int k, const double* a, const double* b, double* c) {
+  static const auto multiply = TRIGA_FIND(openblas(), cblas_dgemm);
+  multiply(CblasColMajor, CblasNoTrans, CblasTrans, m, n, k, 1, a, m, b, n, 0, c, m);
+}
+
 }  // namespace triga::dense

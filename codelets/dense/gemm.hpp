@@ -27,4 +27,7 @@ constexpr std::int64_t gemm_items(std::int64_t m, std::int64_t n, std::int64_t k
   return 2 * m * n * k / gemm_flops_per_item + 1;
 }
 
+/// C = A B' by OpenBLAS, on the calling thread, for a host task. The matrices lie as for `gemm`.
+void multiply_by_transpose(int m, int n, int k, const double* a, const double* b, double* c);
+
 }  // namespace triga::dense

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "runtime/error.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/gemm_flags.hpp"
 #include "tools/cli/values.hpp"
@@ -53,17 +52,8 @@ Command add_gemm_command(CommandLine& line) {
                  [=](const std::string& text) { flags->problem.part.columns = parse_range(text); });
   command.group("Product");
   command.value("--example", "N", flags->problem.example, "Two built-in N x N matrices in place of A and B");
-  const auto check = [=] {
-    check_product(command, *flags, !command.has("--dry-run"));
-    const auto& c = flags->problem.c;
-    if (std::error_code absent; (command.has("--rows") || command.has("--columns")) && c &&
-                                std::filesystem::equivalent(*c, flags->output.path, absent)) {
-      throw InputError("with --rows or --columns the output holds only that block, so the rest of " +
-                       flags->output.path.string() + " would be lost; give -o another file");
-    }
-  };
   return {.flags = command,
-          .check = check,
+          .check = [=] { check_product(command, *flags, !command.has("--dry-run")); },
           .run = [=](Runtime& runtime) { return run_gemm(runtime, *flags); },
           .sizes = {"m", "n", "k", "precision", "passes"}};
 }

@@ -62,10 +62,9 @@ Json describe(const gemm::Assignment& assignment, const gemm::Cluster& cluster, 
 
 Report run_plan(Runtime& runtime, PlanFlags flags) {
   if (runtime.ranks().count() > 1) throw InputError("a plan is made by one process; run it without mpirun");
-  gemm::check_output(flags.output);
   flags.cluster.nodes = gemm::read_nodes(flags.nodes);
   gemm::Workspace workspace(runtime, flags.output.path);
-  const gemm::Operands operands = gemm::open_operands(workspace, flags.problem);
+  const gemm::Operands operands = gemm::open_operands(workspace, flags.problem, flags.output);
   const auto [m, n, k] = operands.shape();
   const auto assignments = gemm::assign_slices(operands.shape(), operands.precision, flags.cluster);
   const double conversions = gemm::predict_conversions(operands, flags.output, flags.cluster);

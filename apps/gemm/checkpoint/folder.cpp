@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cinttypes>
+#include <cstdio>
 #include <random>
 #include <sstream>
 
 #include "apps/formats/same_files.hpp"
 #include "apps/gemm/files/work_file.hpp"
+#include "apps/gemm/range.hpp"
 #include "runtime/checkpoint.hpp"
 #include "runtime/log.hpp"
 
@@ -15,12 +18,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_part(const std::string& name) {
-  return name.starts_with("gemm-") && name.ends_with(".ckpt");
+std::string name_of_part(std::uint32_t run, int rank, std::int64_t serial) {
+  return fmt::format("gemm-{:08x}-{}-{:06}.ckpt", run, rank, serial);
 }
 
-bool is_unfinished_part(const std::string& name) {
-  return name.starts_with(".gemm-") && name.ends_with(".ckpt.part");
+bool is_name_of_part(const std::string& name) {
+  std::uint32_t run = 0;
+  int rank = 0;
+  std::int64_t serial = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out an overflow
+  return std::sscanf(name.c_str(), "gemm-%8" SCNx32 "-%9d-%15" SCNd64, &run, &rank, &serial) == 3 &&
+         name == name_of_part(run, rank, serial);
+}
+
+/// Both the name and the content must be right: the folder may hold the user's files, and copies of parts.
+bool is_part(const fs::path& path) {
+  return is_name_of_part(path.filename()) && is_part_file(path);
+}
+
+bool is_unfinished_part(const fs::path& path) {
+  const std::string stem = path.stem();
+  return path.extension() == ".part" && stem.starts_with('.') && is_name_of_part(stem.substr(1)) &&
+         is_part_file(path);
 }
 
 std::vector<std::string> names_in(const fs::path& folder) {
@@ -72,7 +91,9 @@ CheckpointFolder::CheckpointFolder(Workspace& workspace, const Problem& problem,
       product_{.precision = operands.precision,
                .is_transposed = is_transposed,
                .whole = {operands.a.whole().rows, operands.b.whole().columns},
-               .terms = operands.a.columns()} {
+               .terms = operands.a.columns(),
+               .holds_factors = operands.precision == Precision::float64 ||
+                                (holds<float>(problem.alpha) && holds<float>(problem.beta))} {
   const BusyClock::Interval busy(workspace.reading);
   product_.fingerprint = fingerprint_of(workspace.runtime, problem, operands);
   load();
@@ -90,11 +111,11 @@ void CheckpointFolder::load() {
   ranks_.together([&] {
     if (ranks_.rank() > 0) return;
     for (const std::string& name : names_in(path_)) {
-      if (name.starts_with("checkpoint-") && name.ends_with(".manifest"))
+      if (name.starts_with("checkpoint-") && name.ends_with(".manifest") && sealed_kind_of(path_ / name))
         throw InputError(path_.string() +
                          ": holds the checkpoint of a different problem, which is no product");
-      if (is_part(name)) listing += name + '/';
-      if (is_unfinished_part(name)) remove_file(path_ / name);
+      if (is_part(path_ / name)) listing += name + '/';
+      if (is_unfinished_part(path_ / name)) remove_file(path_ / name);
     }
   });
   std::istringstream names(ranks_.text_from_each(listing).front());
@@ -149,13 +170,13 @@ Matrix CheckpointFolder::saved(std::int64_t terms) const {
 }
 
 fs::path CheckpointFolder::file_name(std::int64_t serial) const {
-  return path_ / fmt::format("gemm-{:08x}-{}-{:06}.ckpt", run_, ranks_.rank(), serial);
+  return path_ / name_of_part(run_, ranks_.rank(), serial);
 }
 
 void CheckpointFolder::clear() const {
   if (ranks_.rank() > 0) return;
   for (const std::string& name : names_in(path_)) {
-    if (is_part(name)) remove_file(path_ / name);
+    if (is_part(path_ / name)) remove_file(path_ / name);
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 SealedFormat file_format() {
-  return {"gemm checkpoint", 1};
+  return {"gemm checkpoint", 2};
 }
 
 std::string section_of(std::size_t index) {
@@ -75,6 +75,11 @@ class SavedSource final : public SourceOf<SavedSource> {
 
 }  // namespace
 
+bool is_part_file(const fs::path& path) {
+  const auto kind = sealed_kind_of(path);
+  return kind && (kind->empty() || kind == file_format().kind);
+}
+
 PartWriter::PartWriter(const fs::path& path, const Product& product, std::vector<Region> regions)
     : file_(path, file_format()), precision_(product.precision), regions_(std::move(regions)) {
   const std::string facts = product.fingerprint.text();
@@ -101,6 +106,12 @@ std::vector<SavedRegion> inspect_part(const fs::path& path, std::size_t file, co
       throw InputError(
           fmt::format("{}: holds the checkpoint of a different problem: {}; give another folder, or empty it",
                       path.parent_path().string(), *difference));
+    }
+    if (reader.version() == 1 && !product.holds_factors) {
+      if (file == 0)
+        log::warning(
+            "the checkpoint is of an earlier release, which rounded alpha or beta away; starting anew");
+      return {};
     }
     const bool flips = is_flipped(reader, product.is_transposed);
     const auto regions = reader.all<Region>("regions");

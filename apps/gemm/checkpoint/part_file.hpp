@@ -22,7 +22,12 @@ struct Product {
   bool is_transposed = false;
   Block whole;
   std::int64_t terms = 0;
+  /// Whether the precision holds alpha and beta. Format 1 saved wrong numbers if not.
+  bool holds_factors = true;
 };
+
+/// Whether that is what the file holds, or held before it was damaged.
+bool is_part_file(const std::filesystem::path& path);
 
 class PartWriter {
  public:

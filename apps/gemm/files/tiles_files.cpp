@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <set>
 
 #include "apps/formats/text.hpp"
@@ -11,6 +10,8 @@
 #include "apps/gemm/files/tiles_manifest.hpp"
 #include "apps/gemm/files/work_file.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/commit.hpp"
+#include "runtime/io/run_files.hpp"
 
 // A folder may have more slices than a process may have open files, so each is opened when it is used.
 
@@ -97,7 +98,7 @@ class TilesSink final : public Sink {
       std::error_code error;
       remover_.emplace(temporary_);
       fs::create_directory(temporary_, error);
-      if (error) fail(error.message());
+      if (error) throw Error(io::cannot_write(output.path, error.message()));
       manifest_.write(temporary_);
       for (const auto& slice : manifest_.slices) {
         const File file = open(slice, O_CREAT | O_EXCL);
@@ -132,9 +133,10 @@ class TilesSink final : public Sink {
       for (const auto& slice : manifest_.slices) open(slice, 0).start_sync(0, 0);
       for (const auto& slice : manifest_.slices) open(slice, 0).sync();
     });
-    const fs::path aside = unused_path(ranks_, target_.parent_path());
     ranks_.together([&] {
-      if (ranks_.rank() == 0) put_in_place(aside);
+      if (ranks_.rank() > 0) return;
+      tiles_target(output_.path);
+      io::commit(temporary_, target_, output_.path);
     });
   }
 
@@ -147,34 +149,13 @@ class TilesSink final : public Sink {
     return npy_header_of(slice.block, precision_, output_.fortran_order);
   }
 
-  [[noreturn]] void fail(const std::string& cause) const {
-    throw Error(fmt::format("{}: cannot write: {}", output_.path.string(), cause));
-  }
-
-  /// An older folder ends up as `temporary_`, and is removed with it.
-  void put_in_place(const fs::path& aside) {
-    tiles_target(output_.path);
-    std::error_code ignored;
-    if (const fs::file_status old = fs::status(target_, ignored); fs::exists(old)) {
-      fs::permissions(temporary_, old.permissions(), ignored);
-    }
-    const char* fresh = temporary_.c_str();
-    if (::rename(fresh, target_.c_str()) == 0) return;
-    if (::renameat2(AT_FDCWD, fresh, AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0) return;
-    // Network file systems cannot exchange two folders in one step.
-    if (::rename(target_.c_str(), aside.c_str()) != 0) fail(io::last_system_error());
-    if (::rename(fresh, target_.c_str()) != 0) {
-      fail(io::last_system_error() + "; the older folder is now " + aside.string());
-    }
-    remover_.emplace(aside);
-  }
-
   Workspace& workspace_;
   Ranks& ranks_;
   Output output_;
   Precision precision_;
   fs::path target_;
   fs::path temporary_;
+  /// After the commit, it removes the older folder.
   std::optional<TemporaryPath> remover_;
   TilesManifest manifest_;
 };
@@ -205,13 +186,12 @@ Matrix open_tiles(const fs::path& folder) {
 }
 
 fs::path tiles_target(const fs::path& path) {
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: cannot write: {}", path.string(), cause));
-  };
+  const auto refuse = [&](const std::string& cause) { throw InputError(io::cannot_write(path, cause)); };
   std::error_code error;
-  fs::path target =
-      fs::weakly_canonical(fs::absolute(path.has_filename() ? path : path.parent_path()), error);
+  fs::path target = fs::weakly_canonical(
+      fs::absolute(io::follow_links(path.has_filename() ? path : path.parent_path())), error);
   if (error) refuse(error.message());
+  if (!target.has_filename()) target = target.parent_path();
   if (::access(target.parent_path().c_str(), W_OK) != 0) refuse(io::last_system_error());
   if (!fs::exists(target, error)) return target;
   if (!fs::is_directory(target, error)) refuse("it is a file, not a folder");
@@ -219,9 +199,11 @@ fs::path tiles_target(const fs::path& path) {
 
   std::set<fs::path> replaceable{TilesManifest::file_name};
   if (fs::exists(target / TilesManifest::file_name, error)) {
+    const io::Inspection inspection;
     for (const auto& slice : TilesManifest::read(target).slices) replaceable.insert(slice.file);
   }
   for (const auto& entry : fs::directory_iterator(target)) {
+    io::note_replacement(entry.path(), path);
     if (replaceable.contains(entry.path().filename()) && !entry.is_directory()) continue;
     refuse(fmt::format("it holds {}, which is not one of its slices and would be lost",
                        formats::quote(entry.path().filename().string())));

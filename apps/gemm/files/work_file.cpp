@@ -9,6 +9,7 @@
 
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
+#include "runtime/io/commit.hpp"
 #include "runtime/memory_limit.hpp"
 
 namespace triga::gemm {
@@ -25,9 +26,7 @@ void require_disk(const fs::path& folder, double bytes, const std::string& what)
 }
 
 fs::path unused_path(Ranks& ranks, const fs::path& folder) {
-  std::uint64_t random = 0;
-  if (::getentropy(&random, sizeof random) != 0) throw Error("the system gives no random numbers");
-  return folder / fmt::format(".triga-{:016x}.part", ranks.from_each(random).front());
+  return io::temporary_in(folder, ranks.from_each(io::random_token()).front());
 }
 
 WorkFile::WorkFile(Ranks& ranks, const fs::path& folder, const std::string& name)
@@ -64,7 +63,7 @@ void WorkFile::share() {
   const std::string name = file_->name();
   ranks_.together([&] {
     if (::close(::dup(file_->descriptor())) != 0) {
-      throw Error(fmt::format("{}: cannot write: {}", name, io::last_system_error()));
+      throw Error(io::cannot_write(name, io::last_system_error()));
     }
   });
   file_ = File::open_to_write(path_, 0, name);
@@ -86,7 +85,7 @@ void WorkFile::commit_as(io::OutputFile& output, const Workspace& workspace) {
     const int status = is_named_
                            ? ::rename(path_.c_str(), target)
                            : ::linkat(AT_FDCWD, by_descriptor.c_str(), AT_FDCWD, target, AT_SYMLINK_FOLLOW);
-    if (status != 0) throw Error(fmt::format("{}: cannot write: {}", file_->name(), io::last_system_error()));
+    if (status != 0) throw Error(io::cannot_write(file_->name(), io::last_system_error()));
     output.commit();
   });
 }

@@ -5,7 +5,10 @@
 #include "apps/gemm/files/tiles_manifest.hpp"
 #include "apps/gemm/plan/plan.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/commit.hpp"
 #include "runtime/io/file.hpp"
+#include "runtime/io/output_file.hpp"
+#include "runtime/io/run_files.hpp"
 
 // The batch systems do not unquote their directives, so no path appears in one: logs have fixed names, in the
 // folder from which a script is submitted.
@@ -29,7 +32,7 @@ std::string quoted_path(const fs::path& path) {
 void make_empty_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) throw InputError(fmt::format("{}: cannot write: {}", folder.string(), error.message()));
+  if (error) throw InputError(io::cannot_write(folder, error.message()));
   if (fs::is_empty(folder)) return;
   throw InputError(folder.string() +
                    ": is not empty, and parts of another plan must not be joined with this one's; "
@@ -104,11 +107,12 @@ class ScriptWriter {
   }
 
   void write(const std::string& name, const std::string& directives, const std::string& commands) const {
-    const fs::path path = options_.folder / (name + ".sh");
-    io::File::create(path, path)
+    io::OutputFile script(options_.folder / (name + ".sh"));
+    io::File::create(script.temporary(), script.path())
         .append(fmt::format("#!/bin/sh\n{}set -eu\ncd {}\n{}", directives, quoted_path(options_.folder),
                             commands));
-    fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
+    fs::permissions(script.temporary(), fs::perms::owner_exec, fs::perm_options::add);
+    script.commit();
   }
 
   const ScriptOptions& options_;
@@ -133,6 +137,10 @@ std::string name_missing_parts(std::size_t jobs) {
 void write_scripts(const Problem& problem, const Operands& operands, const Output& output,
                    const Cluster& cluster, const Assignment& assignment, double seconds,
                    const ScriptOptions& options) {
+  for (const char* own : {"", "a.npy", "b.npy", "c.npy", "parts.tiles"}) {
+    if (io::is_same_file(options.folder / own / "", output.path / ""))
+      throw InputError(output.path.string() + ": the jobs use this name; results need a file of their own");
+  }
   make_empty_folder(options.folder);
   make_empty_folder(options.folder / "parts.tiles");
   const ScriptWriter writer(options, operands.precision, seconds);

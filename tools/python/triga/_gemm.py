@@ -1,5 +1,6 @@
 """Dense matrix products."""
 
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -27,7 +28,7 @@ def gemm(
 
     `a` and `b` are matrices or vectors, read where they lie. The product is in single precision if every
     input is, and otherwise in double. `out`, such as a `numpy.memmap` or `c` itself, receives the result and
-    sets the precision.
+    sets the precision. A result that overflows is an `InputError`, after which `out` is partly written.
     """
     settings = settle(options)
     left, right = real_array("a", a), real_array("b", b)
@@ -51,16 +52,11 @@ def gemm(
         is_single = all(array.dtype.kind == "f" and array.itemsize <= 4 for array in inputs)
         out = np.empty(shape, np.float32 if is_single else np.float64)
     _check_output(out, shape)
-    for factor in (alpha, beta):
-        if float(np.finfo(out.dtype).max) < abs(factor) < np.inf:
-            raise InputError(f"the factor {factor} is too large for single precision")
 
     target = np.asarray(out).reshape(matrix_shape)
     # Each tile of C is read before its own result is written, but A and B are read again and again.
     is_direct = (target.flags.c_contiguous or target.flags.f_contiguous) and not any(
-        np.may_share_memory(array, target)
-        for array in inputs
-        if array is not term or array.__array_interface__ != target.__array_interface__
+        _overlap(array, target) for array in inputs if array is not term or not _coincide(array, target)
     )
     result = target if is_direct else np.empty(matrix_shape, out.dtype)
     if result.size:
@@ -68,6 +64,37 @@ def gemm(
     if not is_direct:
         target[...] = result
     return out
+
+
+def _place(array: Array) -> tuple[object, int]:
+    """The file that the array maps and its offset there, or else `None` and its address."""
+    owner: Any = array
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    if not isinstance(owner, np.memmap) or owner.filename is None or not Path(owner.filename).exists():
+        return None, array.ctypes.data
+    status = Path(owner.filename).stat()
+    return (status.st_dev, status.st_ino), array.ctypes.data - owner.ctypes.data + owner.offset
+
+
+def _extent(array: Array) -> range:
+    """The offsets or addresses from its lowest byte to its highest."""
+    first = _place(array)[1]
+    reaches = [(length - 1) * stride for length, stride in zip(array.shape, array.strides, strict=True)]
+    below, above = sum(min(reach, 0) for reach in reaches), sum(max(reach, 0) for reach in reaches)
+    return range(first + below, first + above + array.itemsize)
+
+
+def _overlap(first: Array, second: Array) -> bool:
+    """Two maps of one file share their numbers, although their addresses differ."""
+    if _place(first)[0] != _place(second)[0]:
+        return np.may_share_memory(first, second)
+    one, other = _extent(first), _extent(second)
+    return one.start < other.stop and other.start < one.stop
+
+
+def _coincide(first: Array, second: Array) -> bool:
+    return (_place(first), first.strides, first.dtype) == (_place(second), second.strides, second.dtype)
 
 
 def _term(c: Array, shape: tuple[int, ...]) -> Array:

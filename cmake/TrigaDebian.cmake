@@ -15,10 +15,15 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps sees neither the libraries that are loaded on demand, nor mpirun, nor what find_package needs.
 set(depends libopenblas0 libclblast1 openmpi-bin libfmt-dev nlohmann-json3-dev libdragonbox-dev)
-find_library(netcdf_library netcdf NO_CACHE REQUIRED)
-triga_loaded_file(netcdf "${netcdf_library}")
-string(REGEX REPLACE ".*\\.so\\.?" libnetcdf netcdf "${netcdf}")
-string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${depends} ${netcdf})
+foreach(name IN ITEMS archive netcdf proj udunits2)
+  find_library(${name}_file ${name} NO_CACHE REQUIRED)
+  triga_loaded_file(file "${${name}_file}")
+  string(REGEX REPLACE ".*\\.so\\.?" "" version "${file}")
+  # Debian puts a hyphen between two digits.
+  string(REGEX REPLACE "([0-9])$" "\\1-" name "${name}")
+  list(APPEND depends "lib${name}${version}")
+endforeach()
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${depends})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 if(TARGET triga-simulator)
   # It holds smpirun.

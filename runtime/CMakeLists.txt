@@ -3,14 +3,17 @@ find_package(spdlog REQUIRED)
 find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 triga_add_library(runtime
+  address_space.cpp
   balance.cpp
   detail/accelerators.cpp
   detail/activity.cpp
+  detail/call_log.cpp
   detail/cgroup.cpp
   detail/checkpoint_folder.cpp
   detail/checkpoint_parts.cpp
   detail/collect_statistics.cpp
   detail/communicators.cpp
+  detail/copy_status.cpp
   detail/copy_task.cpp
   detail/cuda_run.cpp
   detail/dealing.cpp
@@ -22,6 +25,8 @@ triga_add_library(runtime
   detail/home_plan.cpp
   detail/host_program.cpp
   detail/join.cpp
+  detail/launcher_check.cpp
+  detail/live_views.cpp
   detail/messages.cpp
   detail/model_book.cpp
   detail/model_file.cpp
@@ -33,10 +38,12 @@ triga_add_library(runtime
   detail/placement.cpp
   detail/recorder.cpp
   detail/regrid.cpp
+  detail/scratch_disk.cpp
   detail/session.cpp
   detail/slabs.cpp
   detail/spill.cpp
   detail/storage.cpp
+  detail/tile_allocator.cpp
   detail/topology.cpp
   detail/trials.cpp
   detail/watchdog.cpp

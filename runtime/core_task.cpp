@@ -29,7 +29,7 @@ void run_here(Runtime& runtime, const HostWork& work, std::span<const Operand> o
 void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostWork work,
                       std::span<const Operand> operands) {
   check_operands(kind, operands);
-  if (!bring_to_owner(*runtime.engine(), operands)) return;
+  if (!bring_to_owner(*runtime.engine(), kind, operands)) return;
   if (worker_mix(runtime).cores == 0) return run_here(runtime, work, operands);
   const auto items = static_cast<std::int64_t>(std::min(flops / kind.cost.flops_per_item, 0x1p30)) + 1;
   runtime.engine()->dispatcher.submit(kind, items, operands, std::move(work));

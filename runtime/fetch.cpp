@@ -16,6 +16,7 @@ void fetch_to_host(Storage& storage) {
     starpu_data_handle_t handle;
     Activity* activity;
   };
+  engine.admit(std::array{LiveViews::Use{storage.handle(), Access::read}});
   auto fetch = std::make_unique<Fetch>(Fetch{storage.handle(), &engine.activity});
   const auto release = [](void* argument) {
     const std::unique_ptr<Fetch> done(static_cast<Fetch*>(argument));

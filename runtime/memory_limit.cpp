@@ -1,13 +1,13 @@
 #include "runtime/memory_limit.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "runtime/address_space.hpp"
 #include "runtime/detail/cgroup.hpp"
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/watchdog.hpp"
@@ -39,10 +39,9 @@ double free_bytes(int sharers) {
   double from_files = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident >> from_files;
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &addresses);
-  return std::max(0.0, std::min(whole / sharers - (resident - from_files) * page,
-                                static_cast<double>(addresses.rlim_cur) - mapped * page));
+  double left = std::max(0.0, whole / sharers - (resident - from_files) * page);
+  if (const auto space = AddressSpace::measure()) left = std::min(left, static_cast<double>(space->left));
+  return left;
 }
 
 }  // namespace

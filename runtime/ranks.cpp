@@ -225,6 +225,10 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
   // A negative size is a failed rank's exit status.
   Verdict verdict = failure ? describe(failure) : Verdict{};
   ++collective_calls_;
+  if (communicators_) {
+    detail::CallLog& calls = communicators_->watchdog->calls();
+    failure ? calls.add_failure() : calls.add_collective(collective_calls_);
+  }
   auto sizes = gather_sizes(failure ? -verdict.exit_status : size, failure != nullptr);
   // A stopped rank sends unfinished data, which may make the others fail too.
   auto failed = std::ranges::find(sizes, -interrupted_status);

@@ -57,12 +57,13 @@ std::shared_ptr<detail::Storage> Runtime::make_storage(std::int64_t size, std::s
 
 void Runtime::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
   detail::check_operands(codelet, operands);
-  if (detail::bring_to_owner(*engine_, operands)) engine_->dispatcher.submit(codelet, items, operands);
+  if (detail::bring_to_owner(*engine_, codelet, operands))
+    engine_->dispatcher.submit(codelet, items, operands);
 }
 
 void Runtime::wait() {
   if (engine_->graph) engine_->graph->add({.kind = GraphStep::Kind::wait});
-  engine_->activity.wait_until_idle();
+  engine_->drain();
   ranks().check();
 }
 

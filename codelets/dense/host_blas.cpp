@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "codelets/dense/blas_buffers.hpp"
 #include "codelets/dense/vendor_library.hpp"
 
 namespace triga::dense {
@@ -104,6 +105,7 @@ void multiply(double alpha, View a, bool transpose_a, View b, bool transpose_b, 
   const bool is_vector = c.columns == 1 && !transpose_b;
   if (is_small && !transpose_a) return multiply_by_loops(alpha, a, b, transpose_b, beta, c);
   if (is_small && is_vector) return multiply_by_dots(alpha, a, b.first, beta, c.first);
+  const BlasBuffer buffer;
   if (is_vector) {
     // Some of OpenBLAS's kernels would multiply a NaN by 0.
     if (beta == 0) std::fill_n(c.first, c.rows, 0.0);
@@ -125,8 +127,11 @@ void subtract_lower(View a, View b, double beta, View c) {
              c.block(row, 0, c.rows - row, columns));
   };
   if (a.first == b.first && width >= wide && terms >= narrow) {
-    blas().syrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta,
-                c.first, stride_of(c));
+    {
+      const BlasBuffer buffer;
+      blas().syrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta,
+                  c.first, stride_of(c));
+    }
     return rectangle(width, width);
   }
   const int half = split(width);
@@ -146,6 +151,7 @@ void solve_triangular(Triangle form, View triangle, View b) {
     return;
   }
   if (!form.on_right && size <= 16) {
+    const BlasBuffer buffer;
     return blas().trsm(CblasColMajor, CblasLeft, form.upper ? CblasUpper : CblasLower,
                        operation(form.transposed), form.unit ? CblasUnit : CblasNonUnit, b.rows, b.columns, 1,
                        triangle.first, stride_of(triangle), b.first, stride_of(b));

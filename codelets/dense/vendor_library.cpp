@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "runtime/address_space.hpp"
+
 namespace triga::dense {
 
 VendorLibrary::VendorLibrary(std::string file, const char* package)
@@ -22,6 +24,7 @@ void* VendorLibrary::address_of(const char* name) const {
 
 const VendorLibrary& openblas() {
   static const VendorLibrary library = [] {
+    if (const auto space = AddressSpace::measure()) space->require(blas_library_bytes, "loading OpenBLAS");
     VendorLibrary loaded("libopenblas.so.0", "OpenBLAS");
     TRIGA_FIND(loaded, openblas_set_num_threads)(1);
     return loaded;

@@ -6,6 +6,8 @@
 #include <chrono>
 #include <thread>
 
+#include "runtime/detail/live_views.hpp"
+
 namespace triga::detail {
 namespace {
 
@@ -37,7 +39,7 @@ void Activity::keep_awake() {
 }
 
 void Activity::begin() {
-  if (pending_ >= limit_) wait_until_at_most(limit_ / 2);
+  if (pending_ >= limit_) wait_until_at_most((limit_ - views_.held_back()) / 2);
   ++begun_;
   if (pending_++ == 0 && sleepers_ > 0) {
     const std::scoped_lock lock(mutex_);
@@ -52,6 +54,7 @@ void Activity::end() {
 }
 
 void Activity::wait_until_at_most(std::int64_t pending) {
+  pending += views_.held_back();
   if (pending_ <= pending) return;
   std::unique_lock lock(mutex_);
   awaited_ = static_cast<int>(pending);

@@ -10,11 +10,13 @@
 
 namespace triga::detail {
 
+class LiveViews;
+
 /// Counts the tasks, messages and host accesses under way. It holds submission back when there are many, and
 /// puts the workers to sleep when there are none, where StarPU would have them spin.
 class Activity {
  public:
-  Activity() = default;
+  explicit Activity(const LiveViews& views) : views_(views) {}
   /// StarPU must have stopped, or a worker may still be inside `poll`.
   ~Activity();
   Activity(const Activity&) = delete;
@@ -34,6 +36,9 @@ class Activity {
 
   /// The calls of `begin` so far.
   [[nodiscard]] std::int64_t begun() const { return begun_; }
+  /// How many may be under way.
+  [[nodiscard]] int limit() const { return limit_; }
+  /// Does not count those that a view holds back.
   void wait_until_at_most(std::int64_t pending);
   void wait_until_idle();
   /// Returns false if something is still under way after `seconds`.
@@ -48,6 +53,7 @@ class Activity {
   /// Runs in every polling loop of StarPU.
   void poll();
 
+  const LiveViews& views_;
   int limit_ = 0;
   std::int64_t begun_ = 0;
   std::atomic<int> pending_ = 0;

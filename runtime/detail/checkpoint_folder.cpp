@@ -82,10 +82,14 @@ std::optional<Manifest> CheckpointFolder::read_manifest(const std::string& stem,
     const Fingerprint stored(file.text("problem"));
     auto difference = run_.problem.difference_of(stored);
     if (difference && run_.earlier && workload == run_.workload) {
-      if (const auto change = run_.earlier(stored)) {
-        manifest.earlier_problem = stored;
-        manifest.change = *change;
-        difference.reset();
+      try {
+        if (const auto change = run_.earlier(stored)) {
+          manifest.earlier_problem = stored;
+          manifest.change = *change;
+          difference.reset();
+        }
+      } catch (const InputError& cause) {
+        difference = cause.what();
       }
     }
     if (version != run_.version) difference = fmt::format("its format is {}, not {}", version, run_.version);

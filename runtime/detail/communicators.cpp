@@ -1,22 +1,16 @@
 #include "runtime/detail/communicators.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "runtime/detail/environment.hpp"
 #include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/host_program.hpp"
-#include "runtime/detail/launcher_marks.hpp"
+#include "runtime/detail/launcher_check.hpp"
 #include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::detail {
 namespace {
-
-bool under_launcher() {
-  return std::ranges::any_of(launcher_marks, [](const char* name) { return variable(name).has_value(); }) ||
-         variable("SLURM_STEP_NUM_TASKS").value_or("1") != "1";
-}
 
 /// MPI cannot be started twice, so it stays up until the process ends.
 void start_mpi() {
@@ -37,8 +31,11 @@ std::unique_ptr<Communicators> Communicators::open() {
   int started = 0;
   MPI_Initialized(&started);
   if (started == 0) {
-    if (!under_launcher()) return nullptr;
+    if (!is_rank_of_launcher()) return nullptr;
     start_mpi();
+    int size = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    require_whole_job(size);
   }
   return join(MPI_COMM_WORLD);
 }

@@ -227,8 +227,16 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
     if (operand.storage == nullptr) continue;
     // Registering may throw, which is simplest before there is a task.
     operand.storage->handle();
-    if (operand.mode == Access::read && operand.storage->count_read() % reads_between_fences == 0)
+    if (operand.mode == Access::read && operand.storage->count_read() % reads_between_fences == 0 &&
+        !engine_.views.blocks({operand.storage->handle(), Access::update}))
       fence({&operand.storage, 1});
+  }
+  if (!engine_.views.empty()) {
+    std::vector<LiveViews::Use> uses;
+    for (const Operand& operand : operands) {
+      if (operand.storage != nullptr) uses.push_back({operand.storage->handle(), operand.mode});
+    }
+    engine_.admit(uses);
   }
   if (engine_.recorder) record->ticket = engine_.recorder->admit(codelet, entry.models, operands);
 
@@ -263,6 +271,11 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
 
 void Dispatcher::fence(std::span<Storage* const> buffers) {
   if (engine_.graph) return engine_.graph->add({}, buffers, Access::update);
+  if (!engine_.views.empty()) {
+    std::vector<LiveViews::Use> uses;
+    for (Storage* storage : buffers) uses.push_back({storage->handle(), Access::update});
+    engine_.admit(uses);
+  }
   starpu_task* task = create_task(fence_, buffers.size());
   for (Storage* storage : buffers) add_buffer(*task, storage->handle(), Access::update);
   task->callback_arg = &engine_.activity;

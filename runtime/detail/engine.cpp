@@ -1,8 +1,11 @@
 #include "runtime/detail/engine.hpp"
 
+#include <algorithm>
 #include <exception>
 
+#include "runtime/detail/communicators.hpp"
 #include "runtime/detail/guest_mode.hpp"
+#include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/log.hpp"
 
@@ -25,6 +28,23 @@ std::vector<Accelerator> survey(const RuntimeOptions& options, const Home& home,
   return found;
 }
 
+std::unique_ptr<TileAllocator> make_allocator(const RuntimeOptions& options, const Placement& placement,
+                                              Ranks& ranks) {
+  // For CUDA, StarPU's own allocator pins the memory. A second runtime must leave the first one's in place.
+  const bool has_cuda = std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0;
+  if (!placement.address_space || options.rehearses || has_cuda || starpu_is_initialized() != 0)
+    return nullptr;
+  return std::make_unique<TileAllocator>(ranks, buffer_alignment);
+}
+
+/// Before this rank waits for messages, which it would do for ever if the ranks differ.
+void log_end_of_submission(const Ranks& ranks) {
+  if (ranks.count() == 1 || ranks.communicators() == nullptr) return;
+  CallLog& calls = ranks.communicators()->watchdog->calls();
+  const bool has_failed = ranks.has_failed() || std::uncaught_exceptions() > 0;
+  has_failed ? calls.add_failure() : calls.add_collective(ranks.collective_calls() + 1);
+}
+
 }  // namespace
 
 Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
@@ -35,7 +55,8 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
                     ? place_on(*options.imagined_node, options, *ranks)
                     : place(options, topology, admitted_accelerators(visible_accelerators, options.devices),
                             *ranks)),
-      spill(placement.memory, options.scratch),
+      allocator(make_allocator(options, placement, *ranks)),
+      spill(placement.memory, options.scratch, *ranks, allocator.get()),
       session(options, topology, placement, visible_accelerators, home, environment, *ranks),
       workers(options.rehearses ? foresee_workers(topology, placement)
                                 : enlist_workers(topology, placement)) {
@@ -49,8 +70,36 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
             workers.size(), session.scheduler(), format_bytes(placement.memory));
 }
 
+void Engine::admit(std::span<const LiveViews::Use> uses) {
+  if (views.held_back() + 1 >= activity.limit()) {
+    refuse(
+        fmt::format("{} tasks wait for a HostView that is still alive; end the view before submitting more",
+                    views.held_back()));
+  }
+  views.add(uses);
+}
+
+void Engine::drain() {
+  if (views.held_back() > 0)
+    refuse("tasks wait for a HostView that is still alive; end the view before waiting for them");
+  log_end_of_submission(*ranks);
+  activity.wait_until_idle();
+}
+
+void Engine::refuse(const std::string& message) {
+  if (ranks->count() > 1) {
+    ranks->record_failure(std::make_exception_ptr(Error(message)));
+    has_refused = true;
+  }
+  throw Error(message);
+}
+
 Engine::~Engine() {
   if (graph) return;
+  try {
+    if (has_refused) ranks->check();
+  } catch (const Error& /*known*/) {  // NOLINT(bugprone-empty-catch): this rank has thrown it already
+  }
   const bool may_be_stuck = ranks->count() > 1 && (ranks->has_failed() || std::uncaught_exceptions() > 0);
   if (may_be_stuck && !activity.wait_until_idle(draining_seconds)) ranks->abort();
   activity.wait_until_idle();

@@ -2,17 +2,22 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "runtime/detail/activity.hpp"
+#include "runtime/detail/copy_status.hpp"
 #include "runtime/detail/dispatcher.hpp"
 #include "runtime/detail/graph_writer.hpp"
+#include "runtime/detail/live_views.hpp"
 #include "runtime/detail/model_book.hpp"
 #include "runtime/detail/numa_domains.hpp"
 #include "runtime/detail/recorder.hpp"
 #include "runtime/detail/session.hpp"
 #include "runtime/detail/spill.hpp"
+#include "runtime/detail/tile_allocator.hpp"
 #include "runtime/detail/workers.hpp"
 
 namespace triga::detail {
@@ -24,6 +29,13 @@ struct Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
+  /// Call it before submitting a task or a message. Throws `Error` if only the end of a view could make room.
+  void admit(std::span<const LiveViews::Use> uses);
+  /// Waits for every task and message, before a collective call. Throws `Error` if a view holds any back.
+  void drain();
+  /// Throws `Error` for a call that would wait for ever, and sees to it that the other ranks learn of it.
+  [[noreturn]] void refuse(const std::string& message);
+
   RuntimeOptions options;
   const std::shared_ptr<Ranks> ranks;
   const Home home;
@@ -31,8 +43,12 @@ struct Engine {
   const Topology topology;
   const std::vector<Accelerator> visible_accelerators;
   const Placement placement;
+  /// Null unless `ulimit` restricts the memory.
+  const std::unique_ptr<TileAllocator> allocator;
   Spill spill;
-  Activity activity;
+  LiveViews views;
+  Activity activity{views};
+  CopyStatus copies{*ranks};
   ModelBook models{*this};
   Dispatcher dispatcher{*this};
   Session session;
@@ -49,7 +65,8 @@ struct Engine {
   std::int64_t device_bytes = 0;
   std::int64_t disk_bytes = 0;
   std::int64_t migrations = 0;
-  /// Handles given up during a failure, with their memory.
+  bool has_refused = false;
+  /// Handles whose tasks could not be waited for, with their memory.
   std::vector<std::pair<starpu_data_handle_t, std::shared_ptr<std::byte>>> abandoned;
 };
 

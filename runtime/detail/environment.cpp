@@ -1,5 +1,6 @@
 #include "runtime/detail/environment.hpp"
 
+#include <charconv>
 #include <cstdlib>
 
 namespace triga::detail {
@@ -10,6 +11,13 @@ namespace triga::detail {
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+int number_in(const char* name) {
+  const std::string text = variable(name).value_or("");
+  int number = -1;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
 }
 
 void Environment::restore() {

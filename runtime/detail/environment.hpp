@@ -8,6 +8,8 @@
 namespace triga::detail {
 
 std::optional<std::string> variable(const char* name);
+/// The whole number that a variable holds, or -1.
+int number_in(const char* name);
 
 /// Settings that StarPU, MPI and the drivers take only from the environment. They last as long as this
 /// object.

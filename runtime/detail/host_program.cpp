@@ -2,7 +2,6 @@
 
 #include <starpu_mpi.h>
 
-#include <charconv>
 #include <utility>
 
 #include "runtime/detail/environment.hpp"
@@ -23,13 +22,6 @@ int draining_key() {
     return made;
   }();
   return key;
-}
-
-int number_in(const char* name) {
-  const std::string text = variable(name).value_or("");
-  int number = -1;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 }  // namespace

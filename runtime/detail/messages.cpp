@@ -5,6 +5,7 @@
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/storage.hpp"
+#include "runtime/detail/watchdog.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::detail {
@@ -20,6 +21,7 @@ void post_receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) 
                              std::array{&storage}, Access::write);
   }
   starpu_data_handle_t handle = storage.handle();
+  engine.admit(std::array{LiveViews::Use{handle, Access::write}});
   engine.activity.begin();
   starpu_mpi_irecv_detached(handle, rank, tag, engine.ranks->communicators()->tasks, end_activity,
                             &engine.activity);
@@ -41,8 +43,27 @@ void end_recorded_send(void* argument) {
 /// Notes that `runner` has a current copy, and returns whether that is news. Only it and the owner ask.
 bool note_copy(Engine& engine, Storage& storage, int runner) {
   if (engine.graph) return storage.stand_in().copies.insert(runner).second;
-  return (engine.ranks->rank() == runner ? starpu_mpi_cached_receive_set(storage.handle())
-                                         : starpu_mpi_cached_send_set(storage.handle(), runner)) == 0;
+  if (engine.ranks->rank() == runner)
+    return starpu_mpi_cached_receive_set(storage.handle()) == 0 || !engine.copies.is_current(storage.owner());
+  const bool is_current = storage.note_copy_at(runner);
+  if (starpu_mpi_cached_send_set(storage.handle(), runner) == 0) return true;
+  engine.copies.tell(runner, is_current);
+  return !is_current;
+}
+
+/// Logs the task if it matters to another rank than `runner`: it needs a copy, or outdates one.
+void log_task(Engine& engine, const Codelet& codelet, std::span<const Operand> operands, int runner) {
+  if (engine.graph || engine.ranks->count() == 1) return;
+  bool involves_others = false;
+  std::uint64_t buffers = 0;
+  for (const Operand& operand : operands) {
+    if (operand.storage == nullptr || operand.storage->owner() < 0) continue;
+    const bool is_remote = operand.storage->owner() != runner;
+    if (is_remote) operand.storage->mark_copied();
+    involves_others |= is_remote || (operand.mode != Access::read && operand.storage->was_copied());
+    buffers = buffers * 1'000'003 + static_cast<std::uint64_t>(operand.storage->tag()) + 1;
+  }
+  if (involves_others) engine.ranks->communicators()->watchdog->calls().add_task(codelet.name, buffers);
 }
 
 /// The rank that runs the task, or -1 if it writes only private buffers.
@@ -70,6 +91,7 @@ void send(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
     return engine.graph->add({.kind = GraphStep::Kind::send, .other_rank = rank, .tag = tag},
                              std::array{&storage});
   starpu_data_handle_t handle = storage.handle();
+  engine.admit(std::array{LiveViews::Use{handle, Access::read}});
   engine.network_bytes += storage.bytes();
   void* argument = &engine.activity;
   if (engine.recorder) {
@@ -87,10 +109,11 @@ void receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) {
   storage.mark_written();
 }
 
-bool bring_to_owner(Engine& engine, std::span<const Operand> operands) {
+bool bring_to_owner(Engine& engine, const Codelet& codelet, std::span<const Operand> operands) {
   const int runner = owner_of_output(operands);
   const int here = engine.ranks->rank();
   if (runner < 0) return true;
+  log_task(engine, codelet, operands, runner);
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     const int owner = operand.storage->owner();

@@ -16,6 +16,6 @@ void send(Engine& engine, Storage& storage, int rank, std::int64_t tag);
 void receive(Engine& engine, Storage& storage, int rank, std::int64_t tag);
 
 /// Sends what a task reads to the owner of what it writes. Returns whether the task runs on this rank.
-bool bring_to_owner(Engine& engine, std::span<const Operand> operands);
+bool bring_to_owner(Engine& engine, const Codelet& codelet, std::span<const Operand> operands);
 
 }  // namespace triga::detail

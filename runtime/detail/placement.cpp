@@ -92,6 +92,16 @@ int count_cpu_workers(int cores, const Placement& placement, const RuntimeOption
   return options.cpus.value_or(std::max(1, cores - pollers));
 }
 
+void fit_address_space(const RuntimeOptions& options, Placement& placement) {
+  placement.address_space = AddressSpace::measure();
+  if (!placement.address_space) return;
+  const AddressSpace& space = *placement.address_space;
+  if (!options.cpus) placement.cpu_workers = std::min(placement.cpu_workers, space.most_workers());
+  const int workers = placement.cpu_workers + static_cast<int>(placement.accelerators.size());
+  placement.memory = std::min(placement.memory, space.budget(workers));
+  placement.limits_memory = true;
+}
+
 }  // namespace
 
 IndexRange share_out(int things, int position, int claimants) {
@@ -120,6 +130,7 @@ Placement place(const RuntimeOptions& options, const Topology& topology,
   const std::int64_t node_memory = std::min(topology.memory(), cgroup.memory.value_or(topology.memory()));
   placement.memory = options.memory.value_or(node_memory / node_ranks / 10 * 8);
   placement.limits_memory = options.memory || node_ranks > 1 || node_memory < topology.memory();
+  ranks.together([&] { fit_address_space(options, placement); });
   return placement;
 }
 

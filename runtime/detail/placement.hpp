@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "runtime/address_space.hpp"
 #include "runtime/detail/accelerators.hpp"
 #include "runtime/detail/topology.hpp"
 #include "runtime/index_range.hpp"
@@ -26,6 +28,8 @@ struct Placement {
   std::int64_t memory = 0;
   /// The budget is not simply most of the machine's memory.
   bool limits_memory = false;
+  /// As it was before the workers started.
+  std::optional<AddressSpace> address_space;
 };
 
 /// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with

@@ -22,8 +22,6 @@ namespace fs = std::filesystem;
 
 /// StarPU takes its limits in whole mebibytes.
 constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
-/// Buffers start on one, so that aligned vector loads are aligned.
-constexpr std::size_t cache_line = 64;
 
 /// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
 /// hang.
@@ -73,6 +71,8 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   // Left to adapt, the threshold grows until freed tiles stay resident.
   if (!variable("MALLOC_MMAP_THRESHOLD_") && (options.memory || !is_guest()))
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
+  if (placement.address_space)
+    mallopt(M_ARENA_MAX, placement.address_space->malloc_arenas());  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 
@@ -194,7 +194,7 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
       if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
       starpu_conf conf = configure(options, placement, scheduler_);
       conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
-      starpu_malloc_set_align(cache_line);
+      starpu_malloc_set_align(buffer_alignment);
       if (start_starpu(conf, folder) != 0) throw Error("StarPU found no worker that it could start");
       running_ = true;
     });

@@ -10,6 +10,9 @@
 
 namespace triga::detail {
 
+/// A cache line, so that aligned vector loads are aligned.
+inline constexpr std::size_t buffer_alignment = 64;
+
 /// Throws `InputError` for options that no machine could satisfy.
 void validate(const RuntimeOptions& options);
 

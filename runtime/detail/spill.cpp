@@ -13,8 +13,12 @@
 
 namespace triga::detail {
 
-Spill::Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent)
-    : budget_(budget), parent_(parent.value_or(variable("TMPDIR").value_or("/var/tmp"))) {}
+Spill::Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent, Ranks& ranks,
+             TileAllocator* allocator)
+    : budget_(budget),
+      parent_(parent.value_or(variable("TMPDIR").value_or("/var/tmp"))),
+      ranks_(ranks),
+      allocator_(allocator) {}
 
 double Spill::disk_room() const {
   if (folder_) return room_at_start_;
@@ -39,15 +43,14 @@ void Spill::require_room(double bytes) const {
 void Spill::add(std::int64_t bytes) {
   require_room(static_cast<double>(bytes));
   if (would_open_disk(bytes)) {
+    // For StarPU's benchmark of the disk.
+    if (allocator_ != nullptr) allocator_->expect(STARPU_DISK_SIZE_MIN);
     room_at_start_ = disk_room();
     const std::string name = random_folder_name();
     undertaker_.emplace(parent_ / name);
-    std::string path = folder_.emplace(parent_, name).path();
+    const std::string path = folder_.emplace(parent_, name).path();
     log::info("the data exceeds {} of memory, and streams through {}", format_bytes(budget_), path);
-    if (starpu_disk_register(&starpu_disk_unistd_ops, path.data(), -1) < 0) {
-      folder_.reset();
-      throw Error(fmt::format("{}: cannot write tiles there", parent_.string()));
-    }
+    disk_.emplace(path, parent_, ranks_).attach();
   }
   held_ += bytes;
 }

@@ -4,16 +4,19 @@
 #include <filesystem>
 #include <optional>
 
+#include "runtime/detail/scratch_disk.hpp"
+#include "runtime/detail/tile_allocator.hpp"
 #include "runtime/io/files.hpp"
 
 namespace triga::detail {
 
-/// Gives StarPU a disk to evict tiles to, once they near the memory budget. StarPU aborts when a disk is
-/// full, so the room is checked beforehand.
+/// Gives StarPU a disk to evict tiles to, once they near the memory budget. The room is checked
+/// beforehand, so that a run does not fail late.
 class Spill {
  public:
   /// Without `parent`, the disk is a folder in `TMPDIR` or /var/tmp; /tmp is often memory itself.
-  Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent);
+  Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent, Ranks& ranks,
+        TileAllocator* allocator);
 
   /// Throws `Error` if memory and disk cannot hold `bytes` more.
   void require_room(double bytes) const;
@@ -33,6 +36,9 @@ class Spill {
   std::int64_t budget_;
   std::int64_t held_ = 0;
   std::filesystem::path parent_;
+  Ranks& ranks_;
+  TileAllocator* allocator_;
+  std::optional<ScratchDisk> disk_;
   std::optional<TemporaryFolder> folder_;
   std::optional<Undertaker> undertaker_;
   double room_at_start_ = 0;

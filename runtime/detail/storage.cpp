@@ -67,8 +67,9 @@ Storage::~Storage() {
     forget_copies();
     starpu_data_unregister_submit(handle_);
     engine_->spill.remove(bytes_);
-  } else if (std::uncaught_exceptions() > 0 && engine_->ranks->count() > 1) {
-    // Its tasks may wait for messages that will never come.
+  } else if ((std::uncaught_exceptions() > 0 && engine_->ranks->count() > 1) ||
+             engine_->views.blocks({handle_, Access::update})) {
+    // Its tasks may wait for messages that will never come, or for a view.
     engine_->abandoned.emplace_back(handle_, std::move(place_));
   } else {
     engine_->activity.begin();
@@ -92,6 +93,7 @@ starpu_data_handle_t Storage::handle() {
   constexpr double patience_seconds = 2;
   if (is_evictable() && engine_->spill.would_open_disk(bytes_))
     engine_->activity.wait_until_idle(patience_seconds);
+  if (is_evictable() && engine_->allocator) engine_->allocator->expect(bytes_);
   if (is_evictable()) engine_->spill.add(bytes_);
   const auto words = static_cast<std::uint32_t>(std::max<std::int64_t>(1, (bytes_ + word - 1) / word));
   starpu_vector_data_register(&handle_, is_evictable() ? -1 : STARPU_MAIN_RAM,
@@ -119,6 +121,9 @@ void Storage::forget_copies() {
 
 void* acquire(Storage& storage, Access mode) {
   starpu_data_handle_t handle = storage.handle();
+  if (storage.engine().views.blocks({handle, mode}))
+    storage.engine().refuse(
+        "a buffer cannot be viewed while it waits for a HostView that is still alive; end that view first");
   // A fresh buffer needs no worker, so they may sleep on while a file is read.
   const bool is_fresh = !storage.has_content();
   if (!is_fresh) storage.engine().activity.begin();
@@ -158,10 +163,13 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
     starpu_data_release(storage_->handle());
     engine.ranks->check();
   }
+  engine.views.open(this, {storage_->handle(), mode});
 }
 
 HostAccess::~HostAccess() {
-  if (!storage_->engine().graph) starpu_data_release(storage_->handle());
+  if (storage_->engine().graph) return;
+  storage_->engine().views.close(this);
+  starpu_data_release(storage_->handle());
 }
 
 }  // namespace triga::detail

@@ -52,6 +52,11 @@ class Storage {
   starpu_data_handle_t handle();
   /// Drops the copies that other ranks have been sent, which a write outdates.
   void forget_copies();
+  /// On the owner. Returns whether `rank` has been noted since the last write.
+  bool note_copy_at(int rank) { return !current_copies_.insert(rank).second; }
+  /// Whether a task on another rank has ever read it.
+  [[nodiscard]] bool was_copied() const { return was_copied_; }
+  void mark_copied() { was_copied_ = true; }
 
   /// These two are made on first use.
   StandIn& stand_in();
@@ -67,6 +72,7 @@ class Storage {
   void mark_written() {
     written_ = true;
     reads_ = 0;
+    current_copies_.clear();
   }
   void settle(Settlement settlement) { settlement_ = std::move(settlement); }
   [[nodiscard]] const Settlement& settlement() const { return settlement_; }
@@ -85,11 +91,14 @@ class Storage {
   std::unique_ptr<StandIn> stand_in_;
   std::shared_ptr<Lineage> lineage_;
   Settlement settlement_;
+  std::set<int> current_copies_;
+  bool was_copied_ = false;
   bool written_ = false;
   std::int64_t reads_ = 0;
 };
 
 /// Waits for the tasks on a buffer, and holds it in main memory until `starpu_data_release`.
+/// Throws `Error` if a view would make that wait for ever.
 void* acquire(Storage& storage, Access mode);
 
 }  // namespace triga::detail

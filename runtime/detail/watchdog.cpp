@@ -24,6 +24,9 @@ constexpr double longest_tick = 0.25;
 /// How long a rank that is about to end listens for others that are.
 constexpr double election_seconds = 2 * longest_tick;
 
+constexpr int notice_tag = 0;
+constexpr int calls_tag = 1;
+
 /// Negative if the setting is no number of seconds.
 double read_timeout() {
   const std::string text = variable("TRIGA_RANK_TIMEOUT").value_or("");
@@ -81,6 +84,7 @@ Watchdog::~Watchdog() {
 
 void Watchdog::close() {
   if (!thread_.joinable()) return;
+  calls_.add_end();
   {
     const std::scoped_lock lock(mutex_);
     closing_.emplace();
@@ -116,7 +120,24 @@ void Watchdog::send(Notice notice, int rank) {
   Parcel& parcel = under_way_.emplace_back(Parcel{notice});
   // Synchronous, so that none is left over for a later communicator to find.
   // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): `receive` completes the request.
-  MPI_Issend(&parcel.notice, sizeof notice, MPI_BYTE, rank, 0, communicator_, &parcel.request);
+  MPI_Issend(&parcel.notice, sizeof notice, MPI_BYTE, rank, notice_tag, communicator_, &parcel.request);
+}
+
+void Watchdog::send_calls() {
+  std::string lines = calls_.take_unsent();
+  if (lines.empty()) return;
+  Parcel& parcel = under_way_.emplace_back(Parcel{{Kind::calls}, std::move(lines)});
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): `receive` completes the request.
+  MPI_Issend(parcel.calls.data(), static_cast<int>(parcel.calls.size()), MPI_CHAR, (rank_ + 1) % count_,
+             calls_tag, communicator_, &parcel.request);
+}
+
+void Watchdog::receive_calls(const MPI_Status& from) {
+  int length = 0;
+  MPI_Get_count(&from, MPI_CHAR, &length);
+  std::string lines(static_cast<std::size_t>(length), ' ');
+  MPI_Recv(lines.data(), length, MPI_CHAR, from.MPI_SOURCE, calls_tag, communicator_, MPI_STATUS_IGNORE);
+  calls_.add_others(lines);
 }
 
 void Watchdog::receive() {
@@ -124,13 +145,17 @@ void Watchdog::receive() {
   for (int misses = 0; misses < 3;) {
     int found = 0;
     MPI_Status from;
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_, &found, &from);
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator_, &found, &from);
     if (found == 0) {
       ++misses;
       continue;
     }
+    if (from.MPI_TAG == calls_tag) {
+      receive_calls(from);
+      continue;
+    }
     Notice notice;
-    MPI_Recv(&notice, sizeof notice, MPI_BYTE, from.MPI_SOURCE, 0, communicator_, MPI_STATUS_IGNORE);
+    MPI_Recv(&notice, sizeof notice, MPI_BYTE, from.MPI_SOURCE, notice_tag, communicator_, MPI_STATUS_IGNORE);
     if (notice.kind == Kind::beat) silence_ = 0;
     if (notice.kind == Kind::failure && notice.value > failed_call_) failed_call_ = notice.value;
     if (notice.kind == Kind::stop && notice.value > stop_after_call_) stop_after_call_ = notice.value;
@@ -159,6 +184,8 @@ void Watchdog::watch() {
     silence_ += std::min(std::exchange(since_look, {}).seconds(), 2 * tick_);
     receive();
     if (speaker_) end({});
+    if (const auto mismatch = calls_.mismatch(before, rank_); mismatch && !has_heard_of_failure())
+      end({.message = *mismatch});
     if (timeout_ > 0 && silence_ > timeout_) {
       end({.message = fmt::format("rank {} on {} has not been heard for {:g} s: its host or the network is "
                                   "down (TRIGA_RANK_TIMEOUT sets this limit)",
@@ -178,6 +205,7 @@ void Watchdog::watch() {
     for (const Notice& notice : std::exchange(for_all_, {})) {
       for (int other = 1; other < count_; ++other) send(notice, (rank_ + other) % count_);
     }
+    if (barriers_ == 0) send_calls();
     if (closing_ && !goes_on()) return;
     wake_.wait_for(lock, Seconds(closing_ ? std::clamp(closing_->seconds() / 16, 1e-4, 0.01) : tick_));
   }

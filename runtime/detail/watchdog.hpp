@@ -12,12 +12,14 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/detail/call_log.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace triga::detail {
 
 /// A thread on each rank for what cannot wait for a collective call. MPI waits for ever on a host that has
 /// gone silent, so each rank sends the next one a beat, and ends the job if those of the one before stop.
+/// It also ends a job whose ranks make different calls.
 class Watchdog {
  public:
   /// Collective. `TRIGA_RANK_TIMEOUT` on rank 0 gives the seconds of silence that end the job.
@@ -28,6 +30,7 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
 
   [[nodiscard]] const std::string& host_of(int rank) const { return hosts_.at(rank); }
+  [[nodiscard]] CallLog& calls() { return calls_; }
 
   /// Tells every rank that this one has failed, and waits for them in collective call number `call`.
   void report_failure(std::int64_t call);
@@ -43,13 +46,15 @@ class Watchdog {
   [[noreturn]] void end_job(int status, std::string message);
 
  private:
-  enum class Kind : std::uint8_t { beat, failure, stop, claim, end };
+  enum class Kind : std::uint8_t { beat, failure, stop, claim, end, calls };
   struct Notice {
     Kind kind = Kind::beat;
     std::int64_t value = 0;
   };
   struct Parcel {
     Notice notice;
+    /// What is sent in place of a notice of that kind.
+    std::string calls;
     MPI_Request request = MPI_REQUEST_NULL;
   };
   struct Verdict {
@@ -63,6 +68,8 @@ class Watchdog {
   bool goes_on();
   void receive();
   void send(Notice notice, int rank);
+  void send_calls();
+  void receive_calls(const MPI_Status& from);
   void post(Notice notice);
   [[noreturn]] void end(const Verdict& verdict);
   void listen_for(double seconds);
@@ -78,6 +85,7 @@ class Watchdog {
   std::atomic<std::int64_t> failed_call_ = 0;
   std::atomic<std::int64_t> settled_call_ = 0;
   std::atomic<std::int64_t> stop_after_call_ = -1;
+  CallLog calls_;
 
   std::mutex mutex_;
   std::condition_variable wake_;

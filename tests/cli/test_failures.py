@@ -1,12 +1,13 @@
 """Whatever goes wrong, and on whichever rank, every solver ends with one message and no output."""
 
+import contextlib
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from driver import ROOT, Triga
+from driver import FOREST, PATIENCE_SECONDS, ROOT, Triga, eventually
 from hosts import require
 from matrices import save
 
@@ -45,10 +46,10 @@ def in_an_empty_folder(triga, tmp_path):
 
 
 @pytest.fixture(name="small_disk")
-def a_disk_of_64_kib(tmp_path):
-    """The words that run a program with such a disk at `small`, and the way to see it from here."""
+def a_small_disk(tmp_path, request):
+    """The words that run a program with a disk of 64 KiB at `small`, and the way to see it from here."""
     (tmp_path / "small").mkdir()
-    mount = f"mount -t tmpfs -o size=64k tmpfs {tmp_path / 'small'}"
+    mount = f"mount -t tmpfs -o size={getattr(request, 'param', '64k')} tmpfs {tmp_path / 'small'}"
     require("unshare", "-m", "sh", "-c", mount)
     command = ["unshare", "-m", "sh", "-c", f"{mount} && echo up && exec cat"]
     with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
@@ -82,6 +83,74 @@ def test_a_full_disk(here, small_disk, command, ranks):
     assert "small" in error
     assert "space" in error.lower() or "free" in error
     assert not list(disk.iterdir())
+
+
+def fill(disk):
+    with contextlib.suppress(OSError), (disk / "filler").open("ab", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
+
+
+def take_all_space(disk):
+    """That of the tiles too, as a file system that copies on write would."""
+    for tile in disk.glob("*/tile-*"):
+        subprocess.run(["fallocate", "--punch-hole", "--length=1G", tile], check=False, capture_output=True)
+        fill(disk)
+
+
+@pytest.mark.parametrize("small_disk", ["200m"], indirect=True)
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_scratch_disk_that_fills_during_the_run(here, small_disk, ranks):
+    under, disk = small_disk
+    command = (
+        "advect --example waves --cells 900,900 --steps 1000000000 --memory 8M --scratch small -o out.npz"
+    )
+    with here.start(*command.split(), ranks=ranks, under=under) as run:
+        try:
+            assert eventually(lambda: len(list(disk.glob("*/tile-*"))) > 8)
+            assert eventually(lambda: take_all_space(disk) or run.poll() is not None)
+            _, errors = run.communicate(timeout=PATIENCE_SECONDS)
+        finally:
+            run.terminate()
+    assert run.returncode == 1
+    (error,) = (line for line in errors.splitlines() if line.startswith("triga: error"))
+    assert "small: cannot keep tiles there: No space left" in error
+    assert [path.name for path in disk.iterdir()] == ["filler"]
+
+
+@pytest.mark.parametrize("has_run_before", [False, True])
+def test_a_home_on_a_full_disk(here, small_disk, has_run_before):
+    under, disk = small_disk
+    here.environment = here.environment | {"TRIGA_HOME": "small/home"}
+    if has_run_before:
+        here.run(*FOREST, under=under)
+    fill(disk)
+    run = here.run(*FOREST, under=under)
+    assert run.stderr.count("triga: warning") == 1
+    assert "Time" in run.stdout
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"PMI_RANK": "0", "PMI_SIZE": "2", "MPI_LOCALNRANKS": "2"},
+        {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0", "SLURM_JOBID": "1", "SLURM_STEP_ID": "0"},
+        {"OMPI_COMM_WORLD_SIZE": "2"},
+    ],
+    ids=["hydra", "srun", "another-open-mpi"],
+)
+def test_a_launcher_that_the_mpi_cannot_join(here, marks):
+    here.environment = here.environment | marks
+    run = here.run(*SMALL["mdp"].split(), status=2)
+    (line,) = run.stderr.splitlines()
+    assert "started 2 processes" in line
+    assert "Open MPI v" in line
+    assert not list(here.folder.iterdir())
+
+
+def test_an_unknown_flag_is_named_although_its_value_looks_like_an_input(here):
+    command = "advect --wind w.nc --release 0,0,1 --dt 1 --steps 1 --whim 3"
+    assert "there is no flag --whim" in the_error(here, command, status=2)
 
 
 @pytest.mark.parametrize(

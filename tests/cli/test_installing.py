@@ -134,8 +134,8 @@ def test_the_package_depends_on_all_that_it_loads(deb, unpacked):
     found = unpacked.libraries()
     linked = re.findall(r"NEEDED +(lib\S+)", run("objdump", "-p", unpacked.program))
     files = [found[name] for name in linked if not found[name].is_relative_to(deb.parent)]
-    files.append(Path(run("cc", "-print-file-name=libclblast.so").strip()).resolve())
-    files.append(Path(run("cc", "-print-file-name=libnetcdf.so").strip()).resolve())
+    for name in ("archive", "clblast", "netcdf", "proj", "udunits2"):
+        files.append(Path(run("cc", f"-print-file-name=lib{name}.so").strip()).resolve())
     owners = run("dpkg-query", "--search", *(f"*/{file.parent.name}/{file.name}" for file in files))
     packages = {line.split(":")[0] for line in owners.splitlines()}
     for names in run("dpkg-query", "--show", "--showformat=${Package} ${Provides}\n", *packages).splitlines():

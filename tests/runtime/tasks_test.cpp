@@ -15,11 +15,10 @@
 #include "runtime/grid_field.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/reduction.hpp"
+#include "tests/runtime/test_tasks.hpp"
 
 namespace triga {
 namespace {
-
-using Doubles = Buffer<double>;
 
 template <class... Values>
 concept CanAdd =
@@ -33,29 +32,6 @@ static_assert(!CanAdd<Use<double, Access::update>, double, Use<float, Access::re
 static_assert(!CanAdd<Use<double, Access::update>, double, Doubles>, "the mode is missing");
 static_assert(!CanAdd<Use<double, Access::update>, std::int64_t, Use<double, Access::read>>,
               "it would narrow");
-
-RuntimeOptions on_cpus() {
-  return {.devices = {DeviceKind::cpu}};
-}
-
-double first_of(const Doubles& buffer) {
-  return HostView(read(buffer))[0];
-}
-
-Doubles filled(Runtime& runtime, const Doubles& buffer, double value) {
-  runtime.submit(dense::vector_fill, write(buffer), value);
-  return buffer;
-}
-
-template <class Work>
-std::string message_of(Work work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
-}
 
 TEST(Tasks, GiveTheResultOfRunningInOrder) {
   Runtime runtime(on_cpus());

@@ -35,6 +35,13 @@ void describe(const CLI::App& command, const std::string& path, Manual& manual) 
   for (const CLI::App* it : inner) describe(*it, path + (path.empty() ? "" : " ") + it->get_name(), manual);
 }
 
+/// The value of an unknown flag is taken for a positional argument, so any other complaint may mislead.
+void refuse_unknown_flags(const CLI::App& program) {
+  for (const std::string& word : program.remaining(true)) {
+    if (word.starts_with('-') && word != "--") throw InputError("there is no flag " + word + "; see --help");
+  }
+}
+
 }  // namespace
 
 Flag Flag::needs(Flag other) {
@@ -143,7 +150,11 @@ std::optional<std::string> CommandLine::parse(int count, const char* const* word
     std::ostringstream answer;
     program_->exit(request, answer);
     return answer.str();
+  } catch (const InputError& /*error*/) {
+    refuse_unknown_flags(*program_);
+    throw;
   } catch (const CLI::ParseError& error) {
+    refuse_unknown_flags(*program_);
     throw InputError(std::string(error.what()) + "; see --help");
   }
   const bool has_commands = !program_->get_subcommands([](CLI::App* /*any*/) { return true; }).empty();

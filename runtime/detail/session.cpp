@@ -13,6 +13,7 @@
 #include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/host_program.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/file_lock.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 
 namespace triga::detail {
@@ -135,9 +136,16 @@ std::string seal_of(const fs::path& folder) {
 
 /// StarPU measures the bus again whenever the set of devices changes, and aborts on a file that is damaged or
 /// that another job is still writing. So each set has a folder, which is locked and sealed.
-int start_starpu(starpu_conf& conf, const fs::path& folder) {
+int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environment) {
+  constexpr double patience_seconds = 10;
   if (read_file(folder / "seal") == seal_of(folder)) return starpu_init(&conf);
-  const FileLock lock(folder / "lock");
+  const auto lock = io::open_locked(folder / "lock", patience_seconds, folder);
+  if (!lock) {
+    // Its holder may be suspended. StarPU reads these files only while it starts.
+    const TemporaryFolder own(fs::temp_directory_path());
+    environment.impose("STARPU_PERF_MODEL_DIR", own.path());
+    return starpu_init(&conf);
+  }
   std::error_code ignored;
   if (read_file(folder / "seal") != seal_of(folder)) fs::remove_all(folder / "bus", ignored);
   const int status = starpu_init(&conf);
@@ -195,7 +203,8 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
       starpu_conf conf = configure(options, placement, scheduler_);
       conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
       starpu_malloc_set_align(buffer_alignment);
-      if (start_starpu(conf, folder) != 0) throw Error("StarPU found no worker that it could start");
+      if (start_starpu(conf, folder, environment) != 0)
+        throw Error("StarPU found no worker that it could start");
       running_ = true;
     });
   } catch (...) {

@@ -5,12 +5,16 @@ triga_add_library(advect
   input_digest.cpp
   load.cpp
   measure.cpp
+  migration.cpp
+  open_edges.cpp
   plot.cpp
   problem.cpp
   result_file.cpp
   solve.cpp
   stability.cpp
   stepper.cpp
+  treatment.cpp
+  wind_survey.cpp
   winds.cpp)
 target_link_libraries(triga_advect PUBLIC Triga::runtime Triga::field_formats PRIVATE Triga::advect_codelets)
 add_subdirectory(readers)

@@ -53,7 +53,9 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
 bool goes_by_interleaved_loops(Runtime& runtime, const Problem& problem, const Options& options) {
   const auto steps = std::min<std::int64_t>({options.steps, options.snapshot_every.value_or(options.steps),
                                              options.steps_per_exchange.value_or(widest_asked_halo)});
-  const TileSteps longest_task{.scheme = options.scheme,
+  Scheme scheme = options.scheme;
+  scheme.mixing_ratio = std::ranges::count(problem.tracers, Form::density, &Tracer::form) == 0;
+  const TileSteps longest_task{.scheme = scheme,
                                .dimensions = problem.dimensions,
                                .steps = static_cast<std::int32_t>(steps),
                                .has_g_factor = problem.g_factor.has_value(),
@@ -68,8 +70,9 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   const std::int64_t real_bytes = options.single_precision ? sizeof(float) : sizeof(double);
   const bool is_steady = problem.winds.size() == 1;
   const int g_fields = problem.g_factor ? 1 : 0;
-  const auto fields = std::ssize(problem.tracers) * (options.snapshot_every ? 2 : 1) + g_fields +
-                      problem.dimensions * (is_steady ? 1 : 3);
+  const int copies = 1 + (options.snapshot_every ? 1 : 0) + (has_background(problem) ? 1 : 0);
+  const auto fields =
+      std::ssize(problem.tracers) * copies + g_fields + problem.dimensions * (is_steady ? 1 : 3);
   const double bytes = static_cast<double>(problem.cells()) * static_cast<double>(fields * real_bytes) /
                        runtime.ranks().count();
   runtime.require_room(bytes);

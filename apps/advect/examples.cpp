@@ -16,8 +16,11 @@ constexpr std::array open_edges{Boundary::open, Boundary::open, Boundary::open};
 
 Example rotating_cone() {
   const auto from = [](std::int64_t cell, int centre) { return static_cast<double>(cell - centre); };
-  Problem problem{
-      .source = "example cone", .dimensions = 2, .shape = {101, 101, 1}, .boundaries = open_edges};
+  Problem problem{.source = "example cone",
+                  .dimensions = 2,
+                  .shape = {101, 101, 1},
+                  .boundaries = open_edges,
+                  .is_published = true};
   problem.tracers = {{"psi", computed_array("psi", [=](Index3 cell) {
                         return 1 +
                                4 * std::max(0.0, 1 - std::hypot(from(cell[0], 50), from(cell[1], 75)) / 15);
@@ -33,8 +36,11 @@ Example revolving_sphere() {
   constexpr double offset = 25 / std::numbers::sqrt3;
   constexpr double rate = 0.1 * 0.036 * std::numbers::pi / (std::numbers::sqrt3 * spacing);
   const auto from_centre = [](std::int64_t cell) { return static_cast<double>(cell) * spacing - 50; };
-  Problem problem{
-      .source = "example sphere", .dimensions = 3, .shape = {59, 59, 59}, .boundaries = open_edges};
+  Problem problem{.source = "example sphere",
+                  .dimensions = 3,
+                  .shape = {59, 59, 59},
+                  .boundaries = open_edges,
+                  .is_published = true};
   problem.tracers = {{"psi", computed_array("psi", [=](Index3 cell) {
                         const double radius =
                             std::hypot(from_centre(cell[0]) + offset, from_centre(cell[1]) - offset,

@@ -7,6 +7,47 @@
 #include "runtime/checksum.hpp"
 
 namespace triga::advect {
+namespace {
+
+using SlabKey = std::array<std::int64_t, 4>;
+
+/// Calls `visit(array, its shape, its group, its number)`.
+template <class Visit>
+void for_each_array(Problem& problem, Visit visit) {
+  std::int64_t number = 0;
+  for (Tracer& tracer : problem.tracers) visit(tracer.values, problem.shape, "tracers", number++);
+  if (problem.g_factor) visit(*problem.g_factor, problem.shape, "cell sizes", number++);
+  for (WindRecord& record : problem.winds) {
+    for (std::size_t axis = 0; axis < record.courant.size(); ++axis) {
+      Index3 faces = problem.shape;
+      ++faces[axis];
+      visit(record.courant[axis], faces, "winds", number++);
+    }
+  }
+}
+
+SlabKey key_of(std::int64_t array, const Box& slab) {
+  return {array, slab[0].begin, slab[1].begin, slab[2].begin};
+}
+
+std::uint64_t slab_checksum(const SlabKey& key, std::span<double> values) {
+  return checksum(values, checksum(std::span<const std::int64_t>(key)));
+}
+
+Fingerprint with_grid_and_times(Fingerprint print, const Problem& problem, std::int64_t steps) {
+  print.add("shape", fmt::format("{} x {} x {}", problem.shape[0], problem.shape[1], problem.shape[2]))
+      .add("number of axes", problem.dimensions)
+      .add_checksum("boundaries", checksum(std::span<const Boundary>(problem.boundaries)))
+      .add_checksum("poles", checksum(std::span(problem.polar_rows)));
+  if (problem.winds.size() == 1) return print;
+  // More steps would read winds that the checksum does not cover.
+  std::vector<double> times;
+  times.reserve(problem.winds.size());
+  for (const WindRecord& record : problem.winds) times.push_back(record.time);
+  return print.add("number of steps", steps).add_checksum("times of the winds", checksum(std::span(times)));
+}
+
+}  // namespace
 
 InputDigest::InputDigest(Problem problem, const TiledGrid& grid)
     : problem_(std::move(problem)),
@@ -14,28 +55,23 @@ InputDigest::InputDigest(Problem problem, const TiledGrid& grid)
       share_(grid.partition().share_of(ranks_.rank())),
       is_watching_(keeps_checkpoints(grid.runtime())) {
   if (!is_watching_) return;
-  for (Tracer& tracer : problem_.tracers) watch(tracer.values, "tracers");
-  if (problem_.g_factor) watch(*problem_.g_factor, "cell sizes");
-  for (WindRecord& record : problem_.winds) {
-    for (Array& array : record.courant) watch(array, "winds");
-  }
+  for_each_array(
+      problem_, [this](Array& array, const Index3& /*shape*/, const char* group, std::int64_t number) {
+        array.read = [this, &slabs = checksums_[group], number, read = std::move(array.read)](
+                         const Box& slab, std::span<double> values) {
+          read(slab, values);
+          // The last faces along an axis count as the last cells'.
+          for (int axis = 0; axis < 3; ++axis) {
+            if (!is_watching_ || !share_[axis].contains(std::min(slab[axis].begin, problem_.shape[axis] - 1)))
+              return;
+          }
+          const SlabKey key = key_of(number, slab);
+          slabs[key] = slab_checksum(key, values);
+        };
+      });
 }
 
-void InputDigest::watch(Array& array, const char* group) {
-  array.read = [this, &slabs = checksums_[group], number = arrays_++, read = std::move(array.read)](
-                   const Box& slab, std::span<double> values) {
-    read(slab, values);
-    const Index3 first = slab.first();
-    // The last faces along an axis count as the last cells'.
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!is_watching_ || !share_[axis].contains(std::min(first[axis], problem_.shape[axis] - 1))) return;
-    }
-    const std::array key{number, first[0], first[1], first[2]};
-    slabs[key] = checksum(values, checksum(std::span<const std::int64_t>(key)));
-  };
-}
-
-Fingerprint InputDigest::finish(const Options& options, std::int64_t substeps, bool has_snapshots) {
+Fingerprint InputDigest::finish(std::int64_t steps) {
   Fingerprint print;
   if (!std::exchange(is_watching_, false)) return print;
   for (const auto& [group, slabs] : checksums_) {
@@ -44,28 +80,45 @@ Fingerprint InputDigest::finish(const Options& options, std::int64_t substeps, b
     const auto sums = ranks_.from_each(sum);
     print.add_checksum(group, std::reduce(sums.begin(), sums.end()));
   }
-  const auto& [iterations, nonoscillatory, infinite_gauge, variable_sign, divergent_flow, has_huge_values] =
-      options.scheme;
-  print.add("shape", fmt::format("{} x {} x {}", problem_.shape[0], problem_.shape[1], problem_.shape[2]))
-      .add("number of axes", problem_.dimensions)
-      .add("number of iterations", iterations)
-      .add("nonoscillatory option", nonoscillatory)
-      .add("infinite-gauge option", infinite_gauge)
-      .add("variable-sign option", variable_sign)
-      .add("divergent-flow option", divergent_flow)
-      .add("huge-values option", has_huge_values)
-      .add("precision", options.single_precision ? "single" : "double")
-      .add("number of substeps", substeps)
-      .add_checksum("boundaries", checksum(std::span<const Boundary>(problem_.boundaries)))
-      .add_checksum("poles", checksum(std::span(problem_.polar_rows)));
+  return with_grid_and_times(print, problem_, steps);
+}
+
+Fingerprint digest_input(Problem problem, std::int64_t steps) {
+  std::map<std::string, std::uint64_t> sums;
+  std::vector<double> values;
+  for_each_array(problem,
+                 [&](const Array& array, const Index3& shape, const char* group, std::int64_t number) {
+                   for (const Box& slab : slabs_of(shape, array.fortran_order)) {
+                     values.resize(static_cast<std::size_t>(slab.size()));
+                     array.read(slab, values);
+                     sums[group] += slab_checksum(key_of(number, slab), values);
+                   }
+                 });
+  Fingerprint print;
+  for (const auto& [group, sum] : sums) print.add_checksum(group, sum);
+  return with_grid_and_times(print, problem, steps);
+}
+
+Fingerprint with_options(Fingerprint print, const Options& options, bool has_snapshots) {
+  const Scheme& scheme = options.scheme;
   if (has_snapshots) print.add("snapshot interval", options.snapshot_every.value());
-  if (problem_.winds.size() == 1) return print;
-  // More steps would read winds that the checksum does not cover.
-  std::vector<double> times;
-  times.reserve(problem_.winds.size());
-  for (const WindRecord& record : problem_.winds) times.push_back(record.time);
-  return print.add("number of steps", options.steps)
-      .add_checksum("times of the winds", checksum(std::span(times)));
+  return print.add("number of iterations", scheme.iterations)
+      .add("nonoscillatory option", scheme.nonoscillatory)
+      .add("infinite-gauge option", scheme.infinite_gauge)
+      .add("variable-sign option", scheme.variable_sign)
+      .add("divergent-flow option", scheme.divergent_flow)
+      .add("precision", options.single_precision ? "single" : "double");
+}
+
+Fingerprint with_forms(Fingerprint print, const Problem& problem) {
+  for (const Tracer& tracer : problem.tracers) {
+    const auto number = &tracer - problem.tracers.data();
+    print.add(fmt::format("form of tracer {}", number),
+              tracer.form == Form::density ? "density" : "mixing-ratio");
+    if (tracer.inflow && has_background(problem))
+      print.add(fmt::format("inflow of tracer {}", number), *tracer.inflow);
+  }
+  return print;
 }
 
 }  // namespace triga::advect

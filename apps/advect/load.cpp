@@ -106,9 +106,28 @@ std::string format_cell(const Problem& problem, const Index3& cell) {
 }
 
 template <class Real>
-void load_tracer(GridField<Real>& field, const Problem& problem, const Array& array) {
+void load_cells(GridField<Real>& field, const Problem& problem, const Array& array) {
   for_each_slab(field, problem, array, problem.shape,
                 [&](const Box& slab, std::span<double> values) { field.store(slab, values); });
+}
+
+template <class Real>
+void load_tracer(GridField<Real>& field, const Problem& problem, const Tracer& tracer) {
+  const char* const precision = for_real<Real>("double", "single");
+  double largest = has_background(problem) ? std::abs(tracer.inflow.value_or(0)) : 0;
+  if (!(largest <= std::numeric_limits<Real>::max()))
+    throw InputError(
+        fmt::format("--inflow must be finite in {} precision, not {:g}", precision, *tracer.inflow));
+  for_each_slab(field, problem, tracer.values, problem.shape, [&](const Box& slab, std::span<double> values) {
+    field.store(slab, values);
+    if (std::is_same_v<Real, double>) return;
+    for (const double value : values) largest = std::max(largest, std::abs(value));
+  });
+  if (std::is_same_v<Real, double>) return;
+  largest = std::ranges::max(field.grid().runtime().ranks().from_each(largest));
+  if (largest == 0 || largest >= std::numeric_limits<Real>::min()) return;
+  throw InputError(fmt::format("{}: the largest value is {:.3g}, which is too small for single precision",
+                               tracer.values.name, largest));
 }
 
 template <class Real>
@@ -125,15 +144,15 @@ void load_g_factor(GridField<Real>& field, const Problem& problem) {
 
 template <class Real>
 void load_courant(GridField<Real>& field, const Problem& problem, const Array& array, int axis,
-                  std::int64_t substeps) {
+                  double divisor) {
   Index3 faces = problem.shape;
   const std::int64_t last = faces[axis]++;
   const Boundary boundary = problem.boundaries[axis];
   Seam seam(problem, array, axis);
   for_each_slab(field, problem, array, faces, [&](const Box& slab, std::span<double> values) {
     if (boundary == Boundary::periodic) seam.check(slab, values);
-    if (substeps > 1) {
-      for (double& value : values) value /= static_cast<double>(substeps);
+    if (divisor != 1) {
+      for (double& value : values) value /= divisor;
     }
     Box inner = slab;
     if (boundary == Boundary::wall) inner[axis].begin = std::max<std::int64_t>(inner[axis].begin, 1);
@@ -141,18 +160,16 @@ void load_courant(GridField<Real>& field, const Problem& problem, const Array& a
     if (!inner.empty())
       field.store(inner, inner.size() == slab.size() ? values
                                                      : std::span<const double>(part_of(slab, values, inner)));
-    for (const auto& [edge, outwards] : {std::pair{std::int64_t{0}, -1}, std::pair{last, 1}}) {
-      if (boundary != Boundary::open || !slab[axis].contains(edge)) continue;
-      field.store(layer(slab, axis, edge + outwards), part_of(slab, values, layer(slab, axis, edge)));
-    }
   });
 }
 
-template void load_tracer(GridField<double>&, const Problem&, const Array&);
-template void load_tracer(GridField<float>&, const Problem&, const Array&);
+template void load_cells(GridField<double>&, const Problem&, const Array&);
+template void load_cells(GridField<float>&, const Problem&, const Array&);
+template void load_tracer(GridField<double>&, const Problem&, const Tracer&);
+template void load_tracer(GridField<float>&, const Problem&, const Tracer&);
 template void load_g_factor(GridField<double>&, const Problem&);
 template void load_g_factor(GridField<float>&, const Problem&);
-template void load_courant(GridField<double>&, const Problem&, const Array&, int, std::int64_t);
-template void load_courant(GridField<float>&, const Problem&, const Array&, int, std::int64_t);
+template void load_courant(GridField<double>&, const Problem&, const Array&, int, double);
+template void load_courant(GridField<float>&, const Problem&, const Array&, int, double);
 
 }  // namespace triga::advect

@@ -9,16 +9,19 @@ namespace triga::advect {
 // with the place of a bad value.
 
 template <class Real>
-void load_tracer(GridField<Real>& field, const Problem& problem, const Array& array);
+void load_cells(GridField<Real>& field, const Problem& problem, const Array& array);
+
+/// Also throws if the tracer or its inflow is out of `Real`'s range.
+template <class Real>
+void load_tracer(GridField<Real>& field, const Problem& problem, const Tracer& tracer);
 
 template <class Real>
 void load_g_factor(GridField<Real>& field, const Problem& problem);
 
-/// A cell holds the face below it, divided by `substeps`. Nothing blows through a wall. Beyond an open edge
-/// the wind across it goes on for one more face, so that it does not diverge there, and all else is calm.
+/// A cell holds the face below it, over `divisor`. Nothing blows through a wall.
 template <class Real>
 void load_courant(GridField<Real>& field, const Problem& problem, const Array& array, int axis,
-                  std::int64_t substeps);
+                  double divisor);
 
 /// Such as "[3, 4]".
 std::string format_cell(const Problem& problem, const Index3& cell);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "runtime/grid_field.hpp"
 
 namespace triga::advect {
@@ -14,19 +12,10 @@ struct Totals {
   double gross_mass = 0;
 };
 
-/// The cell where the wind is hardest to follow.
-struct Peak {
-  /// The sum over the axes of the faster face's |C|, or all that leaves the cell if that is more; over G.
-  double courant = 0;
-  Index3 cell{};
-};
-
-// These are collective, and their bits do not depend on the tiles or ranks. `g_factor` may be null.
-
+/// Collective. Its bits do not depend on the tiles or ranks. The extremes leave out the cells where `land` is
+/// 1. Either of the last two may be null.
 template <class Real>
-Totals measure(const GridField<Real>& tracer, const GridField<Real>* g_factor);
-
-template <class Real>
-Peak find_peak(const std::vector<GridField<Real>>& courant, const GridField<Real>* g_factor);
+Totals measure(const GridField<Real>& tracer, const GridField<Real>* g_factor,
+               const GridField<Real>* land = nullptr);
 
 }  // namespace triga::advect

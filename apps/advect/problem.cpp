@@ -2,9 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/error.hpp"
 
 namespace triga::advect {
+namespace {
+
+std::int64_t count_open_axes(const Problem& problem) {
+  return std::count(problem.boundaries.begin(), problem.boundaries.begin() + problem.dimensions,
+                    Boundary::open);
+}
+
+}  // namespace
+
+bool runs_as_published(const Problem& problem) {
+  return problem.is_published && count_open_axes(problem) == problem.dimensions &&
+         !problem.tracers.front().inflow;
+}
+
+bool has_background(const Problem& problem) {
+  return count_open_axes(problem) > 0 && !runs_as_published(problem);
+}
 
 void set_boundaries(Problem& problem, std::span<const Boundary> boundaries) {
   if (boundaries.size() > 1 && std::ssize(boundaries) != problem.dimensions) {

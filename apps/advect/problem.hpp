@@ -114,6 +114,12 @@ Array computed_array(std::string name, Function value) {
           }};
 }
 
+/// Whether it is a published test case, with the edges that it was published with.
+bool runs_as_published(const Problem& problem);
+
+/// Whether the tracers' backgrounds may blow in at any edge.
+bool has_background(const Problem& problem);
+
 /// Sets the boundaries from one for all axes, or one for each; none leaves them. Throws `InputError`.
 void set_boundaries(Problem& problem, std::span<const Boundary> boundaries);
 

@@ -4,15 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "apps/advect/blocking.hpp"
 #include "apps/advect/input_digest.hpp"
 #include "apps/advect/load.hpp"
 #include "apps/advect/measure.hpp"
+#include "apps/advect/migration.hpp"
+#include "apps/advect/open_edges.hpp"
 #include "apps/advect/stability.hpp"
 #include "apps/advect/stepper.hpp"
 #include "runtime/error.hpp"
-#include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -23,63 +25,110 @@ namespace {
 constexpr std::int64_t exchanges_ahead = 32;
 
 template <class Real>
-void show(const Observer& observer, const std::vector<GridField<Real>>& tracers, std::int64_t step) {
+void show(const Observer& observer, const std::vector<GridField<Real>>& fields,
+          const std::vector<Treatment>& treatments, std::int64_t step) {
   observer({step, [&](std::size_t tracer, const Box& box) {
-              const std::vector<Real> values = tracers[tracer].gather(box);
-              return std::vector<double>(values.begin(), values.end());
+              const std::vector<Real> scaled = fields[tracer].gather(box);
+              std::vector<double> values(scaled.size());
+              const double unit = 1 / treatments[tracer].scale;
+              std::ranges::transform(scaled, values.begin(),
+                                     [&](double value) { return static_cast<Real>(value * unit); });
+              return values;
             }});
 }
 
-template <class Real>
-void run_with_snapshots(Stepper<Real>& stepper, const std::vector<GridField<Real>>& tracers,
-                        Checkpoint& checkpoint, const Options& options, std::int64_t steps_ahead,
-                        const Observer& observer) {
+/// `load_saved(step, name, fields)` reads a snapshot from the checkpoint's history.
+template <class Real, class Load>
+void run_with_snapshots(Stepper<Real>& stepper, const Tracers<Real>& tracers, Checkpoint& checkpoint,
+                        const Options& options, std::int64_t steps_ahead, const Observer& observer,
+                        Load load_saved) {
   std::vector<GridField<Real>> copies;
-  copies.reserve(tracers.size());
-  for (const auto& tracer : tracers) copies.emplace_back(tracer.grid());
+  copies.reserve(tracers.fields.size());
+  for (const auto& field : tracers.fields) copies.emplace_back(field.grid());
   for (std::int64_t done = 0; done < options.steps;) {
     const std::int64_t interval = std::min(*options.snapshot_every, options.steps - done);
     const std::string name = fmt::format("step {} tracer", done);
     if (stepper.is_past(done)) {
-      checkpoint.load([&](CheckpointState& state) { keep_tracers<Real>(state, name, copies); });
+      load_saved(done, name, std::span(copies));
     } else {
-      for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) copies[tracer].assign(tracers[tracer]);
+      for (std::size_t tracer = 0; tracer < copies.size(); ++tracer)
+        copies[tracer].assign(tracers.fields[tracer]);
       checkpoint.add_to_history([&](CheckpointState& state) { keep_tracers<Real>(state, name, copies); });
       stepper.advance_to(done + std::min(interval, steps_ahead));
     }
-    show(observer, copies, done);
+    show(observer, copies, tracers.treatments, done);
     done += interval;
     stepper.advance_to(done);
   }
 }
 
-double largest_magnitude(const Totals& totals) {
-  return std::max(-totals.min, totals.max);
-}
-
-/// The ratios have 1e-15 added to their denominators, which a tracer near that size feels.
-void warn_if_faint(const Tracer& tracer, const Totals& totals, const Scheme& scheme) {
-  constexpr double faint = 1e-12;
-  const double largest = largest_magnitude(totals);
-  const bool has_ratios = scheme.iterations > 1 && (!scheme.infinite_gauge || scheme.nonoscillatory);
-  if (!has_ratios || largest == 0 || largest >= faint) return;
-  log::warning(
-      "{}: the largest value is {:.3g}; values near 1e-15 or below get only donor-cell accuracy, so scale it "
-      "up",
-      tracer.values.name, largest);
-}
-
-/// Throws `Error` if the tracer has overflowed.
-TracerSummary summarise(const Tracer& tracer, const Totals& start, const Totals& end, const Options& options,
-                        const Result& result) {
-  if (!std::isfinite(end.mass)) {
-    throw Error(fmt::format(
-        "{}: overflowed within {} steps at a Courant number of {:.3g}; take shorter steps, or "
-        "scale it down",
-        tracer.values.name, options.steps, result.courant / static_cast<double>(result.substeps)));
+template <class Real>
+void multiply(GridField<Real>& field, double factor) {
+  for (std::size_t tile = 0; tile < field.grid().tiles().size(); ++tile) {
+    const HostView values(update(field[tile]));
+    for (Real& value : values.span()) value = static_cast<Real>(value * factor);
   }
-  const double change = start.gross_mass > 0 ? (end.mass - start.mass) / start.gross_mass : 0;
-  return {tracer.name, end.min, end.max, change};
+}
+
+/// Puts a tracer on the grid, scaled, and returns its totals there.
+template <class Real>
+Totals add_tracer(Tracers<Real>& tracers, const TiledGrid& grid, const Problem& problem, const Tracer& tracer,
+                  const Scheme& asked, const GridField<Real>* g_factor, const WindSurvey& wind) {
+  GridField<Real>& field = tracers.fields.emplace_back(grid);
+  load_tracer(field, problem, tracer);
+  Totals totals = measure(field, g_factor);
+  const double scale =
+      tracers.treatments.emplace_back(choose_treatment(problem, tracer, totals, asked, wind.diverges()))
+          .scale;
+  if (scale != 1) {
+    multiply(field, scale);
+    totals = measure(field, g_factor);
+  }
+  if (has_background(problem)) {
+    const auto inflow = tracer.inflow ? std::optional(*tracer.inflow * scale) : std::nullopt;
+    tracers.backgrounds.push_back(make_background(field, problem, inflow));
+  }
+  return totals;
+}
+
+/// Loads the tracers from the checkpoint, if there is one. The run needs `substeps` in each step.
+template <class Real>
+Position resume(Checkpoint& checkpoint, Migration& migration, Tracers<Real>& tracers, std::int64_t substeps) {
+  Position position{.substeps = substeps};
+  checkpoint.load([&](CheckpointState& state) {
+    if (!checkpoint.earlier_problem()) return keep_state(state, position, tracers);
+    std::int64_t done = 0;
+    state.keep("substeps", done);
+    migration.load<Real>(state, "tracer", tracers.fields);
+    // It may stand within a step, so its substeps can only be divided further.
+    const std::int64_t stored = Migration::substeps_of(*checkpoint.earlier_problem());
+    const std::int64_t factor = divide_up(substeps, stored);
+    position = {stored * factor, done * factor, divide_up(done, stored)};
+  });
+  return position;
+}
+
+/// Throws `Error` if a tracer has overflowed.
+template <class Real>
+std::vector<TracerSummary> summarise(const Problem& problem, const Tracers<Real>& tracers,
+                                     const std::vector<Totals>& at_start, const GridField<Real>* g_factor) {
+  std::optional<GridField<Real>> land;
+  if (problem.land) load_cells(land.emplace(tracers.fields.front().grid()), problem, *problem.land);
+  std::vector<TracerSummary> summaries;
+  for (std::size_t index = 0; index < at_start.size(); ++index) {
+    const Tracer& tracer = problem.tracers[index];
+    const Totals& start = at_start[index];
+    const Totals end = measure(tracers.fields[index], g_factor, land ? &*land : nullptr);
+    const double min = end.min / tracers.treatments[index].scale;
+    const double max = end.max / tracers.treatments[index].scale;
+    if (!std::isfinite(end.mass) || std::max(-min, max) > std::numeric_limits<Real>::max()) {
+      throw Error(fmt::format("{}: overflowed in {} precision; scale it down", tracer.values.name,
+                              for_real<Real>("double", "single")));
+    }
+    const double change = start.gross_mass > 0 ? (end.mass - start.mass) / start.gross_mass : 0;
+    summaries.push_back({tracer.name, static_cast<Real>(min), static_cast<Real>(max), change});
+  }
+  return summaries;
 }
 
 /// The values are not read, so the steps are taken to need no dividing.
@@ -88,11 +137,15 @@ void rehearse(const TiledGrid& grid, const Problem& problem, const Options& opti
               std::int32_t steps_per_exchange) {
   Winds<Real> winds(grid, problem);
   winds.at(0);
-  std::vector<GridField<Real>> tracers;
-  while (tracers.size() < problem.tracers.size()) tracers.emplace_back(grid);
-  const std::vector<Scheme> schemes(tracers.size(), options.scheme);
+  Tracers<Real> tracers;
+  for (const Tracer& tracer : problem.tracers) {
+    tracers.fields.emplace_back(grid);
+    if (has_background(problem)) tracers.backgrounds.emplace_back(grid);
+    tracers.treatments.push_back(choose_treatment(problem, tracer, {}, options.scheme, false));
+  }
   grid.runtime().start_compute_clock();
-  Stepper<Real> stepper(problem, winds, tracers, schemes, {options.steps, 1, steps_per_exchange});
+  Position position;
+  Stepper<Real> stepper(problem, winds, tracers, position, {options.steps, steps_per_exchange});
   std::int64_t done = 0;
   rehearse_rounds(grid.runtime(), options.steps, 2 * std::int64_t{steps_per_exchange},
                   3 * std::int64_t{steps_per_exchange},
@@ -112,45 +165,54 @@ Result solve_in(Runtime& runtime, const Problem& given, const Options& options, 
     return result;
   }
 
+  require_winds_throughout(problem, options.steps);
   Winds<Real> winds(grid, problem);
-  std::vector<GridField<Real>> tracers;
+  const WindSurvey wind = winds.survey_until(options.steps, options.scheme.iterations > 1);
+  Tracers<Real> tracers;
   std::vector<Totals> at_start;
-  std::vector<Scheme> schemes;
-  for (const Tracer& tracer : problem.tracers) {
-    load_tracer(tracers.emplace_back(grid), problem, tracer.values);
-    at_start.push_back(measure(tracers.back(), winds.g_factor()));
-    if (runtime.ranks().rank() == 0) warn_if_faint(tracer, at_start.back(), options.scheme);
-    schemes.push_back(options.scheme);
-    schemes.back().variable_sign |= at_start.back().min < 0;
-    schemes.back().has_huge_values |= largest_magnitude(at_start.back()) >= Scheme::huge_value;
-  }
-  const Peak peak = winds.peak_until(options.steps);
-  result.courant = peak.courant;
-  result.substeps = choose_substeps(problem, options, peak, runtime.ranks().rank() == 0);
-  winds.divide_steps(result.substeps);
+  for (const Tracer& tracer : problem.tracers)
+    at_start.push_back(add_tracer(tracers, grid, problem, tracer, options.scheme, winds.g_factor(), wind));
+  const std::int64_t substeps = choose_substeps(problem, options, wind);
+
   const bool has_snapshots = observer && options.snapshot_every;
+  const Fingerprint input = digest.finish(options.steps);
+  Migration migration(problem, input, options, has_snapshots, tracers.treatments);
   Checkpoint checkpoint(runtime, {.workload = "advect",
-                                  .problem = digest.finish(options, result.substeps, has_snapshots),
-                                  .last_position = options.steps});
+                                  .problem = with_forms(with_options(input, options, has_snapshots), problem)
+                                                 .add("number of substeps", substeps),
+                                  .last_position = options.steps,
+                                  .earlier = [&](const Fingerprint& stored) {
+                                    return migration.admit(stored, wind, substeps);
+                                  }});
+  Position position = resume(checkpoint, migration, tracers, substeps);
   result.resumed_from = checkpoint.resumed_from();
+  result.courant = wind.courant;
+  result.substeps = position.substeps;
+  // A Courant number that rounding leaves just above 1 would take more out of a cell than it holds.
+  winds.divide_steps(
+      std::max(static_cast<double>(position.substeps), runs_as_published(problem) ? 0 : wind.courant));
   Balancer balancer = grid.make_balancer();
-  Stepper<Real> stepper(problem, winds, tracers, schemes,
-                        {options.steps, result.substeps, result.steps_per_exchange}, &balancer, &checkpoint);
+  Stepper<Real> stepper(problem, winds, tracers, position, {options.steps, result.steps_per_exchange},
+                        &balancer, &checkpoint);
   runtime.start_compute_clock();
   result.read_seconds = reading.seconds();
 
-  if (has_snapshots)
+  const auto load_saved = [&](std::int64_t step, const std::string& name, std::span<GridField<Real>> fields) {
+    checkpoint.load([&](CheckpointState& state) {
+      step < position.migrated_until ? migration.load(state, name, fields)
+                                     : keep_tracers(state, name, fields);
+    });
+  };
+  if (has_snapshots) {
     run_with_snapshots(stepper, tracers, checkpoint, options, exchanges_ahead * result.steps_per_exchange,
-                       observer);
+                       observer, load_saved);
+  }
   stepper.advance_to(options.steps);
-  checkpoint.finish(options.steps, [&](CheckpointState& state) { stepper.keep(state); });
+  checkpoint.finish(options.steps, [&](CheckpointState& state) { keep_state(state, position, tracers); });
   runtime.wait();
 
-  for (std::size_t tracer = 0; tracer < tracers.size(); ++tracer) {
-    const Totals end = measure(tracers[tracer], winds.g_factor());
-    result.tracers.push_back(summarise(problem.tracers[tracer], at_start[tracer], end, options, result));
-  }
-  if (observer) show(observer, tracers, options.steps);
+  result.tracers = summarise(problem, tracers, at_start, winds.g_factor());
+  if (observer) show(observer, tracers.fields, tracers.treatments, options.steps);
   return result;
 }
 

@@ -13,11 +13,12 @@
 namespace triga::advect {
 
 struct Options {
-  /// A tracer that has negative values gets `variable_sign` by itself.
+  /// A tracer gets by itself what it needs for second order: the infinite gauge if it has both signs, unless
+  /// `variable_sign` is set, and the term for divergent flow. Its form decides `mixing_ratio`.
   Scheme scheme;
   std::int64_t steps = 0;
   bool single_precision = false;
-  /// Divide each step so that the Courant number is at most 0.5, rather than refuse one above 1.
+  /// Steps are always divided until they are stable. This goes on until the Courant number is at most 0.5.
   bool substep = false;
   /// Show the observer the start, and the tracers after every so many steps.
   std::optional<std::int64_t> snapshot_every;
@@ -60,7 +61,7 @@ using Observer = std::function<void(const Snapshot&)>;
 void validate(const Options& options);
 
 /// Collective. The bits of the result depend on the problem and the scheme alone. Throws `InputError` for bad
-/// values or too large a Courant number, and `Error` if a tracer overflows. A rehearsal gives no tracers.
+/// values or a step of over a million parts, and `Error` if a tracer overflows. A rehearsal gives no tracers.
 Result solve(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer = {});
 
 }  // namespace triga::advect

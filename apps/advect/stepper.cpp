@@ -9,50 +9,45 @@
 namespace triga::advect {
 
 template <class Real>
-Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
-                       std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer,
-                       Checkpoint* checkpoint)
+Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, Tracers<Real>& tracers, Position& position,
+                       const Pace& pace, Balancer* balancer, Checkpoint* checkpoint)
     : problem_(problem),
       winds_(winds),
       tracers_(tracers),
-      schemes_(schemes),
+      position_(position),
       pace_(pace),
       balancer_(balancer),
       checkpoint_(checkpoint),
-      grid_(tracers.front().grid()),
-      progress_(grid_.runtime().progress("advect")) {
-  if (checkpoint_ != nullptr) checkpoint_->load([this](CheckpointState& state) { keep(state); });
-}
-
-template <class Real>
-void Stepper<Real>::keep(CheckpointState& state) {
-  state.keep("substeps", substeps_done_);
-  keep_tracers(state, "tracer", tracers_);
-}
+      grid_(tracers.fields.front().grid()),
+      progress_(grid_.runtime().progress("advect")) {}
 
 template <class Real>
 void Stepper<Real>::advance_to(std::int64_t step) {
-  const auto in_steps = [&](double substeps) { return substeps / static_cast<double>(pace_.substeps); };
-  for (const std::int64_t goal = step * pace_.substeps; substeps_done_ < goal;) {
+  std::int64_t& done = position_.substeps_done;
+  const auto in_steps = [&](double substeps) { return substeps / static_cast<double>(position_.substeps); };
+  for (const std::int64_t goal = step * position_.substeps; done < goal;) {
     const auto steps =
-        static_cast<std::int32_t>(std::min<std::int64_t>(pace_.steps_per_exchange, goal - substeps_done_));
+        static_cast<std::int32_t>(std::min<std::int64_t>(pace_.steps_per_exchange, goal - done));
     // Second order in time needs the wind at the middle of the step.
-    const auto& courant = winds_.at(in_steps(static_cast<double>(substeps_done_) + 0.5));
-    for (std::size_t tracer = 0; tracer < tracers_.size(); ++tracer) {
-      tracers_[tracer].exchange_halos();
+    const auto& courant = winds_.at(in_steps(static_cast<double>(done) + 0.5));
+    for (std::size_t tracer = 0; tracer < tracers_.fields.size(); ++tracer) {
+      // The input's wedges may differ.
+      for (std::size_t tile = 0; done == 0 && tile < grid_.tiles().size(); ++tile)
+        mix_polar_caps(tracers_.fields[tracer], tile);
+      tracers_.fields[tracer].exchange_halos();
       for (std::size_t tile = 0; tile < grid_.tiles().size(); ++tile) {
         advance_tile(tracer, tile, courant, steps);
-        mix_polar_caps(tracers_[tracer], tile);
+        mix_polar_caps(tracers_.fields[tracer], tile);
       }
     }
-    substeps_done_ += steps;
+    done += steps;
     if (checkpoint_ != nullptr)
-      checkpoint_->offer(divide_up(substeps_done_, pace_.substeps),
-                         [this](CheckpointState& state) { keep(state); });
+      checkpoint_->offer(divide_up(done, position_.substeps),
+                         [this](CheckpointState& state) { keep_state(state, position_, tracers_); });
     if (balancer_ != nullptr)
-      balancer_->end_round(static_cast<double>(pace_.steps * pace_.substeps - substeps_done_) /
+      balancer_->end_round(static_cast<double>(pace_.steps * position_.substeps - done) /
                            pace_.steps_per_exchange);
-    progress_.update(in_steps(static_cast<double>(substeps_done_)) / static_cast<double>(pace_.steps));
+    progress_.update(in_steps(static_cast<double>(done)) / static_cast<double>(pace_.steps));
   }
 }
 
@@ -60,7 +55,7 @@ template <class Real>
 void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
                                  const typename Winds<Real>::Faces& courant, std::int32_t steps) {
   const GridTile& place = grid_.tiles()[tile];
-  TileSteps work{.scheme = schemes_[tracer],
+  TileSteps work{.scheme = tracers_.treatments[tracer].scheme,
                  .dimensions = problem_.dimensions,
                  .steps = steps,
                  .halo = grid_.halo(),
@@ -70,11 +65,14 @@ void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
   for (int axis = 0; axis < 3; ++axis) {
     if (problem_.boundaries[axis] != Boundary::periodic)
       work.inside[axis] = overlap(place.padded, Box::of(problem_.shape))[axis];
+    work.has_background |= !tracers_.backgrounds.empty() && problem_.boundaries[axis] == Boundary::open &&
+                           work.inside[axis] != place.padded[axis];
     work.inside = shifted(work.inside, axis, -place.cells[axis].begin);
   }
-  std::vector<Operand> operands{Operand(update(tracers_[tracer][tile]))};
+  std::vector<Operand> operands{Operand(update(tracers_.fields[tracer][tile]))};
   for (const auto& faces : courant) operands.emplace_back(read(faces[tile]));
   if (work.has_g_factor) operands.emplace_back(read((*winds_.g_factor())[tile]));
+  if (work.has_background) operands.emplace_back(read(tracers_.backgrounds[tracer][tile]));
   append(operands, work);
   const auto items = static_cast<std::int64_t>(static_cast<double>(place.cells.size() * steps) *
                                                items_per_cell(work.scheme, work.dimensions));

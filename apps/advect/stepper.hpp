@@ -2,18 +2,35 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
+#include "apps/advect/treatment.hpp"
 #include "apps/advect/winds.hpp"
-#include "codelets/advect/scheme.hpp"
 #include "runtime/checkpoint.hpp"
 
 namespace triga::advect {
 
 struct Pace {
   std::int64_t steps = 0;
-  std::int64_t substeps = 1;
   /// In substeps.
   std::int32_t steps_per_exchange = 1;
+};
+
+/// How far a run has come. Checkpoints store its bytes.
+struct Position {
+  /// Of each step.
+  std::int64_t substeps = 1;
+  std::int64_t substeps_done = 0;
+  /// The snapshots before this step are in the history as release 0.1 saved them.
+  std::int64_t migrated_until = 0;
+};
+
+/// The tracers on the grid. Each list has an entry for each, but `backgrounds` is empty without open edges.
+template <class Real>
+struct Tracers {
+  std::vector<GridField<Real>> fields;
+  std::vector<GridField<Real>> backgrounds;
+  std::vector<Treatment> treatments;
 };
 
 /// Collective. Saves or loads each of them under `name` and its number.
@@ -23,21 +40,26 @@ void keep_tracers(CheckpointState& state, const std::string& name, std::span<Gri
     state.keep(name + " " + std::to_string(tracer), tracers[tracer]);
 }
 
+/// Collective. Saves or loads all that the steps change.
+template <class Real>
+void keep_state(CheckpointState& state, Position& position, Tracers<Real>& tracers) {
+  state.keep("position", position);
+  keep_tracers<Real>(state, "tracer", tracers.fields);
+}
+
 /// Submits the tasks of the time steps.
 template <class Real>
 class Stepper {
  public:
-  /// There is a scheme for each tracer. A `balancer` is told of each exchange, and so is a
-  /// `checkpoint`, from which the tracers are loaded if it has found one.
-  Stepper(const Problem& problem, Winds<Real>& winds, std::span<GridField<Real>> tracers,
-          std::span<const Scheme> schemes, const Pace& pace, Balancer* balancer = nullptr,
-          Checkpoint* checkpoint = nullptr);
+  /// It moves `position` on. A `balancer` is told of each exchange, and so is a `checkpoint`.
+  Stepper(const Problem& problem, Winds<Real>& winds, Tracers<Real>& tracers, Position& position,
+          const Pace& pace, Balancer* balancer = nullptr, Checkpoint* checkpoint = nullptr);
 
   /// Collective. Does not wait for the tasks.
   void advance_to(std::int64_t step);
-  [[nodiscard]] bool is_past(std::int64_t step) const { return substeps_done_ > step * pace_.substeps; }
-  /// Collective. Saves or loads all that the steps change.
-  void keep(CheckpointState& state);
+  [[nodiscard]] bool is_past(std::int64_t step) const {
+    return position_.substeps_done > step * position_.substeps;
+  }
 
  private:
   void advance_tile(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
@@ -46,14 +68,13 @@ class Stepper {
 
   const Problem& problem_;
   Winds<Real>& winds_;
-  std::span<GridField<Real>> tracers_;
-  std::span<const Scheme> schemes_;
+  Tracers<Real>& tracers_;
+  Position& position_;
   Pace pace_;
   Balancer* balancer_;
   Checkpoint* checkpoint_;
   const TiledGrid& grid_;
   Progress progress_;
-  std::int64_t substeps_done_ = 0;
 };
 
 }  // namespace triga::advect

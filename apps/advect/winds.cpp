@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "apps/advect/load.hpp"
+#include "apps/advect/open_edges.hpp"
 #include "codelets/advect/upkeep.hpp"
+#include "runtime/rehearsal.hpp"
 
 namespace triga::advect {
 
@@ -25,34 +27,37 @@ auto Winds<Real>::record(std::size_t index) -> const Faces& {
   if (loaded_[index % 2] == index) return faces;
   if (faces.empty()) faces = make_faces();
   for (int axis = 0; axis < problem_.dimensions; ++axis)
-    load_courant(faces[axis], problem_, problem_.winds[index].courant[axis], axis, substeps_);
+    load_courant(faces[axis], problem_, problem_.winds[index].courant[axis], axis, divisor_);
+  if (!is_rehearsal(grid_.runtime())) {
+    for (int axis = 0; axis < problem_.dimensions; ++axis) mirror_wind(faces[axis], problem_, axis);
+    if (g_factor_) open_poles(faces[0], *g_factor_, problem_);
+  }
   loaded_[index % 2] = index;
   return faces;
 }
 
 template <class Real>
-Peak Winds<Real>::peak_until(std::int64_t steps) {
-  Peak highest = find_peak(record(0), g_factor());
-  double before = highest.courant;
+WindSurvey Winds<Real>::survey_until(std::int64_t steps, bool corrects) {
+  // A wind that turns needs the most substeps between two records, when it crosses the cells' corners.
+  constexpr int samples_per_record = 4;
+  WindSurvey survey = survey_wind(at(0), g_factor(), corrects);
   const auto& winds = problem_.winds;
-  for (std::size_t index = 1; index < winds.size() && winds[index - 1].time < static_cast<double>(steps);
-       ++index) {
-    Peak peak = find_peak(record(index), g_factor());
-    // The Courant number is convex in the wind, so between two records it is below the line that joins
-    // theirs.
-    const double reached =
-        (static_cast<double>(steps) - winds[index - 1].time) / (winds[index].time - winds[index - 1].time);
-    if (reached < 1) peak.courant = before + reached * (peak.courant - before);
-    before = peak.courant;
-    if (peak.courant > highest.courant) highest = peak;
+  for (std::size_t index = 1; index < winds.size(); ++index) {
+    const double start = std::max(winds[index - 1].time, 0.0);
+    const double end = std::min(winds[index].time, static_cast<double>(steps));
+    for (int sample = 1; sample <= samples_per_record && start < end; ++sample) {
+      const double time = end - (end - start) * (samples_per_record - sample) / samples_per_record;
+      survey.add(survey_wind(at(time), g_factor(), corrects));
+    }
   }
-  return highest;
+  earlier_ = 0;
+  return survey;
 }
 
 template <class Real>
-void Winds<Real>::divide_steps(std::int64_t substeps) {
-  if (substeps != substeps_) loaded_ = {};
-  substeps_ = substeps;
+void Winds<Real>::divide_steps(double divisor) {
+  if (divisor != divisor_) loaded_ = {};
+  divisor_ = divisor;
   record(0);
 }
 

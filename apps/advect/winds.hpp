@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "apps/advect/measure.hpp"
 #include "apps/advect/problem.hpp"
+#include "apps/advect/wind_survey.hpp"
 
 namespace triga::advect {
 
@@ -22,10 +22,10 @@ class Winds {
 
   /// Null if G is 1.
   [[nodiscard]] const GridField<Real>* g_factor() const { return g_factor_ ? &*g_factor_ : nullptr; }
-  /// No cell's Courant number exceeds this within `steps`.
-  Peak peak_until(std::int64_t steps);
-  /// From now on the Courant numbers are those of a part of a step.
-  void divide_steps(std::int64_t substeps);
+  /// Of all the winds within `steps`; see `survey_wind`.
+  WindSurvey survey_until(std::int64_t steps, bool corrects);
+  /// From now on the Courant numbers are those of a step this many times shorter.
+  void divide_steps(double divisor);
   /// Submits the tasks that give the wind at `time`, in steps. Times must not decrease.
   const Faces& at(double time);
 
@@ -36,7 +36,7 @@ class Winds {
   const TiledGrid& grid_;
   const Problem& problem_;
   std::optional<GridField<Real>> g_factor_;
-  std::int64_t substeps_ = 1;
+  double divisor_ = 1;
   /// Even and odd records take turns.
   std::array<Faces, 2> records_;
   std::array<std::optional<std::size_t>, 2> loaded_;

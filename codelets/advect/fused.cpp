@@ -18,7 +18,7 @@ class Wavefront {
  public:
   Wavefront(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher)
       : work_(work),
-        plan_(work.scheme, work.dimensions, work.has_g_factor, work.steps),
+        plan_(work),
         tile_(work.tile()),
         axis_(work.dimensions > 1 ? 0 : 2),
         planes_(tile_.padded[axis_]),

@@ -14,23 +14,21 @@ constexpr Reach both_sides{{1, 0, 0}, {}};
 /// Writes MPDATA down as stages. Each function returns the fields that hold its result.
 class Planner {
  public:
-  Planner(Plan& plan, const Scheme& scheme, int dimensions, bool has_g_factor)
+  Planner(Plan& plan, const TileSteps& work)
       : plan_(plan),
-        scheme_(scheme),
-        dimensions_(dimensions),
-        g_factor_(has_g_factor ? 1 + dimensions : Stage::none) {}
+        work_(work),
+        scheme_(work.scheme),
+        dimensions_(work.dimensions),
+        g_factor_(work.has_g_factor ? 1 + dimensions_ : Stage::none) {}
 
   int step(int start) {
-    const int passes = scheme_.infinite_gauge ? std::min(scheme_.iterations, 2) : scheme_.iterations;
     Faces courant{1, 2, 3};
-    int psi = advance(stage_donor, start, courant);
-    for (int pass = 2; pass <= passes; ++pass) {
-      const bool is_last = pass == passes;
-      // The last pass needs only the flux, which the common variants give at once.
-      const bool direct = is_last && !scheme_.infinite_gauge && !scheme_.divergent_flow &&
-                          !scheme_.has_huge_values && g_factor_ == Stage::none;
-      const bool is_flux = direct || scheme_.infinite_gauge;
-      courant = antidiffuse(psi, courant, direct);
+    int psi = donate(start, courant);
+    for (int pass = 2; pass <= scheme_.passes(); ++pass) {
+      const bool is_last = pass == scheme_.passes();
+      const int flags = antidiffusion_flags(work_, pass);
+      const bool is_flux = (flags & (giving_flux | with_infinite_gauge)) != 0;
+      courant = antidiffuse(psi, courant, flags);
       if (!scheme_.nonoscillatory) {
         psi = advance(is_flux ? stage_apply : stage_donor, psi, courant);
         continue;
@@ -102,40 +100,40 @@ class Planner {
     return add(stage);
   }
 
-  Faces antidiffuse(int psi, const Faces& courant, bool as_flux) {
-    const int gauge = scheme_.infinite_gauge ? with_infinite_gauge : 0;
-    Stage stage{.kind = stage_antidiffuse};
-    stage.flags =
-        gauge != 0 ? gauge : (scheme_.variable_sign ? with_variable_sign : 0) | (as_flux ? giving_flux : 0);
+  /// The first pass. Only it reads the background: the later ones carry nothing through an open edge.
+  int donate(int psi, const Faces& courant) {
+    const int result = advance(stage_donor, psi, courant);
+    Stage& stage = plan_.stages.back();
+    if (scheme_.mixing_ratio) stage.flags |= of_mixing_ratio;
+    if (work_.has_background) {
+      stage.flags |= with_background;
+      use(stage, in_first, plan_.buffers - 1, neighbours);
+    }
+    return result;
+  }
+
+  Faces antidiffuse(int psi, const Faces& courant, int flags) {
+    Stage stage{.kind = stage_antidiffuse, .flags = flags};
     use(stage, in_psi, psi, point);
     use_faces(stage, courant, point);
     use(stage, in_g_factor, g_factor_, point);
-    for (int axis = 0; axis < dimensions_; ++axis) stage.reaches[axis] = reaches_of_antidiffusion(axis);
+    for (int axis = 0; axis < dimensions_; ++axis)
+      stage.reaches[axis] = reaches_of_antidiffusion(axis, flags);
     const int first = add(stage);
-    return on_faces([&](int axis) {
-      return scheme_.divergent_flow ? diverge(axis, psi, courant, first + axis, gauge) : first + axis;
-    });
+    return on_faces([&](int axis) { return first + axis; });
   }
 
-  [[nodiscard]] std::array<Reach, stage_inputs> reaches_of_antidiffusion(int axis) const {
+  [[nodiscard]] std::array<Reach, stage_inputs> reaches_of_antidiffusion(int axis, int flags) const {
     std::array<Reach, stage_inputs> reaches{};
     reaches[in_psi].below[axis] = reaches[in_g_factor].below[axis] = 1;
+    if ((flags & (with_divergence | with_damping)) != 0)
+      reaches[in_face + axis].below[axis] = reaches[in_face + axis].above[axis] = 1;
     for (int across = 0; across < dimensions_; ++across) {
       if (across == axis) continue;
       reaches[in_psi].below[across] = reaches[in_psi].above[across] = 1;
       reaches[in_face + across].below[axis] = reaches[in_face + across].above[across] = 1;
     }
     return reaches;
-  }
-
-  int diverge(int axis, int psi, const Faces& courant, int plain, int gauge) {
-    Stage stage = on_face(stage_divergence, axis);
-    stage.flags = gauge;
-    use(stage, in_psi, psi, both_sides);
-    use_faces(stage, courant, both_sides);
-    use(stage, in_g_factor, g_factor_, both_sides);
-    use(stage, in_first, plain, point);
-    return add(stage);
   }
 
   /// The flux, or with `bounds` the limited Courant number.
@@ -162,12 +160,27 @@ class Planner {
   }
 
   Plan& plan_;
+  const TileSteps& work_;
   Scheme scheme_;
   int dimensions_;
   int g_factor_;
 };
 
 }  // namespace
+
+int antidiffusion_flags(const TileSteps& work, int pass) {
+  const Scheme& scheme = work.scheme;
+  const int slopes = scheme.infinite_gauge ? with_infinite_gauge : with_variable_sign;
+  if (scheme.divergent_flow && scheme.mixing_ratio && pass == 2)
+    return slopes | of_mixing_ratio | with_damping;
+  const int divergent = scheme.divergent_flow && !scheme.mixing_ratio ? with_divergence : 0;
+  if (scheme.infinite_gauge)
+    return slopes | divergent | (divergent != 0 && scheme.is_damped ? with_damping : 0);
+  // The last pass needs only the flux, which the common variants give at once.
+  if (pass < scheme.passes() || work.has_g_factor) return slopes | divergent;
+  // |psi| is right for any tracer, so only the fastest variant has a second loop without it.
+  return giving_flux | divergent | (scheme.variable_sign || divergent != 0 ? slopes : 0);
+}
 
 void Reach::cover(const Reach& from, const Reach& further) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -176,11 +189,12 @@ void Reach::cover(const Reach& from, const Reach& further) {
   }
 }
 
-Plan::Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps)
-    : buffers(1 + dimensions + (has_g_factor ? 1 : 0)), margins(buffers) {
-  Planner planner(*this, scheme, dimensions, has_g_factor);
+Plan::Plan(const TileSteps& work)
+    : buffers(1 + work.dimensions + (work.has_g_factor ? 1 : 0) + (work.has_background ? 1 : 0)),
+      margins(buffers) {
+  Planner planner(*this, work);
   int psi = 0;
-  for (int step = 0; step < steps; ++step) psi = planner.step(psi);
+  for (int step = 0; step < work.steps; ++step) psi = planner.step(psi);
   // The result replaces the tracer, so the stage that gives it must not read the tracer's neighbours.
   if (stages.size() == 1) planner.copy(psi);
   stages.back().gives_psi = false;

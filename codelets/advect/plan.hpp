@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "codelets/advect/scheme.hpp"
 #include "codelets/advect/stages.hpp"
+#include "codelets/advect/step.hpp"
 #include "runtime/box.hpp"
 
 namespace triga::advect {
@@ -38,15 +38,18 @@ struct Stage {
   bool gives_psi = false;
 };
 
+/// The `StageFlag`s of the antidiffusion in a pass, counted from 1, but for `with_g_factor`.
+int antidiffusion_flags(const TileSteps& work, int pass);
+
 /// The stages of several time steps of one tile, and how far into the halo each field is needed for them.
 struct Plan {
-  Plan(const Scheme& scheme, int dimensions, bool has_g_factor, int steps);
+  explicit Plan(const TileSteps& work);
 
   /// The tile's cells and those around them where any result of `stage` is needed.
   [[nodiscard]] Box region(const Stage& stage, Index3 tile_shape) const;
   [[nodiscard]] int halo() const;
 
-  /// The first fields are the task's buffers: the tracer, each axis's Courant numbers, and G if there is one.
+  /// The first fields are the task's buffers, in the order of `step_codelet`.
   int buffers = 0;
   /// The last one's result is the new tracer.
   std::vector<Stage> stages;

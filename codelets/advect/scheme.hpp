@@ -7,7 +7,6 @@ namespace triga::advect {
 /// A variant of MPDATA.
 struct Scheme {
   static constexpr std::int32_t most_iterations = 100;
-  static constexpr double huge_value = 1e80;
 
   /// Passes in a step; 1 is donor-cell.
   std::int32_t iterations = 2;
@@ -17,8 +16,12 @@ struct Scheme {
   /// Takes the slopes from |psi|.
   bool variable_sign = false;
   bool divergent_flow = false;
-  /// Must be set if the tracer reaches `huge_value`, whose cube is near the largest double. It is slower.
-  bool has_huge_values = false;
+  /// Weakens the corrective pass where the wind diverges, as the infinite gauge needs in order to be stable.
+  bool is_damped = false;
+  /// The tracer is constant along the flow. With `divergent_flow` it is always damped.
+  bool mixing_ratio = false;
+
+  [[nodiscard]] std::int32_t passes() const { return infinite_gauge && iterations > 2 ? 2 : iterations; }
 };
 
 }  // namespace triga::advect

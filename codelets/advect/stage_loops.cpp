@@ -25,7 +25,7 @@ template <class Real, StageKind Kind, int Dimensions, int Flags>
 struct Loops {
   /// Tells the compiler which distances are equal, so that it loads each value once and needs fewer pointers.
   [[gnu::always_inline]] static inline void share_strides(std::array<Stencil<Real>, stage_inputs>& inputs) {
-    if (Kind == stage_divergence || Kind == stage_flux || Kind == stage_limit) return;
+    if (Kind == stage_flux || Kind == stage_limit) return;
     const int row = inputs[in_psi].above[1];
 #pragma GCC unroll 8
     for (Stencil<Real>& input : inputs) {
@@ -99,25 +99,35 @@ StageLoop<Real> among(int flags) {
   return chosen;
 }
 
+template <class Real, StageKind Kind, int Dimensions, int... Variants>
+StageLoop<Real> with_or_without_g(int flags) {
+  return among<Real, Kind, Dimensions, Variants..., (Variants | with_g_factor)...>(flags);
+}
+
 template <class Real, int Dimensions>
 StageLoop<Real> in_dimensions(StageKind kind, int flags) {
-  constexpr int g = with_g_factor;
   constexpr int gauge = with_infinite_gauge;
   constexpr int sign = with_variable_sign;
+  constexpr int divergent = with_divergence;
+  constexpr int mixing = of_mixing_ratio | with_damping;
   switch (kind) {
     case stage_donor:
-      return among<Real, stage_donor, Dimensions, 0, g>(flags);
+      return with_or_without_g<Real, stage_donor, Dimensions, 0, with_background, of_mixing_ratio,
+                               of_mixing_ratio | with_background>(flags);
     case stage_antidiffuse:
-      return among<Real, stage_antidiffuse, Dimensions, 0, sign, gauge, giving_flux, giving_flux | sign, g,
-                   g | sign, g | gauge>(flags);
-    case stage_divergence:
-      return among<Real, stage_divergence, Dimensions, 0, gauge, g, g | gauge>(flags);
+      if ((flags & giving_flux) != 0) {
+        return among<Real, stage_antidiffuse, Dimensions, giving_flux, giving_flux | sign,
+                     giving_flux | sign | divergent>(flags);
+      }
+      return with_or_without_g<Real, stage_antidiffuse, Dimensions, sign, sign | divergent, sign | mixing,
+                               gauge, gauge | divergent, gauge | divergent | with_damping, gauge | mixing>(
+          flags);
     case stage_apply:
-      return among<Real, stage_apply, Dimensions, 0, g>(flags);
+      return with_or_without_g<Real, stage_apply, Dimensions, 0>(flags);
     case stage_bounds:
-      return among<Real, stage_bounds, Dimensions, 0, g>(flags);
+      return with_or_without_g<Real, stage_bounds, Dimensions, 0>(flags);
     case stage_apply_limited:
-      return among<Real, stage_apply_limited, Dimensions, 0, g>(flags);
+      return with_or_without_g<Real, stage_apply_limited, Dimensions, 0>(flags);
     case stage_flux:
       return among<Real, stage_flux, 1, 0>(flags);
     case stage_limit:

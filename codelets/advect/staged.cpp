@@ -63,7 +63,7 @@ void extend(const TileSteps& work, const GridTile& tile, const Argument& arena, 
 
 template <class Real>
 void run_staged(const TileSteps& work, std::span<const Argument> buffers, Launcher& launcher) {
-  const Plan plan(work.scheme, work.dimensions, work.has_g_factor, work.steps);
+  const Plan plan(work);
   const GridTile tile = work.tile();
   const std::vector<int> places = assign_places(plan);
   const std::int64_t elements = (std::ranges::max(places) + 1) * tile.size;

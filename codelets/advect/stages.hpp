@@ -12,7 +12,6 @@ namespace triga::advect {
 enum StageKind {
   stage_donor,
   stage_antidiffuse,
-  stage_divergence,
   stage_flux,
   stage_apply,
   stage_bounds,
@@ -21,7 +20,17 @@ enum StageKind {
   stage_copy
 };
 
-enum StageFlag { with_g_factor = 1, with_infinite_gauge = 2, with_variable_sign = 4, giving_flux = 8 };
+enum StageFlag {
+  with_g_factor = 1,
+  with_infinite_gauge = 2,
+  with_variable_sign = 4,
+  giving_flux = 8,
+  with_divergence = 16,
+  with_damping = 32,
+  of_mixing_ratio = 64,
+  /// `in_first` holds what blows in from beyond open edges, and NaN elsewhere.
+  with_background = 128
+};
 
 /// What a stage reads. A stage on one axis's faces numbers the axes from that one, and others as the grid
 /// does.
@@ -72,28 +81,77 @@ TRIGA_GENERIC TRIGA_FUNCTION Real allowed(TRIGA_INPUTS in, Real flow, long gain_
   return has_sign_bit(flow) ? down : up;
 }
 
-/// What leaves a cell along one axis. The faces hold Courant numbers for `stage_donor`, and else fluxes.
-TRIGA_GENERIC TRIGA_FUNCTION Real outflow(int kind, TRIGA_INPUTS in, long cell, int axis) {
+/// The upper face's value less the lower one's.
+TRIGA_GENERIC TRIGA_FUNCTION Real rise(TRIGA_INPUTS in, long cell, int axis) {
+  return above(in + in_face + axis, cell, axis) - here(in + in_face + axis, cell);
+}
+
+TRIGA_GENERIC TRIGA_FUNCTION Real divergence(int dimensions, TRIGA_INPUTS in, long cell) {
+  Real sum = rise(in, cell, 0);
+  if (dimensions > 1) sum += rise(in, cell, 1);
+  if (dimensions > 2) sum += rise(in, cell, 2);
+  return sum;
+}
+
+/// The same for the cell below along `axis`. In a ring of planes, a step down and one up do not cancel.
+TRIGA_GENERIC TRIGA_FUNCTION Real rise_below(TRIGA_INPUTS in, long cell, int axis, int along) {
+  TRIGA_INPUTS wind = in + in_face + along;
+  const long before = cell + wind->below[axis];
+  return (along == axis ? here(wind, cell) : above(wind, before, along)) - here(wind, before);
+}
+
+TRIGA_GENERIC TRIGA_FUNCTION Real divergence_below(int dimensions, TRIGA_INPUTS in, long cell, int axis) {
+  Real sum = rise_below(in, cell, axis, 0);
+  if (dimensions > 1) sum += rise_below(in, cell, axis, 1);
+  if (dimensions > 2) sum += rise_below(in, cell, axis, 2);
+  return sum;
+}
+
+TRIGA_GENERIC TRIGA_FUNCTION Real number_or(Real value, Real otherwise) {
+  return value == value ? value : otherwise;  // NOLINT(misc-redundant-expression)
+}
+
+/// By how much the donor-cell scheme lowers G psi along one axis. A mixing ratio only takes after the cells
+/// upwind, so a uniform one does not change at all.
+TRIGA_GENERIC TRIGA_FUNCTION Real donated(int flags, TRIGA_INPUTS in, long cell, int axis) {
   const Real low = here(in + in_face + axis, cell);
   const Real high = above(in + in_face + axis, cell, axis);
-  if (kind == stage_donor) {
-    const Real psi = here(in + in_psi, cell);
-    return upwind_flux(high, psi, above(in + in_psi, cell, axis)) -
-           upwind_flux(low, below(in + in_psi, cell, axis), psi);
+  const Real psi = here(in + in_psi, cell);
+  Real before = below(in + in_psi, cell, axis);
+  Real after = above(in + in_psi, cell, axis);
+  if (flags & with_background) {
+    before = number_or(below(in + in_first, cell, axis), before);
+    after = number_or(above(in + in_first, cell, axis), after);
   }
-  if (kind != stage_apply_limited) return high - low;
+  if (flags & of_mixing_ratio)
+    return lesser(high, (Real)0) * (after - psi) + greater(low, (Real)0) * (psi - before);
+  return upwind_flux(high, psi, after) - upwind_flux(low, before, psi);
+}
+
+/// What leaves a cell along one axis. The faces hold Courant numbers for `stage_donor`, and else fluxes.
+TRIGA_GENERIC TRIGA_FUNCTION Real outflow(int kind, int flags, TRIGA_INPUTS in, long cell, int axis) {
+  if (kind == stage_donor) return donated(flags, in, cell, axis);
+  if (kind != stage_apply_limited) return rise(in, cell, axis);
+  const Real low = here(in + in_face + axis, cell);
+  const Real high = above(in + in_face + axis, cell, axis);
   return high * allowed(in, high, cell, cell + in[in_first].above[axis], cell,
                         cell + in[in_second].above[axis]) -
          low *
              allowed(in, low, cell + in[in_first].below[axis], cell, cell + in[in_second].below[axis], cell);
 }
 
-/// psi - div(flux) / G.
+/// psi - div(flux) / G. For a mixing ratio, G is the fluid's density in the middle of the step, and the
+/// divisor is that at its end. The flux of the next pass then gives second order.
 TRIGA_GENERIC TRIGA_FUNCTION Real advanced(int kind, int dimensions, int flags, TRIGA_INPUTS in, long cell) {
-  Real loss = outflow(kind, in, cell, 0);
-  if (dimensions > 1) loss += outflow(kind, in, cell, 1);
-  if (dimensions > 2) loss += outflow(kind, in, cell, 2);
-  if (flags & with_g_factor) loss /= here(in + in_g_factor, cell);
+  Real loss = outflow(kind, flags, in, cell, 0);
+  if (dimensions > 1) loss += outflow(kind, flags, in, cell, 1);
+  if (dimensions > 2) loss += outflow(kind, flags, in, cell, 2);
+  const Real g = (flags & with_g_factor) ? here(in + in_g_factor, cell) : (Real)1;
+  if (flags & of_mixing_ratio) {
+    loss /= g - (Real)0.5 * divergence(dimensions, in, cell);
+  } else if (flags & with_g_factor) {
+    loss /= g;
+  }
   return here(in + in_psi, cell) - loss;
 }
 
@@ -120,6 +178,15 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
   return sum;
 }
 
+/// Of the cell `by` elements away, behind a face with this Courant number. A mixing ratio sees its own value
+/// behind a calm face, as it does behind a wall, since the value on land means nothing.
+TRIGA_GENERIC TRIGA_FUNCTION Real magnitude_behind(int flags, Real courant, TRIGA_INPUTS in, long cell,
+                                                   int by) {
+  const Real own = magnitude(flags, in, cell);
+  const Real other = magnitude(flags, in, cell + by);
+  return (flags & of_mixing_ratio) && courant == 0 ? own : other;
+}
+
 /// `scale`, times the mean Courant number along `across` around a face, times half the relative slope of psi
 /// along `across`.
 TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
@@ -128,14 +195,25 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
   const long wind_before = cell + wind->below[axis];
   const Real winds = (here(wind, cell) + above(wind, cell, across)) +
                      (here(wind, wind_before) + above(wind, wind_before, across));
-  const long over = cell + in[in_psi].above[across];
-  const long under = cell + in[in_psi].below[across];
-  const Real high = magnitude(flags, in, over) + magnitude(flags, in, over + in[in_psi].below[axis]);
-  const Real low = magnitude(flags, in, under) + magnitude(flags, in, under + in[in_psi].below[axis]);
+  const long before = cell + in[in_psi].below[axis];
+  const int up = in[in_psi].above[across];
+  const int down = in[in_psi].below[across];
+  const Real high = magnitude_behind(flags, above(wind, cell, across), in, cell, up) +
+                    magnitude_behind(flags, above(wind, wind_before, across), in, before, up);
+  const Real low = magnitude_behind(flags, here(wind, cell), in, cell, down) +
+                   magnitude_behind(flags, here(wind, wind_before), in, before, down);
   const TRIGA_OF_REAL(Fraction)
       term = {scale * winds * (high - low),
               (flags & with_infinite_gauge) ? 32 : fma((Real)8, high + low, 8 * padded((Real)0))};
   return term;
+}
+
+/// The part of a face's Courant number whose error the next pass undoes, given the divergence of its two
+/// cells. Undoing all of it leaves centred differences, whose shortest waves grow without bound in a
+/// divergent wind, however short the step. The diffusion that stays is of second order.
+TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real courant, Real low_divergence, Real high_divergence) {
+  const Real most = fabs(low_divergence) + fabs(high_divergence);
+  return courant - lesser(greater(courant, (Real)0 - most), most);
 }
 
 /// On the face below `cell`, the Courant number that undoes the leading error of the pass before, or its
@@ -143,11 +221,15 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
 TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA_INPUTS in, long cell,
                                                 int axis) {
   const Real courant = here(in + in_face + axis, cell);
-  const Real speed = (flags & with_g_factor) ? courant / g_on_face(in, cell, axis) : courant;
+  const int diverges = flags & (with_divergence | with_damping);
+  const Real low_divergence = diverges ? divergence_below(dimensions, in, cell, axis) : (Real)0;
+  const Real high_divergence = diverges ? divergence(dimensions, in, cell) : (Real)0;
+  const Real undone = (flags & with_damping) ? damped(courant, low_divergence, high_divergence) : courant;
+  const Real speed = (flags & with_g_factor) ? undone / g_on_face(in, cell, axis) : undone;
   const Real high = magnitude(flags, in, cell);
   const Real low = magnitude(flags, in, cell + in[in_psi].below[axis]);
   TRIGA_OF_REAL(Fraction)
-  sum = {fma(-courant, speed, fabs(courant)) * (high - low),
+  sum = {fma(-courant, speed, fabs(undone)) * (high - low),
          (flags & with_infinite_gauge) ? 2 : padded(high) + low};
   // In 2D all that the wind decides is one factor, which the interleaved loops keep from step to step.
   if (dimensions == 2) sum = sum_of(flags, sum, (Real)-1, cross_term(flags, speed, in, cell, axis, 1 - axis));
@@ -156,26 +238,13 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
                  sum_of(flags, cross_term(flags, (Real)1, in, cell, axis, (axis + 1) % 3), (Real)1,
                         cross_term(flags, (Real)1, in, cell, axis, (axis + 2) % 3)));
   }
-  const Real corrective = sum.numerator / sum.denominator;
+  Real corrective = sum.numerator / sum.denominator;
+  if (flags & with_divergence) {
+    const Real term = (Real)0.25 * speed * (low_divergence + high_divergence);
+    corrective -= (flags & with_infinite_gauge) ? term * ((Real)0.5 * (low + high)) : term;
+  }
   if (!(flags & giving_flux)) return corrective;
   return upwind_flux(corrective, below(in + in_psi, cell, axis), here(in + in_psi, cell));
-}
-
-TRIGA_GENERIC TRIGA_FUNCTION Real spread_beside_face(TRIGA_INPUTS in, long cell, int axis) {
-  const long before = cell + in[in_face + axis].below[0];
-  return outflow(stage_apply, in, cell, axis) + outflow(stage_apply, in, before, axis);
-}
-
-/// `in_first`, an antidiffusive Courant number, with the term for divergent flow.
-TRIGA_GENERIC TRIGA_FUNCTION Real with_divergence(int dimensions, int flags, TRIGA_INPUTS in, long cell) {
-  Real spread = above(in + in_face, cell, 0) - below(in + in_face, cell, 0);
-  if (dimensions > 1) spread += spread_beside_face(in, cell, 1);
-  if (dimensions > 2) spread += spread_beside_face(in, cell, 2);
-  Real term = (Real)0.25 * here(in + in_face, cell) * spread;
-  if (flags & with_g_factor) term /= g_on_face(in, cell, 0);
-  if (flags & with_infinite_gauge)
-    term *= (Real)0.5 * (below(in + in_psi, cell, 0) + here(in + in_psi, cell));
-  return here(in + in_first, cell) - term;
 }
 
 TRIGA_GENERIC struct Neighbourhood {
@@ -252,7 +321,6 @@ TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flag
   if (kind == stage_antidiffuse) return antidiffusive(1, flags, in, cell, 0);
   if (kind == stage_flux)
     return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
-  if (kind == stage_divergence) return with_divergence(dimensions, flags, in, cell);
   if (kind == stage_bounds) return may_gain(dimensions, flags, in, cell, second);
   if (kind == stage_limit) return limited(flags, in, cell);
   if (kind == stage_copy) return here(in + in_psi, cell);

@@ -1,6 +1,5 @@
 #include "codelets/advect/step.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "codelets/advect/plan.hpp"
@@ -34,12 +33,12 @@ bool can_interleave(const TileSteps& work) {
   constexpr std::int64_t shortest_row = 64;
   const Scheme& scheme = work.scheme;
   return instruction_set() != InstructionSet::baseline && work.dimensions == 2 && !work.has_g_factor &&
-         work.steps >= fewest_steps && work.shape[1] >= shortest_row && scheme.iterations == 2 &&
-         !scheme.infinite_gauge && !scheme.divergent_flow && !scheme.has_huge_values;
+         work.steps >= fewest_steps && work.shape[1] >= shortest_row && scheme.passes() == 2 &&
+         !scheme.mixing_ratio;
 }
 
 int halo_for(const Scheme& scheme, int dimensions, int steps) {
-  return Plan(scheme, dimensions, true, steps).halo();
+  return Plan({.scheme = scheme, .dimensions = dimensions, .steps = steps, .has_g_factor = true}).halo();
 }
 
 double items_per_cell(const Scheme& scheme, int dimensions) {
@@ -48,9 +47,8 @@ double items_per_cell(const Scheme& scheme, int dimensions) {
   constexpr std::array corrective{14.0, 46.0, 102.0};
   constexpr std::array limiter{32.0, 54.0, 76.0};
   const auto index = static_cast<std::size_t>(dimensions - 1);
-  const int passes = scheme.infinite_gauge ? std::min(scheme.iterations, 2) : scheme.iterations;
   const double later_pass = corrective.at(index) + (scheme.nonoscillatory ? limiter.at(index) : 0);
-  return (donor.at(index) + (passes - 1) * later_pass) / flops_per_item;
+  return (donor.at(index) + (scheme.passes() - 1) * later_pass) / flops_per_item;
 }
 
 template <class Real>

@@ -16,6 +16,8 @@ struct TileSteps {
   std::int32_t steps = 1;
   std::int32_t halo = 0;
   bool has_g_factor = false;
+  /// Set if the halo reaches beyond an open edge; see `with_background`.
+  bool has_background = false;
   Index3 shape{1, 1, 1};
   /// The part of the padded tile that is within the grid, counted from the tile's first cell.
   Box inside;
@@ -29,7 +31,8 @@ int halo_for(const Scheme& scheme, int dimensions, int steps);
 /// The items of `step_codelet` for one step of one cell. They only measure its cost.
 double items_per_cell(const Scheme& scheme, int dimensions);
 
-/// Its operands are the tracer, each axis's Courant numbers, G if there is one, and what `append` adds.
+/// Its operands are the tracer, each axis's Courant numbers, G and the background if it has them, and what
+/// `append` adds.
 template <class Real>
 const Codelet& step_codelet();
 

@@ -40,10 +40,14 @@ TRIGA_GENERIC TRIGA_FUNCTION void mix_cap(int item, TRIGA_UPDATE(Real) psi, TRIG
   if (item > 0) return;
   double mass = 0;
   double area = 0;
+  int is_even = 1;
   for (int cell = first; cell < first + length; ++cell) {
     mass += (double)g_factor[cell] * psi[cell];
     area += g_factor[cell];
+    if (psi[cell] != psi[first]) is_even = 0;
   }
+  // Rounding must not disturb a uniform mixing ratio.
+  if (is_even) return;
   for (int cell = first; cell < first + length; ++cell) psi[cell] = (Real)(mass / area);
 }
 TRIGA_KERNEL(advect_cap_double, mix_cap<double>);

@@ -52,7 +52,7 @@ GOOD = noise((6, 8)).arrays()
         ({"courant_0": with_value(GOOD["courant_0"], (2, 1), np.inf)}, "array courant_0: [2, 1] is inf"),
         ({"courant_0": with_value(GOOD["courant_0"], (6, 2), 0.3)}, "the last face [6, 2] is 0.3"),
         ({"g_factor": with_value(np.ones((6, 8)), (5, 0), 0)}, "[5, 0] is 0; G must be positive"),
-        ({"courant_0": np.full((7, 8), 0.75), "courant_1": np.full((6, 9), -0.5)}, "by 0.8 or less"),
+        ({"courant_0": np.full((7, 8), 3e6)}, "too large to divide into substeps"),
     ],
 )
 def test_a_bad_array_is_refused_with_its_file_and_cause(triga, tmp_path, change, message):
@@ -93,14 +93,6 @@ def test_bad_flags_are_refused(triga, flags, message):
 def test_the_output_may_not_replace_the_input(triga, tmp_path):
     path = noise((6, 8)).save(tmp_path / "in.npz")[0]
     assert "would replace" in triga.run("advect", path, "--steps", 1, "-o", path, status=2).stderr
-
-
-@pytest.mark.parametrize(("scale", "warns"), [(1e-14, True), (1e-9, False), (0, False)])
-def test_a_tracer_too_faint_for_the_corrective_pass_gets_a_warning(triga, tmp_path, scale, warns):
-    problem = noise((6, 8))
-    problem.psi *= scale
-    run = triga.run("advect", *problem.save(tmp_path / "in.npz"), "--steps", 1)
-    assert ("scale it up" in run.stderr) == warns
 
 
 def test_an_overflow_is_a_failure_and_writes_nothing(triga, tmp_path):

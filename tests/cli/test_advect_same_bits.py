@@ -1,17 +1,19 @@
 """The bits of `triga advect`'s answer do not depend on how the work is shared out."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from advect_driver import advect, psi_after
-from mpdata import Problem, noise
+from mpdata import Problem, noise, periodic_faces, solenoidal
 
 CASES = {
-    "2d": (noise((45, 38), "periodic,open", signed=True), "--iterations 3 --nonoscillatory"),
+    "2d": (noise((45, 38), "periodic,open", signed=True), "--iterations 3 --nonoscillatory --variable-sign"),
     "3d": (noise((13, 14, 9), "open,periodic,wall", g=True), "--nonoscillatory --divergent-flow"),
     "3d-basic": (noise((9, 12, 7)), ""),
+    "mixing": (replace(noise((21, 34), "open", g=True), form="mixing-ratio"), ""),
     "single": (noise((33, 21)), "--precision single"),
 }
 
@@ -45,6 +47,32 @@ def test_devices_change_no_bit(triga, case, devices):
     assert {worker["kind"] for worker in report["workers"] if worker["tasks"]} == set(devices.split(","))
 
 
+def assert_the_loops_for_many_steps_change_no_bit(triga, path, problem, scheme, flags):
+    problem.psi[:, 20:30] = 0
+    problem.psi[::2, 24:40:3] = -0.0
+    run = (*problem.save(path), "--steps", 11, *scheme)
+    plain = psi_after(triga, *run, "--steps-per-exchange", 1)
+    for widest in ("avx2", "avx512"):
+        psi = psi_after(triga, *run, *flags.split(), under=("env", f"TRIGA_SIMD={widest}"))
+        assert psi.tobytes() == plain.tobytes(), widest
+
+
+@pytest.mark.parametrize(
+    ("make", "signed", "scheme"),
+    [
+        (solenoidal, False, ""),
+        (solenoidal, True, ""),
+        (solenoidal, True, "--variable-sign --nonoscillatory"),
+        (noise, True, "--infinite-gauge --divergent-flow"),
+    ],
+)
+def test_the_loops_for_many_steps_in_2d_change_no_bit_of_any_variant(triga, tmp_path, make, signed, scheme):
+    problem = make((37, 131), signed=signed)
+    assert_the_loops_for_many_steps_change_no_bit(
+        triga, tmp_path / "in.npz", problem, scheme.split(), "--steps-per-exchange 5"
+    )
+
+
 @pytest.mark.parametrize("signed", [False, True], ids=["positive", "signed"])
 @pytest.mark.parametrize("scheme", [(), ("--nonoscillatory",)], ids=["basic", "nonoscillatory"])
 @pytest.mark.parametrize(
@@ -61,13 +89,7 @@ def test_the_loops_for_many_steps_in_2d_change_no_bit(
     triga, tmp_path, signed, scheme, shape, boundaries, flags
 ):
     problem = noise(shape, boundaries, signed=signed)
-    problem.psi[:, 20:30] = 0
-    problem.psi[::2, 24:40:3] = -0.0
-    run = (*problem.save(tmp_path / "in.npz"), "--steps", 11, *scheme)
-    plain = psi_after(triga, *run, "--steps-per-exchange", 1)
-    for widest in ("avx2", "avx512"):
-        psi = psi_after(triga, *run, *flags.split(), under=("env", f"TRIGA_SIMD={widest}"))
-        assert psi.tobytes() == plain.tobytes(), widest
+    assert_the_loops_for_many_steps_change_no_bit(triga, tmp_path / "in.npz", problem, scheme, flags)
 
 
 @pytest.mark.parametrize(("cells", "cpus"), [("500,2100", 2), ("1000,2100", 4), ("1024,1024", 2)])
@@ -89,7 +111,9 @@ def test_the_instruction_set_changes_no_bit(triga, case, instructions):
     assert_same(triga, case, under=("env", f"TRIGA_SIMD={instructions}"))
 
 
-@pytest.mark.parametrize(("case", "ranks"), [("single", 2), ("2d", 3), ("3d", 4)], indirect=["case"])
+@pytest.mark.parametrize(
+    ("case", "ranks"), [("single", 2), ("mixing", 2), ("2d", 3), ("3d", 4)], indirect=["case"]
+)
 def test_ranks_change_no_bit(triga, case, ranks):
     report = assert_same(triga, case, "--tile-size", "8K", ranks=ranks)
     assert report["bytes_moved"]["network"] > 0
@@ -99,8 +123,7 @@ def test_ranks_change_no_bit(triga, case, ranks):
 def test_a_grid_thinner_than_its_halo_is_like_many_copies_of_itself(triga, tmp_path, shape):
     thin = noise(shape)
     faces = [np.tile(np.delete(c, -1, d), [8] * len(shape)) for d, c in enumerate(thin.courant)]
-    courant = [np.concatenate([c, c.take([0], d)], d) for d, c in enumerate(faces)]
-    wide = Problem(np.tile(thin.psi, [8] * len(shape)), courant, thin.boundaries)
+    wide = Problem(np.tile(thin.psi, [8] * len(shape)), periodic_faces(faces), thin.boundaries)
     flags = ("--steps", 4, "--nonoscillatory", "--steps-per-exchange", 1)
     # With one cell to a tile; in 2D, one of the ranks has none.
     small = psi_after(

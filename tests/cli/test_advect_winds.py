@@ -1,7 +1,5 @@
 """`triga advect` with winds in CF NetCDF files, in the forms in which they are published."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -254,13 +252,10 @@ def test_a_plane_in_kilometres_moves_a_cell_a_step_at_courant_number_one(triga, 
     np.testing.assert_allclose(arrays["salt"], np.roll(psi, 1, 0), atol=1e-12)
 
 
-def test_the_published_winds_run_at_the_step_that_the_refusal_names_and_no_longer(triga):
+def test_the_published_winds_run_at_any_step(triga):
     files = [word for name in "uv" for word in ("--wind", published_path(f"advect/{name}wnd_mean.nc"))]
     run = (*files, "--release", "35,140,1500", "--steps", 24)
-    longest = float(re.search(r"--dt ([\d.]+)", refusal(triga, *run, "--dt", 7200, "--steady"))[1])
-    assert longest == pytest.approx(2832, rel=0.1)
-    refusal(triga, *run, "--dt", longest + 2, "--steady")
-    for flags in (("--dt", longest, "--steady"), ("--dt", 7200, "--substep")):
+    for flags in (("--dt", 2832, "--steady"), ("--dt", 7200)):
         arrays, report = advect(triga, *run, *flags)
         assert abs(report["result"]["mass_change"]) < 1e-13
         assert report["result"]["min"] >= 0

@@ -1,4 +1,5 @@
 #include <bit>
+#include <limits>
 
 #include "codelets/advect/stages.hpp"
 #include "codelets/advect/step.hpp"
@@ -20,9 +21,9 @@ std::vector<Real> random_field(Checker& checker, std::int64_t size, double centr
 
 /// Compares the stages' bodies with the fused sweep and, if asked, with a task on the device.
 template <class Real>
-bool steps_agree(Checker& checker, const advect::Scheme& scheme, int dimensions, bool has_g_factor,
-                 bool on_device) {
-  advect::TileSteps work{.scheme = scheme, .dimensions = dimensions, .has_g_factor = has_g_factor};
+bool steps_agree(Checker& checker, advect::TileSteps work, bool on_device) {
+  const advect::Scheme& scheme = work.scheme;
+  const int dimensions = work.dimensions;
   work.halo = advect::halo_for(scheme, dimensions, work.steps);
   for (int axis = 0; axis < dimensions; ++axis) work.shape[axis] = 2 + axis;
   const GridTile tile = work.tile();
@@ -33,7 +34,13 @@ bool steps_agree(Checker& checker, const advect::Scheme& scheme, int dimensions,
       random_field<Real>(checker, tile.size, scheme.variable_sign ? 0 : 1, 1)};
   for (int axis = 0; axis < dimensions; ++axis)
     fields.push_back(random_field<Real>(checker, tile.size, 0, 0.1));
-  if (has_g_factor) fields.push_back(random_field<Real>(checker, tile.size, 1, 0.2));
+  if (work.has_g_factor) fields.push_back(random_field<Real>(checker, tile.size, 1, 0.2));
+  if (work.has_background) {
+    auto& background = fields.emplace_back(random_field<Real>(checker, tile.size, 1, 1));
+    for_each_cell(work.inside, [&](Index3 cell) {
+      background[tile.layout(cell)] = std::numeric_limits<Real>::quiet_NaN();
+    });
+  }
   const auto on_host = [&](auto run) {
     auto copies = fields;
     std::vector<Argument> buffers(copies.size());
@@ -69,15 +76,23 @@ bool steps_agree(Checker& checker, const advect::Scheme& scheme, int dimensions,
 template <class Real>
 void check_steps(Checker& checker) {
   // A simulated device is slow, so it gets a few variants that between them take every branch.
-  constexpr std::array on_device{std::pair{1, 0b01010}, std::pair{2, 0b11101}, std::pair{2, 0b00000},
-                                 std::pair{3, 0b11011}};
+  constexpr std::array on_device{std::pair{1, 0b0101010}, std::pair{2, 0b1011101}, std::pair{2, 0b0000000},
+                                 std::pair{3, 0b0011011}};
   bool same = true;
   for (int dimensions = 1; dimensions <= 3; ++dimensions) {
-    same &= steps_agree<Real>(checker, {.iterations = 1}, dimensions, false, dimensions == 1);
-    for (int bits = 0; bits < 32; ++bits) {
+    same &=
+        steps_agree<Real>(checker, {.scheme = {.iterations = 1}, .dimensions = dimensions}, dimensions == 1);
+    for (int bits = 0; bits < 128; ++bits) {
       const auto has = [&](int bit) { return (bits >> bit & 1) != 0; };
-      same &= steps_agree<Real>(checker, {3, has(0), has(1), has(2), has(3)}, dimensions, has(4),
-                                std::ranges::count(on_device, std::pair{dimensions, bits}) > 0);
+      // The limiter is the same for a mixing ratio and beside a background, and takes longest.
+      const bool is_on_device = std::ranges::count(on_device, std::pair{dimensions, bits}) > 0;
+      if (!is_on_device && has(0) && (has(5) || has(6))) continue;
+      same &= steps_agree<Real>(checker,
+                                {.scheme = {3, has(0), has(1), has(2), has(3), !has(2), has(5)},
+                                 .dimensions = dimensions,
+                                 .has_g_factor = has(4),
+                                 .has_background = has(6)},
+                                is_on_device);
     }
   }
   // The task is made of these kernels.

@@ -30,12 +30,14 @@ void declare_method(Flags& command, AdvectFlags& flags) {
   command.value("--iterations", "K", solving.scheme.iterations,
                 "Passes in a step (default 2; 1 is donor-cell)");
   command.toggle("--nonoscillatory", solving.scheme.nonoscillatory, "Make no new extrema");
-  command.toggle("--infinite-gauge", solving.scheme.infinite_gauge, "Linearise about a large background");
+  command.toggle("--infinite-gauge", solving.scheme.infinite_gauge,
+                 "Linearise about a large background (default for a tracer of both signs)");
   command.toggle("--variable-sign", solving.scheme.variable_sign,
-                 "Slopes from |psi|; the default for a tracer with negative values");
+                 "Take slopes from |psi| instead, which is first order");
   command.toggle("--divergent-flow", solving.scheme.divergent_flow,
-                 "Stay second order where the wind diverges");
-  command.toggle("--substep", solving.substep, "Divide steps until the Courant number is at most 0.5");
+                 "Add the term for divergent flow (default where the wind diverges)");
+  command.toggle("--substep", solving.substep,
+                 "Divide steps beyond what is stable, to a Courant number of 0.5");
   command
       .action("--precision", "NAME", "double (default) or single",
               [&](const std::string& name) { solving.single_precision = name == "single"; })
@@ -69,6 +71,7 @@ advect::Problem open_problem(const AdvectFlags& flags, advect::Options& options,
     advect::Example example =
         flags.cells.empty() ? advect::make_example(*flags.example) : advect::make_waves(flags.cells);
     advect::set_boundaries(example.problem, flags.reading.boundaries);
+    advect::apply_flags(example.problem, flags.reading);
     options.steps = flags.steps.value_or(example.steps);
     return example.problem;
   }
@@ -99,11 +102,17 @@ void describe(const advect::Problem& problem, const advect::Options& options, co
       "Problem        {}: {} cells\nSteps          {}{}, at a Courant number of {:.3g}\n", problem.source,
       shape, options.steps, result.substeps > 1 ? fmt::format(" in {} parts each", result.substeps) : "",
       result.courant / static_cast<double>(result.substeps));
-  for (const auto& [name, min, max, mass_change] : result.tracers) {
-    report.result["tracers"].push_back(
-        {{"name", name}, {"min", min}, {"max", max}, {"mass_change", mass_change}});
-    report.summary += fmt::format("Tracer         {}: from {:.9g} to {:.9g}, relative mass change {:.2g}\n",
-                                  name, min, max, mass_change);
+  for (std::size_t index = 0; index < result.tracers.size(); ++index) {
+    const auto& [name, min, max, mass_change] = result.tracers[index];
+    const bool is_density = problem.tracers[index].form == advect::Form::density;
+    report.result["tracers"].push_back({{"name", name},
+                                        {"form", is_density ? "density" : "mixing-ratio"},
+                                        {"min", min},
+                                        {"max", max},
+                                        {"mass_change", mass_change}});
+    report.summary +=
+        fmt::format("Tracer         {}: from {:.9g} to {:.9g}, {}\n", name, min, max,
+                    is_density ? fmt::format("relative mass change {:.2g}", mass_change) : "a mixing ratio");
   }
 }
 
@@ -134,7 +143,7 @@ Report run(Runtime& runtime, const AdvectFlags& flags) {
   report.solve_seconds = solving.seconds() - result.read_seconds - report.write_seconds;
   describe(problem, options, result, report);
   note_resumption(report, result.resumed_from, "step");
-  if (options.substep) report.rehearsal.assumption = "that no step has to be divided";
+  if (!flags.example || options.substep) report.rehearsal.assumption = "that no step has to be divided";
   return report;
 }
 

@@ -21,6 +21,8 @@ py::dict transport(Workers& workers, const py::array& psi, const std::vector<py:
 
   advect::Problem problem{.source = "advect", .dimensions = static_cast<int>(psi.ndim())};
   problem.tracers.push_back({"psi", advect::from_numpy(numbers("psi", psi))});
+  problem.tracers[0].form = static_cast<advect::Form>(settings["form"].cast<int>());
+  take(settings, "inflow", problem.tracers[0].inflow);
   if (g_factor) problem.g_factor = advect::from_numpy(numbers("g_factor", *g_factor));
   advect::WindRecord& wind = problem.winds.emplace_back();
   for (int axis = 0; axis < problem.dimensions; ++axis) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -6,7 +8,7 @@
 #include <utility>
 
 #include "codelets/advect/interleaved/row_loops.hpp"
-#include "codelets/advect/step.hpp"
+#include "codelets/advect/plan.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/launcher.hpp"
@@ -50,6 +52,15 @@ struct Rows {
   }
 };
 
+/// The column beyond an open edge.
+struct OpenColumn {
+  /// Its element in an interleaved row, and that of the grid's nearest cell.
+  std::int64_t outside;
+  std::int64_t nearest;
+  /// In the tile's first row.
+  const double* background;
+};
+
 /// Chains the rows of a tile's steps, and pulls the result's through them.
 class Chain {
  public:
@@ -57,13 +68,14 @@ class Chain {
       : work_(work),
         buffers_(buffers),
         tile_(work.tile()),
-        row_{tile_.stride(0), tile_.stride(0) + 3 * margin, work.scheme.variable_sign},
+        row_{tile_.stride(0), tile_.stride(0) + 3 * margin, antidiffusion_flags(work, 2)},
         loops_(instruction_set() == InstructionSet::avx512 ? avx512_loops(row_) : avx2_loops(row_)),
         reach_(halo_for(work.scheme, 2, 1)),
         lag_(reach_ * work.steps + batch + 3) {
     constexpr std::int64_t cache_line = 64;
     constexpr std::int64_t most_per_step = 18 + batch;
-    const std::size_t values = (6 * lag_ + most_per_step * (work.steps + 1)) * row_.pitch;
+    const std::size_t values =
+        ((2 + weights_per_cell()) * lag_ + most_per_step * (work.steps + 1)) * row_.pitch;
     const std::size_t used = values * sizeof(double);
     std::size_t bytes = used + cache_line;
     auto* memory = launcher.scratch(bytes).as<double*>();
@@ -78,19 +90,16 @@ class Chain {
     Rows& winds = add(2, lag_, [this](std::int64_t row, double* fields) {
       for (const int axis : {0, 1}) loops_->interleave(row_of(1 + axis, row), fields + axis * row_.pitch);
     });
-    Rows& weights = add(4, lag_, [this, &winds](std::int64_t row, double* fields) {
-      loops_->weigh_winds(winds(row), winds(row + 1), fields);
-    });
-    winds.next = weights.next = first_row;
+    winds.next = first_row;
+    Rows& weights = weigh(winds, first_row);
+    find_rows_beyond();
     Rows* psi =
         &add(1, 4, [this](std::int64_t row, double* fields) { loops_->interleave(row_of(0, row), fields); });
     psi->kept = work_.inside[0];
     std::vector<Rows*> results;
     for (int step = 0; step < work_.steps; ++step) {
-      Rows& moved = add_psi(3, [this, &winds, psi](std::int64_t row, double* fields) {
-        const Around start = psi->around(row);
-        loops_->donate(start, winds(row), winds(row + 1), fields);
-      });
+      Rows& moved = add_psi(
+          3, [this, &winds, psi](std::int64_t row, double* fields) { donate(*psi, winds, row, fields); });
       psi = work_.scheme.nonoscillatory ? &correct_within_bounds(*psi, moved, weights)
                                         : &correct(moved, weights);
       psi->next = std::max(work_.inside[0].begin, -lead_of(step));
@@ -110,6 +119,42 @@ class Chain {
  private:
   /// How many rows the result of a step is ahead of the last one's.
   [[nodiscard]] std::int64_t lead_of(int step) const { return reach_ * (work_.steps - 1 - step); }
+
+  [[nodiscard]] bool diverges() const { return (row_.flags & with_divergence) != 0; }
+  [[nodiscard]] std::int64_t weights_per_cell() const { return diverges() ? 6 : 4; }
+
+  Rows& weigh(Rows& winds, std::int64_t first_row) {
+    Rows::Make make = [this, &winds](std::int64_t row, double* fields) {
+      loops_->weigh_winds(winds(row), winds(row + 1), fields);
+    };
+    if (diverges()) {
+      Rows& divergence = add(1, 2, [this, &winds](std::int64_t row, double* fields) {
+        loops_->find_divergence(winds(row), winds(row + 1), fields);
+      });
+      make = [this, &winds, &divergence](std::int64_t row, double* fields) {
+        const double* own = divergence(row);
+        loops_->weigh_divergent_winds(winds(row), winds(row + 1), own, divergence(row + 1), fields);
+      };
+    }
+    Rows& weights = add(weights_per_cell(), lag_, std::move(make));
+    weights.next = first_row;
+    return weights;
+  }
+
+  /// The first pass. While it runs, the background stands beyond the open edges.
+  void donate(Rows& psi, Rows& winds, std::int64_t row, double* result) {
+    Around start = psi.around(row);
+    if (row == work_.inside[0].begin && rows_beyond_[0] != nullptr) start.below = rows_beyond_[0];
+    if (row == work_.inside[0].end - 1 && rows_beyond_[1] != nullptr) start.above = rows_beyond_[1];
+    if (open_columns_.empty()) return loops_->donate(start, winds(row), winds(row + 1), result);
+    double* own = psi.place_of(row);
+    for (const OpenColumn& column : open_columns_)
+      own[column.outside] = column.background[row * tile_.stride(0)];
+    loops_->join(own);
+    loops_->donate(start, winds(row), winds(row + 1), result);
+    for (const OpenColumn& column : open_columns_) own[column.outside] = own[column.nearest];
+    loops_->join(own);
+  }
 
   /// The second pass, row by row. It starts a row early, for the flux into the first.
   Rows& add_pass(
@@ -184,9 +229,30 @@ class Chain {
     for (std::int64_t beyond = 1; beyond <= reach_; ++beyond) {
       for (const auto& [edge, column] : {std::pair(inside.begin, inside.begin - beyond),
                                          std::pair(inside.end - 1, inside.end - 1 + beyond)}) {
-        if (tile_.padded[1].contains(column)) edges_.emplace_back(element_of(column), element_of(edge));
+        if (!tile_.padded[1].contains(column)) continue;
+        edges_.emplace_back(element_of(column), element_of(edge));
+        if (beyond == 1 && is_open_at(0, column))
+          open_columns_.push_back({element_of(column), element_of(edge), background_at(0, column)});
       }
     }
+  }
+
+  void find_rows_beyond() {
+    const std::array rows{work_.inside[0].begin - 1, work_.inside[0].end};
+    for (const int side : {0, 1}) {
+      if (!tile_.padded[0].contains(rows[side]) || !is_open_at(rows[side], 0)) continue;
+      rows_beyond_[side] = take(1);
+      loops_->interleave(background_at(rows[side], -work_.halo), rows_beyond_[side]);
+    }
+  }
+
+  [[nodiscard]] const double* background_at(std::int64_t row, std::int64_t column) const {
+    constexpr int after_tracer_and_winds = 3;
+    return row_of(after_tracer_and_winds, row) + work_.halo + column;
+  }
+
+  [[nodiscard]] bool is_open_at(std::int64_t row, std::int64_t column) const {
+    return work_.has_background && !std::isnan(*background_at(row, column));
   }
 
   /// From the first cell of its halo on.
@@ -207,6 +273,9 @@ class Chain {
   double* end_ = nullptr;
   std::deque<Rows> rings_;
   std::vector<std::pair<std::int64_t, std::int64_t>> edges_;
+  std::vector<OpenColumn> open_columns_;
+  /// The background below the grid and above it, where those edges are open.
+  std::array<double*, 2> rows_beyond_{};
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 // `TRIGA_WIDE_INLINE` for its instruction set, and `Lanes` with the operations on them.
 
 #include <algorithm>
+#include <type_traits>
 
 #include "codelets/advect/interleaved/row_loops.hpp"
 #include "codelets/advect/stages.hpp"
@@ -17,18 +18,12 @@ TRIGA_WIDE_INLINE Lanes upwind(Lanes flow, Lanes low, Lanes high) {
   return flow * by_sign(flow, low, high);
 }
 
-/// `antidiffusive`, for a face between `low` and `high`, beside which such pairs add up to `under` and
-/// `over`.
-TRIGA_WIDE_INLINE Lanes corrective(Lanes along, Lanes across, Lanes low, Lanes high, Lanes under,
-                                   Lanes over) {
-  const Lanes sum = (high + all(padded(0.0))) + low;
-  const Lanes sum_beside = plus_product(all(8), over + under, all(8 * padded(0.0)));
-  const Lanes numerator = minus_product(sum, across * (over - under), along * (high - low) * sum_beside);
-  return numerator / (sum * sum_beside);
-}
+/// A face's factors for the slopes along it and across it, and its term for divergence, are so many rows from
+/// the first.
+enum Weight : std::uint8_t { y_along, y_across, x_along, x_across, y_divergence, x_divergence };
 
 /// Walks along a row from the cell before its first, and gives the fluxes through each cell's upper faces.
-template <bool VariableSign>
+template <int Flags>
 class FluxWalk {
  public:
   TRIGA_WIDE_INLINE FluxWalk(Around rows, const double* weights, std::int64_t pitch)
@@ -47,13 +42,16 @@ class FluxWalk {
     const Lanes next_below = size_at(rows_.below + cell + lanes);
     const Lanes next_above = size_at(rows_.above + cell + lanes);
     const Lanes next_pair = next + next_above;
-    const Lanes psi = VariableSign ? load(rows_.here + cell) : here_;
+    const Lanes psi = variable_sign ? load(rows_.here + cell) : here_;
     const double* weight = weights_ + cell;
-    y_flux = upwind(corrective(load(weight), load(weight + pitch_), here_, above_, last_pair_, next_pair),
-                    psi, VariableSign ? load(rows_.above + cell) : above_);
-    x_flux = upwind(corrective(load(weight + 2 * pitch_), load(weight + 3 * pitch_), here_, next,
-                               below_ + next_below, above_ + next_above),
-                    psi, VariableSign ? load(rows_.here + cell + lanes) : next);
+    y_flux =
+        corrective(weight + y_along * pitch_, weight + y_divergence * pitch_, above_, last_pair_, next_pair);
+    x_flux = corrective(weight + x_along * pitch_, weight + x_divergence * pitch_, next, below_ + next_below,
+                        above_ + next_above);
+    if constexpr ((Flags & with_infinite_gauge) == 0) {
+      y_flux = upwind(y_flux, psi, variable_sign ? load(rows_.above + cell) : above_);
+      x_flux = upwind(x_flux, psi, variable_sign ? load(rows_.here + cell + lanes) : next);
+    }
     below_ = next_below;
     here_ = next;
     above_ = next_above;
@@ -63,9 +61,29 @@ class FluxWalk {
   }
 
  private:
+  static constexpr bool variable_sign = (Flags & with_variable_sign) != 0;
+
+  /// `antidiffusive`, for the face between this cell and `high`, beside which such pairs add up to `under`
+  /// and `over`.
+  TRIGA_WIDE_INLINE Lanes corrective(const double* factors, const double* term, Lanes high, Lanes under,
+                                     Lanes over) const {
+    constexpr bool diverges = (Flags & with_divergence) != 0;
+    const Lanes along = load(factors) * (high - here_);
+    const Lanes across = load(factors + pitch_) * (over - under);
+    if constexpr ((Flags & with_infinite_gauge) != 0) {
+      const Lanes flux = along * all(0.5) - across * all(1.0 / 32);
+      return diverges ? flux - load(term) * (all(0.5) * (here_ + high)) : flux;
+    } else {
+      const Lanes sum = (high + all(padded(0.0))) + here_;
+      const Lanes sum_beside = plus_product(all(8), over + under, all(8 * padded(0.0)));
+      const Lanes courant = minus_product(sum, across, along * sum_beside) / (sum * sum_beside);
+      return diverges ? courant - load(term) : courant;
+    }
+  }
+
   /// What the slopes are taken from.
   TRIGA_WIDE_INLINE static Lanes size_at(const double* psi) {
-    return VariableSign ? without_sign(load(psi)) : load(psi);
+    return variable_sign ? without_sign(load(psi)) : load(psi);
   }
 
   Around rows_;
@@ -76,9 +94,9 @@ class FluxWalk {
   Lanes pair_, last_pair_;
 };
 
-template <bool VariableSign>
+template <int Flags>
 TRIGA_WIDE void correct_row(RowShape row, Around psi, const double* weights, double* flux, double* result) {
-  FluxWalk<VariableSign> walk(psi, weights, row.pitch);
+  FluxWalk<Flags> walk(psi, weights, row.pitch);
   Lanes entering = all(0);
   for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
     Lanes rising;
@@ -90,9 +108,9 @@ TRIGA_WIDE void correct_row(RowShape row, Around psi, const double* weights, dou
   }
 }
 
-template <bool VariableSign>
+template <int Flags>
 TRIGA_WIDE void fluxes_of_row(RowShape row, Around psi, const double* weights, double* fluxes) {
-  FluxWalk<VariableSign> walk(psi, weights, row.pitch);
+  FluxWalk<Flags> walk(psi, weights, row.pitch);
   for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
     Lanes rising;
     Lanes leaving;
@@ -100,6 +118,36 @@ TRIGA_WIDE void fluxes_of_row(RowShape row, Around psi, const double* weights, d
     store(fluxes + cell, rising);
     store(fluxes + row.pitch + cell, leaving);
   }
+}
+
+/// Calls `use` with the flags that matter to `FluxWalk`, as a constant.
+template <class Use>
+void with_flags(int flags, Use use) {
+  const auto among = [&]<int... Variants>() {
+    ((Variants == (flags & ~(giving_flux | with_damping)) ? use(std::integral_constant<int, Variants>())
+                                                          : void()),
+     ...);
+  };
+  among.template operator()<0, with_variable_sign, with_variable_sign | with_divergence, with_infinite_gauge,
+                            with_infinite_gauge | with_divergence>();
+}
+
+/// The Courant numbers on a cell's upper faces, and the sums of the four across each of those.
+struct UpperFaces {
+  Lanes y, x, x_around, y_around;
+};
+
+TRIGA_WIDE_INLINE UpperFaces upper_faces(const double* winds, const double* winds_above, std::int64_t pitch) {
+  const Lanes y = load(winds_above);
+  const Lanes x = load(winds + pitch + lanes);
+  return {y, x, (load(winds + pitch) + x) + (load(winds_above + pitch) + load(winds_above + pitch + lanes)),
+          (load(winds) + y) + (load(winds + lanes) + load(winds_above + lanes))};
+}
+
+/// As `damped`.
+TRIGA_WIDE_INLINE Lanes damp(Lanes courant, Lanes low_divergence, Lanes high_divergence) {
+  const Lanes limit = without_sign(low_divergence) + without_sign(high_divergence);
+  return courant - least(most(courant, all(0) - limit), limit);
 }
 
 /// A cell's extrema, now and at the start of the step.
@@ -167,16 +215,44 @@ class WideLoops final : public RowLoops {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
-      const Lanes y = load(winds_above + cell);
-      const Lanes x = load(winds + step + cell + lanes);
-      const Lanes x_around = (load(winds + step + cell) + x) +
-                             (load(winds_above + step + cell) + load(winds_above + step + cell + lanes));
-      const Lanes y_around =
-          (load(winds + cell) + y) + (load(winds + cell + lanes) + load(winds_above + cell + lanes));
-      store(weights + cell, minus_product(y, y, without_sign(y)));
-      store(weights + step + cell, y * x_around);
-      store(weights + 2 * step + cell, minus_product(x, x, without_sign(x)));
-      store(weights + 3 * step + cell, x * y_around);
+      const auto [y, x, x_around, y_around] = upper_faces(winds + cell, winds_above + cell, step);
+      store(weights + y_along * step + cell, minus_product(y, y, without_sign(y)));
+      store(weights + y_across * step + cell, y * x_around);
+      store(weights + x_along * step + cell, minus_product(x, x, without_sign(x)));
+      store(weights + x_across * step + cell, x * y_around);
+    }
+  }
+
+  TRIGA_WIDE void find_divergence(const double* winds, const double* winds_above,
+                                  double* divergence) const override {
+    const std::int64_t end = shape_.cells;
+    const double* x = winds + shape_.pitch;
+    for (std::int64_t cell = 0; cell < end; cell += lanes) {
+      store(divergence + cell,
+            (load(winds_above + cell) - load(winds + cell)) + (load(x + cell + lanes) - load(x + cell)));
+    }
+    join(divergence);
+  }
+
+  TRIGA_WIDE void weigh_divergent_winds(const double* winds, const double* winds_above,
+                                        const double* divergence, const double* divergence_above,
+                                        double* weights) const override {
+    const std::int64_t end = shape_.cells;
+    const std::int64_t step = shape_.pitch;
+    const bool is_damped = (shape_.flags & with_damping) != 0;
+    for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
+      const auto [y, x, x_around, y_around] = upper_faces(winds + cell, winds_above + cell, step);
+      const Lanes own = load(divergence + cell);
+      const Lanes above = load(divergence_above + cell);
+      const Lanes next = load(divergence + cell + lanes);
+      const Lanes y_undone = is_damped ? damp(y, own, above) : y;
+      const Lanes x_undone = is_damped ? damp(x, own, next) : x;
+      store(weights + y_along * step + cell, minus_product(y, y_undone, without_sign(y_undone)));
+      store(weights + y_across * step + cell, y_undone * x_around);
+      store(weights + x_along * step + cell, minus_product(x, x_undone, without_sign(x_undone)));
+      store(weights + x_across * step + cell, x_undone * y_around);
+      store(weights + y_divergence * step + cell, all(0.25) * y_undone * (own + above));
+      store(weights + x_divergence * step + cell, all(0.25) * x_undone * (own + next));
     }
   }
 
@@ -198,11 +274,11 @@ class WideLoops final : public RowLoops {
   }
 
   void correct(Around psi, const double* weights, double* flux, double* result) const override {
-    (shape_.variable_sign ? correct_row<true> : correct_row<false>)(shape_, psi, weights, flux, result);
+    with_flags(shape_.flags, [&](auto flags) { correct_row<flags()>(shape_, psi, weights, flux, result); });
   }
 
   void find_fluxes(Around psi, const double* weights, double* fluxes) const override {
-    (shape_.variable_sign ? fluxes_of_row<true> : fluxes_of_row<false>)(shape_, psi, weights, fluxes);
+    with_flags(shape_.flags, [&](auto flags) { fluxes_of_row<flags()>(shape_, psi, weights, fluxes); });
   }
 
   TRIGA_WIDE void bound(Around psi, Around start, const double* fluxes_below, const double* fluxes,

@@ -26,7 +26,8 @@ struct RowShape {
   std::int64_t cells;
   /// From one field of a row to the next.
   std::int64_t pitch;
-  bool variable_sign;
+  /// The `StageFlag`s of the antidiffusion.
+  int flags;
 };
 
 /// The caller joins each row of psi that these give. `x` runs along a row and `y` across.
@@ -43,6 +44,11 @@ class RowLoops {
   /// A row of winds has the Courant numbers on the lower y and x faces. This gives the four factors that they
   /// alone decide, for the upper faces.
   virtual void weigh_winds(const double* winds, const double* winds_above, double* weights) const = 0;
+  /// In a divergent wind: the cells' divergence, joined.
+  virtual void find_divergence(const double* winds, const double* winds_above, double* divergence) const = 0;
+  /// In place of `weigh_winds` there. It adds each face's term for divergence to the four factors.
+  virtual void weigh_divergent_winds(const double* winds, const double* winds_above, const double* divergence,
+                                     const double* divergence_above, double* weights) const = 0;
   virtual void donate(Around psi, const double* winds, const double* winds_above, double* result) const = 0;
   /// The whole second pass. `flux` holds that through the row's lower y faces, and is left with the upper.
   virtual void correct(Around psi, const double* weights, double* flux, double* result) const = 0;

@@ -7,12 +7,13 @@ from typing import Any, Literal, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from triga._arguments import Array, Path, choice, real_array, whole_number
+from triga._arguments import Array, Path, choice, real_array, real_number, whole_number
 from triga._errors import InputError
 from triga._options import Options, checkpoint_settings, settle
 from triga._service import service
 
 Boundary: TypeAlias = Literal["periodic", "open", "wall"]
+Form: TypeAlias = Literal["density", "mixing-ratio"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ def advect(
     courant: Sequence[ArrayLike] | ArrayLike,
     steps: int,
     *,
+    form: Form = "density",
+    inflow: float | None = None,
     iterations: int = 2,
     nonoscillatory: bool = False,
     infinite_gauge: bool = False,
@@ -56,8 +59,9 @@ def advect(
     """Carries `psi`, of one to three axes, through `steps` steps.
 
     `courant` has G u dt / dx for each axis: a number, or an array on the faces, which is one longer than
-    `psi` along that axis. `iterations=1` is donor-cell. `substep` divides each step until the Courant number
-    is at most 0.5.
+    `psi` along that axis. A density piles up where the wind converges, and a mixing ratio does not. Open
+    edges let in `inflow`, or else the first values of `psi` along them. `iterations=1` is donor-cell. Steps
+    are divided until they are stable, and with `substep` until the Courant number is at most 0.5.
     """
     settings = settle(options)
     tracer = real_array("psi", psi)
@@ -76,6 +80,8 @@ def advect(
     every = None if snapshot_every is None else whole_number("snapshot_every", snapshot_every, 1)
     scheme = {
         "steps": steps,
+        "form": choice("form", form, ("density", "mixing-ratio")),
+        "inflow": None if inflow is None else real_number("inflow", inflow),
         "snapshot_every": every,
         "iterations": whole_number("iterations", iterations, 1, 100),
         "nonoscillatory": bool(nonoscillatory),

@@ -122,6 +122,7 @@ Outcome multiply_with_checkpoint(Workspace& workspace, Operands operands, const 
     }
     if (!saver.has_stopped()) operands.prepare_all();
   });
+  transfers.check_loads();
   saver.commit();
   return slowest_of_all(workspace, outcome);
 }
@@ -154,6 +155,7 @@ Outcome multiply(Workspace& workspace, Operands operands, const Problem& problem
   run_share(
       runtime, share, [&] { operands.prepare_all(); },
       [&] { outcome.passes = submit_in_precision(workspace, transfers, operands, problem, share); });
+  transfers.check_loads();
   sink.commit();
   return slowest_of_all(workspace, outcome);
 }
@@ -176,6 +178,7 @@ Outcome convert(Runtime& runtime, const std::filesystem::path& input, const Outp
   run_share(
       runtime, share, [&] { matrix.source->prepare_all(); },
       [&] { submit(workspace, transfers, matrix, share); });
+  transfers.check_loads();
   sink->commit();
   return slowest_of_all(workspace, outcome);
 }

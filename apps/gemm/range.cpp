@@ -69,19 +69,27 @@ bool are_finite(std::span<const T> numbers) {
   return zero == 0;
 }
 
-/// Of one row or one column.
-template <class T>
-bool is_finite(const Matrix& matrix, const Block& line) {
+/// Reads a block in pieces, as `T`.
+template <class T, class Holds>
+bool all_of(const Matrix& matrix, const Block& block, Holds holds) {
   constexpr std::int64_t piece_size = 1 << 14;
   std::vector<T> numbers;
-  for (std::int64_t index = 0; index * piece_size < line.size(); ++index) {
-    const Block piece = line.rows.size() == 1 ? Block{line.rows, tile_of(line.columns, index, piece_size)}
-                                              : Block{tile_of(line.rows, index, piece_size), line.columns};
-    numbers.resize(piece.size());
-    matrix.read(Panel<T>::by_columns(piece, numbers.data()));
-    if (!are_finite<T>(numbers)) return false;
+  const std::int64_t height = std::clamp<std::int64_t>(block.rows.size(), 1, piece_size);
+  const std::int64_t width = piece_size / height;
+  for (std::int64_t j = 0; j * width < block.columns.size(); ++j) {
+    for (std::int64_t i = 0; i * height < block.rows.size(); ++i) {
+      const Block piece{tile_of(block.rows, i, height), tile_of(block.columns, j, width)};
+      numbers.resize(piece.size());
+      matrix.read(Panel<T>::by_columns(piece, numbers.data()));
+      if (!std::ranges::all_of(numbers, holds)) return false;
+    }
   }
   return true;
+}
+
+template <class T>
+bool is_finite(const Matrix& matrix, const Block& block) {
+  return all_of<T>(matrix, block, [](T number) { return std::isfinite(number); });
 }
 
 }  // namespace
@@ -139,6 +147,38 @@ void refuse_overflow(const Operands& operands, const Block& tile, std::span<cons
       std::is_same_v<T, float>
           ? "the result, or a sum on the way to it, is too large for single precision; use double precision"
           : "the result, or a sum on the way to it, is too large for double precision; scale the matrices");
+}
+
+void UnderflowCheck::add(const Matrix& matrix, const Block& tile, std::span<const float> numbers) {
+  if (matrix.precision == Precision::float32) return;
+  std::unique_lock lock(mutex_);
+  Largest& largest = largest_[matrix.name];
+  if (largest == Largest::normal) return;
+  lock.unlock();
+  Largest found = Largest::normal;
+  const auto is_tiny = [](float number) { return std::abs(number) < std::numeric_limits<float>::min(); };
+  if (std::ranges::all_of(numbers, is_tiny))
+    found = all_of<double>(matrix, tile, [](double number) { return number == 0; }) ? Largest::zero
+                                                                                    : Largest::subnormal;
+  lock.lock();
+  largest = std::max(largest, found);
+}
+
+void UnderflowCheck::finish(Ranks& ranks) const {
+  std::string mine;
+  for (const auto& [name, largest] : largest_) mine += name + '\0' + static_cast<char>(largest);
+  const std::vector<char> joined = ranks.all_gather(std::span<const char>(mine));
+  std::map<std::string, Largest> all;
+  for (auto next = joined.begin(); next != joined.end();) {
+    const auto end = std::find(next, joined.end(), '\0');
+    Largest& largest = all[{next, end}];
+    largest = std::max(largest, static_cast<Largest>(end[1]));
+    next = end + 2;
+  }
+  for (const auto& [name, largest] : all) {
+    if (largest == Largest::subnormal)
+      throw InputError(name + ": all its numbers are too small for single precision");
+  }
 }
 
 template bool holds<float>(double);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <span>
+#include <string>
 
 #include "apps/gemm/multiply.hpp"
 
@@ -27,5 +30,22 @@ void multiply_scaled(double alpha, const Panel<const T>& a, const Panel<const T>
 /// operands.
 template <class T>
 void refuse_overflow(const Operands& operands, const Block& tile, std::span<const T> numbers);
+
+/// Notices a matrix that single precision loses whole. One whose smallest numbers alone vanish is only
+/// rounded.
+class UnderflowCheck {
+ public:
+  /// `numbers` are those that were read of `tile`. Any thread may call this.
+  void add(const Matrix& matrix, const Block& tile, std::span<const float> numbers);
+  /// Collective, when every task has run. Throws `InputError`.
+  void finish(Ranks& ranks) const;
+
+ private:
+  enum class Largest : char { zero, subnormal, normal };
+
+  std::mutex mutex_;
+  /// By the name of the matrix.
+  std::map<std::string, Largest> largest_;
+};
 
 }  // namespace triga::gemm

@@ -32,6 +32,7 @@ class Transfers {
       show(fraction);
       const BusyClock::Interval busy(workspace_.reading);
       matrix.read((by_rows ? Panel<T>::by_rows : Panel<T>::by_columns)(tile, numbers.data()));
+      if constexpr (std::is_same_v<T, float>) underflow_.add(matrix, tile, numbers.first(tile.size()));
     };
     submit_on_host(workspace_.runtime, read_tile, write(buffer));
   }
@@ -52,6 +53,9 @@ class Transfers {
     if (workspace_.runtime.ranks().count() == 1) sink_.complete_columns(end, written_);
   }
 
+  /// Collective, when every task has run. Throws `InputError` if a matrix was too small for the precision.
+  void check_loads() const { underflow_.finish(workspace_.runtime.ranks()); }
+
  private:
   void show(double fraction) {
     const std::scoped_lock lock(mutex_);
@@ -61,6 +65,7 @@ class Transfers {
   Workspace& workspace_;
   Sink& sink_;
   Token written_;
+  UnderflowCheck underflow_;
   double part_ = 0;
   double parts_ = 1;
   double submitted_ = 0;

@@ -64,3 +64,23 @@ def test_overflow_is_refused_but_an_infinite_operand_is_not(triga, tmp_path, dty
     np.save(tmp_path / "a.npy", a)
     triga.run(*command)
     np.testing.assert_array_equal(load(tmp_path / "c.npy"), [[3, 3, np.inf], [3, 3, np.inf], [np.inf] * 3])
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_single_precision_may_round_away_part_of_a_matrix_but_not_all(triga, tmp_path, ranks):
+    a, b = np.full((64, 2), 1e-50), save(tmp_path / "b.npy", np.full((2, 1), 1e30))
+    command = (
+        "gemm",
+        save(tmp_path / "a.npy", a),
+        b,
+        "--precision",
+        "single",
+        "-o",
+        tmp_path / "c.npy",
+        *ONE_CPU,
+    )
+    assert "a.npy: all its numbers are too small" in triga.run(*command, status=2, ranks=ranks).stderr
+    a[-1] = 1
+    save(tmp_path / "a.npy", a)
+    triga.run(*command, ranks=ranks)
+    np.testing.assert_allclose(load(tmp_path / "c.npy"), a @ load(b), rtol=1e-6, atol=1e-19)

@@ -7,6 +7,7 @@
 #include "apps/formats/npz_reader.hpp"
 #include "apps/formats/npz_writer.hpp"
 #include "apps/formats/vtk.hpp"
+#include "runtime/io/run_files.hpp"
 #include "tests/apps/formats/test_files.hpp"
 
 namespace triga::formats {
@@ -70,6 +71,31 @@ TEST_F(Output, ASymbolicLinkIsWrittenThrough) {
   write_csv("link.csv");
   EXPECT_TRUE(fs::is_symlink(path("link.csv")));
   EXPECT_EQ(content("target.csv"), "new\n");
+}
+
+TEST_F(Output, AnInputIsNotReplacedWhicheverIsOpenedFirst) {
+  const io::RunFiles run;
+  io::File::open(write("first.csv", "old"));
+  EXPECT_THAT(input_error_of([&] { write_csv("first.csv"); }), HasSubstr("would replace"));
+
+  io::OutputFile file(write("second.csv", "old"));
+  EXPECT_THAT(input_error_of([&] { io::File::open(path("second.csv")); }), HasSubstr("would replace"));
+  EXPECT_THAT(input_error_of([&] { CsvWriter(file).text("new").finish(); }), HasSubstr("would replace"));
+  EXPECT_EQ(content("first.csv") + content("second.csv"), "oldold");
+}
+
+TEST_F(Output, AFileThatWasOnlyInspectedOrReadByAnEarlierRunIsReplaced) {
+  const io::RunFiles run;
+  {
+    const io::Inspection inspection;
+    io::File::open(write("out.csv", "old"));
+  }
+  {
+    const io::RunFiles inner;
+    io::File::open(path("out.csv"));
+  }
+  write_csv("out.csv");
+  EXPECT_EQ(content("out.csv"), "new\n");
 }
 
 TEST_F(Output, AFullDiskIsAnErrorThatLeavesTheOldFile) {

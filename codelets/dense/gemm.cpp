@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "codelets/dense/blas_buffers.hpp"
 #include "codelets/dense/cublas.hpp"
 #include "codelets/dense/vendor_library.hpp"
 #include "runtime/error.hpp"
@@ -51,6 +52,7 @@ void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
       for_precision<T>(TRIGA_FIND(openblas(), cblas_dgemm), TRIGA_FIND(openblas(), cblas_sgemm));
   const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
   const Product<T> p(launch.arguments);
+  const BlasBuffer buffer;
   multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, p.a_stride(),
            p.b, p.b_stride(), p.beta, p.c, p.m);
 }
@@ -104,6 +106,7 @@ constinit const Codelet sgemm_codelet = gemm_codelet<float>("sgemm");
 
 void multiply_by_transpose(int m, int n, int k, const double* a, const double* b, double* c) {
   static const auto multiply = TRIGA_FIND(openblas(), cblas_dgemm);
+  const BlasBuffer buffer;
   multiply(CblasColMajor, CblasNoTrans, CblasTrans, m, n, k, 1, a, m, b, n, 0, c, m);
 }
 

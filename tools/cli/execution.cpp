@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <memory>
 #include <new>
+#include <thread>
 
+#include "runtime/detail/launcher_check.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/run_files.hpp"
 #include "runtime/log.hpp"
@@ -47,7 +49,12 @@ int execute(const Catalogue& catalogue, int count, const char* const* words,
   std::shared_ptr<Ranks> ranks;
   // Every rank has the same error by now.
   const auto fail = [&](int status, const char* message) {
-    if (!ranks || ranks->rank() == 0) log::write(log::Level::error, message);
+    if (ranks ? ranks->rank() == 0 : detail::is_first_of_launcher()) {
+      log::write(log::Level::error, message);
+    } else if (!ranks) {
+      // The launcher would kill the first process before it has spoken.
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    }
     return status;
   };
   try {

@@ -322,6 +322,7 @@ PLUME = ("--dt", 3600, "--steps", 24)
         (np.r_[0:26:2, 340:360:2], np.r_[-20:26:2]),
         (np.r_[0:102:2, 260:360:2], np.r_[-100:102:2]),
         (np.r_[-180:-150:2, 160:182:2], np.r_[160:210:2]),
+        (np.r_[0, 320:360:2], np.r_[-40:2:2]),
         (np.r_[358:338:-2, 24:-2:-2], np.r_[24:-22:-2]),
     ],
 )
@@ -344,6 +345,36 @@ def test_a_region_that_was_cut_at_the_seam_is_joined_and_open(triga, tmp_path, s
     np.savez(tmp_path / "placed.npz", psi=np.tile(joined % 360, (len(LAT), 1)), x=joined)
     for archive in ("plain.npz", "placed.npz"):
         np.testing.assert_array_equal(psi_after(triga, tmp_path / archive, *start)[0], joined % 360)
+
+
+@pytest.mark.parametrize("name", ['"regular_ll"', '"lambert_conformal_conic"', '""'])
+def test_latitude_and_longitude_need_no_mapping_that_can_be_read(triga, tmp_path, name):
+    plain, run = lat_lon(LAT, np.arange(0, 41, 2)), ("--release", "0,10,600", *PLUME)
+    mapped = write_netcdf(tmp_path / "a.nc", plain | {"crs": ("int", "", 0, f"grid_mapping_name={name}")})
+    np.testing.assert_array_equal(
+        psi_after(triga, "--wind", mapped, *run),
+        psi_after(triga, "--wind", write_netcdf(tmp_path / "b.nc", plain), *run),
+    )
+
+
+def test_a_rotated_grid_is_known_by_the_places_of_its_cells(triga, tmp_path):
+    name = "rotated_latitude_longitude"
+    path = write_netcdf(tmp_path / "a.nc", map_axes(name) | winds() | mapping(name))
+    arrays, _ = advect(triga, "--wind", path, *RELEASE, *RUN)
+    places = {key: ("double", "y x", arrays[key]) for key in ("lat", "lon")}
+    path = write_netcdf(tmp_path / "b.nc", map_axes(name) | winds(about='coordinates="lat lon"') | places)
+    np.testing.assert_allclose(psi_after(triga, "--wind", path, *RELEASE, *RUN), arrays["psi"], atol=1e-5)
+
+
+def test_a_map_of_the_whole_earth_is_periodic(triga, tmp_path):
+    axes = {"x": np.radians(np.arange(-179.0, 180, 2)), "y": np.radians(LAT)}
+    stored = {axis: ("double", axis, 0.9 * R * values, 'units="m"') for axis, values in axes.items()}
+    path = write_netcdf(
+        tmp_path / "a.nc", stored | winds(speeds=(20, 0), shape=(11, 180)) | mapping("mercator")
+    )
+    arrays, report = advect(triga, "--wind", path, "--release", "0,-178,600", *PLUME)
+    assert abs(report["result"]["mass_change"]) < 1e-13
+    assert np.average(arrays["lon"][5], weights=arrays["psi"][5]) == pytest.approx(-178 + 15.54, abs=0.2)
 
 
 def test_two_regions_in_one_file_are_refused(triga, tmp_path):

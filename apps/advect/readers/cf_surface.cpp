@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "apps/advect/readers/units.hpp"
 #include "apps/formats/text.hpp"
@@ -38,12 +39,13 @@ std::optional<GridMapping> mapping_of(const CfVariable& variable) {
   if (found.size() > 1 && !is_geographic)
     variable.fail("has no grid_mapping attribute to say which of the file's mappings is its own");
   if (found.size() != 1) return std::nullopt;
-  GridMapping mapping = read_grid_mapping(variable.file(), *found[0], units_of(x));
+  GridMapping mapping = read_grid_mapping(variable.file(), *found[0], units_of(x), is_geographic);
   // A file that was interpolated to latitude and longitude often keeps the mapping of its source.
+  const bool points_north = is_geographic && to_lower(units_of(y)).ends_with("north");
   const bool is_stale =
       mapping.kind == Kind::projected
           ? is_geographic
-          : mapping.kind == Kind::rotated && (is_named ? says_true_latitude(y) : is_geographic);
+          : mapping.kind == Kind::rotated && (says_true_latitude(y) || (!is_named && points_north));
   if (is_stale) return std::nullopt;
   return mapping;
 }
@@ -86,6 +88,22 @@ std::vector<Place> usable_centres(const CfVariable& variable) {
   return centres;
 }
 
+/// Whether the file gives its cells other latitudes or longitudes than its axes in degrees do.
+bool lies_elsewhere(const CfVariable& variable) {
+  const std::vector<Place> centres = variable.centres();
+  const auto& ys = variable.coordinate(0)->values;
+  const auto& xs = variable.coordinate(1)->values;
+  if (ys.size() < 2) return false;
+  const double step = std::abs(ys[1] - ys[0]);
+  for (std::size_t cell = 0; cell < centres.size(); ++cell) {
+    const auto [latitude, longitude] = centres[cell];
+    if (std::abs(latitude - ys[cell / xs.size()]) > step ||
+        std::abs(std::remainder(longitude - xs[cell % xs.size()], 360)) > step)
+      return true;
+  }
+  return false;
+}
+
 void require_coordinates(const CfVariable& variable) {
   const auto roles = roles_of(variable.file(), variable.stored());
   const auto& y = variable.coordinate(0);
@@ -111,6 +129,37 @@ bool same_attributes(const Stored& one, const Stored& other) {
   });
 }
 
+void require_same_place(const CfVariable& variable, const Surface& surface) {
+  if (!surface.curvilinear() || !variable.coordinate(0) || !variable.coordinate(1)) return;
+  const auto found = find_grid_mappings(variable.file(), variable.stored(), variable.coordinate(1)->name);
+  if (found.size() != 1 || (surface.mapping() && same_attributes(*found[0], surface.mapping()->stored)))
+    return;
+  const auto own = mapping_of(variable);
+  if (!own || !own->locate) return;
+  for (const Index3& cell : {Index3{}, Index3{surface[0].size() - 1, surface[1].size() - 1, 0}}) {
+    const Place place = own->locate(surface[0].centres[cell[0]], surface[1].centres[cell[1]]);
+    const double apart_km = surface.earth().distance_km(place, surface.place(cell));
+    if (1000 * apart_km > std::sqrt(surface.metrics().area(cell)) / 2)
+      variable.fail(
+          fmt::format("has a grid_mapping that puts it {:.3g} km from the eastward wind", apart_km));
+  }
+}
+
+/// Files may count their levels from opposite ends.
+void require_same_level(const CfVariable& variable, const CfVariable& wind) {
+  const auto [own, wanted] = std::pair(variable.level(), wind.level());
+  if (!own || !wanted) return;
+  const std::string units = attribute_of(own->attributes, "units");
+  const std::string wanted_units = attribute_of(wanted->attributes, "units");
+  const auto size = size_in(units, wanted_units);
+  if (!size || std::abs(own->values[0] * *size - wanted->values[0]) <= 1e-3 * std::abs(wanted->values[0]))
+    return;
+  variable.fail(fmt::format(
+      "has that --level at {:g} {}, and {} at {:g} {}; put the files' levels in the same order, "
+      "or pick from each with --select",
+      own->values[0], formats::quote(units), wind.name(), wanted->values[0], formats::quote(wanted_units)));
+}
+
 }  // namespace
 
 Surface surface_of(const CfVariable& variable, const ReadOptions& options) {
@@ -130,7 +179,8 @@ Surface surface_of(const CfVariable& variable, const ReadOptions& options) {
     variable.fail(fmt::format("lies along {}, whose unit {} does not suit its grid mapping", y.name,
                               quote(units_of(y))));
 
-  const bool is_rotated = is_mapped && is_angular && (is_located || says_rotated(y));
+  const bool is_rotated =
+      is_mapped && is_angular && (is_located || says_rotated(y) || lies_elsewhere(variable));
   const bool lacks_mapping = is_mapped && !is_located && (is_rotated || !is_angular);
   std::vector<Place> centres = lacks_mapping ? usable_centres(variable) : std::vector<Place>();
   if (const std::string named = variable.stored().text("grid_mapping"); lacks_mapping && centres.empty()) {
@@ -158,21 +208,10 @@ Surface surface_of(const CfVariable& variable, const ReadOptions& options) {
   return surface;
 }
 
-void put_on(const Surface& surface, CfVariable& variable) {
+void put_on(const Surface& surface, CfVariable& variable, const CfVariable& wind) {
   variable.align_with(surface);
-  if (!surface.curvilinear() || !variable.coordinate(0) || !variable.coordinate(1)) return;
-  const auto found = find_grid_mappings(variable.file(), variable.stored(), variable.coordinate(1)->name);
-  if (found.size() != 1 || (surface.mapping() && same_attributes(*found[0], surface.mapping()->stored)))
-    return;
-  const auto own = mapping_of(variable);
-  if (!own || !own->locate) return;
-  for (const Index3& cell : {Index3{}, Index3{surface[0].size() - 1, surface[1].size() - 1, 0}}) {
-    const Place place = own->locate(surface[0].centres[cell[0]], surface[1].centres[cell[1]]);
-    const double apart_km = surface.earth().distance_km(place, surface.place(cell));
-    if (1000 * apart_km > std::sqrt(surface.metrics().area(cell)) / 2)
-      variable.fail(
-          fmt::format("has a grid_mapping that puts it {:.3g} km from the eastward wind", apart_km));
-  }
+  require_same_place(variable, surface);
+  require_same_level(variable, wind);
 }
 
 }  // namespace triga::advect

@@ -172,7 +172,7 @@ void CfVariable::choose_level(std::vector<std::size_t> axes, std::optional<std::
   if (vertical != axes.end() || is_lone) {
     const std::size_t axis = is_lone ? axes[0] : *vertical;
     std::erase(axes, axis);
-    has_levels_ = true;
+    level_axis_ = axis;
     const std::int64_t count = stored_->shape[axis];
     if (!level || *level < 0 || *level >= count)
       fail(fmt::format("has {} levels along {}; give --level from 0 to {}", count, quote(names[axis]),
@@ -195,6 +195,14 @@ std::string CfVariable::name() const {
 
 void CfVariable::fail(std::string_view cause) const {
   throw InputError(fmt::format("{} {}", name(), cause));
+}
+
+std::optional<Coordinate> CfVariable::level() const {
+  const Stored* stored = level_axis_ ? coordinate_along(*file_, stored_->dimensions[*level_axis_]) : nullptr;
+  if (stored == nullptr) return std::nullopt;
+  Coordinate levels = read_coordinate(*file_, *stored);
+  levels.values = {levels.values[first_[*level_axis_]]};
+  return levels;
 }
 
 std::optional<Coordinate> CfVariable::time() const {

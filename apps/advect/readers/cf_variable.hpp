@@ -14,6 +14,10 @@ namespace triga::advect {
 
 using SharedNetcdf = std::shared_ptr<const formats::NetcdfReader>;
 
+inline SharedNetcdf open_netcdf(const std::filesystem::path& path) {
+  return std::make_shared<const formats::NetcdfReader>(path);
+}
+
 /// A NetCDF variable as a series of maps: one level of it, whatever the order of its dimensions.
 class CfVariable {
  public:
@@ -27,7 +31,9 @@ class CfVariable {
   [[nodiscard]] const Stored& stored() const { return *stored_; }
   /// Its file and name.
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] bool has_levels() const { return has_levels_; }
+  [[nodiscard]] bool has_levels() const { return level_axis_.has_value(); }
+  /// With the one value that `--level` picked; nothing if it picked none, or the file gives none.
+  [[nodiscard]] std::optional<Coordinate> level() const;
   [[nodiscard]] std::int64_t records() const { return records_; }
   /// Nothing if the file does not give the records' times.
   [[nodiscard]] std::optional<Coordinate> time() const;
@@ -61,7 +67,7 @@ class CfVariable {
   /// ERA5's `expver`, along which each value is given once and missing otherwise.
   std::optional<std::size_t> version_axis_;
   std::int64_t records_ = 1;
-  bool has_levels_ = false;
+  std::optional<std::size_t> level_axis_;
   std::vector<std::int64_t> first_;
   std::array<std::vector<std::int64_t>, 2> places_;
 };

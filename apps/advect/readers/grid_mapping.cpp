@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "apps/advect/readers/projection.hpp"
 #include "apps/advect/readers/units.hpp"
@@ -64,23 +67,25 @@ std::string_view parameter_of(std::string_view definition, std::string_view key)
 
 class MappingReader {
  public:
-  MappingReader(const NetcdfReader& file, const Stored& stored, std::string units)
+  MappingReader(const NetcdfReader& file, const Stored& stored, std::string units, bool is_geographic)
       : file_(file),
         stored_(stored),
         name_(formats::to_lower(stored.text("grid_mapping_name"))),
-        units_(std::move(units)) {}
+        units_(std::move(units)),
+        is_geographic_(is_geographic) {}
 
   [[nodiscard]] GridMapping read() const {
     GridMapping mapping{.stored = stored_,
                         .prime_meridian = number({"longitude_of_prime_meridian"}).value_or(0)};
     const Crs crs = coordinate_system();
     mapping.earth = crs.earth;
-    const auto is_geographic = [&](std::string_view key) {
+    const auto is_longlat = [&](std::string_view key) {
       const std::string_view method = parameter_of(crs.definition, key);
       return method.starts_with("lonl") || method.starts_with("longl") || method.starts_with("latl");
     };
-    if (is_geographic("+proj=")) return mapping;
-    mapping.kind = is_geographic("+o_proj=") ? GridMapping::Kind::rotated : GridMapping::Kind::projected;
+    if (is_longlat("+proj=")) return mapping;
+    mapping.kind = is_longlat("+o_proj=") ? GridMapping::Kind::rotated : GridMapping::Kind::projected;
+    if (is_geographic_ && mapping.kind == GridMapping::Kind::projected) return mapping;
     // Coordinates without a unit have that of their system.
     const std::string_view own_unit = parameter_of(crs.definition, "+units=");
     mapping.unit = units_.empty() ? length_unit(own_unit == "us-ft" ? "US_survey_foot" : own_unit).value_or(0)
@@ -161,14 +166,15 @@ class MappingReader {
   [[nodiscard]] Crs coordinate_system() const {
     const auto earth = stated_figure();
     const auto method = std::ranges::find(methods, name_, &Method::cf_name);
-    const bool is_geographic = name_ == "latitude_longitude";
     if (name_ == "rotated_latitude_longitude") return {rotation(), earth ? *earth : described_figure()};
-    if (is_geographic) return {"+proj=longlat", earth ? *earth : described_figure()};
+    if (name_ == "latitude_longitude") return {"+proj=longlat", earth ? *earth : described_figure()};
+    if (is_geographic_ && method != methods.end()) return {fmt::format("+proj={}", method->proj_name)};
     if (const auto crs = described(method == methods.end() ? descriptions.size() : 2)) {
       if (method == methods.end() || parameter_of(crs->definition, "+proj=") != "longlat") return *crs;
     }
     if (method != methods.end()) return {projection(*method), earth ? *earth : described_figure()};
-    if (name_.empty() && earth && stored_.attribute("crs_wkt") == nullptr) return {"+proj=longlat", *earth};
+    if (is_geographic_ && name_.find("rotated") == std::string::npos)
+      return {"+proj=longlat", earth.value_or(Ellipsoid{})};
     fail(name_.empty() ? "has no grid_mapping_name, and no crs_wkt that PROJ can read"
                        : fmt::format("is {}, which is not one of CF's, and has no crs_wkt that PROJ can read",
                                      quote(name_)));
@@ -239,6 +245,7 @@ class MappingReader {
   const Stored& stored_;
   std::string name_;
   std::string units_;
+  bool is_geographic_;
 };
 
 /// From "crs", or from CF's longer form, such as "national: x y world: lat lon".
@@ -267,8 +274,9 @@ std::vector<const Stored*> find_grid_mappings(const NetcdfReader& file, const St
   return found;
 }
 
-GridMapping read_grid_mapping(const NetcdfReader& file, const Stored& mapping, const std::string& units) {
-  return MappingReader(file, mapping, units).read();
+GridMapping read_grid_mapping(const NetcdfReader& file, const Stored& mapping, const std::string& units,
+                              bool is_geographic) {
+  return MappingReader(file, mapping, units, is_geographic).read();
 }
 
 }  // namespace triga::advect

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +22,7 @@ struct GridMapping {
   double prime_meridian = 0;
   /// Metres in a unit of a projection's coordinates, or 0 if that is not known.
   double unit = 0;
-  /// The place at (y, x), in metres or rotated degrees. Empty for a geographic grid.
+  /// The place at (y, x), in metres or rotated degrees. Empty if the grid is latitude and longitude.
   std::function<Place(double, double)> locate;
 };
 
@@ -30,8 +30,10 @@ struct GridMapping {
 std::vector<const formats::NetcdfReader::Variable*> find_grid_mappings(
     const formats::NetcdfReader& file, const formats::NetcdfReader::Variable& stored, const std::string& x);
 
-/// `units` are those of the grid's coordinates. Throws `InputError` if the mapping is unknown or incomplete.
+/// `units` are those of the grid's coordinates. Throws `InputError` if the mapping is unknown or incomplete,
+/// unless `is_geographic` says that the coordinates look like latitude and longitude, which need none.
 GridMapping read_grid_mapping(const formats::NetcdfReader& file,
-                              const formats::NetcdfReader::Variable& mapping, const std::string& units);
+                              const formats::NetcdfReader::Variable& mapping, const std::string& units,
+                              bool is_geographic);
 
 }  // namespace triga::advect

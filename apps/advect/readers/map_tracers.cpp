@@ -8,7 +8,6 @@
 #include <numbers>
 
 #include "apps/advect/readers/array_file.hpp"
-#include "apps/advect/readers/cf_surface.hpp"
 #include "apps/advect/readers/tracer_form.hpp"
 #include "apps/advect/readers/units.hpp"
 #include "apps/advect/readers/wind_series.hpp"
@@ -59,8 +58,7 @@ std::vector<std::int64_t> columns_in(const ArrayFile& file, const SurfaceAxis& a
 
 }  // namespace
 
-std::vector<std::shared_ptr<CfVariable>> find_tracers(const SharedNetcdf& file, const Surface& surface,
-                                                      const ReadOptions& options) {
+std::vector<std::shared_ptr<CfVariable>> find_tracers(const SharedNetcdf& file, const ReadOptions& options) {
   auto names = options.tracers.empty() ? usual_tracers(file->names()) : options.tracers;
   const bool takes_all = names.empty();
   for (const Stored& stored : file->variables()) {
@@ -70,9 +68,9 @@ std::vector<std::shared_ptr<CfVariable>> find_tracers(const SharedNetcdf& file, 
     file->fail(fmt::format("has no tracer; it holds {}. Give --tracer or --release",
                            formats::quote_list(file->names())));
   std::vector<std::shared_ptr<CfVariable>> variables;
+  variables.reserve(names.size());
   for (const std::string& name : names)
-    put_on(surface,
-           *variables.emplace_back(std::make_shared<CfVariable>(file, file->variable(name), options)));
+    variables.push_back(std::make_shared<CfVariable>(file, file->variable(name), options));
   return variables;
 }
 

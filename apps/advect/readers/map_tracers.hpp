@@ -17,8 +17,7 @@ struct MapTracer {
 
 /// Those that `options` names; or else `psi` and every `psi_...`; or else every map that is no wind, and does
 /// not describe the grid. These all throw `InputError`.
-std::vector<std::shared_ptr<CfVariable>> find_tracers(const SharedNetcdf& file, const Surface& surface,
-                                                      const ReadOptions& options);
+std::vector<std::shared_ptr<CfVariable>> find_tracers(const SharedNetcdf& file, const ReadOptions& options);
 
 MapTracer netcdf_tracer(const std::shared_ptr<CfVariable>& variable, std::int64_t record,
                         const ReadOptions& options);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "apps/advect/readers/cf_surface.hpp"
 #include "apps/advect/readers/map_tracers.hpp"
@@ -14,55 +15,6 @@
 
 namespace triga::advect {
 namespace {
-
-SharedNetcdf open(const std::filesystem::path& path) {
-  return std::make_shared<const formats::NetcdfReader>(path);
-}
-
-/// The words after `--wind` may end with the input, which this moves to its place in `options`.
-std::vector<SharedNetcdf> open_winds(ReadOptions& options) {
-  if (options.winds.empty()) return {open(options.input.value())};
-  std::vector<SharedNetcdf> files;
-  std::vector<std::filesystem::path> others;
-  for (const auto& path : options.winds) {
-    const bool is_archive = options.winds.size() > 1 && !formats::is_netcdf(path);
-    const SharedNetcdf file = is_archive ? nullptr : open(path);
-    if (file && holds_wind(*file, options)) {
-      files.push_back(file);
-    } else {
-      others.push_back(path);
-    }
-  }
-  // The search for the winds will list what the files hold.
-  if (files.empty()) return {open(options.winds[0])};
-  if (!others.empty() && !options.input && options.releases.empty()) {
-    options.input = others.back();
-    others.pop_back();
-  }
-  if (!others.empty()) {
-    find_winds(files, options);
-    throw InputError(fmt::format("{}: holds no wind, and cannot be INPUT beside {}", others[0].string(),
-                                 options.input ? options.input->string() : "--release"));
-  }
-  if (!options.input && options.releases.empty()) {
-    throw InputError(
-        fmt::format("{}: holds a wind, like every file after --wind. Give --release, or name the file of "
-                    "the tracers before --wind",
-                    files.back()->name()));
-  }
-  return files;
-}
-
-/// Without coordinates, nothing but the dimensions' names shows that two components lie at different points.
-void refuse_staggered(const std::array<WindMap, 2>& maps) {
-  const CfVariable& v = *maps[0].variable;
-  const CfVariable& u = *maps[1].variable;
-  for (int axis = 0; axis < 2; ++axis) {
-    if (v.coordinate(axis) || &v.file() != &u.file() || v.dimension(axis) == u.dimension(axis)) continue;
-    v.fail(fmt::format("lies along {}, and the eastward wind along {}; staggered grids are not read",
-                       formats::quote(v.dimension(axis)), formats::quote(u.dimension(axis))));
-  }
-}
 
 void lay_on(Problem& problem, const ReadOptions& options) {
   const Surface& surface = *problem.surface;
@@ -139,8 +91,9 @@ void add_tracer(Problem& problem, const MapTracer& map, const Land& land, const 
   tracer.form = options.as_first_released ? Form::density : options.form.value_or(tracer.form);
   tracer.values =
       starting_values(tracer.values.name, map.rows, problem.shape, land, tracer.form, options.warns);
+  const bool is_named = !attribute_of(tracer.attributes, "standard_name").empty();
   for (auto& [name, text] : tracer.attributes) {
-    if (name == "units" && text.empty()) text = tracer.form == Form::density ? "m-2" : "1";
+    if (name == "units" && text.empty()) text = tracer.form == Form::density ? "m-2" : is_named ? "" : "1";
   }
   if (options.steady) tracer.attributes.emplace_back(steady_record_attribute, std::to_string(start.record));
   problem.tracers.push_back(tracer);
@@ -156,9 +109,8 @@ Problem read_real_problem(const ReadOptions& given) {
   problem.surface = std::make_shared<const Surface>(surface_of(winds.first(), options));
   const Surface& surface = *problem.surface;
   for (const auto& maps : winds.records) {
-    refuse_staggered(maps);
     for (const WindMap& map : maps) {
-      if (map.record == 0) put_on(surface, *map.variable);
+      if (map.record == 0) put_on(surface, *map.variable, winds.first());
     }
   }
   lay_on(problem, options);
@@ -166,10 +118,11 @@ Problem read_real_problem(const ReadOptions& given) {
   const bool has_maps = options.input && options.releases.empty();
   std::vector<std::shared_ptr<CfVariable>> variables;
   if (has_maps && formats::is_netcdf(*options.input))
-    variables = find_tracers(options.winds.empty() ? files[0] : open(*options.input), surface, options);
+    variables = find_tracers(options.winds.empty() ? files[0] : open_netcdf(*options.input), options);
+  for (const auto& variable : variables) put_on(surface, *variable, winds.first());
   require_use_of_indices(winds, variables, options);
   const Start start = choose_start(winds, variables, options);
-  set_clock(problem, winds, variables, start, options);
+  set_clock(problem, winds, variables, start);
   auto tracers = has_maps && variables.empty() ? numpy_tracers(surface, options) : std::vector<MapTracer>();
   for (std::size_t index = 0; index < variables.size(); ++index)
     tracers.push_back(netcdf_tracer(variables[index], start.tracer_records[index], options));

@@ -25,16 +25,12 @@ std::optional<Times> times_of(const CfVariable& variable) {
   return unit.seconds > 0 ? std::optional(Times{*time, unit}) : std::nullopt;
 }
 
-bool is_steady(const WindSeries& winds, const ReadOptions& options) {
-  return options.steady || winds.size() == 1;
-}
-
 /// Of its records, on the winds' clock. Empty if either has no dates.
 std::vector<double> dates_of(const CfVariable& tracer, const WindSeries& winds, const ReadOptions& options) {
   const auto times = times_of(tracer);
   if (!times || std::isnan(winds.seconds(0)) || times->unit.has_origin != winds.clock.has_origin) return {};
   if (const std::string cause = mismatch_of(winds.clock, times->unit); !cause.empty()) {
-    if (options.first_record || is_steady(winds, options)) return {};
+    if (options.first_record || winds.is_steady) return {};
     tracer.fail(
         fmt::format("has times that cannot be compared with the winds', as {}; say with --record where the "
                     "winds start",
@@ -114,7 +110,7 @@ std::int64_t record_at(const Start& start, const CfVariable& tracer, const WindS
   const auto same = std::ranges::find_if(
       dates, [&](double date) { return std::abs(date - start.seconds) <= time_tolerance(options); });
   if (same != dates.end()) return same - dates.begin();
-  if (is_steady(winds, options) || options.first_record == 0) return 0;
+  if (winds.is_steady || options.first_record == 0) return 0;
   tracer.fail(fmt::format("has no record of {}, when the run starts; give --tracer-record from 0 to {}",
                           format_time(winds.clock, start.seconds), tracer.records() - 1));
 }
@@ -131,13 +127,12 @@ Start choose_start(const WindSeries& winds, CfVariables tracers, const ReadOptio
   return start;
 }
 
-void set_clock(Problem& problem, const WindSeries& winds, CfVariables tracers, const Start& start,
-               const ReadOptions& options) {
+void set_clock(Problem& problem, const WindSeries& winds, CfVariables tracers, const Start& start) {
   const bool has_clock = !std::isnan(start.seconds);
   double unit = has_clock ? winds.clock.seconds : 1;
   problem.time.attributes = has_clock ? winds.time_attributes : formats::Attributes{{"units", "s"}};
   problem.start_time = has_clock ? start.seconds / unit : 0;
-  for (std::size_t index = 0; index < tracers.size() && is_steady(winds, options); ++index) {
+  for (std::size_t index = 0; index < tracers.size() && winds.is_steady; ++index) {
     const auto times = times_of(*tracers[index]);
     if (!times) continue;
     unit = times->unit.seconds;

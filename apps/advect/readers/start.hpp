@@ -24,7 +24,6 @@ using CfVariables = std::span<const std::shared_ptr<CfVariable>>;
 Start choose_start(const WindSeries& winds, CfVariables tracers, const ReadOptions& options);
 
 /// The output's time goes on from the winds', or from the tracers' if the wind is steady.
-void set_clock(Problem& problem, const WindSeries& winds, CfVariables tracers, const Start& start,
-               const ReadOptions& options);
+void set_clock(Problem& problem, const WindSeries& winds, CfVariables tracers, const Start& start);
 
 }  // namespace triga::advect

@@ -44,15 +44,14 @@ void unwrap(std::vector<double>& longitudes) {
 
 void join_at_seam(SurfaceAxis& axis) {
   std::vector<double> values = axis.coordinate.values;
-  if (std::abs(std::remainder(values.back() - values.front(), 360)) <
-      tolerance * std::abs(values[1] - values[0]))
-    values.pop_back();
+  const double step = std::min(std::abs(values[1] - values[0]), std::abs(values.back() - values.end()[-2]));
+  if (std::abs(std::remainder(values.back() - values.front(), 360)) < tolerance * step) values.pop_back();
   const std::size_t first = first_column_of(values);
   if (first == 0) return;
   axis.first_stored = static_cast<std::int64_t>(first);
   std::ranges::rotate(values, values.begin() + axis.first_stored);
   unwrap(values);
-  const double turns = std::ranges::max(values) > 360 ? -1 : std::ranges::min(values) < -180 ? 1 : 0;
+  const double turns = std::ranges::max(values) >= 360 ? -1 : std::ranges::min(values) < -180 ? 1 : 0;
   for (double& value : values) value += 360 * turns;
   axis.centres = axis.coordinate.values = values;
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "apps/formats/text.hpp"
 #include "codelets/dense/vendor_library.hpp"
@@ -44,6 +45,12 @@ Unit parse(std::string_view text) {
   // Its scanner copies a line break to the standard output.
   std::string line(formats::trim(text));
   for (char& letter : line) letter = formats::is_blank(letter) ? ' ' : letter;
+  // It knows neither TeX's braces nor a raised minus.
+  std::erase_if(line, [](char letter) { return letter == '{' || letter == '}'; });
+  for (const auto& [raised, plain] : {std::pair("⁻¹", "-1"), std::pair("⁻²", "-2"), std::pair("⁻³", "-3")}) {
+    for (std::size_t at = line.find(raised); at != std::string::npos; at = line.find(raised))
+      line.replace(at, std::string_view(raised).size(), plain);
+  }
   return own(TRIGA_UT(ut_parse)(known_units(), line.c_str(), UT_UTF8));
 }
 

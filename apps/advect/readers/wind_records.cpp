@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/log.hpp"
 
@@ -91,13 +92,12 @@ void check_gap(const WindSeries& winds, std::int64_t from, std::int64_t to, cons
 
 WindRecords choose_records(const WindSeries& winds, const Surface& surface, const Start& start,
                            const ReadOptions& options) {
-  const bool is_steady = options.steady || winds.size() == 1;
   WindRecords chosen;
   std::int64_t previous = -1;
   const WindMap* changed_mask = nullptr;
   for (std::int64_t record = start.record; record < winds.size(); ++record) {
     Survey found = survey(winds.records[record], surface);
-    while (found.is_blank() && previous < 0 && record > 0 && !is_steady && !options.first_record)
+    while (found.is_blank() && previous < 0 && record > 0 && !winds.is_steady && !options.first_record)
       found = survey(winds.records[--record], surface);
     const WindMap& u = winds.records[record][1];
     if (found.is_blank()) {
@@ -109,14 +109,14 @@ WindRecords choose_records(const WindSeries& winds, const Surface& surface, cons
     }
     if (previous >= 0 && !options.as_first_released) check_gap(winds, previous, record, options);
     previous = record;
-    const double time = is_steady ? 0 : (u.seconds - start.seconds) / *options.step_seconds;
+    const double time = winds.is_steady ? 0 : (u.seconds - start.seconds) / *options.step_seconds;
     chosen.records.push_back(
         {winds.records[record], time, std::ranges::find(found.is_missing, true) != found.is_missing.end()});
     if (changed_mask == nullptr && chosen.records.size() > 1 && found.is_missing != chosen.is_missing)
       changed_mask = &u;
     keep_common(chosen.is_missing, found.is_missing);
     keep_common(chosen.is_calm, found.is_calm);
-    if (is_steady || time >= static_cast<double>(options.steps)) break;
+    if (winds.is_steady || time >= static_cast<double>(options.steps)) break;
   }
   if (changed_mask != nullptr && options.warns) {
     log::warning(
@@ -124,7 +124,7 @@ WindRecords choose_records(const WindSeries& winds, const Surface& surface, cons
         "missing",
         changed_mask->variable->name(), changed_mask->record);
   }
-  if (!is_steady && options.steps > 0 && chosen.records.size() == 1)
+  if (!winds.is_steady && options.steps > 0 && chosen.records.size() == 1)
     winds.first().fail(fmt::format("has no wind after record {}; give --steady to keep that one", previous));
   return chosen;
 }

@@ -63,6 +63,10 @@ std::vector<std::string> winds_in(const formats::NetcdfReader& file, int axis, c
   return names;
 }
 
+bool holds_wind(const formats::NetcdfReader& file, const ReadOptions& options) {
+  return !winds_in(file, 0, options).empty() || !winds_in(file, 1, options).empty();
+}
+
 void require_comparable(const TimeUnit& clock, const CfVariable& variable, const TimeUnit& own) {
   if (const std::string cause = mismatch_of(clock, own); !cause.empty())
     variable.fail("has times that cannot be compared with the other winds', as " + cause);
@@ -147,6 +151,17 @@ void require_same_times(const Component& north, const Component& east) {
                                            east.maps[0].variable->name()));
 }
 
+/// Without coordinates, nothing but the dimensions' names shows that two components lie at different points.
+void refuse_staggered(const std::array<WindMap, 2>& maps) {
+  const CfVariable& v = *maps[0].variable;
+  const CfVariable& u = *maps[1].variable;
+  for (int axis = 0; axis < 2; ++axis) {
+    if (v.coordinate(axis) || &v.file() != &u.file() || v.dimension(axis) == u.dimension(axis)) continue;
+    v.fail(fmt::format("lies along {}, and the eastward wind along {}; staggered grids are not read",
+                       formats::quote(v.dimension(axis)), formats::quote(u.dimension(axis))));
+  }
+}
+
 }  // namespace
 
 bool is_wind(const Stored& stored, const ReadOptions& options) {
@@ -156,8 +171,37 @@ bool is_wind(const Stored& stored, const ReadOptions& options) {
   });
 }
 
-bool holds_wind(const formats::NetcdfReader& file, const ReadOptions& options) {
-  return !winds_in(file, 0, options).empty() || !winds_in(file, 1, options).empty();
+std::vector<SharedNetcdf> open_winds(ReadOptions& options) {
+  if (options.winds.empty()) return {open_netcdf(options.input.value())};
+  std::vector<SharedNetcdf> files;
+  std::vector<std::filesystem::path> others;
+  for (const auto& path : options.winds) {
+    const bool is_archive = options.winds.size() > 1 && !formats::is_netcdf(path);
+    const SharedNetcdf file = is_archive ? nullptr : open_netcdf(path);
+    if (file && holds_wind(*file, options)) {
+      files.push_back(file);
+    } else {
+      others.push_back(path);
+    }
+  }
+  // The search for the winds will list what the files hold.
+  if (files.empty()) return {open_netcdf(options.winds[0])};
+  if (!others.empty() && !options.input && options.releases.empty()) {
+    options.input = others.back();
+    others.pop_back();
+  }
+  if (!others.empty()) {
+    find_winds(files, options);
+    throw InputError(fmt::format("{}: holds no wind, and cannot be INPUT beside {}", others[0].string(),
+                                 options.input ? options.input->string() : "--release"));
+  }
+  if (!options.input && options.releases.empty()) {
+    throw InputError(
+        fmt::format("{}: holds a wind, like every file after --wind. Give --release, or name the file of "
+                    "the tracers before --wind",
+                    files.back()->name()));
+  }
+  return files;
 }
 
 std::optional<WindAxes> axes_of(const Stored& wind) {
@@ -179,9 +223,9 @@ WindSeries find_winds(std::span<const SharedNetcdf> files, const ReadOptions& op
   const Component east = find_component(files, 1, options);
   const Component north = find_component(files, 0, options);
   require_same_times(north, east);
-  WindSeries series{{}, east.clock, east.time_attributes};
+  WindSeries series{{}, east.clock, east.time_attributes, options.steady || east.maps.size() == 1};
   for (std::size_t record = 0; record < east.maps.size(); ++record)
-    series.records.push_back({north.maps[record], east.maps[record]});
+    refuse_staggered(series.records.emplace_back(std::array{north.maps[record], east.maps[record]}));
   return series;
 }
 

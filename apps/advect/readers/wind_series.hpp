@@ -28,6 +28,8 @@ struct WindSeries {
   /// The unit of the time that the second component's `seconds` count, and its attributes.
   TimeUnit clock;
   formats::Attributes time_attributes;
+  /// One record blows throughout the run.
+  bool is_steady = false;
 
   [[nodiscard]] std::int64_t size() const { return std::ssize(records); }
   [[nodiscard]] double seconds(std::int64_t record) const { return records[record][1].seconds; }
@@ -37,8 +39,10 @@ struct WindSeries {
 
 /// Whether `stored` is a component of the wind, or would be if `options` did not name another.
 bool is_wind(const Stored& stored, const ReadOptions& options);
-/// Whether `file` has a component of the wind that the run takes.
-bool holds_wind(const formats::NetcdfReader& file, const ReadOptions& options);
+
+/// The files that hold the winds. A word after `--wind` that names the input is moved to its place in
+/// `options`.
+std::vector<SharedNetcdf> open_winds(ReadOptions& options);
 
 /// Nothing if its attributes and its name do not say.
 std::optional<WindAxes> axes_of(const Stored& wind);

@@ -19,6 +19,7 @@ triga_add_library(formats
   number_array.cpp
   result_path.cpp
   same_files.cpp
+  tar_stream.cpp
   text.cpp
   text_converter.cpp
   text_pieces.cpp
@@ -27,8 +28,11 @@ triga_add_library(formats
   vtk_series.cpp
   zip_member.cpp)
 add_subdirectory(mesh)
+# libarchive is not linked, but loaded when a tar archive is read.
+pkg_check_modules(TrigaTar REQUIRED libarchive)
+target_include_directories(triga_formats PRIVATE ${TrigaTar_INCLUDE_DIRS})
 target_link_libraries(triga_formats PRIVATE Triga::runtime dragonbox::dragonbox_to_chars FastFloat::fast_float
-  PkgConfig::TrigaArchives)
+  PkgConfig::TrigaArchives ${CMAKE_DL_LIBS})
 
 pkg_check_modules(TrigaPng REQUIRED IMPORTED_TARGET GLOBAL libpng)
 pkg_check_modules(TrigaNetcdf REQUIRED netcdf)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "apps/formats/decompression.hpp"
+#include "apps/formats/tar_stream.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::formats {
@@ -47,15 +48,26 @@ class PlainStream final : public ByteStream {
   std::int64_t offset_ = 0;
 };
 
+std::unique_ptr<ByteStream> decompress(io::File file, Compression compression) {
+  std::string name = file.name();
+  auto plain = std::make_unique<PlainStream>(std::move(file));
+  if (compression == Compression::gzip) return decompress_gzip(std::move(plain), std::move(name));
+  if (compression == Compression::xz) return decompress_xz(std::move(plain), std::move(name));
+  return plain;
+}
+
 }  // namespace
 
 std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
   io::File file = io::File::open(path);
   const Compression compression = detect_compression(file);
-  auto plain = std::make_unique<PlainStream>(std::move(file));
-  if (compression == Compression::gzip) return decompress_gzip(std::move(plain), path.string());
-  if (compression == Compression::xz) return decompress_xz(std::move(plain), path.string());
-  return plain;
+  auto stream = decompress(std::move(file), compression);
+  if (compression == Compression::none) return stream;
+
+  std::string start(tar_header_bytes, '\0');
+  start.resize(stream->read(start));
+  stream = decompress(io::File::open(path), compression);
+  return starts_like_tar(start) ? open_file_in_tar(std::move(stream), path.string()) : std::move(stream);
 }
 
 io::File open_unpacked(const std::filesystem::path& path) {

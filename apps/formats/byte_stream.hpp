@@ -19,7 +19,8 @@ class ByteStream {
   virtual std::size_t read(std::span<char> buffer) = 0;
 };
 
-/// A file's content, decompressed if its first bytes are those of gzip or xz.
+/// A file's content, decompressed if its first bytes are those of gzip or xz. A compressed tar archive stands
+/// for the one file in it.
 std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path);
 
 /// A file's content for reading in any order. A compressed one is first unpacked to a scratch file.

@@ -13,6 +13,14 @@
 #include "runtime/error.hpp"
 
 namespace triga::formats {
+namespace {
+
+void verify(ByteSource& member) {
+  char last = 0;
+  member.read_at(member.size() - 1, {&last, 1});
+}
+
+}  // namespace
 
 NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string()) {
   // Only the end of an archive tells its size, so at least its start is checked before it is unpacked.
@@ -41,7 +49,11 @@ bool NpzReader::contains(std::string_view name) const {
 }
 
 NumberArray NpzReader::array(std::string_view name) const {
-  return open_npy(open_member(name));
+  const auto member = open_member(name);
+  NumberArray array = open_npy(member);
+  // A damaged header may describe less than there is, and then no reader would come to the checksum.
+  if (array.end_offset() < member->size()) verify(*member);
+  return array;
 }
 
 std::string NpzReader::word(std::string_view name) const {
@@ -50,6 +62,7 @@ std::string NpzReader::word(std::string_view name) const {
   const std::int64_t offset = read_npy_header(*member).data_offset;
   std::string text(std::min(member->size() - offset, max_bytes), '\0');
   member->read_at(offset, text);
+  if (offset + std::ssize(text) < member->size()) verify(*member);
   std::erase(text, '\0');  // Leaves ASCII of both byte and unicode strings.
   return text;
 }

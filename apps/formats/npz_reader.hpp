@@ -22,7 +22,8 @@ class NpzReader {
   /// The arrays' names, without `.npy`.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] bool contains(std::string_view name) const;
-  /// Throws `InputError`, listing the arrays, if there is none of that name.
+  /// Throws `InputError`, listing the arrays, if there is none of that name. Reading its last element
+  /// verifies its checksum.
   [[nodiscard]] NumberArray array(std::string_view name) const;
   /// An array that holds one short ASCII word, such as the `format` that SciPy saves.
   [[nodiscard]] std::string word(std::string_view name) const;

@@ -35,6 +35,8 @@ class NumberArray {
   [[nodiscard]] const std::vector<std::int64_t>& shape() const { return shape_; }
   [[nodiscard]] bool fortran_order() const { return fortran_order_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
+  /// Where the numbers end in their source.
+  [[nodiscard]] std::int64_t end_offset() const { return offset_ + size_ * type_.bytes; }
 
   /// The same numbers, in the same storage order, under another shape.
   [[nodiscard]] NumberArray reshaped(std::vector<std::int64_t> shape) const;

@@ -30,6 +30,18 @@ class Member : public ByteSource {
  protected:
   [[nodiscard]] std::int64_t position() const { return position_; }
 
+  /// A reader that skips parts leaves the checksum unfinished. Whoever reads the last byte makes up for that,
+  /// so of several ranks only one has to.
+  void finish_checksum() {
+    if (checked_bytes_ == size()) return;
+    std::vector<char> rest;
+    while (checked_bytes_ < size()) {
+      rest.resize(std::min(copy_bytes, size() - checked_bytes_));
+      seek(checked_bytes_);
+      read_on(rest);
+    }
+  }
+
   void reopen() {
     file_.reset(zip_fopen_index(archive_.get(), entry_.index, 0));
     if (!file_) fail(fmt::format("cannot be read: {}", zip_strerror(archive_.get())));
@@ -75,6 +87,7 @@ class StoredMember final : public Member {
     read_on(buffer);
     // libzip computes its own checksum, several times slower than ours, unless the first bytes are skipped.
     if (offset == 0) reopen();
+    if (offset + std::ssize(buffer) == size()) finish_checksum();
   }
 };
 

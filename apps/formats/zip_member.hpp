@@ -10,8 +10,8 @@ struct zip;
 
 namespace triga::formats {
 
-/// One file of a ZIP archive of `archive_bytes`, which messages call `name`. Its checksum is verified if it
-/// is read in order to its end. A deflated member that is read backwards is first unpacked to a scratch file.
+/// One file of a ZIP archive of `archive_bytes`, which messages call `name`. Reading its last byte verifies
+/// the checksum of all of it. A deflated member that is read backwards is first unpacked to a scratch file.
 std::shared_ptr<ByteSource> open_zip_member(std::shared_ptr<zip> archive, std::int64_t archive_bytes,
                                             std::uint64_t index, std::string name);
 

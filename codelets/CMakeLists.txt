@@ -4,6 +4,7 @@ triga_add_kernels(triga_codelets
   dense/tile_kernels.hpp
   dense/vector.hpp
   mdp/dense_sweep.hpp
+  mdp/interval_sweep.hpp
   mdp/reshape.hpp
   mdp/sliced_sweep.hpp
   mdp/sparse_sweep.hpp

@@ -4,6 +4,7 @@ triga_add_library(mdp
   array_model.cpp
   bellman.cpp
   converge.cpp
+  digits.cpp
   discounted.cpp
   examples.cpp
   exercise.cpp
@@ -16,16 +17,23 @@ triga_add_library(mdp
   graph/quotient.cpp
   graph/rewrite.cpp
   graph/strong_components.cpp
+  graph/zero_values.cpp
+  interval_iteration.cpp
   iterate.cpp
   journal.cpp
   krylov.cpp
   load.cpp
   migration.cpp
   model_builder.cpp
+  normalise.cpp
+  open_problem.cpp
+  refine.cpp
   rehearse.cpp
+  relative_bound.cpp
   shortest_path.cpp
   sliced_rows.cpp
   solve.cpp
+  total_reward.cpp
   undiscounted.cpp
   write_solution.cpp)
 target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets Triga::krylov)

@@ -131,8 +131,6 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
 void Bellman::measure_from(GatheredVector& origin, double magnitude) {
   const Buffer<double>& values = origin.gathered();
   const auto states = static_cast<std::int32_t>(model_.states());
-  // Without a discount, a row that misses 1 by a rounding would leak that much on each of very many steps.
-  const bool exact_rows = discount_ == 1;
   for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
     const Tile& tile = model_.tiles[i];
     const std::int32_t own = plan_->position_of_tile(i);
@@ -143,7 +141,7 @@ void Bellman::measure_from(GatheredVector& origin, double magnitude) {
     } else {
       runtime_.submit(sparse_reshape.over(tiling().tiles()[i].size()), write(rewards_[i]),
                       read(tile.first_choice), read(tile.first_transition), read(tile.successor),
-                      read(tile.probability), read(tile.reward), read(values), own, discount_, exact_rows);
+                      read(tile.probability), read(tile.reward), read(values), own, discount_);
     }
   }
   all_rows_.is_current = policy_rows_.is_current = false;
@@ -198,23 +196,31 @@ double Bellman::sum_depth() const {
 }
 
 double Bellman::rounding(double magnitude) const {
-  // Without a discount the rows were divided by their sums, with errors as large as those of the sweep
-  // itself.
-  const double depth = discount_ == 1 ? 2 * sum_depth() + 4 : sum_depth();
+  // The rows miss 1 by a little. Without a discount they were divided by their sums, with errors as large as
+  // those of the sweep itself.
+  const double depth =
+      sum_depth() + std::max(model_.summary.row_excess / unit_roundoff, discount_ == 1 ? sum_depth() + 4 : 0);
   // The reward, the bonus, the subtraction of x and the rounding of a shaped reward add at most 8 more.
   return (depth + 8) * unit_roundoff * 1.001 * (magnitude + std::abs(bonus_)) + shaping_error_;
 }
 
-// A row's computed sum is off by at most one rounding per entry.
-
-double Bellman::least_persistence() const {
+Persistence Bellman::given_persistence() const {
+  // A row's computed sum is off by at most one rounding per entry.
   const auto slack = static_cast<double>(model_.summary.longest_row + 2) * unit_roundoff;
-  return discount_ * model_.summary.least_row_sum * (1 - slack);
+  return {discount_ * model_.summary.least_row_sum * (1 - slack),
+          discount_ * model_.summary.greatest_row_sum * (1 + (slack + unit_roundoff))};
 }
 
-double Bellman::greatest_persistence() const {
-  const auto slack = static_cast<double>(model_.summary.longest_row + 3) * unit_roundoff;
-  return discount_ * model_.summary.greatest_row_sum * (1 + slack);
+Persistence Bellman::persistence() const {
+  if (model_.summary.row_correction > 0) return {model_.summary.least_row_sum > 0 ? discount_ : 0, discount_};
+  const auto [least, greatest] = given_persistence();
+  return {std::min(least, discount_), greatest > 0 ? std::max(greatest, discount_) : 0};
+}
+
+Model Bellman::model() const {
+  Model model{model_.tiling, model_.dense_actions, model_.tiles, model_.summary};
+  restore_successors(runtime_, model, *plan_);
+  return model;
 }
 
 }  // namespace triga::mdp

@@ -1,22 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <memory>
 
 #include "apps/mdp/migration.hpp"
 #include "apps/mdp/model.hpp"
+#include "apps/mdp/row_sum.hpp"
 #include "apps/mdp/sliced_rows.hpp"
 #include "runtime/gathered_vector.hpp"
 #include "runtime/homes.hpp"
 
 namespace triga::mdp {
 
-inline constexpr double unit_roundoff = std::numeric_limits<double>::epsilon() / 2;
-
 using Policy = TiledVector<std::int32_t>;
 
-/// A model's sweeps, as tasks. They always maximise: to minimise, the rewards change sign.
+/// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
+struct Persistence {
+  double least = 0;
+  double greatest = 0;
+};
+
+/// A model's sweeps, as tasks. They always maximise: to minimise, the rewards change sign. All bounds are for
+/// the model whose rows sum to exactly 1, or are empty.
 class Bellman {
  public:
   /// The coefficients of y = keep x + scale discount P x + earn r, for the P and r of a policy.
@@ -47,10 +52,14 @@ class Bellman {
 
   /// Bounds the rounding error of one entry of a backup, if no entry of x or y exceeds `magnitude` in size.
   [[nodiscard]] double rounding(double magnitude) const;
-  /// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
-  [[nodiscard]] double least_persistence() const;
-  [[nodiscard]] double greatest_persistence() const;
+  [[nodiscard]] Persistence persistence() const;
+  /// The same before the rows were normalised.
+  [[nodiscard]] Persistence given_persistence() const;
 
+  /// The tiles that this rank has now, with the rewards to maximise. The summary has the model's own signs.
+  [[nodiscard]] Model model() const;
+  [[nodiscard]] const ModelSummary& summary() const { return model_.summary; }
+  [[nodiscard]] double discount() const { return discount_; }
   [[nodiscard]] bool minimizes() const { return minimize_; }
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   [[nodiscard]] const Tiling& tiling() const { return plan_->tiling(); }

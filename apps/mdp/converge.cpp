@@ -12,7 +12,6 @@
 namespace triga::mdp {
 namespace {
 
-constexpr std::int64_t usual_sweep_limit = 10'000'000;
 /// Measuring a residual costs a fraction of a sweep, which is negligible over this many.
 constexpr std::int64_t longest_batch = 32;
 
@@ -117,12 +116,12 @@ class Evaluator {
   std::int64_t next_krylov_ = 0;
 };
 
-std::int64_t iterations_left(const Iterate& iterate, const Options& options) {
-  return options.max_iterations ? *options.max_iterations - iterate.improvements()
-                                : usual_sweep_limit - iterate.sweeps();
-}
-
 }  // namespace
+
+std::int64_t iterations_left(const Iterate& iterate, const Options& options, std::int64_t sweep_limit) {
+  return options.max_iterations ? *options.max_iterations - iterate.improvements()
+                                : sweep_limit - iterate.sweeps();
+}
 
 Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Progress& progress) {
   Evaluator evaluator(iterate, goal);
@@ -141,7 +140,7 @@ Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Pro
     const double last_distance = std::exchange(distance, goal.distance(residual));
     log::debug("iteration {}, sweep {}: distance {:.3g}", iterate.improvements(), iterate.sweeps(), distance);
     if (distance <= goal.target) return {Stop::reached, residual};
-    if (iterations_left(iterate, options) <= 0) return {Stop::iteration_limit, residual};
+    if (iterations_left(iterate, options, goal.sweep_limit) <= 0) return {Stop::iteration_limit, residual};
     // On a periodic chain rounding errors pile up, and the residual stalls far above one sweep's rounding.
     const bool stalled = distance >= best_distance && residual.size() <= 0x1p-36 * residual.magnitude;
     if (is_noise(residual) || stalled) return {Stop::rounding, residual};
@@ -165,7 +164,7 @@ Outcome converge(Iterate& iterate, const Goal& goal, const Options& options, Pro
     if (evaluated) evaluator.evaluate(distance);
     batch = evaluated ? 1
                       : std::min(forecast.batch(distance, goal.target, iterate.sweeps()),
-                                 iterations_left(iterate, options));
+                                 iterations_left(iterate, options, goal.sweep_limit));
   }
 }
 

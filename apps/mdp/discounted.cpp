@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "apps/mdp/converge.hpp"
+#include "apps/mdp/refine.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
@@ -20,36 +20,27 @@ struct Enclosure {
 };
 
 /// The bounds of MacQueen (1966) and Porteus (1971), for rows that need not sum to 1.
-Enclosure enclose(const Residual& residual, const Bellman& bellman) {
+Enclosure enclose(const Residual& residual, const Iterate& iterate) {
+  const Persistence rows = iterate.sweeps() <= iterate.journal().sweeps_on_given_rows()
+                               ? iterate.bellman().given_persistence()
+                               : iterate.bellman().persistence();
   const auto total = [](double change, double persistence) {
     return change * (persistence / (1 - persistence));
   };
   const double least = residual.least - residual.rounding;
   const double greatest = residual.greatest + residual.rounding;
-  const double low =
-      std::min(total(least, bellman.least_persistence()), total(least, bellman.greatest_persistence()));
-  const double high =
-      std::max(total(greatest, bellman.least_persistence()), total(greatest, bellman.greatest_persistence()));
+  const double low = std::min(total(least, rows.least), total(least, rows.greatest));
+  const double high = std::max(total(greatest, rows.least), total(greatest, rows.greatest));
   const double slack = residual.rounding + 8 * unit_roundoff * std::max(-low, high);
   return {low - slack, high + slack};
 }
 
-}  // namespace
-
-Solution solve_discounted(Runtime& runtime, Model model, const Options& options, Journal* journal) {
-  const double greatest_row_sum = model.summary.greatest_row_sum;
-  Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
-  if (bellman.greatest_persistence() >= 1) {
-    throw InputError(fmt::format("a discount of {} is too near 1 for rows that sum to as much as {}",
-                                 options.discount, greatest_row_sum));
-  }
-  Iterate iterate(bellman, 0, 0, journal);
-  Progress progress = runtime.progress("solving");
+Estimate estimate(Iterate& iterate, const Options& options, double tolerance, Progress& progress) {
   // The whole width must be within the tolerance, so that the policy is too.
   const Goal goal{
-      .distance = [&](const Residual& residual) { return enclose(residual, bellman).width(); },
-      .target = options.tolerance * 0.99,
-      .safe_shift = [&](const Residual& residual) { return enclose(residual, bellman).nearest_to_zero(); }};
+      .distance = [&](const Residual& residual) { return enclose(residual, iterate).width(); },
+      .target = tolerance * 0.99,
+      .safe_shift = [&](const Residual& residual) { return enclose(residual, iterate).nearest_to_zero(); }};
 
   Outcome outcome = converge(iterate, goal, options, progress);
   for (int move = 0; outcome.stop == Stop::rounding && move < most_origin_moves; ++move) {
@@ -58,19 +49,32 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options,
   }
 
   // Values that may be right as they are stay so, which keeps an absorbing state's 0 exact.
-  const Enclosure enclosure = enclose(outcome.residual, bellman);
+  const Enclosure enclosure = enclose(outcome.residual, iterate);
   const double shift = enclosure.nearest_to_zero() == 0 ? 0 : enclosure.low + enclosure.width() / 2;
   if (shift != 0) iterate.shift(shift);
+  iterate.journal().pass_absolute_end(iterate.sweeps());
+
+  const double distance = std::max(enclosure.high - shift, shift - enclosure.low);
   const double magnitude = outcome.residual.magnitude + std::abs(shift);
-  iterate.journal().finish(iterate.sweeps());
+  return {.values = iterate.in_model_terms(iterate.values_on_host()),
+          .policy = iterate.policy_on_host(),
+          .radius = distance + unit_roundoff * 2 * magnitude,
+          .error_bound = distance + unit_roundoff * (2 * magnitude + iterate.origin_magnitude()),
+          .stop = outcome.stop};
+}
 
-  Solution solution = describe_effort(iterate, outcome.stop);
-  solution.error_bound = std::max(enclosure.high - shift, shift - enclosure.low) +
-                         unit_roundoff * (2 * magnitude + iterate.origin_magnitude());
-  solution.policy = iterate.policy_on_host();
-  solution.values = iterate.in_model_terms(iterate.values_on_host());
+}  // namespace
 
-  return solution;
+Solution solve_discounted(Runtime& runtime, Model model, const Options& options, Journal* journal) {
+  Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
+  if (bellman.persistence().greatest >= 1) {
+    throw InputError(
+        fmt::format("a discount of {} is within rounding of 1; ask for the total reward", options.discount));
+  }
+  Iterate iterate(bellman, 0, 0, journal);
+  return solve_to_tolerances(iterate, options, [&](double tolerance, Progress& progress) {
+    return estimate(iterate, options, tolerance, progress);
+  });
 }
 
 }  // namespace triga::mdp

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "apps/mdp/readers/label_formula.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
@@ -156,12 +157,19 @@ ModelInfo generate(const Example& example, ModelSink& sink) {
   if (example.actions && (*example.actions < 1 || *example.actions > 1'000'000)) {
     throw InputError(fmt::format("an example has from 1 to 1000000 actions, not {}", *example.actions));
   }
-  if (example.label && !(example.name == "maze" && example.label == "goal")) {
-    throw InputError(
-        fmt::format("the example has no label '{}'; only the maze has one, 'goal'", *example.label));
-  }
+  const auto goal = [&](const std::string& label) {
+    if (example.name == "maze" && label == "goal")
+      return std::vector{static_cast<std::int32_t>(example.states - 1)};
+    throw InputError(fmt::format("the example has no label '{}'; only the maze has one, 'goal'", label));
+  };
+  std::vector<std::int32_t> labelled;
+  if (example.label) labelled = LabelFormula(*example.label).evaluate(example.states, goal);
   if (example.name == "forest") return forest(example, sink);
-  if (example.name == "maze") return maze(example, sink);
+  if (example.name == "maze") {
+    ModelInfo info = maze(example, sink);
+    if (example.label) info.labelled = std::move(labelled);
+    return info;
+  }
   return example.name == "dense" ? dense(example, sink) : sparse(example, sink);
 }
 

@@ -16,7 +16,7 @@ struct Example {
   /// Of "dense" and "random"; 4 if unset.
   std::optional<std::int32_t> actions;
   std::uint64_t seed = 1;
-  /// The label whose states go into `ModelInfo::labelled`.
+  /// The label, or formula of labels, whose states go into `ModelInfo::labelled`.
   std::optional<std::string> label;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "apps/mdp/interval_iteration.hpp"
 #include "apps/mdp/krylov.hpp"
 #include "apps/mdp/load.hpp"
 
@@ -22,6 +23,11 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
       iterate.shift(1);
       iterate.move_origin(iterate.residual().magnitude);
     }
+    if (example.name == "dense") continue;
+    const auto states = static_cast<std::size_t>(iterate.first_share().size());
+    Intervals intervals{std::vector(states, -1e3), std::vector(states, 1e3), iterate.policy_on_host()};
+    Progress progress = runtime.progress("calibrating");
+    narrow_intervals(iterate, intervals, {.max_iterations = iterate.improvements() + 4}, progress);
   }
   runtime.wait();
 }

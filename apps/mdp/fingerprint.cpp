@@ -56,7 +56,7 @@ void submit_checksums(Runtime& runtime, const Model& model, std::size_t index,
 
 }  // namespace
 
-Fingerprint fingerprint_of(Runtime& runtime, const Model& model, const Options& options) {
+Fingerprint fingerprint_of(Runtime& runtime, const Model& model, const Options& options, bool normalises) {
   std::atomic<std::uint64_t> sum = 0;
   submit_and_wait(runtime, [&] {
     for (std::size_t tile = 0; tile < model.tiles.size(); ++tile) submit_checksums(runtime, model, tile, sum);
@@ -67,20 +67,28 @@ Fingerprint fingerprint_of(Runtime& runtime, const Model& model, const Options& 
     initial.insert(initial.end(), {static_cast<double>(state), probability});
 
   // Naming every member makes a new one an error here.
-  const auto& [objective, horizon, discount, minimize, method, tolerance, max_iterations, policy_per_step] =
-      options;
+  const auto& [objective, horizon, discount, minimize, method, tolerance, relative_tolerance, max_iterations,
+               policy_per_step] = options;
   Fingerprint print;
   print.add("number of states", model.states())
       .add_checksum("transitions or rewards", std::reduce(sums.begin(), sums.end()))
       .add_checksum("labelled states", checksum(std::span(model.info.labelled)))
       .add_checksum("initial states", checksum(std::span(initial)))
-      .add("objective", std::array{"reward", "reach", "until"}.at(static_cast<std::size_t>(objective)))
+      .add("objective",
+           std::array{"reward", "reach", "until", "total"}.at(static_cast<std::size_t>(objective)))
       .add("discount", discount)
       .add("aim", minimize ? "the minimum" : "the maximum");
+  if (normalises) print.add("treatment of rows", "normalised");
   if (horizon) return print.add("horizon", *horizon).add("policy-per-step option", policy_per_step);
   if (max_iterations) print.add("iteration limit", *max_iterations);
-  return print.add("method", std::array{"auto", "value", "policy"}.at(static_cast<std::size_t>(method)))
-      .add("tolerance", tolerance);
+  const auto [absolute, relative] = tolerances_of(options);
+  if (absolute) print.add("tolerance", *absolute);
+  if (relative) print.add("tolerance for relative errors", *relative);
+  return print.add("method", std::array{"auto", "value", "policy"}.at(static_cast<std::size_t>(method)));
+}
+
+Fingerprint earlier_fingerprint(Fingerprint print) {
+  return print.remove("treatment of rows").remove("tolerance for relative errors");
 }
 
 }  // namespace triga::mdp

@@ -7,6 +7,7 @@
 
 #include "apps/mdp/converge.hpp"
 #include "apps/mdp/graph/rewrite.hpp"
+#include "apps/mdp/relative_bound.hpp"
 #include "runtime/error.hpp"
 #include "runtime/memory_limit.hpp"
 
@@ -39,13 +40,27 @@ void keep_policies(CheckpointState& state, Policies& policies, std::int64_t firs
   }
 }
 
+/// Where nothing cancels, each step's rounding is a share of every value, however small that is.
+void bound_relatively(const Iterate& iterate, const Options& options, Solution& solution) {
+  const Bellman& bellman = iterate.bellman();
+  const double share = static_cast<double>(iterate.sweeps()) * bellman.rounding(1);
+  const bool is_share = share < 0.25 && !bellman.summary().has_rewards_of_both_signs() &&
+                        iterate.journal().sweeps_on_given_rows() == 0;
+  std::vector<double> errors(solution.values.size(), solution.error_bound);
+  for (std::size_t own = 0; is_share && own < errors.size(); ++own)
+    errors[own] = std::min(errors[own], 2 * share * std::abs(solution.values[own]) + underflow_error / 2);
+  set_relative_bound(solution, errors, bellman.summary(),
+                     options.relative_tolerance.value_or(usual_tolerance), bellman.runtime().ranks());
+}
+
 /// `growth` bounds what one step adds to the size of a value.
 Solution induct(Iterate& iterate, const Options& options, double growth) {
   const Bellman& bellman = iterate.bellman();
   const std::int64_t steps = options.horizon.value_or(0);
   if (options.policy_per_step) check_room_for_policies(bellman.runtime(), steps, bellman.tiling().size());
   Progress progress = bellman.runtime().progress("solving");
-  const double persistence = bellman.greatest_persistence();
+  const double persistence = bellman.persistence().greatest;
+  const ModelSummary& summary = bellman.summary();
 
   Policies policies;
   std::int64_t saved = 0;
@@ -65,6 +80,8 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
     magnitude = std::max(magnitude, growth + persistence * magnitude);
     if (step % measuring_interval == 0 || step == steps) magnitude = iterate.residual().magnitude;
     error = persistence * error + bellman.rounding(magnitude);
+    if (step <= iterate.journal().sweeps_on_given_rows())
+      error += 2 * (summary.row_correction * magnitude + summary.reward_correction);
     progress.update(static_cast<double>(step) / static_cast<double>(steps));
   }
   iterate.journal().finish(iterate.sweeps());
@@ -72,6 +89,7 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   Solution solution = describe_effort(iterate, Stop::reached);
   solution.error_bound = error;
   solution.values = iterate.in_model_terms(iterate.values_on_host());
+  bound_relatively(iterate, options, solution);
 
   solution.policy = steps > 0 ? iterate.policy_on_host() : std::vector<std::int32_t>(solution.values.size());
   // The last sweep makes the first decision.

@@ -66,13 +66,16 @@ class Iterate {
   }
 
   [[nodiscard]] Journal& journal() const { return journal_; }
+  [[nodiscard]] const Tiling& first_tiling() const { return first_tiling_; }
   [[nodiscard]] IndexRange first_share() const { return first_tiling_.share(); }
   [[nodiscard]] Bellman& bellman() const { return bellman_; }
   GatheredVector& values() { return vectors_.at(current_); }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] std::int64_t improvements() const { return improvements_; }
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
+  /// These two count the sweeps that others make.
   void count_sweeps(std::int64_t more) { sweeps_ += more; }
+  void count_improvements(std::int64_t more) { improvements_ += more; }
 
  private:
   GatheredVector& previous() { return vectors_.at(1 - current_); }

@@ -10,18 +10,31 @@ Journal::Scope::Scope(Journal& journal, Checkpoint::Keeper keeper) : journal_(jo
   journal.keepers_.push_back(std::move(keeper));
 }
 
-Journal::Journal(Runtime& runtime, Fingerprint problem)
+Journal::Journal(Runtime& runtime, const Fingerprint& problem, const Fingerprint& earlier, bool normalises)
     : checkpoint_(std::in_place, runtime,
                   CheckpointedRun{
-                      .workload = "mdp", .problem = std::move(problem), .unit = "sweep", .version = version}),
+                      .workload = "mdp",
+                      .problem = problem,
+                      .unit = "sweep",
+                      .version = version,
+                      .earlier = [=](const Fingerprint& stored) -> std::optional<std::string> {
+                        if (earlier.difference_of(stored)) return std::nullopt;
+                        return normalises ? "from here on the rows are normalised, which changes the values"
+                                          : "";
+                      }}),
       is_noting_(keeps_checkpoints(runtime)),
-      is_replaying_(checkpoint_->resumed_from().has_value()) {
+      is_replaying_(checkpoint_->resumed_from().has_value()),
+      normalises_(normalises),
+      may_inherit_(problem.difference_of(earlier).has_value()) {
+  if (checkpoint_->earlier_problem()) inherited_sweeps_ = *checkpoint_->resumed_from();
   checkpoint_->load([&](CheckpointState& state) { keep(state); });
 }
 
 void Journal::keep(CheckpointState& state) {
   state.keep("journal", entries_);
   state.keep("final", is_final_);
+  if (may_inherit_ && !(state.is_loading() && checkpoint_->earlier_problem()))
+    state.keep("inherited sweeps", inherited_sweeps_);
   for (const Checkpoint::Keeper& keeper : keepers_) keeper(state);
 }
 
@@ -51,6 +64,12 @@ void Journal::catch_up() {
   require_agreement(is_used_up());
   checkpoint_->load([&](CheckpointState& state) { keep(state); });
   is_replaying_ = false;
+}
+
+void Journal::pass_absolute_end(std::int64_t sweeps) {
+  if (!is_replaying_ || !is_final_ || !is_used_up() || sweeps != checkpoint_->resumed_from()) return;
+  catch_up();
+  is_final_ = false;
 }
 
 void Journal::finish(std::int64_t sweeps) {

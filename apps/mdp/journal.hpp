@@ -34,11 +34,19 @@ class Journal {
 
   /// One that keeps nothing.
   Journal() = default;
-  Journal(Runtime& runtime, Fingerprint problem);
+  /// `earlier` is what a release that neither normalised rows nor knew a relative tolerance made of the same
+  /// command. Its checkpoints are taken over.
+  Journal(Runtime& runtime, const Fingerprint& problem, const Fingerprint& earlier, bool normalises);
 
   [[nodiscard]] Checkpoint& checkpoint() { return checkpoint_.value(); }
   /// No task may be submitted, and no vector means anything, until this is false.
   [[nodiscard]] bool is_replaying() const { return is_replaying_; }
+  /// Whether the run began with such a release.
+  [[nodiscard]] bool is_inherited() const { return inherited_sweeps_ >= 0; }
+  /// How many sweeps that release made on rows that are now normalised. They prove nothing.
+  [[nodiscard]] std::int64_t sweeps_on_given_rows() const {
+    return normalises_ && is_inherited() ? inherited_sweeps_ : 0;
+  }
 
   /// What `measure` gives, or gave at this point of the run that is replayed.
   Numbers recall(std::int64_t sweeps, const std::function<Numbers()>& measure);
@@ -46,7 +54,9 @@ class Journal {
   void pause(std::int64_t sweeps);
   /// Ends a replay within a `measure`, which is called then only if the checkpoint was taken inside it.
   void catch_up();
-  /// The last such point.
+  /// Where a run with only an absolute tolerance ends. A replay of one ends too, so that this run can go on.
+  void pass_absolute_end(std::int64_t sweeps);
+  /// The last point at which the run is saved.
   void finish(std::int64_t sweeps);
 
  private:
@@ -63,6 +73,9 @@ class Journal {
   bool is_noting_ = false;
   bool is_replaying_ = false;
   bool is_final_ = false;
+  bool normalises_ = false;
+  bool may_inherit_ = false;
+  std::int64_t inherited_sweeps_ = -1;
   std::vector<Entry> entries_;
   std::size_t next_ = 0;
   std::vector<Checkpoint::Keeper> keepers_;

@@ -29,9 +29,14 @@ struct ModelSummary {
   std::int64_t transitions = 0;
   std::int64_t bytes = 0;
   std::int64_t longest_row = 0;
-  /// These four leave forbidden choices out.
+  /// Of the rows as they were given. Like all that follow, they leave forbidden choices out.
   double least_row_sum = std::numeric_limits<double>::infinity();
   double greatest_row_sum = 0;
+  /// The most by which a row that is not empty misses 1.
+  double row_excess = 0;
+  /// The most by which normalising changes a row's sum, and a reward.
+  double row_correction = 0;
+  double reward_correction = 0;
   double least_reward = std::numeric_limits<double>::infinity();
   double greatest_reward = -std::numeric_limits<double>::infinity();
   /// The greatest size of any state's highest reward, and of any state's lowest.
@@ -41,6 +46,8 @@ struct ModelSummary {
   std::int64_t first_plus_infinity = none;
   std::int64_t first_minus_infinity = none;
   std::int64_t first_without_choice = none;
+
+  [[nodiscard]] bool has_rewards_of_both_signs() const { return least_reward < 0 && greatest_reward > 0; }
 };
 
 /// The action names of this rank's choices, as indices into `ModelInfo::action_names`. Empty if none has one.
@@ -59,6 +66,8 @@ struct Model {
   ModelSummary summary;
   ChoiceNames choice_names;
   ModelInfo info;
+  /// What normalising adds to the reward of each of this rank's choices. Zeros at the end are left out.
+  std::vector<double> reward_corrections;
 
   [[nodiscard]] std::int64_t states() const { return tiling.size(); }
 };

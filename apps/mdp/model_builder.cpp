@@ -77,6 +77,7 @@ IndexRange ModelBuilder::begin_like(const Model& original) {
 IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
   model_.tiling = std::move(tiling);
   model_.dense_actions = shape.dense_actions;
+  has_weighted_rewards_ = shape.has_weighted_rewards;
   const IndexRange share = model_.tiling.share();
   const std::int64_t dense_entries = shape.states * shape.dense_actions;
   const double state_bytes = dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
@@ -94,6 +95,7 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
   }
   tile_started_.assign(model_.tiles.size(), false);
   row_sums_.assign(static_cast<std::size_t>(share.size() * shape.dense_actions), std::nan(""));
+  row_excesses_.resize(row_sums_.size());
   return share;
 }
 
@@ -117,9 +119,20 @@ void ModelBuilder::add_choice(std::int64_t state, const Choice& choice) {
     model_.choice_names.names.assign(static_cast<std::size_t>(model_.summary.choices), unnamed);
   }
   if (has_names_) model_.choice_names.names.push_back(choice.name);
-  summarise_row(model_.summary,
-                std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0),
-                std::ssize(choice.successors), choice.reward);
+  count_row(std::accumulate(choice.probabilities.begin(), choice.probabilities.end(), 0.0),
+            excess_of(choice.probabilities), std::ssize(choice.successors), choice.reward,
+            choice.reward_correction);
+}
+
+void ModelBuilder::count_row(double sum, double excess, std::int64_t length, double reward,
+                             double correction) {
+  if (has_weighted_rewards_) correction = correction_of(reward, excess, length);
+  if (correction != 0) {
+    model_.reward_corrections.resize(static_cast<std::size_t>(model_.summary.choices));
+    model_.reward_corrections.push_back(correction);
+    model_.summary.reward_correction = std::max(model_.summary.reward_correction, std::abs(correction));
+  }
+  summarise_row(model_.summary, sum, excess, length, reward);
 }
 
 void ModelBuilder::open_state(std::int64_t state) {
@@ -194,8 +207,9 @@ void ModelBuilder::copy_rows(const DenseBlock& block, std::size_t tile, IndexRan
           to[static_cast<std::size_t>(i)] = from[i * successor_stride];
       }
       if (std::ssize(to) != model_.states()) continue;
-      row_sums_[static_cast<std::size_t>((state - model_.tiling.share().begin) * model_.dense_actions +
-                                         action)] = sum_of(to);
+      const std::int64_t own = (state - model_.tiling.share().begin) * model_.dense_actions + action;
+      row_sums_[own] = sum_of(to);
+      row_excesses_[own] = excess_of(to);
     }
   }
 }
@@ -206,16 +220,19 @@ void ModelBuilder::set_rewards(std::span<const double> rewards) {
   const auto actions = static_cast<std::size_t>(model_.dense_actions);
   const auto length = static_cast<std::size_t>(model_.states());
   std::span<double> sums = row_sums_;
+  std::span<double> excesses = row_excesses_;
   for (std::size_t tile = 0; tile < model_.tiles.size(); ++tile) {
     const IndexRange states = model_.tiling.tiles()[tile];
     const std::size_t rows = static_cast<std::size_t>(states.size()) * actions;
     if (std::ranges::any_of(sums.first(rows), [](double sum) { return std::isnan(sum); })) {
       const HostView probability(read(model_.tiles[tile].probability));
-      for (std::size_t row = 0; row < rows; ++row)
+      for (std::size_t row = 0; row < rows; ++row) {
         sums[row] = sum_of(probability.span().subspan(row * length, length));
+        excesses[row] = excess_of(probability.span().subspan(row * length, length));
+      }
     }
     for (std::size_t row = 0; row < rows; ++row) {
-      summarise_row(model_.summary, sums[row], model_.states(), rewards[row]);
+      count_row(sums[row], excesses[row], model_.states(), rewards[row], 0);
       if (row % actions == 0)
         summarise_state(model_.summary, states.begin + static_cast<std::int64_t>(row / actions),
                         rewards.subspan(row, actions));
@@ -224,6 +241,7 @@ void ModelBuilder::set_rewards(std::span<const double> rewards) {
     model_.summary.bytes += model_.tiles[tile].probability.bytes() + model_.tiles[tile].reward.bytes();
     rewards = rewards.subspan(rows);
     sums = sums.subspan(rows);
+    excesses = excesses.subspan(rows);
   }
 }
 
@@ -236,7 +254,7 @@ void ModelBuilder::imagine_rows() {
     const HostView probability(write(tile.probability));
     tile.reward = runtime_.upload<double>(std::vector<double>(tile.probability.size() / model_.states()));
     for (std::int64_t row = 0; row < tile.reward.size(); ++row)
-      summarise_row(model_.summary, 1, model_.states(), 1);
+      summarise_row(model_.summary, 1, 0, model_.states(), 1);
     model_.summary.bytes += tile.probability.bytes() + tile.reward.bytes();
   }
   model_.summary.highest_reward_size = 1;
@@ -252,9 +270,7 @@ Model ModelBuilder::finish(ModelInfo info) {
       throw Error(fmt::format("state {} was given no choice", missing));
   });
   if (!has_names_) model_.choice_names = {};
-  const auto parts = runtime_.ranks().from_each(model_.summary);
-  model_.summary = {};
-  for (const ModelSummary& part : parts) merge(model_.summary, part);
+  model_.summary = merge_ranks(model_.summary, runtime_.ranks());
   model_.info = std::move(info);
   return std::move(model_);
 }

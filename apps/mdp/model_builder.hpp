@@ -34,10 +34,12 @@ class ModelBuilder final : public ModelSink {
   void close_state();
   void close_tile();
   void copy_rows(const DenseBlock& block, std::size_t tile, IndexRange states);
+  void count_row(double sum, double excess, std::int64_t length, double reward, double correction);
 
   Runtime& runtime_;
   Model model_;
   std::int64_t tile_bytes_ = 0;
+  bool has_weighted_rewards_ = false;
 
   /// The sparse tile that is being filled, and its last state.
   std::int64_t state_ = -1;
@@ -50,6 +52,7 @@ class ModelBuilder final : public ModelSink {
 
   /// Of a dense model's rows; NaN for a row that came in pieces.
   std::vector<double> row_sums_;
+  std::vector<double> row_excesses_;
   std::vector<bool> tile_started_;
 };
 

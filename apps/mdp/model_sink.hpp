@@ -16,7 +16,8 @@ namespace triga::mdp {
 /// Successors are stored in 32 bits.
 inline constexpr std::int64_t max_states = std::numeric_limits<std::int32_t>::max();
 
-/// How far a row of probabilities may miss 1; PRISM and the Cassandra tools allow the same.
+/// How far a row of probabilities may miss 1; PRISM and the Cassandra tools allow the same. The solver
+/// normalises it.
 inline constexpr double row_sum_tolerance = 1e-5;
 
 inline constexpr std::int32_t unnamed = -1;
@@ -27,6 +28,8 @@ struct ModelShape {
   std::int64_t transitions = 0;
   /// The actions per state of a dense model, and 0 for a sparse one.
   std::int32_t dense_actions = 0;
+  /// Every reward is a sum over its row's transitions, weighted by the probabilities as they are given.
+  bool has_weighted_rewards = false;
 };
 
 /// One action in one state of a sparse model. An empty row earns its reward and stops.
@@ -39,6 +42,8 @@ struct Choice {
   double reward = 0;
   /// An index into `ModelInfo::action_names`.
   std::int32_t name = unnamed;
+  /// What normalising adds to `reward`, if the probabilities have weighted a part of it: see `correction_of`.
+  double reward_correction = 0;
 };
 
 /// A box of a dense model's P[action, state, successor], in any memory order.
@@ -84,6 +89,8 @@ struct ModelInfo {
   bool minimize = false;
   /// What the user should know to read the answer, such as that a POMDP's observations were ignored.
   std::vector<std::string> notes;
+  /// Each choice's name is its action's number, which a policy gives in place of the choice's index.
+  bool numbers_actions = false;
 };
 
 }  // namespace triga::mdp

@@ -16,9 +16,10 @@ constexpr std::int64_t sweeps_to_warm_up = 26;
 
 std::int64_t count_sweeps(const ModelSummary& summary, const Options& options) {
   if (options.horizon) return *options.horizon;
-  const double reward =
-      std::max({summary.highest_reward_size, summary.lowest_reward_size, options.tolerance});
-  const double needed = options.discount < 1 ? std::log(options.tolerance * (1 - options.discount) / reward) /
+  const auto [absolute, relative] = tolerances_of(options);
+  const double reward = std::max({summary.highest_reward_size, summary.lowest_reward_size, 1e-100});
+  const double tolerance = absolute ? *absolute : *relative * reward;
+  const double needed = options.discount < 1 ? std::log(tolerance * (1 - options.discount) / reward) /
                                                    std::log(options.discount)
                                              : assumed_sweeps;
   const std::int64_t sweeps = std::llround(std::clamp(std::ceil(needed), 1.0, 1e7));

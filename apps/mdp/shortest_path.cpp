@@ -7,9 +7,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
-#include "apps/mdp/converge.hpp"
+#include "apps/mdp/refine.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -17,6 +18,8 @@ namespace {
 /// The cost of a smaller margin grows only with its logarithm, while too large a one costs two more passes.
 constexpr double assumed_steps = 0x1p14;
 constexpr int most_attempts = 16;
+/// Values that rise for this long are taken to rise for ever.
+constexpr std::int64_t sweeps_in_doubt = 100'000;
 
 /// From too hopeful a start, a cheap loop looks best until its cost has added up, one sweep at a time.
 double gloomy_start(const Model& model) {
@@ -26,47 +29,50 @@ double gloomy_start(const Model& model) {
 
 class Encloser {
  public:
-  Encloser(Iterate& iterate, const Options& options)
+  Encloser(Iterate& iterate, const Options& options, Loops loops)
       : iterate_(iterate),
         options_(options),
-        progress_(iterate.bellman().runtime().progress("solving")),
-        margin_(options.tolerance / assumed_steps) {
-    best_.error_bound = std::numeric_limits<double>::infinity();
-  }
+        loops_(loops),
+        kept_(iterate.journal(), [this](CheckpointState& state) {
+          if (!has_bounds()) return;
+          iterate_.keep(state, "best values", best_.values);
+          iterate_.keep(state, "best policy", best_.policy);
+        }) {}
 
-  Solution run() {
-    const Journal::Scope kept(iterate_.journal(), [this](CheckpointState& state) {
-      if (!std::isfinite(best_.error_bound)) return;
-      iterate_.keep(state, "best values", best_.values);
-      iterate_.keep(state, "best policy", best_.policy);
-    });
-    for (int attempt = 0; attempt < most_attempts && !attempt_enclosure(); ++attempt) {
+  Estimate enclose(double tolerance, Progress& progress) {
+    margin_ =
+        margin_per_gap_ > 0 ? std::min(margin_, margin_per_gap_ * tolerance / 4) : tolerance / assumed_steps;
+    origin_moves_ = 0;
+    at_finest_ = false;
+    for (int attempt = 0; attempt < most_attempts && !attempt_enclosure(tolerance, progress); ++attempt) {
     }
-    iterate_.journal().finish(iterate_.sweeps());
-    Solution solution = describe_effort(iterate_, last_.stop);
-    const bool has_bounds = std::isfinite(best_.error_bound);
-    solution.error_bound = best_.error_bound;
-    solution.policy = has_bounds ? std::move(best_.policy) : iterate_.policy_on_host();
-    solution.values =
-        has_bounds ? std::move(best_.values) : iterate_.in_model_terms(iterate_.values_on_host());
-    return solution;
+    iterate_.journal().pass_absolute_end(iterate_.sweeps());
+    Estimate estimate = best_;
+    if (!has_bounds())
+      estimate = {iterate_.in_model_terms(iterate_.values_on_host()), iterate_.policy_on_host()};
+    estimate.stop = last_.stop;
+    return estimate;
   }
 
  private:
+  [[nodiscard]] bool has_bounds() const { return std::isfinite(best_.radius); }
+
   /// Solves the model with `bonus` added to every reward, and returns whether that came within the margin.
-  bool pass(double bonus, std::int64_t last_sweep) {
+  bool pass(double bonus, std::int64_t last_sweep, Progress& progress) {
     iterate_.bellman().set_bonus(bonus);
     const Goal goal{
         .distance = [](const Residual& residual) { return residual.size() + 2 * residual.rounding; },
         .target = 0.75 * margin_,
-        .last_sweep = last_sweep};
-    last_ = converge(iterate_, goal, options_, progress_);
+        .last_sweep = last_sweep,
+        .sweep_limit = loops_ == Loops::doubtful && !has_bounds() ? sweeps_in_doubt : usual_sweep_limit};
+    last_ = converge(iterate_, goal, options_, progress);
     return last_.stop == Stop::reached;
   }
 
   /// Returns whether there is nothing more to try.
-  bool attempt_enclosure() {
-    if (!pass(-margin_, std::numeric_limits<std::int64_t>::max())) return recover();
+  bool attempt_enclosure(double tolerance, Progress& progress) {
+    const bool is_proof = iterate_.sweeps() >= iterate_.journal().sweeps_on_given_rows();
+    if (!pass(-margin_, std::numeric_limits<std::int64_t>::max(), progress)) return recover();
     auto lower = iterate_.values_on_host();
     auto policy = iterate_.policy_on_host();
     const double lower_magnitude = last_.residual.magnitude;
@@ -76,7 +82,7 @@ class Encloser {
     });
 
     // A margin above the mean cost of some loop makes that loop pay, and the values rise for ever.
-    if (!pass(margin_, 8 * iterate_.sweeps() + 4096)) {
+    if (!pass(margin_, 8 * iterate_.sweeps() + 4096, progress)) {
       if (last_.stop == Stop::last_sweep) iterate_.assign_values(lower);
       return recover();
     }
@@ -91,15 +97,17 @@ class Encloser {
     })[0];
 
     const double magnitude = std::max(lower_magnitude, last_.residual.magnitude);
-    const double bound = gap / 2 + unit_roundoff * (4 * magnitude + iterate_.origin_magnitude());
-    if (bound < best_.error_bound) {
+    const double radius = gap / 2 + unit_roundoff * 4 * magnitude;
+    if (is_proof && radius < best_.radius) {
       best_ = {.values = iterate_.in_model_terms(std::move(middle)),
                .policy = std::move(policy),
-               .error_bound = bound};
+               .radius = radius,
+               .error_bound = gap / 2 + unit_roundoff * (4 * magnitude + iterate_.origin_magnitude())};
     }
+    margin_per_gap_ = margin_ / std::max(gap, margin_);
     // The whole gap must be within the tolerance, so that the policy is too.
-    if (gap <= options_.tolerance || at_finest_) return true;
-    margin_ *= options_.tolerance / gap / 4;
+    if (gap <= tolerance || at_finest_) return true;
+    margin_ *= tolerance / gap / 4;
     return false;
   }
 
@@ -119,23 +127,27 @@ class Encloser {
 
   Iterate& iterate_;
   const Options& options_;
-  Progress progress_;
-  double margin_;
+  Loops loops_;
+  double margin_ = 0;
+  /// Of the last enclosure; 0 before the first.
+  double margin_per_gap_ = 0;
   int origin_moves_ = 0;
   /// Rounding errors allow no smaller margin.
   bool at_finest_ = false;
   Outcome last_;
-  Solution best_;
+  Estimate best_;
+  Journal::Scope kept_;
 };
 
 }  // namespace
 
-Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, bool may_loop,
+Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, Loops loops,
                              Journal* journal) {
-  const double start = may_loop ? gloomy_start(model) : 0;
+  const double start = loops == Loops::none ? 0 : gloomy_start(model);
   Bellman bellman(runtime, std::move(model), 1, options.minimize);
   Iterate iterate(bellman, start, 0, journal);
-  return Encloser(iterate, options).run();
+  Encloser encloser(iterate, options, loops);
+  return solve_to_tolerances(iterate, options, std::bind_front(&Encloser::enclose, &encloser));
 }
 
 }  // namespace triga::mdp

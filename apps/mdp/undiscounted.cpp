@@ -4,37 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 
 #include "apps/mdp/graph/qualitative.hpp"
-#include "apps/mdp/graph/quotient.hpp"
-#include "apps/mdp/shortest_path.hpp"
+#include "apps/mdp/open_problem.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-StateSet join(StateSet some, const StateSet& others) {
-  std::ranges::transform(some, others, some.begin(), std::bit_or{});
-  return some;
-}
-
-/// Settled states' values are left to the caller.
-Solution solve_open(Runtime& runtime, Model model, const Options& options, const ChoiceGraph& graph,
-                    OpenProblem problem, const std::vector<std::int32_t>& settled_policy, bool may_loop,
-                    Journal* journal) {
-  if (std::ranges::count(problem.settled, 0) == 0) {
-    return {.values = std::vector<double>(settled_policy.size()), .policy = settled_policy};
-  }
-  Quotient quotient(graph, std::move(problem));
-  Solution solution =
-      solve_shortest_path(runtime, quotient.rewrite(runtime, std::move(model)), options, may_loop, journal);
-  quotient.restore(solution, settled_policy);
-  return solution;
-}
 
 Solution solve_reach(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());
@@ -45,8 +24,8 @@ Solution solve_reach(Runtime& runtime, Model model, const Options& options, Jour
   // When avoiding, a state that can stay for ever is settled already.
   if (!options.minimize) problem.idle = find_end_components(model, graph, graph.allowed(), problem.settled);
 
-  Solution solution =
-      solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy, false, journal);
+  Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy,
+                                 Loops::none, journal);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& chance = solution.values[state - graph.share().begin];
     chance = std::clamp(chance, known.surely[state] != 0 ? 1.0 : 0.0, known.never[state] != 0 ? 0.0 : 1.0);
@@ -86,15 +65,6 @@ double value_of_missing(const Model& model, const ChoiceGraph& graph, const Stat
   return losing != ModelSummary::none ? -infinity : infinity;
 }
 
-ChoiceSet free_choices(const Model& model, ChoiceSet usable) {
-  std::size_t number = 0;
-  visit_choices(model, [&](std::int32_t /*state*/, std::int32_t /*index*/, const Choice& choice) {
-    if (choice.reward != 0) usable[number] = false;
-    ++number;
-  });
-  return usable;
-}
-
 Solution solve_until(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());
   const StateSet goal = labelled_states(model);
@@ -106,10 +76,12 @@ Solution solve_until(Runtime& runtime, Model model, const Options& options, Jour
                       .usable = known.safe,
                       .earns_rewards = true};
   if (seeks_goal)
-    problem.idle = find_end_components(model, graph, free_choices(model, known.safe), problem.settled);
+    problem.idle = find_end_components(
+        model, graph, choices_earning(model, known.safe, [](double reward) { return reward == 0; }),
+        problem.settled);
 
   Solution solution = solve_open(runtime, std::move(model), options, graph, std::move(problem), known.policy,
-                                 seeks_goal, journal);
+                                 seeks_goal ? Loops::losing : Loops::none, journal);
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& value = solution.values[state - graph.share().begin];
     if (goal[state] != 0) value = 0;

@@ -24,29 +24,29 @@ TRIGA_FUNCTION struct Wide add_product(struct Wide sum, double a, double b) {
   return result;
 }
 
-TRIGA_FUNCTION double shaped_reward(double reward, double discount, struct Wide expected, double own) {
+/// `expected` is divided by `total`, the row's sum: one that missed 1 by a rounding would leak that much on
+/// each of very many steps.
+TRIGA_FUNCTION double shaped_reward(double reward, double discount, struct Wide expected, struct Wide total,
+                                    double own) {
   if (reward == -INFINITY) return reward;
-  const struct Wide start = {reward, discount * expected.low};
+  const double excess = (total.high - 1) + total.low;
+  const struct Wide start = {reward, discount * fma(-excess, expected.high, expected.low)};
   const struct Wide sum = add_product(add_product(start, discount, expected.high), -1, own);
   return sum.high + sum.low;
 }
 
-/// If `exact_rows` is not 0, a row that is not empty counts as summing to exactly 1: what rounding has taken
-/// from its probabilities, or added, stays in the state.
 TRIGA_FUNCTION void sparse_reshape_state(int state, TRIGA_WRITE(double) shaped, TRIGA_READ(int) first_choice,
                                          TRIGA_READ(int) first_transition, TRIGA_READ(int) successor,
                                          TRIGA_READ(double) probability, TRIGA_READ(double) reward,
-                                         TRIGA_READ(double) x, int own, double discount, int exact_rows) {
+                                         TRIGA_READ(double) x, int own, double discount) {
   for (int choice = first_choice[state]; choice < first_choice[state + 1]; ++choice) {
-    const int first = first_transition[choice];
-    const int end = first_transition[choice + 1];
-    const double stay = exact_rows != 0 && first < end ? x[own + state] : 0;
-    struct Wide expected = {stay, 0};
-    for (int transition = first; transition < end; ++transition) {
+    struct Wide expected = {0, 0};
+    struct Wide total = {0, 0};
+    for (int transition = first_transition[choice]; transition < first_transition[choice + 1]; ++transition) {
       expected = add_product(expected, probability[transition], x[successor[transition]]);
-      expected = add_product(expected, -probability[transition], stay);
+      total = add_product(total, probability[transition], 1);
     }
-    shaped[choice] = shaped_reward(reward[choice], discount, expected, x[own + state]);
+    shaped[choice] = shaped_reward(reward[choice], discount, expected, total, x[own + state]);
   }
 }
 TRIGA_KERNEL(sparse_reshape, sparse_reshape_state, .flops_per_byte = 2);
@@ -56,11 +56,13 @@ TRIGA_FUNCTION void dense_reshape_choice(int choice, TRIGA_WRITE(double) shaped,
                                          TRIGA_READ(double) x, int states, int actions, int own,
                                          double discount) {
   struct Wide expected = {0, 0};
+  struct Wide total = {0, 0};
   for (int successor = 0; successor < states; ++successor) {
     expected = add_product(expected, probability[choice * states + successor], x[successor]);
+    total = add_product(total, probability[choice * states + successor], 1);
   }
-  shaped[choice] = shaped_reward(reward[choice], discount, expected, x[own + choice / actions]);
+  shaped[choice] = shaped_reward(reward[choice], discount, expected, total, x[own + choice / actions]);
 }
-TRIGA_KERNEL(dense_reshape, dense_reshape_choice, .flops_per_byte = 1.25);
+TRIGA_KERNEL(dense_reshape, dense_reshape_choice, .flops_per_byte = 2.5);
 
 }  // namespace triga::mdp

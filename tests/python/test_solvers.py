@@ -335,7 +335,7 @@ MISTAKES = {
     "P[1]: state 0, action 1: prob": lambda: triga.mdp.solve(
         [EYE, scipy.sparse.csr_array(EYE / 2)], [0] * 3, 0
     ),
-    "P has the shape (13, 3, 13)": lambda: triga.mdp.solve(P.swapaxes(0, 1), R, 0.9),
+    "P: has the shape (13, 13, 3)": lambda: triga.mdp.solve(P.T, R, 0.9),
     "P has the shape (0,)": lambda: triga.mdp.solve([], R, 0.9),
     "P[1] has the shape (3, 3)": lambda: triga.mdp.solve([P[0], EYE], R, 0.9),
     "P[0] is not a valid sparse": lambda: triga.mdp.solve([with_column(-1)], [0] * 3, 0.9),

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "codelets/mdp/dense_sweep.hpp"
+#include "codelets/mdp/interval_sweep.hpp"
 #include "codelets/mdp/reshape.hpp"
 #include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
@@ -69,7 +70,11 @@ void check_sparse(Checker& checker) {
   checker.compare(mdp::sparse_backup, own_states, y, policy, first_choice, first_transition, successor,
                   probability, reward, x, 0.9, 0.01);
   checker.compare(mdp::sparse_reshape, own_states, reward, first_choice, first_transition, successor,
-                  probability, reward, x, own, 0.9, 1);
+                  probability, reward, x, own, 0.9);
+  auto upper = x;
+  for (double& bound : upper) bound += 4;
+  checker.compare(mdp::sparse_narrow, own_states, y, y, policy, first_choice, first_transition, successor,
+                  probability, reward, x, upper, own, 0.9, 1e-15);
 }
 
 void check_dense(Checker& checker) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -29,6 +30,11 @@ StateSet labelled_states(const Model& model) {
 StateSet complement(StateSet states) {
   for (auto& flag : states) flag = flag != 0 ? 0 : 1;
   return states;
+}
+
+StateSet join(StateSet some, const StateSet& others) {
+  std::ranges::transform(some, others, some.begin(), std::bit_or{});
+  return some;
 }
 
 ChoiceGraph::ChoiceGraph(const Model& model, Ranks& ranks)
@@ -70,6 +76,20 @@ std::int32_t ChoiceGraph::first_of(std::int64_t state, const ChoiceSet& choices)
   const auto found =
       std::find(choices.begin() + own.begin, choices.begin() + own.end, true) - choices.begin();
   return found < own.end ? static_cast<std::int32_t>(found - own.begin) : -1;
+}
+
+StateSet ChoiceGraph::states_with(const ChoiceSet& choices) const {
+  StateSet own;
+  for (std::int64_t state = share_.begin; state < share_.end; ++state)
+    own.push_back(first_of(state, choices) < 0 ? 0 : 1);
+  return ranks_.all_gather<std::uint8_t>(own);
+}
+
+ChoiceSet ChoiceGraph::outside(const StateSet& states, ChoiceSet choices) const {
+  for (std::size_t choice = 0; choice < choices.size(); ++choice) {
+    if (states[state_of_[choice]] != 0) choices[choice] = false;
+  }
+  return choices;
 }
 
 void ChoiceGraph::attract_by_some(StateSet& states, const ChoiceSet& usable,

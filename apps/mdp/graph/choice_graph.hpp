@@ -16,6 +16,18 @@ using ChoiceSet = std::vector<bool>;
 
 StateSet labelled_states(const Model& model);
 StateSet complement(StateSet states);
+StateSet join(StateSet some, const StateSet& others);
+
+/// Those of `choices` whose reward passes `test`.
+template <class Test>
+ChoiceSet choices_earning(const Model& model, ChoiceSet choices, Test test) {
+  std::size_t number = 0;
+  visit_choices(model, [&](std::int32_t /*state*/, std::int32_t /*index*/, const Choice& choice) {
+    if (!test(choice.reward)) choices[number] = false;
+    ++number;
+  });
+  return choices;
+}
 
 /// Which of this rank's choices can lead to each state, for searching a sparse model backwards. The searches
 /// advance one step at a time on all ranks together, so what they find does not depend on the ranks.
@@ -31,6 +43,11 @@ class ChoiceGraph {
   /// Collective. Removes from `usable` the choices that may lead into `states`, and adds to `states` those
   /// that are left with none, until nothing changes. States in `exempt` are never added.
   void attract_by_all(StateSet& states, ChoiceSet& usable, const StateSet& exempt) const;
+
+  /// Collective. The states that have one of `choices`.
+  [[nodiscard]] StateSet states_with(const ChoiceSet& choices) const;
+  /// `choices` without those of `states`.
+  [[nodiscard]] ChoiceSet outside(const StateSet& states, ChoiceSet choices) const;
 
   /// The choices of one of this rank's states.
   [[nodiscard]] IndexRange choices_of(std::int64_t state) const {

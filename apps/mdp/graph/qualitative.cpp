@@ -39,15 +39,12 @@ Certainties analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal) {
   result.never = complement(std::move(at_risk));
 
   // A state with a stopping choice is in `never` too, since that choice leads nowhere.
-  ChoiceSet before_goal = graph.allowed();
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     if (result.never[state] != 0)
       result.policy[state - graph.share().begin] = graph.first_of(state, avoiding);
-    const IndexRange own = graph.choices_of(state);
-    if (goal[state] != 0) std::fill(before_goal.begin() + own.begin, before_goal.begin() + own.end, false);
   }
   StateSet may_escape = result.never;
-  graph.attract_by_some(may_escape, before_goal, &result.policy);
+  graph.attract_by_some(may_escape, graph.outside(goal, graph.allowed()), &result.policy);
   result.surely = complement(std::move(may_escape));
   return result;
 }

@@ -14,12 +14,17 @@ constexpr std::array certain{1.0};
 }  // namespace
 
 Quotient::Quotient(const ChoiceGraph& graph, OpenProblem problem)
-    : graph_(graph), problem_(std::move(problem)) {
+    : graph_(graph), problem_(std::move(problem)), idling_(problem_.usable.size()) {
   const auto& component = problem_.idle.component;
-  if (component.empty()) return;
-  for (std::size_t choice = 0; choice < problem_.usable.size(); ++choice) {
-    if (problem_.idle.inside[choice]) problem_.usable[choice] = false;
+  for (std::int64_t state = graph.share().begin; problem_.may_idle && state < graph.share().end; ++state) {
+    const std::int32_t index = graph.first_of(state, problem_.idle.inside);
+    if (index >= 0 && (!is_member(state) || component[state] == state))
+      idling_[graph.choices_of(state).begin + index] = true;
   }
+  for (std::size_t choice = 0; choice < problem_.idle.inside.size(); ++choice) {
+    if (problem_.idle.inside[choice]) problem_.usable[choice] = idling_[choice];
+  }
+  if (component.empty()) return;
   std::vector<std::int32_t> with_exits;
   for (auto state = static_cast<std::int32_t>(graph.share().begin); state < graph.share().end; ++state) {
     if (is_member(state) && graph.first_of(state, problem_.usable) >= 0) with_exits.push_back(state);
@@ -74,7 +79,9 @@ Model Quotient::rewrite(Runtime& runtime, Model model) {
   std::size_t number = 0;
   consume_choices(std::move(model), [&](std::int32_t state, std::int32_t index, const Choice& choice) {
     if (index == 0) open_state(state);
-    if (!problem_.usable[number++] || problem_.settled[state] != 0) return;
+    const std::size_t own = number++;
+    if (!problem_.usable[own] || problem_.settled[state] != 0) return;
+    if (idling_[own]) return add(state, {}, index);
     successors.clear();
     probabilities.clear();
     double leaving = 0;

@@ -19,6 +19,8 @@ struct OpenProblem {
   bool earns_rewards = false;
   /// Where a policy could stay for ever at no gain or loss, which would stall the upper bound.
   EndComponents idle;
+  /// Whether staying there is allowed, and earns 0.
+  bool may_idle = false;
 };
 
 /// Turns an open problem into a shortest-path model on the same states, and its solution back.
@@ -47,6 +49,8 @@ class Quotient {
 
   const ChoiceGraph& graph_;
   OpenProblem problem_;
+  /// A choice for each place where a policy may idle. It stands for staying there, and so stops the run.
+  ChoiceSet idling_;
   /// The members that have exits, by component and then by state. Each component's run is a heap.
   std::vector<std::int32_t> trees_;
   /// By the least state of a component, where its run begins; by a member, its position, or -1 if it has no

@@ -6,11 +6,13 @@ triga_add_library(mdp_readers
   cassandra_survey.cpp
   cassandra_tokens.cpp
   companion_files.cpp
+  dense_layout.cpp
   dense_model.cpp
   drn_header.cpp
   drn_model.cpp
   explicit_header.cpp
   explicit_model.cpp
+  label_formula.cpp
   labels.cpp
   model_array.cpp
   model_checks.cpp
@@ -18,6 +20,7 @@ triga_add_library(mdp_readers
   name_table.cpp
   npz_labels.cpp
   npz_model.cpp
+  pair_model.cpp
   petsc_file.cpp
   petsc_model.cpp
   read_model.cpp

@@ -6,10 +6,12 @@
 
 #include "apps/mdp/readers/cassandra_rules.hpp"
 #include "apps/mdp/readers/cassandra_survey.hpp"
+#include "apps/mdp/readers/label_formula.hpp"
 #include "apps/mdp/readers/model_checks.hpp"
 #include "apps/mdp/readers/model_readers.hpp"
 #include "apps/mdp/readers/rule_spool.hpp"
 #include "apps/mdp/readers/text_choice.hpp"
+#include "apps/mdp/row_sum.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
@@ -74,24 +76,29 @@ class CassandraChoices {
         if (!preamble_.actions.names.names().empty()) choice.name = action;
         const MatchingRules reward_rules = rewards_.matching(action, state);
         double reward = 0;
+        double correction = 0;
         for (const RuleRow::Cell& cell : transition_row_.cells()) {
           choice.add(cell.column, cell.value);
-          reward += cell.value * transition_reward(reward_rules, action, cell.column);
+          const auto [own_reward, own_correction] = transition_reward(reward_rules, action, cell.column);
+          reward += cell.value * own_reward;
+          correction += cell.value * own_correction;
         }
-        choice.pass_to(sink, reward);
+        choice.pass_to(sink, reward, reward, correction);
       }
     }
   }
 
-  double transition_reward(const MatchingRules& rules, std::int32_t action, std::int32_t successor) {
+  /// The reward, and what normalising the observations' row adds to it.
+  std::pair<double, double> transition_reward(const MatchingRules& rules, std::int32_t action,
+                                              std::int32_t successor) {
     const double otherwise = reward_row_.set_rewards(rules, successor);
-    if (reward_row_.cells().empty()) return otherwise;
+    if (reward_row_.cells().empty()) return {otherwise, 0};
     load_observations(action, successor);
     double reward = 0;
     for (const RuleRow::Cell& cell : observation_row_.cells()) {
       reward += cell.value * reward_row_.value_or(cell.column, otherwise);
     }
-    return reward;
+    return {reward, correction_of(reward, observation_row_.sum() - 1, std::ssize(observation_row_.cells()))};
   }
 
   void load_observations(std::int32_t action, std::int32_t state) {
@@ -129,12 +136,14 @@ ModelInfo describe_model(const ReadOptions& options, const CassandraPreamble& pr
                  .minimize = preamble.holds_costs};
   if (options.needs_state_names) info.state_names = preamble.states.names.names();
   if (options.label) {
-    const auto state = preamble.states.find(*options.label);
-    if (!state) {
+    const auto state_named = [&](const std::string& name) {
+      if (const auto state = preamble.states.find(name)) return std::vector{*state};
       throw InputError(fmt::format("{}: a label here is a state's name, and {}", options.path.string(),
-                                   preamble.states.describe_unknown(*options.label)));
-    }
-    info.labelled = {*state};
+                                   preamble.states.describe_unknown(name)));
+    };
+    info.labelled = preamble.states.find(*options.label)
+                        ? state_named(*options.label)
+                        : LabelFormula(*options.label).evaluate(preamble.states.count, state_named);
   }
   if (options.needs_rewards && options.reward) {
     throw InputError(options.path.string() + ": a Cassandra file has one set of rewards; leave out --reward");

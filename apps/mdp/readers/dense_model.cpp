@@ -113,7 +113,8 @@ void pass_dense_model(ModelArray probabilities, RewardTable rewards, EmptyRows e
   if (actions > max_states) probabilities.array().fail(fmt::format("{} actions are too many", actions));
   const IndexRange kept = sink.begin({.states = probabilities.extent(state_axis),
                                       .transitions = probabilities.array().size(),
-                                      .dense_actions = static_cast<std::int32_t>(actions)});
+                                      .dense_actions = static_cast<std::int32_t>(actions),
+                                      .has_weighted_rewards = rewards.is_weighted()});
   const std::vector<double> kept_rewards = rewards.read(kept, actions);
   DenseRowChecker checker(probabilities, kept, kept_rewards, empty_rows);
   for_each_box(

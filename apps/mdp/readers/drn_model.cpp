@@ -58,7 +58,7 @@ class DrnReader {
       throw InputError(options_.path.string() + ": has no rewards; @reward_models is empty");
     }
 
-    labels_.apply(info_, "no state has a label");
+    labels_.apply(info_, header_.states, "no state has a label");
     dead_ends_.add_note(info_);
     if (header_.is_pomdp) info_.notes.emplace_back(pomdp_note);
     if (std::ssize(info_.state_names) != header_.states) info_.state_names.clear();

@@ -18,10 +18,11 @@ RewardFiles read_companions(const ReadOptions& options, TransitionFile& transiti
   try {
     const std::int64_t states = transitions.header().states;
     Labels labels(options);
-    labels.read_companion(states);
-    labels.apply(info, describe_label_file(options));
-    if (const auto path = options.needs_state_names ? find_companion(options.path, ".sta") : std::nullopt) {
-      info.state_names = read_state_names(*path, states);
+    labels.read_companion(states, info);
+    labels.apply(info, states, describe_label_file(options));
+    if (options.needs_state_names) {
+      const auto files = with_extension(companions_of(options.path, Companion::states), options.path, ".sta");
+      if (const auto path = one_of_equal_files(files, "")) info.state_names = read_state_names(*path, states);
     }
     return options.needs_rewards ? choose_reward_files(options, info) : RewardFiles{};
   } catch (const InputError&) {
@@ -59,7 +60,7 @@ ModelInfo read_explicit_model(const ReadOptions& options, ModelSink& sink) {
     unseen = choice->state + 1;
     if (!kept.contains(choice->state)) continue;
     const double transition_reward = transition_rewards ? transition_rewards->expected(*choice) : 0;
-    choice->pass_to(sink, state_reward(choice->state) + transition_reward);
+    choice->pass_to(sink, state_reward(choice->state) + transition_reward, transition_reward);
   }
   if (transition_rewards) transition_rewards->finish();
   add_dead_ends_before(header.states);

@@ -70,20 +70,31 @@ void read_prism_labels(LineReader& lines, std::int64_t states, Labels& labels) {
   }
 }
 
+std::optional<std::filesystem::path> choose_label_file(const ReadOptions& options, ModelInfo& info) {
+  const auto files = companions_of(options.path, Companion::labels);
+  const auto chosen = options.label_file
+                          ? options.label_file
+                          : one_of_equal_files(with_extension(files, options.path, ".lab"), "--labels");
+  if (!chosen && !files.empty()) {
+    throw InputError(fmt::format("{0}: {1} may hold its labels; use it with --labels {1}, or move it away",
+                                 options.path.string(), files.front().string()));
+  }
+  if (chosen) note_unused(files, {*chosen}, info);
+  return chosen;
+}
+
 }  // namespace
 
 void Labels::forget(std::string_view name) {
-  if (name == "init") initial_.clear();
-  if (name == options_.label) labelled_.clear();
+  states_.erase(std::string(name));
 }
 
 void Labels::mark(std::string_view name, std::int32_t state) {
-  if (name == "init") initial_.push_back(state);
-  if (name == options_.label) labelled_.push_back(state);
+  if (matters(name)) states_[std::string(name)].push_back(state);
 }
 
-void Labels::read_companion(std::int64_t states) {
-  const auto path = find_companion(options_.path, ".lab");
+void Labels::read_companion(std::int64_t states, ModelInfo& info) {
+  const auto path = choose_label_file(options_, info);
   if (!path) return;
   LineReader lines(*path);
   while (lines.next() && lines.line().starts_with('#')) {
@@ -92,28 +103,30 @@ void Labels::read_companion(std::int64_t states) {
   read_prism_labels(lines, states, *this);
 }
 
-void Labels::apply(ModelInfo& info, std::string_view where_looked) {
+void Labels::apply(ModelInfo& info, std::int64_t states, std::string_view where_looked) {
   const std::vector<std::string>& names = declared_.names();
-  if (options_.label && !is_declared(*options_.label)) {
+  for (auto& [name, members] : states_) sort_without_repeats(members);
+  const auto states_of = [&](const std::string& name) {
+    if (is_declared(name)) return states_[name];
     throw InputError(fmt::format(
-        "{}: there is no label {}; {}", options_.path.string(), formats::quote(*options_.label),
+        "{}: there is no label {}; {}", options_.path.string(), formats::quote(name),
         names.empty() ? std::string(where_looked) : "the labels are " + formats::quote_list(names)));
-  }
-  sort_without_repeats(labelled_);
-  info.labelled = std::move(labelled_);
+  };
+  if (options_.label)
+    info.labelled =
+        is_declared(*options_.label) ? states_of(*options_.label) : formula_.evaluate(states, states_of);
 
-  sort_without_repeats(initial_);
-  if (initial_.empty()) {
+  const std::vector<std::int32_t>& initial = states_["init"];
+  if (initial.empty()) {
     if (!names.empty()) info.notes.emplace_back("no state has the label init, so the start is state 0");
     return;
   }
   info.initial.clear();
-  for (const std::int32_t state : initial_) {
-    info.initial.emplace_back(state, 1 / static_cast<double>(initial_.size()));
-  }
-  if (initial_.size() > 1) {
+  for (const std::int32_t state : initial)
+    info.initial.emplace_back(state, 1 / static_cast<double>(initial.size()));
+  if (initial.size() > 1) {
     info.notes.push_back(
-        fmt::format("{} states have the label init; the initial value is their average", initial_.size()));
+        fmt::format("{} states have the label init; the initial value is their average", initial.size()));
   }
 }
 

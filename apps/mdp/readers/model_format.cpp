@@ -9,6 +9,7 @@
 
 #include "apps/formats/line_reader.hpp"
 #include "apps/formats/npy_header.hpp"
+#include "apps/formats/tar_stream.hpp"
 #include "apps/formats/text.hpp"
 #include "apps/mdp/readers/companion_files.hpp"
 #include "apps/mdp/readers/petsc_file.hpp"
@@ -34,8 +35,7 @@ bool is_any_of(std::string_view word, std::initializer_list<std::string_view> wo
 }
 
 std::optional<ModelFormat> detect_binary(const path& file) {
-  constexpr std::size_t tar_magic_offset = 257;
-  const std::string start = formats::read_start(file, 512);
+  const std::string start = formats::read_start(file, formats::tar_header_bytes);
   if (start.empty()) throw InputError(file.string() + ": the file is empty");
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return ModelFormat::npz;
   if (starts_like_petsc(start)) return ModelFormat::petsc;
@@ -45,10 +45,7 @@ std::optional<ModelFormat> detect_binary(const path& file) {
   if (start.starts_with("MATLAB") || start.starts_with("\x89HDF")) {
     refuse(file, "a MATLAB or HDF5 file", known_formats);
   }
-  if (start.find(std::string_view("ustar\0", 6), tar_magic_offset) == tar_magic_offset ||
-      start.find("ustar  ", tar_magic_offset) == tar_magic_offset) {
-    refuse(file, "a UMB model or another tar archive", export_advice);
-  }
+  if (formats::starts_like_tar(start)) refuse(file, "a UMB model or another tar archive", export_advice);
   return std::nullopt;
 }
 

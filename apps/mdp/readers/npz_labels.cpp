@@ -20,6 +20,8 @@ bool is_mask(const formats::NumberArray& array, const std::vector<std::int32_t>&
   if (array.type().kind == formats::NumberType::Kind::boolean) return true;
   const auto zeros = std::ranges::count(values, 0);
   const auto ones = std::ranges::count(values, 1);
+  if (states == 2 && array.size() == 2 && zeros == 1 && ones == 1)
+    array.fail("may be a mask of one state or a list of both; save a mask with the type bool");
   return array.size() == states && zeros + ones == states && (zeros > 1 || ones > 1 || ones == states);
 }
 
@@ -53,7 +55,7 @@ void mark_states(formats::NumberArray array, std::string_view label, std::int64_
 void read_npz_labels(const formats::NpzReader& archive, const ReadOptions& options, std::int64_t states,
                      ModelInfo& info) {
   Labels labels(options);
-  labels.read_companion(states);
+  labels.read_companion(states, info);
   for (const std::string& name : archive.names()) {
     const bool has_prefix = name.starts_with(label_prefix);
     const std::string label = has_prefix && !labels.matters(name) ? name.substr(label_prefix.size()) : name;
@@ -62,8 +64,9 @@ void read_npz_labels(const formats::NpzReader& archive, const ReadOptions& optio
       mark_states(archive.array(name), label, states, labels);
     }
   }
-  labels.apply(info, fmt::format("{}, and among the arrays {}", describe_label_file(options),
-                                 formats::quote_list(archive.names())));
+  labels.apply(info, states,
+               fmt::format("{}, and among the arrays {}", describe_label_file(options),
+                           formats::quote_list(archive.names())));
 }
 
 }  // namespace triga::mdp

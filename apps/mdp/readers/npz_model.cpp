@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "apps/formats/npy_header.hpp"
 #include "apps/formats/npz_reader.hpp"
 #include "apps/formats/text.hpp"
+#include "apps/mdp/readers/dense_layout.hpp"
 #include "apps/mdp/readers/matrix_models.hpp"
 #include "apps/mdp/readers/model_readers.hpp"
 #include "apps/mdp/readers/npz_labels.hpp"
+#include "apps/mdp/readers/pair_model.hpp"
 #include "apps/mdp/readers/reward_choice.hpp"
 
 namespace triga::mdp {
@@ -22,40 +25,40 @@ std::optional<NumberArray> open_rewards(const NpzReader& archive, const ReadOpti
   const std::string name = options.reward.value_or("R");
   if (archive.contains(name)) return archive.array(name);
   if (const auto file = find_reward_file(options)) return formats::open_npy(formats::open_npy_file(*file));
-  if (!options.needs_rewards) return std::nullopt;
+  if (!options.needs_rewards && !options.reward) return std::nullopt;
   archive.fail(fmt::format("has no rewards {}; name one of the arrays {}, or an .npy file, with --reward",
                            formats::quote(name), formats::quote_list(archive.names())));
 }
 
-std::vector<Axis> dense_axes(const NumberArray& transitions, ModelInfo& info) {
-  const std::vector<std::int64_t>& shape = transitions.shape();
-  if (transitions.size() > 0 && shape.size() == 2 && shape[0] == shape[1])
-    return {state_axis, successor_axis};
-  if (transitions.size() > 0 && shape.size() == 3 && shape[1] == shape[2]) {
-    if (shape[0] == shape[1] && shape[0] > 1) {
-      info.notes.emplace_back(
-          "there are as many actions as states; the transitions were read as P[action, state, successor]");
-    }
-    return {action_axis, state_axis, successor_axis};
-  }
-  if (transitions.size() > 0 && shape.size() == 3 && shape[0] == shape[2]) {
-    info.notes.emplace_back("by their shape, the transitions were read as P[state, action, successor]");
-    return {state_axis, action_axis, successor_axis};
-  }
-  transitions.fail(fmt::format("has the shape {}, not (actions, states, states)", format_shape(shape)));
+bool lists_pairs(const NpzReader& archive) {
+  return archive.contains("s_indices") || archive.contains("a_indices");
+}
+
+ModelInfo read_pairs(const NpzReader& archive, std::variant<SparseMatrix, NumberArray> transitions,
+                     std::int64_t states, const ReadOptions& options, ModelSink& sink) {
+  if (options.layout) archive.fail("s_indices and a_indices say what each row is; leave out --layout");
+  pass_pairs({std::move(transitions), archive.array("s_indices"), archive.array("a_indices"),
+              open_rewards(archive, options), options.needs_rewards},
+             sink);
+  ModelInfo info{.numbers_actions = true};
+  read_npz_labels(archive, options, states, info);
+  return info;
 }
 
 ModelInfo read_dense(const NpzReader& archive, const std::string& name, const ReadOptions& options,
                      ModelSink& sink) {
   ModelInfo info;
   const NumberArray stored = archive.array(name);
-  const std::vector<Axis> axes = dense_axes(stored, info);
+  if (lists_pairs(archive) && stored.shape().size() == 2)
+    return read_pairs(archive, stored, stored.shape()[1], options, sink);
+  const auto array = open_rewards(archive, options);
+  const std::vector<Axis> axes = axes_of(stored, array, {options.layout, name});
   ModelArray transitions(stored, axes);
   const std::int64_t states = transitions.extent(state_axis);
   const std::int64_t actions = transitions.extent(action_axis);
 
   RewardTable rewards;
-  if (const auto array = open_rewards(archive, options)) {
+  if (array) {
     if (auto table = RewardTable::from_array(*array, states, actions, false)) {
       rewards = std::move(*table);
     } else if (array->shape() == stored.shape()) {
@@ -80,7 +83,7 @@ NumberArray open_vector(const NpzReader& archive, const std::string& name) {
   return array;
 }
 
-/// From SciPy's `shape`, or else from the rewards.
+/// From SciPy's `shape`, or else from the pairs or the rewards.
 std::int64_t count_sparse_states(const NpzReader& archive, const std::string& shape_name, std::int64_t rows,
                                  const std::optional<NumberArray>& rewards) {
   if (archive.contains(shape_name)) {
@@ -90,6 +93,12 @@ std::int64_t count_sparse_states(const NpzReader& archive, const std::string& sh
     if (stored.size() != 2 || shape[0] != rows)
       stored.fail(fmt::format("must be ({}, states), to agree with indptr", rows));
     return shape[1];
+  }
+  if (lists_pairs(archive)) {
+    NumberArray listed = archive.array("s_indices");
+    std::vector<std::int32_t> states(listed.size());
+    listed.read(0, states);
+    return states.empty() ? 0 : std::int64_t{std::ranges::max(states)} + 1;
   }
   // One reward per row could be one action per state, or several laid flat.
   if (!rewards || rewards->shape().empty() || rewards->shape() == std::vector{rows}) {
@@ -112,6 +121,7 @@ ModelInfo read_sparse(const NpzReader& archive, const std::string& prefix, const
   matrix.rows = matrix.row_index.size() - 1;
   const std::int64_t states = matrix.columns =
       count_sparse_states(archive, prefix + "shape", matrix.rows, array);
+  if (lists_pairs(archive)) return read_pairs(archive, matrix, states, options, sink);
   if (states < 1 || states > max_states || matrix.rows < states || matrix.rows % states != 0) {
     matrix.row_index.fail(fmt::format("has {} elements, but {} states with A actions need {} * A + 1",
                                       matrix.row_index.size(), states, states));
@@ -123,10 +133,14 @@ ModelInfo read_sparse(const NpzReader& archive, const std::string& prefix, const
     array->fail(fmt::format("has the shape {}, but the matrix has {} states and {} actions",
                             format_shape(array->shape()), states, actions));
   }
+  const bool is_stacked = options.layout == Layout::action_first;
+  if (is_stacked && array && array->shape() == std::vector{matrix.rows})
+    rewards = RewardTable::from_stacked_actions(*array, states, actions);
   if (!options.needs_rewards) rewards->keep_only_forbidden();
   ModelInfo info;
   read_npz_labels(archive, options, states, info);
-  pass_sparse_model(matrix, std::move(*rewards), EmptyRows::refused, sink);
+  is_stacked ? pass_stacked_actions(matrix, std::move(*rewards), sink)
+             : pass_sparse_model(matrix, std::move(*rewards), EmptyRows::refused, sink);
   return info;
 }
 
@@ -134,10 +148,12 @@ ModelInfo read_sparse(const NpzReader& archive, const std::string& prefix, const
 
 ModelInfo read_npz_model(const ReadOptions& options, ModelSink& sink) {
   const NpzReader archive(options.path);
-  const std::string name = options.transitions.value_or("P");
+  const bool has_p = archive.contains("P") || archive.contains("P_indptr") || archive.contains("indptr");
+  const bool has_q = archive.contains("Q") || archive.contains("Q_indptr");
+  const std::string name = options.transitions.value_or(has_q && !has_p ? "Q" : "P");
   if (archive.contains(name)) return read_dense(archive, name, options, sink);
 
-  const std::string prefix = options.transitions || archive.contains("P_indptr") ? name + "_" : "";
+  const std::string prefix = options.transitions || archive.contains(name + "_indptr") ? name + "_" : "";
   if (archive.contains(prefix + "format")) {
     if (const std::string format = archive.word(prefix + "format"); format != "csr") {
       archive.fail(fmt::format("holds a sparse matrix in the format {}; convert it with tocsr()",
@@ -147,7 +163,7 @@ ModelInfo read_npz_model(const ReadOptions& options, ModelSink& sink) {
   if (archive.contains(prefix + "indptr")) return read_sparse(archive, prefix, options, sink);
   archive.fail(fmt::format(
       "has no transitions: neither an array {0}, nor {1}indptr, {1}indices and {1}data; it holds {2}",
-      formats::quote(name), prefix,
+      options.transitions ? formats::quote(name) : "'P' or 'Q'", prefix,
       archive.names().empty() ? "no arrays" : formats::quote_list(archive.names())));
 }
 

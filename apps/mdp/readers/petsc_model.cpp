@@ -19,7 +19,7 @@ std::vector<std::int64_t> shape_of(const PetscObject& object) {
 }
 
 RewardTable open_rewards(const ReadOptions& options, std::int64_t states, std::int64_t actions) {
-  if (!options.needs_rewards) return {};
+  if (!options.needs_rewards && !options.reward) return {};
   if (!options.reward) {
     throw InputError(options.path.string() +
                      ": a PETSc model keeps its rewards in a second file; add --reward g.bin");
@@ -50,11 +50,12 @@ ModelInfo read_petsc_model(const ReadOptions& options, ModelSink& sink) {
   const std::int64_t states = shape[1];
   const std::int64_t actions = shape[0] / states;
   RewardTable rewards = open_rewards(options, states, actions);
+  if (!options.needs_rewards) rewards.keep_only_forbidden();
 
   ModelInfo info;
   Labels labels(options);
-  labels.read_companion(states);
-  labels.apply(info, describe_label_file(options));
+  labels.read_companion(states, info);
+  labels.apply(info, states, describe_label_file(options));
 
   if (const auto* sparse = std::get_if<SparseMatrix>(&transitions)) {
     pass_sparse_model(*sparse, std::move(rewards), EmptyRows::allowed, sink);

@@ -54,4 +54,16 @@ std::optional<std::filesystem::path> find_reward_file(const ReadOptions& options
   return std::nullopt;
 }
 
+std::vector<std::filesystem::path> find_reward_files(const ReadOptions& options) {
+  if (!options.reward) return {};
+  if (const auto file = find_reward_file(options)) return {*file};
+  std::vector<std::filesystem::path> files;
+  for (std::string_view rest = *options.reward; !rest.empty();) {
+    const auto file = find_reward_file({options.path, std::string(formats::take_until(rest, ','))});
+    if (!file) return {};
+    files.push_back(*file);
+  }
+  return files;
+}
+
 }  // namespace triga::mdp

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "apps/mdp/readers/read_model.hpp"
 
@@ -24,5 +25,8 @@ std::optional<std::size_t> match_reward(const ReadOptions& options, std::span<co
 
 /// The file that `options.reward` names, from the working folder or else from the model's.
 std::optional<std::filesystem::path> find_reward_file(const ReadOptions& options);
+
+/// That file, or else those that it lists with commas between; none unless all are there.
+std::vector<std::filesystem::path> find_reward_files(const ReadOptions& options);
 
 }  // namespace triga::mdp

@@ -41,89 +41,136 @@ std::optional<std::string> structure_tag(std::string_view reward_stem, std::stri
   return is_number || tag.starts_with('.') ? std::optional<std::string>(tag) : std::nullopt;
 }
 
-std::map<std::string, RewardFiles> find_structures(const path& model) {
-  const std::string stem = plain_stem(model);
-  const std::vector<path> files = files_sharing_stem(model);
-  std::vector<std::string> longer_model_stems;
-  for (const path& file : files) {
-    if (plain_extension(file) == ".tra" && plain_stem(file) != stem)
-      longer_model_stems.push_back(plain_stem(file));
-  }
+/// A structure's files, each in all its spellings.
+struct Structure {
+  Paths states;
+  Paths transitions;
+};
 
-  std::map<std::string, RewardFiles> structures;
-  for (const path& file : files) {
+/// By tag. Takes from `files` those that it can place.
+std::map<std::string, Structure> take_structures(const path& model, Paths& files) {
+  std::map<std::string, Structure> structures;
+  std::erase_if(files, [&](const path& file) {
     const auto name = split_name(file);
-    const auto tag = name ? structure_tag(name->stem, stem) : std::nullopt;
-    const auto claims_file = [&](const std::string& other) {
-      return structure_tag(name->stem, other).has_value();
-    };
-    if (!tag || std::ranges::any_of(longer_model_stems, claims_file)) continue;
-    auto& slot = name->holds_state_rewards ? structures[*tag].states : structures[*tag].transitions;
-    if (!slot) slot = file;
-  }
+    const auto tag = name ? structure_tag(name->stem, plain_stem(model)) : std::nullopt;
+    if (tag)
+      (name->holds_state_rewards ? structures[*tag].states : structures[*tag].transitions).push_back(file);
+    return tag.has_value();
+  });
   return structures;
 }
 
 /// From `# Reward structure "time"`, which some versions of PRISM write with a colon.
-std::string name_in_comment(const std::optional<path>& file) {
-  if (!file) return "";
-  formats::LineReader lines(*file);
-  while (lines.next() && lines.line().starts_with('#')) {
-    std::string_view rest = lines.line();
-    if (formats::to_lower(formats::take_until(rest, '"')).find("reward structure") != std::string::npos) {
-      return std::string(formats::take_until(rest, '"'));
+std::string name_in_comment(const Paths& files) {
+  for (const path& file : files) {
+    formats::LineReader lines(file);
+    while (lines.next() && lines.line().starts_with('#')) {
+      std::string_view rest = lines.line();
+      if (formats::to_lower(formats::take_until(rest, '"')).find("reward structure") != std::string::npos)
+        return std::string(formats::take_until(rest, '"'));
     }
   }
   return "";
 }
 
-RewardName name_structure(const std::string& tag, const RewardFiles& files, bool is_only_one) {
+const path& first_file(const Structure& structure) {
+  return (structure.states.empty() ? structure.transitions : structure.states).front();
+}
+
+RewardName name_structure(const std::string& tag, const Structure& structure, bool is_only_one) {
   if (tag.starts_with('.')) return {.name = tag.substr(1)};
-  RewardName reward{name_in_comment(files.states), formats::parse_count(tag)};
-  if (reward.name.empty()) reward.name = name_in_comment(files.transitions);
+  RewardName reward{name_in_comment(structure.states), formats::parse_count(tag)};
+  if (reward.name.empty()) reward.name = name_in_comment(structure.transitions);
   if (tag.empty() && is_only_one) reward.number = 1;
-  if (reward.name.empty() && !reward.number) {
-    reward.name = (files.states ? *files.states : *files.transitions).filename().string();
-  }
+  if (reward.name.empty() && !reward.number) reward.name = first_file(structure).filename().string();
   return reward;
 }
 
-RewardFiles single_file(const path& file) {
-  bool holds_state_rewards = true;
-  if (const auto name = split_name(file)) {
-    holds_state_rewards = name->holds_state_rewards;
-  } else {
-    formats::LineReader lines(file);
-    for (int line = 0; line < 2 && lines.next_without_comment('#'); ++line) {
-      holds_state_rewards = holds_state_rewards && formats::count_words(lines.line()) <= 2;
-    }
-  }
-  return holds_state_rewards ? RewardFiles{.states = file} : RewardFiles{.transitions = file};
+RewardFiles files_of(const Structure& structure) {
+  const auto partner = [](const Paths& files) { return files.empty() ? "" : "," + files.front().string(); };
+  return {one_of_equal_files(structure.states, "--reward", partner(structure.transitions)),
+          one_of_equal_files(structure.transitions, "--reward", partner(structure.states))};
 }
 
-}  // namespace
+bool holds_state_rewards(const path& file) {
+  if (const auto name = split_name(file)) return name->holds_state_rewards;
+  formats::LineReader lines(file);
+  for (int line = 0; line < 2 && lines.next_without_comment('#'); ++line) {
+    if (formats::count_words(lines.line()) > 2) return false;
+  }
+  return true;
+}
 
-RewardFiles choose_reward_files(const ReadOptions& options, ModelInfo& info) {
-  const auto structures = find_structures(options.path);
+/// The files that `options.reward` names, if it does.
+std::optional<RewardFiles> named_files(const ReadOptions& options) {
+  RewardFiles files;
+  for (const path& file : find_reward_files(options)) {
+    auto& slot = holds_state_rewards(file) ? files.states : files.transitions;
+    if (slot) {
+      throw InputError(
+          fmt::format("{} and {} hold the same kind of rewards; name one file of state rewards and one of "
+                      "transition rewards",
+                      slot->string(), file.string()));
+    }
+    slot = file;
+  }
+  return files.states || files.transitions ? std::optional(files) : std::nullopt;
+}
+
+/// Throws for a file of `strays` that is not just a backup of one of the `structures`' files.
+void refuse_strays(const ReadOptions& options, const Paths& strays,
+                   const std::map<std::string, Structure>& structures,
+                   const std::vector<RewardName>& offered) {
+  for (const path& stray : strays) {
+    const auto is_original = [&](const path& file) {
+      return formats::to_lower(stray.filename().string())
+          .starts_with(formats::to_lower(plain_stem(file)) + plain_extension(file));
+    };
+    const auto has_original = [&](const auto& entry) {
+      return std::ranges::any_of(entry.second.states, is_original) ||
+             std::ranges::any_of(entry.second.transitions, is_original);
+    };
+    if (std::ranges::any_of(structures, has_original)) continue;
+    std::string others;
+    if (!offered.empty()) {
+      const RewardName& only = offered.front();
+      others = fmt::format(", add it to another as --reward FILE,FILE, or leave it out with --reward {}",
+                           only.number ? std::to_string(*only.number) : only.name);
+    }
+    throw InputError(fmt::format("{0}: {1} may hold its rewards; use it with --reward {1}{2}",
+                                 options.path.string(), stray.string(), others));
+  }
+}
+
+RewardFiles choose_among(const ReadOptions& options, Paths strays, ModelInfo& info) {
+  const auto structures = take_structures(options.path, strays);
   std::vector<RewardName> offered;
   offered.reserve(structures.size());
-  for (const auto& [tag, files] : structures)
-    offered.push_back(name_structure(tag, files, structures.size() == 1));
+  for (const auto& [tag, structure] : structures)
+    offered.push_back(name_structure(tag, structure, structures.size() == 1));
+  if (!options.reward && offered.size() <= 1) refuse_strays(options, strays, structures, offered);
 
   if (const auto index = match_reward(options, offered)) {
-    const auto& [tag, files] = *std::next(structures.begin(), static_cast<std::ptrdiff_t>(*index));
-    if (!options.reward && !tag.empty()) {
-      info.notes.push_back("the rewards are those of " +
-                           (files.states ? *files.states : *files.transitions).string());
-    }
-    return files;
+    const auto& [tag, structure] = *std::next(structures.begin(), static_cast<std::ptrdiff_t>(*index));
+    if (!options.reward && !tag.empty())
+      info.notes.push_back("the rewards are those of " + first_file(structure).string());
+    return files_of(structure);
   }
-  if (const auto file = find_reward_file(options)) return single_file(*file);
+  if (const auto files = named_files(options)) return *files;
   if (options.reward || !offered.empty()) refuse_reward(options, offered);
   throw InputError(fmt::format(
       "{0}: has no rewards; looked for {1}.srew, {1}.trew, {1}1.srew, {1}1.trew and higher numbers, "
       "{1}.state.rew and {1}.trans.rew; name another file with --reward",
       options.path.string(), plain_stem(options.path)));
+}
+
+}  // namespace
+
+RewardFiles choose_reward_files(const ReadOptions& options, ModelInfo& info) {
+  const Paths beside = companions_of(options.path, Companion::rewards);
+  RewardFiles files = choose_among(options, beside, info);
+  note_unused(beside, {files.states.value_or(""), files.transitions.value_or("")}, info);
+  return files;
 }
 
 }  // namespace triga::mdp

@@ -13,8 +13,8 @@ struct RewardFiles {
   std::optional<std::filesystem::path> transitions;
 };
 
-/// Finds the structures beside the model and picks the one that `options` ask for. Where that takes a guess,
-/// `info` gets a note.
+/// Finds the structures beside the model and picks the one that `options` ask for. A file that may be meant
+/// but cannot be placed is an `InputError`; `info` gets a note of those that are left out.
 RewardFiles choose_reward_files(const ReadOptions& options, ModelInfo& info);
 
 }  // namespace triga::mdp

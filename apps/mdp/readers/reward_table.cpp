@@ -41,6 +41,18 @@ void weigh_rewards(ModelArray& rewards, ModelArray& probabilities, IndexRange st
                });
 }
 
+/// A table of one action serves for all.
+auto copy_from(ModelArray table, std::int64_t actions) {
+  return [table = std::move(table), actions](IndexRange run, std::span<double> rewards) mutable {
+    const BoxValues values = table.read(table.rows_of(run));
+    const bool by_action = table.extent(action_axis) > 1;
+    for (std::int64_t state = run.begin; state < run.end; ++state) {
+      for (std::int64_t action = 0; action < actions; ++action)
+        rewards[(state - run.begin) * actions + action] = values.at(by_action ? action : 0, state, 0);
+    }
+  };
+}
+
 }  // namespace
 
 RewardTable::RewardTable(std::string name, Fill fill) : name_(std::move(name)), fill_(std::move(fill)) {}
@@ -50,23 +62,21 @@ std::optional<RewardTable> RewardTable::from_array(const formats::NumberArray& a
   using Shape = std::vector<std::int64_t>;
   const Shape& shape = array.shape();
   if (shape == Shape{states, actions} || shape == Shape{states, 1} || shape == Shape{states}) {
-    ModelArray table(array,
-                     shape.size() == 2 ? std::vector{state_axis, action_axis} : std::vector{state_axis});
-    return RewardTable(array.name(), [table, actions](IndexRange run, std::span<double> rewards) mutable {
-      const BoxValues values = table.read(table.rows_of(run));
-      const bool by_action = table.extent(action_axis) > 1;
-      for (std::int64_t state = run.begin; state < run.end; ++state) {
-        for (std::int64_t action = 0; action < actions; ++action) {
-          rewards[(state - run.begin) * actions + action] = values.at(by_action ? action : 0, state, 0);
-        }
-      }
-    });
+    const auto axes = shape.size() == 2 ? std::vector{state_axis, action_axis} : std::vector{state_axis};
+    return RewardTable(array.name(), copy_from({array, axes}, actions));
   }
   if (!allow_flat || shape != Shape{states * actions}) return std::nullopt;
   return RewardTable(array.name(),
                      [flat = array, actions](IndexRange run, std::span<double> rewards) mutable {
                        flat.read(run.begin * actions, rewards);
                      });
+}
+
+RewardTable RewardTable::from_stacked_actions(const formats::NumberArray& array, std::int64_t states,
+                                              std::int64_t actions) {
+  if (array.fortran_order())
+    return {array.name(), copy_from({array.reshaped({states, actions}), {state_axis, action_axis}}, actions)};
+  return {array.name(), copy_from({array.reshaped({actions, states}), {action_axis, state_axis}}, actions)};
 }
 
 RewardTable RewardTable::from_sparse(const SparseMatrix& matrix) {
@@ -90,10 +100,12 @@ RewardTable RewardTable::from_sparse(const SparseMatrix& matrix) {
 
 RewardTable RewardTable::from_transitions(ModelArray rewards, ModelArray probabilities) {
   std::string name = rewards.array().name();
-  return {std::move(name), [rewards = std::move(rewards), probabilities = std::move(probabilities)](
-                               IndexRange run, std::span<double> expected) mutable {
-            weigh_rewards(rewards, probabilities, run, expected);
-          }};
+  RewardTable table{std::move(name), [rewards = std::move(rewards), probabilities = std::move(probabilities)](
+                                         IndexRange run, std::span<double> expected) mutable {
+                      weigh_rewards(rewards, probabilities, run, expected);
+                    }};
+  table.mark_as_weighted();
+  return table;
 }
 
 std::vector<double> RewardTable::read(IndexRange states, std::int64_t actions) {

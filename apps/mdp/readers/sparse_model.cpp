@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "apps/mdp/readers/matrix_models.hpp"
-#include "apps/mdp/readers/model_checks.hpp"
+#include "apps/mdp/readers/checked_choice.hpp"
 #include "apps/mdp/readers/without_zeros.hpp"
 
 namespace triga::mdp {
@@ -12,18 +11,7 @@ namespace {
 
 constexpr std::int64_t rewards_per_read = 1 << 15;
 
-/// The usual case, tested without a branch per entry: every entry valid and above zero.
-bool is_plain(const SparseRow& row, std::int64_t states) {
-  double sum = 0;
-  double least = 1;
-  std::uint32_t last_successor = 0;
-  for (std::size_t entry = 0; entry < row.values.size(); ++entry) {
-    sum += row.values[entry];
-    least = std::min(least, row.values[entry]);
-    last_successor = std::max(last_successor, static_cast<std::uint32_t>(row.columns[entry]));
-  }
-  return is_one(sum) && least > 0 && last_successor < states;
-}
+}  // namespace
 
 Choice check_unusual_row(const SparseMatrix& matrix, const SparseRow& row, std::int64_t state,
                          std::int64_t action, EmptyRows empty_rows) {
@@ -46,8 +34,6 @@ Choice check_unusual_row(const SparseMatrix& matrix, const SparseRow& row, std::
   return without_zeros(row.columns, row.values);
 }
 
-}  // namespace
-
 void pass_sparse_model(const SparseMatrix& probabilities, RewardTable rewards, EmptyRows empty_rows,
                        ModelSink& sink) {
   pass_sparse_actions({&probabilities, 1}, std::move(rewards), empty_rows, sink);
@@ -60,7 +46,8 @@ void pass_sparse_actions(std::span<const SparseMatrix> matrices, RewardTable rew
   const std::int64_t actions = actions_each * std::ssize(matrices);
   std::int64_t transitions = 0;
   for (const SparseMatrix& matrix : matrices) transitions += matrix.values.size();
-  const IndexRange kept = sink.begin({.states = states, .transitions = transitions});
+  const IndexRange kept = sink.begin(
+      {.states = states, .transitions = transitions, .has_weighted_rewards = rewards.is_weighted()});
   if (kept.empty()) return;
 
   std::vector<SparseRows> rows;
@@ -74,14 +61,7 @@ void pass_sparse_actions(std::span<const SparseMatrix> matrices, RewardTable rew
         const std::int64_t source = actions_each == 1 ? action : 0;
         const SparseRow row = rows[source].next();
         const double reward = run_rewards[(state - first) * actions + action];
-        Choice choice;
-        if (std::isfinite(reward)) {
-          choice = is_plain(row, states)
-                       ? Choice{row.columns, row.values}
-                       : check_unusual_row(matrices[source], row, state, action, empty_rows);
-        }
-        choice.reward = reward;
-        sink.add_choice(state, choice);
+        sink.add_choice(state, checked_choice(matrices[source], row, state, action, reward, empty_rows));
       }
     }
   }

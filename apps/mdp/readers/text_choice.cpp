@@ -6,6 +6,7 @@
 
 #include "apps/mdp/readers/model_checks.hpp"
 #include "apps/mdp/readers/without_zeros.hpp"
+#include "apps/mdp/row_sum.hpp"
 
 namespace triga::mdp {
 
@@ -26,10 +27,11 @@ void TextChoice::check_sum(const formats::LineReader& lines) const {
                 fmt::format("{}: {}{}", describe_choice(state, index), describe_bad_sum(sum), hint));
 }
 
-void TextChoice::pass_to(ModelSink& sink, double reward) {
+void TextChoice::pass_to(ModelSink& sink, double reward, double weighted, double correction) {
   Choice choice = without_zeros(successors, probabilities);
   choice.reward = reward;
   choice.name = name;
+  choice.reward_correction = correction + correction_of(weighted + correction, choice.probabilities);
   sink.add_choice(state, choice);
 }
 

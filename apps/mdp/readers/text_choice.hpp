@@ -26,8 +26,9 @@ struct TextChoice {
   void restart(std::int32_t new_state, std::int64_t new_index, std::int64_t line);
   /// Fails at `first_line` unless the probabilities sum to 1.
   void check_sum(const formats::LineReader& lines) const;
-  /// Drops the zeros and hands the choice over.
-  void pass_to(ModelSink& sink, double reward);
+  /// Drops the zeros and hands the choice over. `weighted` is the part of `reward` that the probabilities
+  /// have weighted, and `correction` what normalising other rows adds to that part.
+  void pass_to(ModelSink& sink, double reward, double weighted = 0, double correction = 0);
 };
 
 /// Gives the states for which a file has no choice a self-loop, as PRISM and Storm do.

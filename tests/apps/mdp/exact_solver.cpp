@@ -1,6 +1,8 @@
 #include "tests/apps/mdp/exact_solver.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 
 namespace triga::mdp::testing {
 namespace {
@@ -35,6 +37,35 @@ Values solve_chain(Matrix chain, Values b) {
   return b;
 }
 
+/// No loop may have both gains and losses.
+Values total_of_chain(Matrix chain, Values earned) {
+  const std::size_t states = chain.size();
+  std::vector<Flags> leads_to;
+  for (std::size_t state = 0; state < states; ++state) {
+    Flags alone(states);
+    alone[state] = true;
+    leads_to.push_back(may_reach(chain, alone));
+  }
+  const Flags may_stop = [&] {
+    Flags stops;
+    for (const Values& row : chain) stops.push_back(std::ranges::max(row) == 0);
+    return may_reach(chain, stops);
+  }();
+  Values endless(states);
+  for (std::size_t state = 0; state < states; ++state) {
+    bool recurs = !may_stop[state];
+    for (std::size_t other = 0; other < states; ++other)
+      recurs = recurs && (!leads_to[other][state] || leads_to[state][other]);
+    if (!recurs) continue;
+    chain[state] = Values(states);
+    for (std::size_t from = 0; earned[state] != 0 && from < states; ++from)
+      endless[from] += leads_to[state][from] ? earned[state] * HUGE_VALL : 0;
+  }
+  Values values = solve_chain(chain, std::move(earned));
+  std::ranges::transform(values, endless, values.begin(), std::plus{});
+  return values;
+}
+
 }  // namespace
 
 Values value_of_policy(const PlainModel& model, const std::vector<std::int32_t>& policy,
@@ -57,6 +88,7 @@ Values value_of_policy(const PlainModel& model, const std::vector<std::int32_t>&
     chain[state] = Values(states);
     earned[state] = options.objective == Objective::reach ? 1 : 0;
   }
+  if (options.objective == Objective::total) return total_of_chain(chain, earned);
   Flags lost = may_reach(chain, goal);
   lost.flip();
   if (options.objective == Objective::until) lost = may_reach(chain, lost);

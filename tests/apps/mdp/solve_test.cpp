@@ -38,6 +38,13 @@ class Solving : public ::testing::Test {
       ASSERT_LE(std::abs(solution.values[state] - exact[state]),
                 solution.error_bound + reference_error * std::abs(solution.values[state]))
           << "state " << state << " has " << solution.values[state] << ", not " << exact[state];
+      if (std::isinf(solution.relative_error_bound)) continue;
+      ASSERT_LE(
+          std::abs(solution.values[state] - exact[state]),
+          (solution.relative_error_bound + reference_error) * std::abs(exact[state]) +
+              (solution.error_bound_near_zero > 1e-300 ? solution.error_bound_near_zero + reference_error
+                                                       : 1e-300))
+          << "state " << state << " has " << solution.values[state] << ", not " << exact[state];
     }
   }
 
@@ -63,11 +70,13 @@ class RandomModels : public Solving {
     for (int seed = 0; seed < (wanted != nullptr ? std::stoi(wanted) : 60) && !HasFailure(); ++seed) {
       SCOPED_TRACE("seed " + std::to_string(seed));
       random_.seed(seed);
-      const Options options{.objective = objective,
-                            .discount = objective == Objective::reward ? pick({0.0, 0.5, 0.9, 0.99}) : 1,
-                            .minimize = below(2) == 0,
-                            .method = pick({Method::automatic, Method::value, Method::policy}),
-                            .tolerance = pick({0.5, 1e-3, 1e-9})};
+      Options options{.objective = objective,
+                      .discount = objective == Objective::reward ? pick({0.0, 0.5, 0.9, 0.99}) : 1,
+                      .minimize = below(2) == 0,
+                      .method = pick({Method::automatic, Method::value, Method::policy}),
+                      .tolerance = pick({0.5, 1e-3, 1e-9})};
+      if (seed % 2 == 1) options.relative_tolerance = pick({0.1, 1e-6});
+      if (seed % 4 == 3) options.tolerance.reset();
       expect_sound(make_model(rewards), options, missing);
     }
   }
@@ -115,6 +124,15 @@ TEST_F(RandomModels, TotalRewardsAndPolicyAreWithinTheBound) {
 
 TEST_F(RandomModels, MissingTheGoalIsInfinitelyBadWhenStepsArePenalised) {
   check(Objective::until, {-1, -2.5}, -infinity);
+}
+
+TEST_F(RandomModels, TotalsOfRunsThatNeedNotEndAreWithinTheBound) {
+  check(Objective::total, {0, 0, 0, 0, 0, 1, 2.5});
+}
+
+TEST_F(RandomModels, TinyValuesBesideLargeOnesKeepTheirDigits) {
+  check(Objective::reward, {0, 0, 1e-60, 1e-12, 3});
+  check(Objective::until, {0, 0, 1e-9, 3});
 }
 
 using HardModels = Solving;
@@ -185,16 +203,20 @@ TEST_F(HardModels, ValuesTooLargeForOnePassStillMeetTheTolerance) {
               solution.error_bound + 1e-8);
 }
 
-TEST_F(HardModels, AHugeWallCostLeavesTheOtherValuesExactAndIsReportedHonestly) {
+TEST_F(HardModels, AHugeWallCostLeavesTheOtherValuesExact) {
   const PlainModel avoidable{{{{{1}, {1}, 1}, {{0}, {1}, 1e20}}, {{{0}, {1}, 2}}}};
   expect_sound(avoidable, {.discount = 0.9, .minimize = true});
 
   PlainModel walled_in = avoidable;
   walled_in.rows.push_back({{{2}, {1}, 1e20}});
   const Solution solution = solve_plain(walled_in, {.discount = 0.9, .minimize = true});
-  EXPECT_FALSE(solution.converged);
+  EXPECT_TRUE(solution.converged);
   EXPECT_NEAR(solution.values[0], 2.8 / 0.19, 1e-6);
   EXPECT_NEAR(solution.values[2], 1e21, 1e21 * 1e-15);
+  EXPECT_FALSE(solve_plain(walled_in, {.discount = 0.9, .minimize = true, .tolerance = 1e-6}).converged);
+
+  walled_in.rows.back() = {{{2}, {1}, 1e100}};
+  EXPECT_NEAR(expect_sound(walled_in, {.discount = 0.9, .minimize = true}).values[0], 2.8 / 0.19, 1e-6);
 }
 
 TEST_F(HardModels, AToleranceBelowDoublePrecisionEndsWithTheBestBoundThereIs) {
@@ -238,6 +260,35 @@ TEST_F(HardModels, LoopsThatGainAndLoopsThatLoseAreRefused) {
   const PlainModel model{{{{{0}, {1}, -1}, {{1}, {1}, 0}}, {{{1}, {1}, 1}, {{2}, {1}, 0}}, {{{2}, {1}, 0}}},
                          {2}};
   EXPECT_THROW(solve_plain(model, {.objective = Objective::until}), InputError);
+}
+
+TEST_F(HardModels, ValuesThatAreTrulyZeroTakeNoLongerThanTheOthers) {
+  // State 0 waits for free, or pays to get to a smaller prize; state 1 can only wait.
+  const PlainModel model{{{{{2}, {1}, -5}, {{0, 1}, {0.5, 0.5}, 0}}, {{{1}, {1}, 0}}, {{{1}, {1}, 3}}}};
+  const Solution solution = expect_sound(model, {.discount = 0.999999});
+  EXPECT_EQ(solution.values[0], 0);
+  EXPECT_EQ(solution.values[1], 0);
+  EXPECT_LT(solution.sweeps, 100);
+}
+
+TEST_F(HardModels, AValueThatCancelsIsExemptFromTheRelativeTolerance) {
+  const PlainModel model{{{{{1, 2}, {0.5, 0.5}, 0}}, {{{1}, {1}, 1}}, {{{2}, {1}, -1}}}};
+  const Solution solution = expect_sound(model, {.discount = 0.99});
+  EXPECT_NEAR(solution.values[0], 0, 1e-15);
+  EXPECT_LT(solution.sweeps, 10'000);
+}
+
+TEST_F(HardModels, ALoopWithGainsAndLossesHasATotalOnlyIfTheLossesPrevail) {
+  const auto with_toll = [](double toll) {
+    return PlainModel{{{{{1}, {1}, 1}}, {{{0}, {1}, -toll}, {{2}, {1}, 4}}, {{{2}, {1}, 0}}}};
+  };
+  EXPECT_NEAR(solve_plain(with_toll(2), {.objective = Objective::total}).values[0], 5, 1e-6);
+  EXPECT_THROW(solve_plain(with_toll(0.5), {.objective = Objective::total}), InputError);
+}
+
+TEST_F(HardModels, ARiskOfLosingForEverBesideAChanceOfGainingForEverIsRefused) {
+  const PlainModel model{{{{{1, 2}, {0.5, 0.5}, 0}}, {{{1}, {1}, 1}}, {{{2}, {1}, -1}}}};
+  EXPECT_THROW(solve_plain(model, {.objective = Objective::total}), InputError);
 }
 
 TEST_F(HardModels, OverflowIsAnErrorAndNotAnAnswer) {

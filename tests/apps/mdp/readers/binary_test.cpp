@@ -81,7 +81,6 @@ TEST_F(NpzModel, ArraysMayHaveOtherNamesAndRewardsTheirOwnFile) {
   const Rows expected{{0, {{1, 1}}, 3}, {1, {{0, 1}}, 4}};
   const Recording model = read("m.npz", {.reward = "cost", .transitions = "T"});
   EXPECT_EQ(model.rows, expected);
-  EXPECT_THAT(model.info.notes, ElementsAre(HasSubstr("P[state, action, successor]")));
   EXPECT_THAT(error_of("m.npz"), HasSubstr("it holds 'T', 'cost'"));
   EXPECT_THAT(error_of("m.npz", {.transitions = "T"}), HasSubstr("has no rewards 'R'"));
 

@@ -111,7 +111,6 @@ void check(const MdpFlags& flags, const Flags& command) {
   if (!flags.model && !command.has("--example")) throw InputError("give a MODEL file or --example NAME");
   // A file may bring its discount; any will do to find other mistakes before a long read.
   mdp::validate(choose_options(flags, {.discount = flags.model ? std::optional(0.5) : std::nullopt}));
-  refuse_to_replace(flags.model, flags.output, "the model");
 }
 
 mdp::Paths files_of(const mdp::ReadOptions& reading) {

@@ -59,10 +59,15 @@ void read_npz_labels(const formats::NpzReader& archive, const ReadOptions& optio
   for (const std::string& name : archive.names()) {
     const bool has_prefix = name.starts_with(label_prefix);
     const std::string label = has_prefix && !labels.matters(name) ? name.substr(label_prefix.size()) : name;
-    if (has_prefix) labels.declare(label);
-    if (labels.matters(label) && (has_prefix || !archive.contains(std::string(label_prefix) + name))) {
-      mark_states(archive.array(name), label, states, labels);
+    const bool counts =
+        labels.matters(label) && (has_prefix || !archive.contains(std::string(label_prefix) + name));
+    if (counts && labels.is_declared(label)) {
+      if (options.label_file) continue;
+      info.notes.push_back(
+          fmt::format("the array {} overrides that label of the .lab file", formats::quote(name)));
     }
+    if (has_prefix) labels.declare(label);
+    if (counts) mark_states(archive.array(name), label, states, labels);
   }
   labels.apply(info, states,
                fmt::format("{}, and among the arrays {}", describe_label_file(options),

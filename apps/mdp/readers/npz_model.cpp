@@ -49,8 +49,8 @@ ModelInfo read_dense(const NpzReader& archive, const std::string& name, const Re
                      ModelSink& sink) {
   ModelInfo info;
   const NumberArray stored = archive.array(name);
-  if (lists_pairs(archive) && stored.shape().size() == 2)
-    return read_pairs(archive, stored, stored.shape()[1], options, sink);
+  if (lists_pairs(archive) && !stored.shape().empty())
+    return read_pairs(archive, stored, stored.shape().back(), options, sink);
   const auto array = open_rewards(archive, options);
   const std::vector<Axis> axes = axes_of(stored, array, {options.layout, name});
   ModelArray transitions(stored, axes);

@@ -4,6 +4,7 @@
 #include <png.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/error.hpp"
 
@@ -26,6 +27,24 @@ Image::Image(int width, int height)
 void Image::fill(int left, int top, int width, int height, Colour colour) {
   for (int y = std::max(top, 0); y < std::min(top + height, height_); ++y) {
     for (int x = std::max(left, 0); x < std::min(left + width, width_); ++x) pixels_[y * width_ + x] = colour;
+  }
+}
+
+void Image::fill(std::span<const Spot> corners, Colour colour) {
+  const auto pixel_from = [](double place) { return static_cast<int>(std::ceil(place - 0.5)); };
+  const auto [top, bottom] = std::ranges::minmax(corners, {}, &Spot::y);
+  std::vector<int> crossings;
+  for (int y = pixel_from(top.y); y < pixel_from(bottom.y); ++y) {
+    crossings.clear();
+    for (std::size_t corner = 0; corner < corners.size(); ++corner) {
+      const auto [upper, lower] =
+          std::ranges::minmax(corners[corner], corners[(corner + 1) % corners.size()], {}, &Spot::y);
+      if (y < pixel_from(upper.y) || y >= pixel_from(lower.y)) continue;
+      crossings.push_back(pixel_from(std::lerp(upper.x, lower.x, (y + 0.5 - upper.y) / (lower.y - upper.y))));
+    }
+    std::ranges::sort(crossings);
+    for (std::size_t pair = 0; pair + 1 < crossings.size(); pair += 2)
+      fill(crossings[pair], y, crossings[pair + 1] - crossings[pair], 1, colour);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "runtime/io/output_file.hpp"
@@ -9,6 +10,12 @@
 namespace triga::formats {
 
 using Colour = std::array<std::uint8_t, 3>;
+
+/// A place in a picture, in pixels.
+struct Spot {
+  double x = 0;
+  double y = 0;
+};
 
 /// A picture for a plot. It starts white, (0, 0) is its top left corner, and drawing beyond it does nothing.
 class Image {
@@ -20,6 +27,8 @@ class Image {
   Image(int width, int height);
 
   void fill(int left, int top, int width, int height, Colour colour);
+  /// The pixels whose centres are in a polygon. Two that share an edge leave no gap.
+  void fill(std::span<const Spot> corners, Colour colour);
   /// In four significant digits. `anchor` is the share of the text that is left of `x`.
   void label(int x, int top, double number, double anchor = 0);
   /// Writes and commits a PNG file. Throws `Error` if that fails.

@@ -11,10 +11,15 @@ endforeach()
 file(CONFIGURE OUTPUT hydro_examples.inc CONTENT "@examples@" @ONLY)
 
 triga_add_library(hydro
+  ball_volume.cpp
+  density_map.cpp
   exact.cpp
   examples.cpp
   exercise.cpp
+  feathering.cpp
   fingerprint.cpp
+  footprint.cpp
+  initial_gas.cpp
   initial_state.cpp
   mesh.cpp
   plot.cpp

@@ -10,12 +10,6 @@ namespace {
 
 using Density = std::function<double(double)>;
 
-struct Side {
-  double density = 0;
-  double pressure = 0;
-  double velocity = 0;
-};
-
 /// The gas on the left of a Riemann problem, whose mirror image serves for the right. See Toro, Riemann
 /// Solvers and Numerical Methods for Fluid Dynamics, chapter 4.
 struct LeftWave {
@@ -51,19 +45,10 @@ struct LeftWave {
 };
 
 Density riemann(Side low, Side high, double gamma, double diaphragm, double time) {
+  const double pressure = contact_pressure(low, high, gamma);
   high.velocity = -high.velocity;
   const LeftWave left{low, gamma};
   const LeftWave right{high, gamma};
-  const auto is_too_low = [&](double pressure) {
-    return left.velocity_at(pressure) + right.velocity_at(pressure) > 0;
-  };
-  double below = 1e-150;
-  double above = 1e150;
-  for (int halving = 0; halving < 64; ++halving) {
-    const double middle = std::sqrt(below * above);
-    (is_too_low(middle) ? below : above) = middle;
-  }
-  const double pressure = is_too_low(below) ? above : 0;
   return [=](double x) {
     const double speed = (x - diaphragm) / time;
     return speed < left.velocity_at(pressure) ? left.density_at(speed, pressure)
@@ -187,6 +172,20 @@ void recognise_sphere(const Problem& problem, double time, Profile& profile) {
 }
 
 }  // namespace
+
+double contact_pressure(const Side& low, Side high, double gamma) {
+  high.velocity = -high.velocity;
+  const auto is_too_low = [&](double pressure) {
+    return LeftWave{low, gamma}.velocity_at(pressure) + LeftWave{high, gamma}.velocity_at(pressure) > 0;
+  };
+  double below = 1e-150;
+  double above = 1e150;
+  for (int halving = 0; halving < 64; ++halving) {
+    const double middle = std::sqrt(below * above);
+    (is_too_low(middle) ? below : above) = middle;
+  }
+  return is_too_low(below) ? above : 0;
+}
 
 Profile profile_of(const Problem& problem, double time) {
   Profile profile{.axis = static_cast<int>(std::ranges::max_element(problem.zones) - problem.zones.begin())};

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "codelets/hydro/cycle.hpp"
+#include "runtime/host_task.hpp"
 #include "runtime/resources.hpp"
 
 namespace triga::hydro {
@@ -82,17 +83,41 @@ Mesh::Mesh(Runtime& runtime, const Problem& problem, int states)
     : problem_(problem),
       turn_(turn_for(problem.zones)),
       scheme_(make_scheme()),
-      grid_(runtime, partition_for(runtime, scheme_, states), scheme_.halo()) {}
+      grid_(std::make_unique<TiledGrid>(runtime, partition_for(runtime, scheme_, states), scheme_.halo())) {}
+
+void Mesh::allow_relaxation(GridField<double>& state) {
+  Runtime& runtime = grid_->runtime();
+  scheme_.motion = MeshMotion::ale;
+  auto wider = std::make_unique<TiledGrid>(runtime, grid_->partition(), scheme_.halo());
+  GridField<double> moved(*wider, state.components());
+  submit_and_wait(runtime, [&] {
+    for (std::size_t tile = 0; tile < wider->tiles().size(); ++tile) {
+      const auto copy = [&, tile](std::span<const double> from, std::span<double> to) {
+        const GridTile& source = grid_->tiles()[tile];
+        const GridTile& target = wider->tiles()[tile];
+        for (int component = 0; component < state.components(); ++component) {
+          copy_cells(source.cells, &from[component * source.size], source.layout,
+                     &to[component * target.size], target.layout);
+        }
+      };
+      submit_on_host(runtime, copy, read(state[tile]), update(moved[tile]));
+    }
+  });
+  state = std::move(moved);
+  grid_ = std::move(wider);
+  state.exchange_halos();
+}
 
 Scheme Mesh::make_scheme() const {
   // Too little to show in the total mass.
   constexpr double vacuum_share = 1e-15;
-  Scheme scheme{.zones = to_grid(problem_.zones),
-                .spacing = to_grid(Point{problem_.spacing(0), problem_.spacing(1), problem_.spacing(2)}),
-                .gamma = problem_.gamma,
-                .vacuum = std::numeric_limits<double>::infinity(),
-                .damping = problem_.damping,
-                .motion = problem_.motion};
+  Scheme scheme{
+      .zones = to_grid(problem_.zones),
+      .spacing = to_grid(Point{problem_.spacing(0), problem_.spacing(1), problem_.spacing(2)}),
+      .gamma = problem_.gamma,
+      .vacuum = std::numeric_limits<double>::infinity(),
+      .damping = problem_.damping,
+      .motion = problem_.motion == MeshMotion::automatic ? MeshMotion::lagrangian : problem_.motion};
   for (const Region& region : problem_.regions) {
     if (region.density) scheme.vacuum = std::min(scheme.vacuum, vacuum_share * *region.density);
   }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "apps/hydro/problem.hpp"
-#include "runtime/tiled_grid.hpp"
+#include "runtime/grid_field.hpp"
 
 namespace triga::hydro {
 
@@ -20,8 +21,12 @@ class Mesh {
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Scheme& scheme() const { return scheme_; }
-  [[nodiscard]] const TiledGrid& grid() const { return grid_; }
-  [[nodiscard]] TiledGrid& grid() { return grid_; }
+  [[nodiscard]] const TiledGrid& grid() const { return *grid_; }
+  [[nodiscard]] TiledGrid& grid() { return *grid_; }
+
+  /// Collective. Turns a Lagrangian mesh into an ALE one, whose halos are wider. That takes a new grid, to
+  /// which `state` moves; it must be the only field on the old one.
+  void allow_relaxation(GridField<double>& state);
 
   template <class T>
   [[nodiscard]] std::array<T, 3> to_grid(const std::array<T, 3>& along) const {
@@ -39,7 +44,7 @@ class Mesh {
   const Problem& problem_;
   int turn_;
   Scheme scheme_;
-  TiledGrid grid_;
+  std::unique_ptr<TiledGrid> grid_;
 };
 
 }  // namespace triga::hydro

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "apps/formats/image.hpp"
 #include "apps/formats/result_path.hpp"
+#include "apps/hydro/density_map.hpp"
 #include "apps/hydro/exact.hpp"
+#include "apps/hydro/plot_scale.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -20,35 +21,6 @@ constexpr int margin = 40;
 constexpr formats::Colour grid_colour{225, 225, 225};
 constexpr formats::Colour exact_colour{250, 175, 90};
 constexpr formats::Colour zone_colour{30, 80, 170};
-
-struct Scale {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -std::numeric_limits<double>::infinity();
-
-  void include(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-
-  /// Widens the scale to round numbers, and returns them.
-  std::vector<double> round_to_ticks() {
-    const double span = high > low ? high - low : std::max(std::abs(high), 1.0);
-    double step = std::pow(10, std::floor(std::log10(span / 8)));
-    for (const double factor : {2.0, 2.5, 2.0}) step *= span / step > 10 ? factor : 1;
-    low = std::floor(low / step);
-    const int count = std::max(static_cast<int>(std::ceil(high / step) - low), 1);
-    std::vector<double> ticks;
-    for (int tick = 0; tick <= count; ++tick) ticks.push_back((low + tick) * step);
-    low = ticks.front();
-    high = ticks.back();
-    return ticks;
-  }
-
-  [[nodiscard]] int pixel(double value, int pixels) const {
-    const double share = high > low ? (value - low) / (high - low) : 0;
-    return static_cast<int>(std::lround(std::clamp(share, 0.0, 1.0) * pixels));
-  }
-};
 
 /// Collective. Calls `visit(coordinate, density)` on rank 0.
 template <class Visit>
@@ -107,6 +79,28 @@ class Graph {
   Image image_{left + width + margin, height + 2 * margin};
 };
 
+/// Collective. The picture is on rank 0.
+std::optional<Image> draw_graph(const Snapshot& snapshot, const Profile& profile) {
+  const bool draws = snapshot.mesh.grid().runtime().ranks().rank() == 0;
+  Scale across;
+  Scale up;
+  up.include(0);
+  for_each_zone(snapshot, profile, [&](double coordinate, double density) {
+    across.include(coordinate);
+    up.include(density);
+  });
+  // On a coarse mesh no zone is near the exact peak.
+  for (int x = 0; x <= width && draws && profile.exact_density; ++x)
+    up.include(profile.exact_density(std::lerp(across.low, across.high, static_cast<double>(x) / width)));
+  std::optional<Graph> graph;
+  if (draws) graph.emplace(across, up);
+  if (graph && profile.exact_density) graph->draw_curve(profile.exact_density);
+  const int size = snapshot.mesh.problem().zone_count() > 5000 ? 1 : 3;
+  for_each_zone(snapshot, profile,
+                [&](double coordinate, double density) { graph->draw_zone(coordinate, density, size); });
+  return graph ? std::optional(graph->image()) : std::nullopt;
+}
+
 }  // namespace
 
 DensityPlot::DensityPlot(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
@@ -118,23 +112,12 @@ void DensityPlot::write(const Snapshot& snapshot) {
   ranks_.together([&] {
     const Problem& problem = snapshot.mesh.problem();
     const Profile profile = profile_of(problem, snapshot.time);
-    Scale across;
-    Scale up;
-    up.include(0);
-    for_each_zone(snapshot, profile, [&](double coordinate, double density) {
-      across.include(coordinate);
-      up.include(density);
-    });
-    // On a coarse mesh no zone is near the exact peak.
-    for (int x = 0; x <= width && file_ && profile.exact_density; ++x)
-      up.include(profile.exact_density(std::lerp(across.low, across.high, static_cast<double>(x) / width)));
-    std::optional<Graph> graph;
-    if (file_) graph.emplace(across, up);
-    if (graph && profile.exact_density) graph->draw_curve(profile.exact_density);
-    const int size = problem.zone_count() > 5000 ? 1 : 3;
-    for_each_zone(snapshot, profile,
-                  [&](double coordinate, double density) { graph->draw_zone(coordinate, density, size); });
-    if (graph) graph->image().save(*file_);
+    std::vector axes{0, 1, 2};
+    std::erase_if(axes, [&](int axis) { return problem.zones[axis] == 1; });
+    const std::optional<Image> image = axes.size() == 2 && !profile.exact_density
+                                           ? draw_density_map(snapshot, {axes[0], axes[1]})
+                                           : draw_graph(snapshot, profile);
+    if (image) image->save(*file_);
   });
 }
 

@@ -9,6 +9,7 @@
 namespace triga::hydro {
 
 /// A picture of every zone's density against its distance or coordinate, over the exact one if that is known.
+/// Where it is not, a 2D problem gets a map.
 class DensityPlot {
  public:
   /// Collective. Throws `InputError` at once if the file cannot be written.

@@ -55,7 +55,7 @@ struct Problem {
   /// In ascending order, and before the end.
   std::vector<double> output_times;
 
-  MeshMotion motion = MeshMotion::lagrangian;
+  MeshMotion motion = MeshMotion::automatic;
   /// The share of the longest stable step that is taken.
   double courant = 0.7;
   Damping damping;

@@ -8,7 +8,7 @@ namespace triga::hydro {
 namespace {
 
 constexpr std::array<std::string_view, 3> axis_names{"x", "y", "z"};
-constexpr std::array<std::string_view, 3> motion_names{"lagrangian", "ale", "eulerian"};
+constexpr std::array<std::string_view, 4> motion_names{"lagrangian", "ale", "eulerian", "auto"};
 constexpr double most_zones = 1e13;
 constexpr double most_outputs = 100'000;
 
@@ -137,6 +137,11 @@ void read_sphere(const TomlValue& table, const Problem& problem, Region& region)
   region.shape = Region::Shape::sphere;
   region.center = table["center"].point();
   region.radius = table["radius"].at_least(0);
+  if (region.radius == 0 && !table.find("energy")) {
+    table["radius"].fail(
+        "is 0, so the sphere holds no gas; give it a radius, or for a point blast give its whole energy as "
+        "'energy'");
+  }
   if (const auto speed = table.find("radial_velocity")) {
     region.radial_velocity = speed->number();
     region.velocity = region.velocity.value_or(Point{});
@@ -200,7 +205,7 @@ Problem read_problem(const std::filesystem::path& path, std::optional<Index3> zo
 MeshMotion parse_mesh_motion(std::string_view name) {
   const auto* found = std::ranges::find(motion_names, name);
   if (found == motion_names.end())
-    throw InputError(formats::quote(name) + " is not lagrangian, ale or eulerian");
+    throw InputError(formats::quote(name) + " is not auto, lagrangian, ale or eulerian");
   return static_cast<MeshMotion>(found - motion_names.begin());
 }
 

@@ -1,6 +1,7 @@
 #include "apps/hydro/snapshot.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "codelets/hydro/hexahedron.hpp"
@@ -64,6 +65,26 @@ std::vector<double> from_origin(std::vector<double> positions, const Problem& pr
   return positions;
 }
 
+/// Cold gas ahead of a shock dips below 0 by a trace, which the shock repays. Until then it is shown at 0 and
+/// the other zones make up for it in proportion, so the total energy is the state's. Collective.
+double find_energy_factor(const Snapshot& snapshot) {
+  ExactSum lacking;
+  ExactSum held;
+  const TiledGrid& grid = snapshot.mesh.grid();
+  for (std::size_t index = 0; index < grid.tiles().size(); ++index) {
+    const GridTile& tile = grid.tiles()[index];
+    const HostView values(read(snapshot.state[index]));
+    for_each_cell(tile.cells, [&](Index3 place) {
+      const double* cell = &values[tile.layout(place)];
+      const double energy = cell[zone_mass * tile.size] * cell[zone_energy * tile.size];
+      (energy < 0 ? lacking : held).add(std::abs(energy));
+    });
+  }
+  const double lack = lacking.total(grid.runtime().ranks());
+  const double total = held.total(grid.runtime().ranks());
+  return lack < total ? 1 - lack / total : 0;
+}
+
 bool has_inverted_corner(const Corners& corners) {
   for (int corner = 0; corner < 8; ++corner) {
     const auto edge = [&](int bit) { return minus(corners.at[corner | bit], corners.at[corner & ~bit]); };
@@ -98,7 +119,10 @@ std::vector<double> Snapshot::gather(Quantity quantity, const Box& box) const {
     case Quantity::node_velocity:
       return gather_components(*this, node_velocity, 3, box);
     case Quantity::specific_energy:
-      return gather_components(*this, zone_energy, 1, box);
+      if (!energy_factor) energy_factor = find_energy_factor(*this);
+      values = gather_components(*this, zone_energy, 1, box);
+      for (double& energy : values) energy = energy > 0 ? *energy_factor * energy : 0;
+      break;
     case Quantity::volume:
       for_each_zone(*this, node_position, box,
                     [&](const Modes& modes) { values.push_back(volume_of(modes)); });
@@ -109,10 +133,9 @@ std::vector<double> Snapshot::gather(Quantity quantity, const Box& box) const {
       break;
     case Quantity::pressure:
       values = gather(Quantity::density, box);
-      std::ranges::transform(values, gather(Quantity::specific_energy, box), values.begin(),
-                             [&](double density, double energy) {
-                               return (problem.gamma - 1) * density * std::max(energy, 0.0);
-                             });
+      std::ranges::transform(
+          values, gather(Quantity::specific_energy, box), values.begin(),
+          [&](double density, double energy) { return (problem.gamma - 1) * density * energy; });
   }
   return values;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "apps/hydro/mesh.hpp"
@@ -47,11 +48,13 @@ struct Snapshot {
   bool is_last = false;
   /// It is the last, because the next cycle tangles the mesh.
   bool is_before_failure = false;
+  /// The factor of every positive internal energy that `gather` gives, once that has found it.
+  mutable std::optional<double> energy_factor{};
 
   /// The zones or the nodes along each axis.
   [[nodiscard]] Index3 shape_of(Quantity quantity) const;
   /// Collective. The values of `box` in C order, with a vector's side by side, on rank 0; nothing on the
-  /// others.
+  /// others. No energy is negative.
   [[nodiscard]] std::vector<double> gather(Quantity quantity, const Box& box) const;
   /// Collective. Whether a corner of the zone is inside out.
   [[nodiscard]] bool is_folded(const Index3& zone) const;

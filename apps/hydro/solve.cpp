@@ -28,7 +28,7 @@ std::string describe_tangle(const Snapshot& snapshot, const Index3& zone) {
       "{}: the mesh tangled at zone ({}, {}, {}), near ({:.4g}, {:.4g}, {:.4g}), in cycle {} at time {:.9g}; "
       "try {}",
       problem.source, zone[0], zone[1], zone[2], center[0], center[1], center[2], snapshot.cycle + 1,
-      snapshot.time, remedies.at(static_cast<std::size_t>(problem.motion)));
+      snapshot.time, remedies.at(static_cast<std::size_t>(snapshot.mesh.scheme().motion)));
 }
 
 void compare_totals(const Totals& start, const Totals& end, Result& result) {
@@ -40,17 +40,25 @@ void compare_totals(const Totals& start, const Totals& end, Result& result) {
 }
 
 /// Collective.
-void summarise(const Totals& start, const Snapshot& last, Result& result) {
+void summarise(const Totals& start, const Snapshot& last, const Stepper& stepper, Result& result) {
   const Problem& problem = last.mesh.problem();
   compare_totals(start, last.totals(), result);
   result.cycles = last.cycle;
   result.time = last.time;
   result.folded_zones = last.count_folded();
-  if (result.folded_zones > 0 && result.failure.empty() && last.mesh.grid().runtime().ranks().rank() == 0) {
+  result.relaxed_zones = widened(stepper.relaxed(), 0, -1).size();
+  if (!result.failure.empty() || last.mesh.grid().runtime().ranks().rank() != 0) return;
+  if (problem.motion == MeshMotion::lagrangian && !stepper.distorted().empty()) {
+    log::warning(
+        "{}: zones have sheared, and a Lagrangian mesh locks in shear, which brakes any vortex there; "
+        "use --mesh auto",
+        problem.source);
+  }
+  if (result.folded_zones > 0) {
     log::warning(
         "{}: {} of {} zones end with an inverted corner, and the result is rough there; try --mesh {}",
         problem.source, result.folded_zones, problem.zone_count(),
-        problem.motion == MeshMotion::lagrangian ? "ale" : "eulerian");
+        problem.motion == MeshMotion::lagrangian ? "auto" : "eulerian");
   }
 }
 
@@ -71,18 +79,19 @@ bool warn_if_endless(const Problem& problem, const Clock& clock, double cycles_l
 /// The Lagrangian step's few planes are negligible.
 std::int64_t scratch_bytes_of(const Mesh& mesh) {
   const std::vector<GridTile>& tiles = mesh.grid().tiles();
-  if (mesh.problem().motion == MeshMotion::lagrangian || tiles.empty()) return 0;
+  if (mesh.scheme().motion == MeshMotion::lagrangian || tiles.empty()) return 0;
   return remap_scratch_bytes(std::ranges::max(tiles, {}, &GridTile::size));
 }
 
-/// The steps depend on the flow, so without a limit their number is a guess.
-Result rehearse(const Mesh& mesh, const Options& options) {
+/// The steps depend on the flow, so without a limit their number is a guess. An automatic mesh stays
+/// Lagrangian.
+Result rehearse(Mesh& mesh, const Options& options) {
   const Problem& problem = mesh.problem();
   const bool has_limit = options.max_cycles < Options{}.max_cycles;
   const std::int64_t cycles =
       has_limit ? options.max_cycles : assumed_cycles_per_zone * std::ranges::max(problem.zones);
   const Clock clock{.step = problem.end_time};
-  Stepper stepper(mesh, GridField<double>(mesh.grid(), mesh.scheme().components()), cycles, clock);
+  Stepper stepper(mesh, GridField<double>(mesh.grid(), mesh.scheme().components()), 0, cycles, clock);
   Runtime& runtime = mesh.grid().runtime();
   runtime.start_compute_clock();
   // Each state makes its messages at its first use, which must be within the warm-up.
@@ -97,11 +106,20 @@ struct Course {
   std::int64_t repeated_cycles = 0;
   /// Of the states in its history.
   std::vector<Clock> outputs;
+  Box distorted{};
+  bool regions_took_whole_zones = false;
 
-  void keep(CheckpointState& state) {
+  /// What the first release kept.
+  void keep_clocks(CheckpointState& state) {
     state.keep("clock", clock);
     state.keep("repeated cycles", repeated_cycles);
     state.keep("outputs", outputs);
+  }
+
+  void keep(CheckpointState& state) {
+    keep_clocks(state);
+    state.keep("distorted zones", distorted);
+    state.keep("regions took whole zones", regions_took_whole_zones);
   }
 };
 
@@ -127,15 +145,18 @@ std::optional<Index3> take_cycles(Mesh& mesh, Stepper& stepper, const Options& o
   const Clock& clock = stepper.clock();
   Runtime& runtime = mesh.grid().runtime();
   Progress progress = runtime.progress("hydro");
-  Balancer balancer = mesh.grid().make_balancer([&] { stepper.follow_grid(); });
+  const auto make_balancer = [&] { return mesh.grid().make_balancer([&] { stepper.follow_grid(); }); };
+  std::optional balancer = make_balancer();
   bool may_warn = runtime.ranks().rank() == 0;
   while (!stepper.is_finished()) {
+    const int halo = mesh.grid().halo();
     if (const auto zone = stepper.advance()) return zone;
+    if (mesh.grid().halo() != halo) balancer.emplace(make_balancer());
     after_cycle();
     const double cycles_left = std::min((problem.end_time - clock.time) / clock.step,
                                         static_cast<double>(options.max_cycles - clock.cycle));
     if (may_warn && warn_if_endless(problem, clock, cycles_left)) may_warn = false;
-    if (!stepper.is_finished()) balancer.end_round(cycles_left);
+    if (!stepper.is_finished()) balancer->end_round(cycles_left);
     progress.update(std::max(clock.time / problem.end_time,
                              static_cast<double>(clock.cycle) / static_cast<double>(options.max_cycles)));
   }
@@ -148,27 +169,32 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   const Index3 tile = mesh.to_problem(mesh.grid().partition().largest_tile());
   log::info("{} tiles of up to {} x {} x {} nodes", mesh.grid().tiles().size(), tile[0], tile[1], tile[2]);
   if (is_rehearsal(runtime)) return rehearse(mesh, options);
-  Checkpoint checkpoint(runtime,
-                        {.workload = "hydro",
-                         .problem = fingerprint_of(problem).add("time-series option", options.keeps_series),
-                         .unit = "cycle",
-                         .last_position = options.max_cycles});
-  GridField<double> gas = initial_state(mesh);
+  const Fingerprint fingerprint = fingerprint_of(problem).add("time-series option", options.keeps_series);
+  Checkpoint checkpoint(
+      runtime, {.workload = "hydro",
+                .problem = fingerprint,
+                .unit = "cycle",
+                .last_position = options.max_cycles,
+                .earlier = [&](const Fingerprint& stored) { return change_since(stored, fingerprint); }});
+  const bool is_earlier = checkpoint.earlier_problem().has_value();
+  Course course{.regions_took_whole_zones = is_earlier};
+  checkpoint.load(
+      [&](CheckpointState& state) { is_earlier ? course.keep_clocks(state) : course.keep(state); });
+  GridField<double> gas = initial_state(mesh, course.regions_took_whole_zones);
   const Totals start = Snapshot{mesh, gas}.totals();
-  Course course;
-  checkpoint.load([&](CheckpointState& state) { course.keep(state); });
   const Stopwatch showing;
   if (observer) show_earlier(mesh, gas, course, checkpoint, options, observer);
   const double showing_seconds = showing.seconds();
   checkpoint.load([&](CheckpointState& state) { state.keep("gas", gas); });
 
   Result result{.repeated_cycles = course.repeated_cycles, .resumed_from = checkpoint.resumed_from()};
-  Stepper stepper(mesh, std::move(gas), options.max_cycles,
-                  result.resumed_from ? std::optional(course.clock) : std::nullopt);
+  Stepper stepper(mesh, std::move(gas), start.energy, options.max_cycles,
+                  result.resumed_from ? std::optional(course.clock) : std::nullopt, course.distorted);
   const Clock& clock = stepper.clock();
   const auto now = [&] { return Snapshot{mesh, stepper.state(), clock.time, clock.cycle}; };
   const Checkpoint::Keeper keep = [&](CheckpointState& state) {
     course.clock = clock;
+    course.distorted = stepper.distorted();
     course.repeated_cycles = result.repeated_cycles + stepper.repeated_cycles();
     course.keep(state);
     state.keep("gas", stepper.state());
@@ -194,7 +220,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
   runtime.wait();
 
   result.repeated_cycles += stepper.repeated_cycles();
-  summarise(start, now(), result);
+  summarise(start, now(), stepper, result);
   if (observer) observer({mesh, stepper.state(), clock.time, clock.cycle, true, tangle.has_value()});
   return result;
 }

@@ -28,6 +28,8 @@ struct Result {
   double time = 0;
   /// Zones that end with an inverted corner.
   std::int64_t folded_zones = 0;
+  /// Zones all of whose nodes the remap may move.
+  std::int64_t relaxed_zones = 0;
   /// Relative to the start, and counting what has escaped.
   double mass_change = 0;
   double energy_change = 0;

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "apps/hydro/snapshot.hpp"
-#include "codelets/hydro/cycle.hpp"
 #include "codelets/hydro/hexahedron.hpp"
 #include "runtime/fetch.hpp"
 #include "runtime/log.hpp"
@@ -19,15 +18,27 @@ constexpr double first_share = 0.25;
 constexpr int most_attempts = 8;
 /// With a step below this share of the time so far, the run would not end.
 constexpr double standstill = 1e-9;
+/// The share of the total energy by which a cycle may take a zone below 0.
+constexpr double overdraft_share = 1e-10;
+
+/// The least box that holds both.
+Box hull(Box box, const Box& other) {
+  if (box.empty() || other.empty()) return box.empty() ? other : box;
+  for (int axis = 0; axis < 3; ++axis)
+    box[axis] = {std::min(box[axis].begin, other[axis].begin), std::max(box[axis].end, other[axis].end)};
+  return box;
+}
 
 }  // namespace
 
-Stepper::Stepper(const Mesh& mesh, GridField<double> state, std::int64_t last_cycle,
-                 std::optional<Clock> clock)
-    : mesh_(mesh), grid_(mesh.grid()), last_cycle_(last_cycle), clock_(clock.value_or(Clock{})) {
-  for (int other = 1; other < state_count; ++other) states_.emplace_back(grid_, state.components());
-  states_.insert(states_.begin() + clock_.cycle % state_count, std::move(state));
-  follow_grid();
+Stepper::Stepper(Mesh& mesh, GridField<double> state, double energy, std::int64_t last_cycle,
+                 std::optional<Clock> clock, const Box& distorted)
+    : mesh_(mesh),
+      overdraft_(overdraft_share * energy),
+      last_cycle_(last_cycle),
+      clock_(clock.value_or(Clock{})),
+      distorted_(distorted) {
+  keep_states(std::move(state));
   if (clock) return;
   // A cycle of no length changes nothing, and finds the limit.
   submit(clock_);
@@ -36,12 +47,51 @@ Stepper::Stepper(const Mesh& mesh, GridField<double> state, std::int64_t last_cy
   clock_.next_step = growth * clock_.step;
 }
 
+void Stepper::keep_states(GridField<double> state) {
+  states_.clear();
+  if (mesh_.scheme().motion == MeshMotion::lagrangian && !relaxed().empty()) mesh_.allow_relaxation(state);
+  for (int other = 1; other < state_count; ++other) states_.emplace_back(mesh_.grid(), state.components());
+  states_.insert(states_.begin() + clock_.cycle % state_count, std::move(state));
+  follow_grid();
+}
+
+Box Stepper::relaxed() const {
+  const Box nodes = Box::of(mesh_.scheme().grid_shape().cells);
+  const MeshMotion motion = mesh_.problem().motion;
+  if (motion == MeshMotion::ale || motion == MeshMotion::eulerian) return nodes;
+  // The distorted zones' own nodes, and their neighbours.
+  return motion == MeshMotion::lagrangian || distorted_.empty() ? Box{}
+                                                                : overlap(widened(distorted_, 1, 2), nodes);
+}
+
+/// Looking costs a tenth of a cycle. But regions start with jumps that can fold a zone in a few cycles.
+Inspection Stepper::inspection_in(std::int64_t cycle) const {
+  constexpr std::int64_t first_cycles = 16;
+  const MeshMotion motion = mesh_.problem().motion;
+  if (motion == MeshMotion::lagrangian && distorted_.empty() && cycle % 16 == 15) return Inspection::locked;
+  if (motion == MeshMotion::automatic && (cycle < first_cycles || cycle % 4 == 3))
+    return Inspection::distorted;
+  return Inspection::none;
+}
+
+void Stepper::note_distorted(const Box& zones) {
+  const Box relaxed_before = relaxed();
+  distorted_ = hull(distorted_, zones);
+  if (relaxed().along == relaxed_before.along) return;
+  // The cycle that is under way relaxes too little.
+  is_submitted_ = false;
+  if (!relaxed_before.empty()) return;
+  mesh_.grid().runtime().wait();
+  keep_states(std::move(state()));
+}
+
 void Stepper::follow_grid() {
   for (auto& surveys : surveys_) {
     surveys.clear();
-    for (const GridTile& tile : grid_.tiles()) {
-      const std::vector<double> zeros(static_cast<std::size_t>(2 * tile.extent(0) * tile.extent(1)));
-      surveys.push_back(grid_.runtime().upload<double>(zeros));
+    for (const GridTile& tile : mesh_.grid().tiles()) {
+      const std::vector<double> zeros(
+          static_cast<std::size_t>(survey_numbers * tile.extent(0) * tile.extent(1)));
+      surveys.push_back(mesh_.grid().runtime().upload<double>(zeros));
     }
   }
   is_submitted_ = false;
@@ -73,6 +123,7 @@ std::optional<Index3> Stepper::advance() {
     if (is_submitted_) {
       later.next_step = std::min({growth * later.step, stable_step, problem.end_time});
       clock_ = later;
+      note_distorted(limit.distorted);
       return std::nullopt;
     }
     clock_.step = clock_.next_step = is_tangled ? step / 4 : std::min(step / 2, stable_step);
@@ -85,38 +136,51 @@ void Stepper::submit(const Clock& clock) {
   const GridField<double>& state = states_[clock.cycle % state_count];
   GridField<double>& next = states_[(clock.cycle + 1) % state_count];
   const double step = step_from(clock);
-  const auto on_every_tile = [&](const Codelet& codelet) {
-    for (std::size_t tile = 0; tile < grid_.tiles().size(); ++tile) {
-      const TileCycle work{mesh_.scheme(), grid_.tiles()[tile].cells, step, clock.cycle};
-      grid_.runtime().submit(codelet, work.cells.size(),
-                             operands_of(work, state[tile], next[tile], surveys_[clock.cycle % 2][tile]));
+  const auto on_tiles_of = [&](const Box& cells, const Codelet& codelet) {
+    for (std::size_t tile = 0; tile < mesh_.grid().tiles().size(); ++tile) {
+      const TileCycle work{mesh_.scheme(), mesh_.grid().tiles()[tile].cells, step, clock.cycle, relaxed(),
+                           overdraft_,     inspection_in(clock.cycle)};
+      if (const std::int64_t items = overlap(work.cells, cells).size(); items > 0) {
+        mesh_.grid().runtime().submit(
+            codelet, items, operands_of(work, state[tile], next[tile], surveys_[clock.cycle % 2][tile]));
+      }
     }
     next.exchange_halos();
   };
-  on_every_tile(lagrange_codelet());
-  if (mesh_.scheme().motion != MeshMotion::lagrangian && step > 0) on_every_tile(remap_codelet());
+  on_tiles_of(Box::of(mesh_.scheme().grid_shape().cells), lagrange_codelet());
+  if (!relaxed().empty() && step > 0) on_tiles_of(remapped_around(relaxed()), remap_codelet());
   for (const Buffer<double>& survey : surveys_[clock.cycle % 2]) fetch_to_host(survey);
 }
 
 void Stepper::Limit::include(const Limit& other) {
-  if (other.rate > rate || (other.rate == rate && other.zone < zone)) *this = other;
+  if (other.rate > rate || (other.rate == rate && other.zone < zone))
+    std::tie(rate, zone) = std::tie(other.rate, other.zone);
+  distorted = hull(distorted, other.distorted);
 }
 
 Stepper::Limit Stepper::collect(std::int64_t cycle) const {
+  const bool has_inspected = inspection_in(cycle) != Inspection::none;
   Limit limit;
-  for (std::size_t tile = 0; tile < grid_.tiles().size(); ++tile) {
-    Box rows = overlap(grid_.tiles()[tile].cells, Box::of(mesh_.scheme().zones));
+  for (std::size_t tile = 0; tile < mesh_.grid().tiles().size(); ++tile) {
+    Box rows = overlap(mesh_.grid().tiles()[tile].cells, Box::of(mesh_.scheme().zones));
     if (rows.empty()) continue;
     rows[2].end = rows[2].begin + 1;
     const HostView survey(read(surveys_[cycle % 2][tile]));
     const double* found = survey.span().data();
     for_each_cell(rows, [&](Index3 row) {
-      if (found[0] >= limit.rate)
-        limit.include({found[0], {row[0], row[1], row[2] + static_cast<std::int64_t>(found[1])}});
-      found += 2;
+      const auto place = [&](int number) { return row[2] + static_cast<std::int64_t>(found[number]); };
+      const bool is_distorted = has_inspected && found[distorted_begin] < found[distorted_end];
+      if (found[largest_rate] >= limit.rate || is_distorted) {
+        Box distorted = cube_at(row, 1);
+        distorted[2] = {place(distorted_begin), place(distorted_end)};
+        limit.include({found[largest_rate],
+                       {row[0], row[1], place(largest_rate_place)},
+                       is_distorted ? distorted : Box{}});
+      }
+      found += survey_numbers;
     });
   }
-  for (const Limit& theirs : grid_.runtime().ranks().from_each(limit)) limit.include(theirs);
+  for (const Limit& theirs : mesh_.grid().runtime().ranks().from_each(limit)) limit.include(theirs);
   return limit;
 }
 

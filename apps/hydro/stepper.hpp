@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "apps/hydro/mesh.hpp"
+#include "codelets/hydro/cycle.hpp"
 #include "runtime/grid_field.hpp"
 
 namespace triga::hydro {
 
-/// With the state's field, all that a run needs to go on with the same bits.
+/// With the state's field and `Stepper::distorted`, all that a run needs to go on with the same bits.
 struct Clock {
   double time = 0;
   std::int64_t cycle = 0;
@@ -28,8 +29,9 @@ class Stepper {
   static constexpr int state_count = 3;
 
   /// Collective. Without a clock it starts at time 0, and finds the first step. `state` has its halos filled.
-  Stepper(const Mesh& mesh, GridField<double> state, std::int64_t last_cycle,
-          std::optional<Clock> clock = {});
+  /// `energy` is the problem's total.
+  Stepper(Mesh& mesh, GridField<double> state, double energy, std::int64_t last_cycle,
+          std::optional<Clock> clock = {}, const Box& distorted = {});
 
   [[nodiscard]] const Clock& clock() const { return clock_; }
   /// At the time of `clock()`, with its halos filled.
@@ -37,9 +39,14 @@ class Stepper {
   [[nodiscard]] GridField<double>& state() { return states_[clock_.cycle % state_count]; }
   [[nodiscard]] bool is_finished() const { return is_last(clock_); }
   [[nodiscard]] std::int64_t repeated_cycles() const { return repeated_cycles_; }
+  /// Holds every zone that has been found distorted. On a Lagrangian mesh, only shear counts.
+  [[nodiscard]] const Box& distorted() const { return distorted_; }
+  /// The nodes that the remap may move.
+  [[nodiscard]] Box relaxed() const;
 
   /// Collective. Completes one cycle. If no step is short enough, or a folded zone has all but stopped the
-  /// run, it returns the zone to blame, in the problem's axes, and the state stays as it is.
+  /// run, it returns the zone to blame, in the problem's axes, and the state stays as it is. When
+  /// an automatic mesh first relaxes, it gets a new grid.
   std::optional<Index3> advance();
   /// Collective. Submits cycles to a runtime that rehearses, and waits where `advance` would.
   void rehearse(std::int64_t cycles);
@@ -51,6 +58,8 @@ class Stepper {
   struct Limit {
     double rate = -1;
     Index3 zone{};
+    /// Holds the distorted zones, if the cycle has looked for them.
+    Box distorted{};
 
     /// Among equals the first zone wins, whatever the tiles.
     void include(const Limit& other);
@@ -61,13 +70,17 @@ class Stepper {
   [[nodiscard]] double step_from(const Clock& clock) const;
   [[nodiscard]] bool is_stalled_by(const Index3& zone) const;
   [[nodiscard]] Clock after(const Clock& clock) const;
+  [[nodiscard]] Inspection inspection_in(std::int64_t cycle) const;
+  void keep_states(GridField<double> state);
+  void note_distorted(const Box& zones);
   void submit(const Clock& clock);
   [[nodiscard]] Limit collect(std::int64_t cycle) const;
 
-  const Mesh& mesh_;
-  const TiledGrid& grid_;
+  Mesh& mesh_;
+  double overdraft_;
   std::int64_t last_cycle_;
   Clock clock_;
+  Box distorted_;
   std::vector<GridField<double>> states_;
   /// For each tile, of even and of odd cycles.
   std::array<std::vector<Buffer<double>>, 2> surveys_;

@@ -26,6 +26,17 @@ enum {
   escaped_energy = 9
 };
 
+/// What a cycle reports of each row of a tile's zones. Places are counted from the row's start.
+enum {
+  /// The inverse of the stable step.
+  largest_rate = 0,
+  largest_rate_place = 1,
+  /// The range that holds the distorted zones, if the cycle looks for them.
+  distorted_begin = 2,
+  distorted_end = 3,
+  survey_numbers = 4
+};
+
 typedef struct {
   double x;
   double y;
@@ -111,6 +122,20 @@ TRIGA_FUNCTION void put_vector(TRIGA_GLOBAL double* x, int pitch, Vector a) {
 /// From a zone's cell to the cell of one of its corners.
 TRIGA_FUNCTION int to_corner(int corner, int plane, int row) {
   return (corner >> 2) * plane + (corner >> 1 & 1) * row + (corner & 1);
+}
+
+/// The plane, row and column of a cell, counted from the cell 0.
+TRIGA_FUNCTION Vector place_of(int cell, int plane, int row) {
+  // Vector units do not divide integers.
+  const int planes = (int)((cell + 0.5) / plane);
+  const int rows = (int)((cell - planes * plane + 0.5) / row);
+  return vector_of(planes, rows, cell - planes * plane - rows * row);
+}
+
+/// Positive if a cell is among the first `rows` rows and `columns` columns of its plane, as for `place_of`.
+TRIGA_FUNCTION double margin_of(int cell, int plane, int row, int rows, int columns) {
+  const Vector place = place_of(cell, plane, row);
+  return smaller(rows - place.y, columns - place.z);
 }
 
 TRIGA_FUNCTION Corners corners_at(TRIGA_GLOBAL const double* x, int pitch, int plane, int row) {
@@ -207,6 +232,12 @@ TRIGA_FUNCTION Sides sides_of(const double* mass, int walls) {
 /// The rate of a zone that no time step suits.
 TRIGA_FUNCTION double tangled_rate() {
   return 1e300;
+}
+
+/// Whether a cycle that began with the energy per mass `earlier` may end with this one. Cold gas ahead of a
+/// shock dips below 0 however short the step, so a cycle may take a zone further below by `overdraft` in all.
+TRIGA_FUNCTION bool is_sound_energy(double energy, double earlier, double mass, double overdraft) {
+  return (mass * (smaller(earlier, 0) - energy) <= overdraft) & (energy < tangled_rate());
 }
 
 }  // namespace triga::hydro

@@ -12,6 +12,8 @@
 namespace triga::hydro {
 
 enum { corner_force = 0, mean_velocity = 24, zone_rate = 27, lagrange_temporaries = 28 };
+/// These are found a plane ahead of the others, so they have their own place and pitch.
+enum { zone_compression = 0, zone_stiffness = 1, gauge_temporaries = 2 };
 
 /// How a zone is shaped and deformed at its centre, where the velocity gradient is the sum over the axes of
 /// the velocity's mode times `normal`.
@@ -84,14 +86,62 @@ TRIGA_FUNCTION double cover_of(TRIGA_GLOBAL const double* mass, int plane, int r
   return cover;
 }
 
+/// Finds how fast a zone shrinks, for its neighbours' limiters, and gives it subzonal pressures.
+TRIGA_FUNCTION void gauge_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
+                               int size, int plane, int row, int here, int pitch, double stiffness) {
+  TRIGA_GLOBAL const double* cell = state + first + item;
+  const Modes x = modes_of(corners_at(cell + node_position * size, size, plane, row));
+  const Modes u = modes_of(corners_at(cell + node_velocity * size, size, plane, row));
+  Vector area[3];
+  TRIGA_FOR_EACH (k, 3) area[k] = outer(x.along[(k + 1) % 3], x.along[(k + 2) % 3]);
+  const double growth = inner(u.along[0], area[0]) + inner(u.along[1], area[1]) + inner(u.along[2], area[2]);
+  scratch[here + item + zone_compression * pitch] = -growth / inner(x.along[0], area[0]);
+  scratch[here + item + zone_stiffness * pitch] = stiffness;
+}
+TRIGA_KERNEL(hydro_gauge, gauge_zone, .flops_per_item = 150);
+
+/// Takes the subzonal pressures from a box of zones that are remapped, and so have a uniform density however
+/// unequal their corners. Those within `depth` layers of a free surface keep them: the surface is Lagrangian,
+/// and nothing else keeps them from crumpling.
+TRIGA_FUNCTION void soften_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
+                                int size, int plane, int row, int here, int pitch, int rows, int columns,
+                                int walls, int depth) {
+  const double cover = cover_of(state + first + item + zone_mass * size, plane, row, walls, depth);
+  TRIGA_GLOBAL double* stiffness = scratch + here + item + zone_stiffness * pitch;
+  const double kept = *stiffness;
+  *stiffness = smaller(cover, margin_of(item, plane, row, rows, columns)) > 0 ? 0 : kept;
+}
+TRIGA_KERNEL(hydro_soften, soften_zone, .flops_per_item = 25);
+
+/// The share of its viscosity that a zone keeps: all at a shock, and O(h²) where its neighbours shrink as it
+/// does. This is Christensen's limiter (Benson, 1992), of the divergence and along the roughest axis. The
+/// planes before and after are `back` and `on` from `compression`, and a boundary is a mirror.
+TRIGA_FUNCTION double roughness_of(TRIGA_GLOBAL const double* compression, TRIGA_GLOBAL const double* mass,
+                                   int back, int on, int plane, int row) {
+  const int stride[3] = {plane, row, 1};
+  const double neighbours[6] = {compression[back], compression[on], compression[-row],
+                                compression[row],  compression[-1], compression[1]};
+  const double own = compression[0];
+  double smooth = own;
+  TRIGA_FOR_EACH (k, 3) {
+    const double below = mass[-stride[k]] > 0 ? neighbours[2 * k] : own;
+    const double above = mass[stride[k]] > 0 ? neighbours[2 * k + 1] : own;
+    smooth = smaller(smaller(0.5 * (below + above), 2 * smaller(below, above)), smooth);
+  }
+  return 1 - larger(smooth, 0) / larger(own, 1e-300);
+}
+
 /// Finds a zone's corner forces, and its rate: the inverse of its longest stable step. A mesh that has
 /// `drift` 1 is fixed, so the gas must not cross a zone in a step.
 TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
-                                 int size, int plane, int row, int here, int pitch, double step, double gamma,
-                                 double open_0, double open_1, double open_2, double drift, double thinnest,
-                                 double quadratic, double linear, double hourglass, double inner_stiffness,
-                                 double surface_stiffness, int walls, int depth) {
+                                 int size, int plane, int row, int here, int pitch, int gauged, int back,
+                                 int on, int gauged_pitch, double step, double gamma, double open_0,
+                                 double open_1, double open_2, double drift, double thinnest,
+                                 double quadratic, double linear, double hourglass) {
   TRIGA_GLOBAL const double* cell = state + first + item;
+  TRIGA_GLOBAL const double* gauge = scratch + gauged + item;
+  const double roughness =
+      roughness_of(gauge + zone_compression * gauged_pitch, cell + zone_mass * size, back, on, plane, row);
   const double mass = cell[zone_mass * size];
   const double energy = cell[zone_energy * size];
   const Corners velocities = corners_at(cell + node_velocity * size, size, plane, row);
@@ -142,9 +192,12 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
       mass / (1 + (warp_squared[0] + warp_squared[1]) + (warp_squared[2] + warp_squared[3]));
 
   // A tensor viscosity (Campbell and Shashkov, 2001). Its length is the zone's width across the velocity
-  // jump, and it fades as the gradient becomes shear or rotation rather than compression.
+  // jump, and it fades as the gradient becomes shear or rotation rather than compression. The linear term
+  // fades twice as fast, or in a slow vortex the speed of sound would make much of a little compression.
   const double compression = smaller(larger(-zone.divergence, 0), gradient);
-  const double viscosity = compression * length_per_gradient * fma(quadratic, jump, linear * sound);
+  const double unlimited =
+      compression * length_per_gradient * fma(quadratic, jump, linear * sound * (compression / gradient));
+  const double viscosity = roughness * unlimited;
   Vector weighted[3];
   Vector strain[3];
   double heating[3];
@@ -155,7 +208,8 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
   }
   const double work =
       (gamma - 1) * fma(0.5 * step * fabs(heating[0] + heating[1] + heating[2]), viscosity, cooled);
-  const double viscous = viscosity * per_width_squared(&zone, weight);
+  // The limiter changes from cycle to cycle, which a step that is chosen ahead cannot follow.
+  const double viscous = unlimited * per_width_squared(&zone, weight);
   const double damping = hourglass * (fma(0.4 * sound, per_width, 0.5 * gradient) + viscous);
 
   const double friction = larger(viscous, 0.25 * damping);
@@ -169,8 +223,7 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
     motion[h] = u.twist[h];
     TRIGA_FOR_EACH (k, 3) motion[h] = plus_times(motion[h], -warp[h][k], u.along[k]);
   }
-  const double stiffness =
-      cover_of(cell + zone_mass * size, plane, row, walls, depth) > 0 ? inner_stiffness : surface_stiffness;
+  const double stiffness = gauge[zone_stiffness * gauged_pitch];
   double spring[3];
   Modes force;
   force.sum = vector_of(0, 0, 0);
@@ -235,8 +288,8 @@ TRIGA_KERNEL(hydro_move, move_node, .flops_per_item = 60);
 /// `high`.
 TRIGA_FUNCTION void heat_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) next,
                               TRIGA_UPDATE(double) scratch, int first, int size, int plane, int row, int here,
-                              int after, int pitch, double step, double low_0, double low_1, double low_2,
-                              double high_0, double high_1, double high_2) {
+                              int after, int pitch, double step, double overdraft, double low_0, double low_1,
+                              double low_2, double high_0, double high_1, double high_2) {
   TRIGA_GLOBAL double* zone = scratch + here + item;
   // Relative to one corner, so that a fast, cold gas is not heated by rounding.
   const Vector frame = vector_at(zone + mean_velocity * pitch, pitch);
@@ -255,32 +308,37 @@ TRIGA_FUNCTION void heat_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(d
   const double room =
       smaller(smaller(smaller(above.x, below.x), smaller(above.y, below.y)), smaller(above.z, below.z));
   const double mass = state[first + item + zone_mass * size];
-  const double energy = state[first + item + zone_energy * size] - step * power / mass;
+  const double earlier = state[first + item + zone_energy * size];
+  const double energy = earlier - step * power / mass;
   const double rate = zone[zone_rate * pitch];
   result[zone_mass * size] = mass;
   result[zone_energy * size] = mass > 0 ? energy : 0;
   zone[zone_rate * pitch] =
-      ((smaller(room, volume_of(x)) > 0) & (fabs(energy) < tangled_rate())) ? rate : tangled_rate();
+      ((smaller(room, volume_of(x)) > 0) & is_sound_energy(energy, earlier, mass, overdraft))
+          ? rate
+          : tangled_rate();
 }
 TRIGA_KERNEL(hydro_heat, heat_zone, .flops_per_item = 190);
 
 /// Finds the largest of the `length` rates in a row of zones, and where it is. Rows come in planes of `rows`,
-/// and `found` has two numbers for each, in planes of `found_rows`. With `keeps`, a larger rate there stays.
+/// and in `found` in planes of `found_rows`. The first zone has the place `first_place`. With `keeps`, a
+/// larger rate in `found` stays.
 TRIGA_FUNCTION void survey_row(int item, TRIGA_READ(double) scratch, TRIGA_UPDATE(double) found, int first,
                                int plane, int row, int rows, int length, int first_found, int found_rows,
-                               int keeps) {
+                               int first_place, int keeps) {
   TRIGA_GLOBAL const double* rates = scratch + first + item / rows * plane + item % rows * row;
-  TRIGA_GLOBAL double* result = found + 2 * (first_found + item / rows * found_rows + item % rows);
-  double largest = keeps != 0 ? result[0] : -1;
-  int place = keeps != 0 ? (int)result[1] : 0;
+  TRIGA_GLOBAL double* result =
+      found + survey_numbers * (first_found + item / rows * found_rows + item % rows);
+  double largest = keeps != 0 ? result[largest_rate] : -1;
+  int place = keeps != 0 ? (int)result[largest_rate_place] : 0;
   for (int zone = 0; zone < length; ++zone) {
     if (rates[zone] <= largest) continue;
     const double rate = smaller(rates[zone], tangled_rate());
-    place = rate > largest ? zone : place;
+    place = rate > largest ? first_place + zone : place;
     largest = rate;
   }
-  result[0] = largest;
-  result[1] = place;
+  result[largest_rate] = largest;
+  result[largest_rate_place] = place;
 }
 TRIGA_KERNEL(hydro_survey, survey_row);
 

@@ -33,22 +33,26 @@ enum {
 TRIGA_FUNCTION void aim_at_start(int item, TRIGA_UPDATE(double) scratch, int first, int size, int plane,
                                  int row, int corner, double i, double j, double k, double spacing_0,
                                  double spacing_1, double spacing_2) {
-  // Vector units do not divide integers.
-  const int cell = first + item - corner;
-  const int planes = (int)((cell + 0.5) / plane);
-  const int rows = (int)((cell - planes * plane + 0.5) / row);
-  const int columns = cell - planes * plane - rows * row;
+  const Vector place = place_of(first + item - corner, plane, row);
   put_vector(scratch + first + item + node_target * size, size,
-             vector_of((i + planes) * spacing_0, (j + rows) * spacing_1, (k + columns) * spacing_2));
+             vector_of((i + place.x) * spacing_0, (j + place.y) * spacing_1, (k + place.z) * spacing_2));
 }
 TRIGA_KERNEL(hydro_restore, aim_at_start, .flops_per_item = 10);
 
+TRIGA_FUNCTION void aim_at_self(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
+                                int size) {
+  put_vector(scratch + first + item + node_target * size, size,
+             vector_at(state + first + item + node_position * size, size));
+}
+TRIGA_KERNEL(hydro_stay, aim_at_self);
+
 /// Sends a node towards where a Jacobi step for Winslow's equipotential mesh would put it. Its speed is
 /// bounded by the velocity jumps around it, so gas at rest is not mixed, and it crosses only a small part of
-/// a zone. A node slides along a wall, and stays on a free surface.
+/// a zone. A node slides along a wall or a free surface, and stays if it is beyond the box of `rows` and
+/// `columns`.
 TRIGA_FUNCTION void relax_node(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
                                int size, int plane, int row, int walls, double open_0, double open_1,
-                               double open_2, double step) {
+                               double open_2, double step, int rows, int columns) {
   TRIGA_GLOBAL const double* node = state + first + item + node_position * size;
   double mass[8];
   TRIGA_FOR_EACH (c, 8) mass[c] = state[first + item + zone_mass * size - to_corner(c, plane, row)];
@@ -99,8 +103,18 @@ TRIGA_FUNCTION void relax_node(int item, TRIGA_READ(double) state, TRIGA_UPDATE(
     weight += 2 * own;
   }
   const Vector way = times(1 / weight, pull);
-  const Vector shift =
-      vector_of(inside[0] > 0 ? way.x : 0, inside[1] > 0 ? way.y : 0, inside[2] > 0 ? way.z : 0);
+  // Along a free surface the nodes are spaced evenly, each parallel to the chord between its neighbours.
+  Vector slide = vector_of(0, 0, 0);
+  TRIGA_FOR_EACH (k, 3) {
+    const double lead = inner(minus(forward[k], backward[k]), tangent[k]) / inner(tangent[k], tangent[k]);
+    slide = plus(slide, only_if(inside[k] > 0, times(0.25 * lead, tangent[k])));
+  }
+  const Sides free_ends = sides_of(mass, ~walls);
+  const double depth = smaller(smaller(free_ends.clearance.x, free_ends.clearance.y), free_ends.clearance.z);
+  const Vector unheld = either(depth > 0, way, slide);
+  const Vector clearance = sides_of(mass, walls).clearance;
+  const Vector shift = vector_of(clearance.x > 0 ? unheld.x : 0, clearance.y > 0 ? unheld.y : 0,
+                                 clearance.z > 0 ? unheld.z : 0);
   double reach = 0;
   TRIGA_FOR_EACH (k, 3) {
     const double towards = inner(normal[k], shift);
@@ -109,10 +123,9 @@ TRIGA_FUNCTION void relax_node(int item, TRIGA_READ(double) state, TRIGA_UPDATE(
   }
   const double pace = smaller(8 * step * sqrt(jump_squared / larger(inner(shift, shift), 1e-300)),
                               0.5 / larger(reach * 3, 1));
-  const Sides free_ends = sides_of(mass, ~walls);
-  const double depth = smaller(smaller(free_ends.clearance.x, free_ends.clearance.y), free_ends.clearance.z);
+  const double margin = margin_of(item, plane, row, rows, columns);
   put_vector(scratch + first + item + node_target * size, size,
-             either(smaller(weight, depth) > 0, plus_times(here, pace, shift), here));
+             either(smaller(weight, margin) > 0, plus_times(here, pace, shift), here));
 }
 TRIGA_KERNEL(hydro_relax, relax_node, .flops_per_item = 300);
 
@@ -160,7 +173,8 @@ TRIGA_FUNCTION double upwind(TRIGA_GLOBAL const double* above, int along, bool r
 }
 
 /// What crosses a face as it moves to its target. Density and pressure are the profiles, which keeps a
-/// contact in balance. Where a fixed mesh outruns a free surface, it takes in gas of the density `vacuum`.
+/// contact in balance. Where a fixed mesh outruns a free surface, it takes in gas of the density `vacuum`. If
+/// that is 0 the mesh follows the surface, and no gas crosses it.
 TRIGA_FUNCTION void cross_face(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
                                int size, int along, int left, int up, double vacuum) {
   TRIGA_GLOBAL const double* cell = state + first + item;
@@ -203,7 +217,8 @@ TRIGA_FUNCTION void cross_face(int item, TRIGA_READ(double) state, TRIGA_UPDATE(
   const double flat_density = mass[1] > 0 ? density[1] : smaller(vacuum, density[2]);
   const double flat_energy = mass[1] > 0 ? energy[1] : energy[2];
   const bool exists = larger(mass[1], mass[2]) > 0;
-  const double carried = volume * (has_slope ? sloped_density : flat_density);
+  const bool is_sealed = (vacuum == 0) & (smaller(mass[1], mass[2]) == 0);
+  const double carried = is_sealed ? 0 : volume * (has_slope ? sloped_density : flat_density);
   work[volume_flux * size] = exists ? volume : 0;
   work[mass_flux * size] = exists ? carried : 0;
   work[energy_flux * size] = exists ? carried * (has_slope ? sloped_energy : flat_energy) : 0;
@@ -309,8 +324,9 @@ TRIGA_KERNEL(hydro_mix, mix_cell, .flops_per_item = 55);
 
 /// Moves a node to its target, and gives a zone its share of the kinetic energy that its nodes have lost
 /// (DeBar's fix-up). The zone's volume becomes its rate: nothing, unless the remap has failed there.
-TRIGA_FUNCTION void settle_cell(int item, TRIGA_UPDATE(double) state, TRIGA_UPDATE(double) scratch, int first,
-                                int size, int plane, int row) {
+TRIGA_FUNCTION void settle_cell(int item, TRIGA_READ(double) earlier, TRIGA_UPDATE(double) state,
+                                TRIGA_UPDATE(double) scratch, int first, int size, int plane, int row,
+                                double overdraft) {
   TRIGA_GLOBAL double* cell = state + first + item;
   TRIGA_GLOBAL double* work = scratch + first + item;
   double heat = 0;
@@ -321,7 +337,9 @@ TRIGA_FUNCTION void settle_cell(int item, TRIGA_UPDATE(double) state, TRIGA_UPDA
   const bool is_zone = cell[zone_mass * size] > 0;
   const double energy = fma(0.125, heat, cell[zone_energy * size]);
   cell[zone_energy * size] = is_zone ? energy : 0;
-  work[zone_volume * size] = (is_zone & (fabs(energy) < tangled_rate())) ? 0 : tangled_rate();
+  const bool is_sound =
+      is_sound_energy(energy, earlier[first + item + zone_energy * size], cell[zone_mass * size], overdraft);
+  work[zone_volume * size] = (is_zone & is_sound) ? 0 : tangled_rate();
   put_vector(cell + node_position * size, size,
              only_if(work[node_mass * size] > 0, vector_at(work + node_target * size, size)));
 }

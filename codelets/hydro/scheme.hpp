@@ -7,12 +7,13 @@
 
 namespace triga::hydro {
 
-enum class MeshMotion : std::int32_t { lagrangian, ale, eulerian };
+/// An automatic mesh is Lagrangian, and then ALE where its zones are distorted. A `Scheme` has one of those.
+enum class MeshMotion : std::int32_t { lagrangian, ale, eulerian, automatic };
 
 struct Damping {
   /// The artificial viscosity is these times the velocity jump and the speed of sound.
   double quadratic_viscosity = 1;
-  double linear_viscosity = 0.25;
+  double linear_viscosity = 0.4;
   /// Scales the hourglass control.
   double hourglass = 1;
 };
@@ -35,8 +36,8 @@ struct Scheme {
   [[nodiscard]] bool leaks() const { return motion == MeshMotion::eulerian && walls != 0b111111; }
   /// Of the state; see hexahedron.hpp.
   [[nodiscard]] int components() const { return leaks() ? 10 : 8; }
-  /// A remap reaches four cells, and the relaxation before it one more.
-  [[nodiscard]] int halo() const { return std::array{2, 5, 4}.at(static_cast<std::size_t>(motion)); }
+  /// The viscosity's limiter reaches three cells, a remap four, and the relaxation before it one more.
+  [[nodiscard]] int halo() const { return std::array{3, 5, 4}.at(static_cast<std::size_t>(motion)); }
   /// There is a cell for each node.
   [[nodiscard]] GridShape grid_shape() const {
     return {3, {zones[0] + 1, zones[1] + 1, zones[2] + 1}, {Edge::fixed, Edge::fixed, Edge::fixed}};

@@ -20,11 +20,6 @@ inline std::int32_t narrow(std::int64_t number) {
   return static_cast<std::int32_t>(number);
 }
 
-inline Box widened(Box box, std::int64_t before, std::int64_t after) {
-  for (IndexRange& range : box.along) range = {range.begin - before, range.end + after};
-  return box;
-}
-
 inline Box planes_of(Box box, IndexRange planes) {
   box[0] = {std::max(box[0].begin, planes.begin), std::min(box[0].end, planes.end)};
   return box;
@@ -46,20 +41,23 @@ class TileTask {
 
   [[nodiscard]] double open(int axis) const { return scheme_.is_flat(axis) ? 0 : 1; }
   [[nodiscard]] std::int32_t first_of(const Box& box) const { return narrow(tile_.layout(box.first())); }
-  [[nodiscard]] std::int32_t span_of(const Box& box) const {
+  [[nodiscard]] std::int32_t exact_span_of(const Box& box) const {
     if (box.empty()) return 0;
-    const std::int64_t span =
-        tile_.layout({box[0].end - 1, box[1].end - 1, box[2].end - 1}) + 1 - first_of(box);
-    return narrow((span + vector_length - 1) / vector_length * vector_length);
+    return narrow(tile_.layout({box[0].end - 1, box[1].end - 1, box[2].end - 1}) + 1 - first_of(box));
+  }
+  [[nodiscard]] std::int32_t span_of(const Box& box) const {
+    return narrow(divide_up(exact_span_of(box), vector_length) * vector_length);
   }
 
-  void survey(const Box& zones, std::int32_t rates, bool keeps) {
+  /// Starts a kernel whose items are the rows of `zones`, with a number for each zone from `first` on.
+  template <class Kernel, class... Rest>
+  void survey(const Kernel& kernel, const Box& zones, std::int32_t first, Rest... rest) {
     if (zones.empty()) return;
     const Box all = work_.zones();
-    launcher_.start(hydro_survey, narrow(zones[0].size() * zones[1].size()), scratch_, survey_, rates, plane_,
-                    row_, narrow(zones[1].size()), narrow(zones[2].size()),
+    launcher_.start(kernel, narrow(zones[0].size() * zones[1].size()), scratch_, survey_, first, plane_, row_,
+                    narrow(zones[1].size()), narrow(zones[2].size()),
                     narrow(Layout::dense(all)(zones.first()) / all[2].size()), narrow(all[1].size()),
-                    keeps ? 1 : 0);
+                    rest...);
   }
 
   // NOLINTBEGIN(readability-identifier-naming): private but to the two kinds of task

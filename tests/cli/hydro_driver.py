@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
-MESHES = ("lagrangian", "ale", "eulerian")
+MESHES = ("auto", "lagrangian", "ale", "eulerian")
 
 
 def hydro(triga, *arguments, **how):
@@ -26,6 +26,12 @@ def box(lower, upper, **gas):
 
 def sphere(center, radius, **gas):
     return {"shape": "sphere", "center": center, "radius": radius, **gas}
+
+
+def table_of(zones, gas_at):
+    """A region for each zone of the unit cube, with the gas at its centre."""
+    centers = (np.indices(zones).reshape(3, -1).T + 0.5) / zones
+    return [box(center, center, **gas_at(*center)) for center in centers.tolist()]
 
 
 def problem(zones, end, background, *regions, upper=(1, 1, 1), lower=(0, 0, 0), ends="reflecting", gamma=1.4):
@@ -52,6 +58,10 @@ def saved(folder, text):
     path = folder / "problem.toml"
     path.write_text(text)
     return path
+
+
+def mean_error(gas, exact, where=True):
+    return np.average(abs(gas["density"] - exact), weights=gas["volume"] * where)
 
 
 def totals(gas):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hydro_driver import COLD, MESHES, SHEAR, box, hydro, problem, saved, sphere, totals
+from hydro_driver import COLD, MESHES, SHEAR, box, hydro, mean_error, problem, saved, sphere, totals
 
 # Density against radius over the shock's, for gamma = 5/3, from Sedov's similarity solution.
 SEDOV_RADII = [0, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.84, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98, 1]
@@ -28,10 +28,6 @@ SEDOV_DENSITIES = [
 ]
 
 
-def mean_error(gas, exact, where=True):
-    return np.average(abs(gas["density"] - exact), weights=gas["volume"] * where)
-
-
 def radius_of(gas):
     return np.linalg.norm(gas["center"], axis=1)
 
@@ -49,7 +45,7 @@ def test_sedovs_blast_has_the_exact_profile_and_keeps_its_energy(triga, mesh):
     for zones in (15, 30):
         gas, report = hydro(triga, "--example", "sedov", "--zones", zones, "--mesh", mesh)
         errors.append(mean_error(gas, np.interp(radius_of(gas), SEDOV_RADII, SEDOV_DENSITIES, right=1)))
-    assert errors[1] < min(0.1, 0.75 * errors[0])
+    assert errors[1] < min(0.078 if mesh == "eulerian" else 0.04, 0.75 * errors[0])
     densest = gas["density"] >= np.quantile(gas["density"], 0.99)
     assert radius_of(gas)[densest].mean() == pytest.approx(1, abs=0.03)
     assert totals(gas)[1] == pytest.approx(616.99, rel=1e-10)
@@ -128,7 +124,7 @@ def test_a_moving_contact_stays_in_balance(triga, tmp_path):
 
 def test_an_ale_mesh_lies_between_the_others(triga):
     meshes = [
-        hydro(triga, "--example", "sedov", "--zones", 10, "--mesh", mesh)[0]["center"] for mesh in MESHES
+        hydro(triga, "--example", "sedov", "--zones", 10, "--mesh", mesh)[0]["center"] for mesh in MESHES[1:]
     ]
     lagrangian, ale = (abs(centers - meshes[2]).max() for centers in meshes[:2])
     assert 0.05 * lagrangian < ale < 0.8 * lagrangian
@@ -202,13 +198,13 @@ def test_hard_problems_run_to_their_end(triga, tmp_path, name, mesh):
     result = report["result"]
     assert result["time"] == result["end_time"]
     assert gas["volume"].min() > 0 < gas["density"].min()
-    assert gas["specific_energy"].min() >= -1e-6 * gas["specific_energy"].max()
+    assert gas["specific_energy"].min() >= 0
     left = (mass * (1 - result["mass_escaped"]), energy * (1 - result["energy_escaped"]))
     assert totals(gas) == pytest.approx(left, rel=1e-10)
     assert mesh == "eulerian" or result["mass_escaped"] == 0
 
 
-@pytest.mark.parametrize("mesh", ["ale", "eulerian"])
+@pytest.mark.parametrize("mesh", ["auto", "ale", "eulerian"])
 def test_a_remap_carries_a_vortex(triga, tmp_path, mesh):
     _, report = hydro(triga, saved(tmp_path, SHEAR.replace("end = 50", "end = 1.5")), "--mesh", mesh)
     assert report["result"]["time"] == 1.5

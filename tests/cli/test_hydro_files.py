@@ -24,14 +24,19 @@ def read_vtk(path):
     return reader.GetOutput()
 
 
-def plot(triga, *flags):
-    """Which pixels show zones and which the exact curve, from the bottom row up."""
+def picture(triga, *flags):
+    """The plot's colours, from the bottom row up."""
     path = triga.folder / "plot.png"
     triga.run("hydro", *flags, "--plot", path)
     reader = vtkPNGReader(file_name=str(path))
     reader.Update()
     pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars()).astype(int)
-    warmth = (pixels[:, 0] - pixels[:, 2]).reshape(-1, reader.GetOutput().GetDimensions()[0])
+    return pixels.reshape(-1, reader.GetOutput().GetDimensions()[0], 3)
+
+
+def plot(triga, *flags):
+    """Which pixels show zones, and which the exact curve."""
+    warmth = picture(triga, *flags) @ (1, 0, -1)
     return warmth < -100, warmth > 100
 
 
@@ -56,8 +61,9 @@ def test_regions_are_painted_in_order_and_keep_what_they_do_not_set(triga, tmp_p
 def test_a_sphere_is_a_disc_on_a_2d_mesh(triga, tmp_path, height):
     text = problem((20, 16, 1), 1, COLD, sphere((0.4, 0.5, height), 0.3, density=2))
     gas, _ = hydro(triga, saved(tmp_path, text), "--max-cycles", 0)
-    inside = np.linalg.norm(gas["center"][:, :2] - (0.4, 0.5), axis=1) <= 0.3
-    np.testing.assert_allclose(gas["density"], np.where(inside, 2, 1))
+    radius = np.linalg.norm(gas["center"][:, :2] - (0.4, 0.5), axis=1)
+    uncut = abs(radius - 0.3) > 0.04
+    np.testing.assert_allclose(gas["density"][uncut], np.where(radius < 0.3, 2, 1)[uncut])
 
 
 def test_a_run_that_would_all_but_never_end_says_so(triga, tmp_path):
@@ -131,7 +137,7 @@ def test_a_bad_problem_is_refused_with_its_line(triga, tmp_path, good, bad, caus
         ("--example sedof", "there are sedov, sod and noh"),
         ("--example sod --zones 4,4", "not N or NX,NY,NZ"),
         ("--example sod --zones 0", "1 zone or more"),
-        ("--example sod --mesh fixed", "not lagrangian, ale or eulerian"),
+        ("--example sod --mesh fixed", "not auto, lagrangian, ale or eulerian"),
         ("--example sod --max-cycles -1", "0 or more"),
         ("--example sod -o gas.csv", ".pvd"),
         ("--example sod -o absent/gas.pvd", "cannot write"),
@@ -192,7 +198,7 @@ def test_vtk_reads_the_last_state(triga, tmp_path, name):
             0.6,
         ),
         (
-            SHEAR.replace("end = 50", "end = 0.1")
+            SHEAR.replace("end = 50", "end = 0.1").replace("[24, 24, 1]", "[12, 12, 2]")
             + '[[region]]\nshape="sphere"\ncenter=[0,0,0]\nradius=1\ndensity=2',
             None,
         ),
@@ -206,6 +212,25 @@ def test_the_plot_has_the_zones_on_the_exact_curve(triga, tmp_path, source, leas
     assert curve.any() == (least_overlap is not None)
     near_curve = np.lib.stride_tricks.sliding_window_view(np.pad(curve, 8), (17, 17))[zones].any(axis=(1, 2))
     assert near_curve.mean() >= (least_overlap or 0)
+
+
+@pytest.mark.parametrize("flat", [0, 1, 2])
+def test_the_plot_of_a_2d_problem_is_a_map(triga, tmp_path, flat):
+    def solid(across, up, through):
+        return np.insert([across, up], flat, through).tolist()
+
+    heavy = box(solid(1.5, 0, 0), solid(2, 0.25, 1), density=5)
+    text = problem(solid(16, 12, 1), 1, COLD, heavy, upper=solid(2, 1, 1))
+    colours = picture(triga, saved(tmp_path, text))
+    is_coloured = np.ptp(colours, axis=2) > 0
+    rows = np.flatnonzero(is_coloured[:, colours.shape[1] // 2])
+    # The colour bar is further right, beyond a gap.
+    columns = np.flatnonzero(is_coloured[rows[0]])
+    columns = columns[columns - columns[0] == np.arange(len(columns))]
+    brightness = colours[np.ix_(rows, columns)].sum(axis=2)
+    assert len(columns) == 2 * len(rows)
+    expected = np.outer(np.arange(len(rows)) < len(rows) / 4, np.arange(len(columns)) >= 0.75 * len(columns))
+    np.testing.assert_array_equal(brightness < brightness.max(), expected)
 
 
 def test_the_plot_of_a_coarse_mesh_has_room_for_the_exact_peak(triga):
@@ -233,7 +258,7 @@ def test_a_tangled_mesh_is_reported_and_its_last_good_state_written(triga, tmp_p
 
 def test_a_vortex_stops_a_lagrangian_run_whose_state_is_kept_unasked(triga, tmp_path):
     (triga.folder / "problem-last-good.vtu").write_text("kept")
-    message = triga.run("hydro", saved(tmp_path, SHEAR), status=1).stderr
+    message = triga.run("hydro", saved(tmp_path, SHEAR), "--mesh", "lagrangian", status=1).stderr
     assert "tangled" in message
     assert "problem-last-good-2.vtu" in message
     assert read_vtk(triga.folder / "problem-last-good-2.vtu").GetNumberOfCells() == 576
@@ -242,13 +267,13 @@ def test_a_vortex_stops_a_lagrangian_run_whose_state_is_kept_unasked(triga, tmp_
 
 def test_folded_zones_are_counted_and_warned_of(triga, tmp_path):
     path = saved(tmp_path, SHEAR.replace("end = 50", "end = 0.6"))
-    gas, report = hydro(triga, path)
+    gas, report = hydro(triga, path, "--mesh", "lagrangian")
     x = gas["node_position"].reshape(25, 25, 2, 3)[:, :, 0]
     ring = [x[:-1, :-1], x[1:, :-1], x[1:, 1:], x[:-1, 1:]]
     turns = [np.cross(ring[c] - ring[c - 1], ring[(c + 1) % 4] - ring[c])[..., 2] for c in range(4)]
     folded = (np.min(turns, axis=0) < 0).sum()
     assert report["result"]["folded_zones"] == folded > 0
-    assert f"{folded} of 576 zones" in triga.run("hydro", path).stderr
+    assert f"{folded} of 576 zones" in triga.run("hydro", path, "--mesh", "lagrangian").stderr
     assert triga.run("hydro", path, "--mesh", "ale").stderr == ""
 
 
@@ -258,6 +283,7 @@ def test_a_folded_zone_that_all_but_stops_the_run_counts_as_a_tangle(triga, tmp_
     text = problem(
         (12, 13, 14), 5, {"density": 1, "pressure": 1}, heavy, upper=(6 / 7, 1, 1), ends=ends, gamma=5 / 3
     )
-    run = triga.run("hydro", saved(tmp_path, text), "-o", tmp_path / "last.npz", "--json", status=1)
+    flags = ("--mesh", "lagrangian", "-o", tmp_path / "last.npz", "--json")
+    run = triga.run("hydro", saved(tmp_path, text), *flags, status=1)
     assert "tangled" in run.stderr
     assert 1024 <= strict_json(run.stdout)["result"]["cycles"] < 2000

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from driver import strict_json
-from hydro_driver import MESHES, box, hydro, problem, saved, sphere
+from hydro_driver import COLD, MESHES, box, hydro, problem, saved, sphere
 from test_balancing import HOBBLED, forget_models
 
 ROUGH = problem(
@@ -56,7 +56,7 @@ def test_the_instruction_set_changes_no_bit(triga, case, instructions):
 
 @pytest.mark.parametrize(
     ("case", "ranks", "devices"),
-    [("lagrangian", 2, "opencl"), ("ale", 3, "cpu"), ("eulerian", 4, "cpu")],
+    [("lagrangian", 2, "opencl"), ("auto", 3, "cpu"), ("ale", 3, "cpu"), ("eulerian", 4, "cpu")],
     indirect=["case"],
 )
 def test_ranks_change_no_bit(triga, case, ranks, devices):
@@ -96,6 +96,14 @@ def test_tiles_that_migrate_change_no_bit_at_any_output_time(triga, tmp_path, me
 def test_a_core_takes_wide_planes_in_strips_without_changing_a_bit(triga):
     run = ("--example", "noh", "--zones", "2,70,90", "--max-cycles", 5)
     assert_same(triga, (run, *hydro(triga, *run, "--cpus", 1)), "--tile-size", "100K")
+
+
+@pytest.mark.parametrize("flags", ["--tile-size 40K", "--tile-size 300K --devices opencl"])
+def test_relaxing_a_small_part_of_the_mesh_changes_no_bit(triga, tmp_path, flags):
+    blast = sphere((0.5, 0.45, 0.52), 0, energy=1)
+    run = (saved(tmp_path, problem((15, 14, 32), 1, COLD, blast, upper=(1, 1, 2))), "--max-cycles", 40)
+    report = assert_same(triga, (run, *hydro(triga, *run, "--cpus", 1)), *flags.split())
+    assert 0 < report["result"]["relaxed_zones"] < 1000
 
 
 def test_ranks_may_outnumber_the_zones_across_a_tube(triga):

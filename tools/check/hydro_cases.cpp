@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "codelets/hydro/cycle.hpp"
+#include "codelets/hydro/distortion.hpp"
 #include "codelets/hydro/lagrange.hpp"
 #include "codelets/hydro/remap.hpp"
 #include "tools/check/checker.hpp"
@@ -34,10 +35,13 @@ std::vector<double> random_state(Checker& checker, const hydro::Scheme& scheme, 
 /// Compares a whole cycle on the device with one on a core, which goes through the tile in another order.
 bool cycles_agree(Checker& checker, hydro::MeshMotion motion) {
   const hydro::Scheme scheme{.zones = {3, 2, 4}, .vacuum = 1e-15, .motion = motion, .walls = 0b100111};
-  const hydro::TileCycle work{scheme, Box::of(scheme.grid_shape().cells), 0.05, 1};
+  const Box cells = Box::of(scheme.grid_shape().cells);
+  Box relaxed = motion == hydro::MeshMotion::lagrangian ? Box{} : cells;
+  if (motion == hydro::MeshMotion::ale) relaxed[2].begin = 1;
+  const hydro::TileCycle work{scheme, cells, 0.05, 1, relaxed, 1, hydro::Inspection::distorted};
   const GridTile tile = lay_out_tile(work.cells, 3, scheme.halo());
   std::array arrays{random_state(checker, scheme, tile), std::vector<double>(scheme.components() * tile.size),
-                    std::vector<double>(2 * scheme.zones[0] * scheme.zones[1])};
+                    std::vector<double>(hydro::survey_numbers * scheme.zones[0] * scheme.zones[1])};
   Runtime& runtime = checker.runtime();
   const std::array buffers{runtime.upload<double>(arrays[0]), runtime.upload<double>(arrays[1]),
                            runtime.upload<double>(arrays[2])};
@@ -74,10 +78,12 @@ void check_hydro_codelets(Checker& checker) {
     const bool same = cycles_agree(checker, motion);
     for (const Codelet* part : parts) checker.report(part->name, same);
   };
-  check(MeshMotion::lagrangian, {&lagrange_codelet(), hydro_push.codelet, hydro_move.codelet,
-                                 hydro_heat.codelet, hydro_survey.codelet});
-  check(MeshMotion::ale, {&remap_codelet(), hydro_relax.codelet, hydro_weigh.codelet, hydro_cross.codelet,
-                          hydro_carry.codelet, hydro_mix.codelet, hydro_settle.codelet});
+  check(MeshMotion::lagrangian,
+        {&lagrange_codelet(), hydro_gauge.codelet, hydro_push.codelet, hydro_move.codelet, hydro_heat.codelet,
+         hydro_survey.codelet, hydro_inspect.codelet, hydro_bracket.codelet});
+  check(MeshMotion::ale,
+        {&remap_codelet(), hydro_soften.codelet, hydro_stay.codelet, hydro_relax.codelet, hydro_weigh.codelet,
+         hydro_cross.codelet, hydro_carry.codelet, hydro_mix.codelet, hydro_settle.codelet});
   check(MeshMotion::eulerian, {hydro_restore.codelet, hydro_count.codelet, hydro_keep.codelet});
 }
 

@@ -48,7 +48,7 @@ void declare(Flags& command, HydroFlags& flags) {
                  [&](const std::string& list) { flags.zones = parse_zones(list); });
 
   command.group("Method");
-  command.action("--mesh", "NAME", "lagrangian (default), ale or eulerian",
+  command.action("--mesh", "NAME", "auto (default), lagrangian, ale or eulerian",
                  [&](const std::string& name) { flags.motion = hydro::parse_mesh_motion(name); });
   command.value("--max-cycles", "N", flags.solving.max_cycles, "Stop there, if that is before the end time");
 
@@ -56,7 +56,7 @@ void declare(Flags& command, HydroFlags& flags) {
   command.value("-o,--output", "FILE", flags.output,
                 "The last state as .npz, .vtu or .pvtu, or every output time as .pvd");
   command.value("--plot", "FILE", flags.plot,
-                "Draw the density, over the exact one if known, in a .png file");
+                "Draw the density in a .png file: over the exact one if known, or in 2D as a map");
 }
 
 void check(const HydroFlags& flags) {
@@ -72,6 +72,7 @@ void describe(const hydro::Problem& problem, const hydro::Result& result, Report
                    {"cycles", result.cycles},
                    {"repeated_cycles", result.repeated_cycles},
                    {"folded_zones", result.folded_zones},
+                   {"relaxed_zones", result.relaxed_zones},
                    {"time", result.time},
                    {"end_time", problem.end_time},
                    {"mass_change", result.mass_change},
@@ -85,6 +86,9 @@ void describe(const hydro::Problem& problem, const hydro::Result& result, Report
       result.cycles, result.time,
       result.time < problem.end_time ? fmt::format(" of {:.9g}", problem.end_time) : "", result.mass_change,
       result.energy_change);
+  if (problem.motion == hydro::MeshMotion::automatic && result.relaxed_zones > 0)
+    report.summary +=
+        fmt::format("Relaxed        {} of {} zones\n", result.relaxed_zones, problem.zone_count());
   if (std::max(result.mass_escaped, result.energy_escaped) > 1e-9) {
     report.summary +=
         fmt::format("Escaped        {:.3g}% of the mass and {:.3g}% of the energy, counted above\n",

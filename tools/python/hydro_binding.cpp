@@ -58,7 +58,8 @@ py::dict simulate_gas(Workers& workers, const std::string& kind, const std::stri
   }
   return py::dict("snapshots"_a = snapshots, "shape"_a = problem.zones, "mass_change"_a = result.mass_change,
                   "energy_change"_a = result.energy_change, "folded_zones"_a = result.folded_zones,
-                  "resumed_from"_a = result.resumed_from, "failure"_a = py::bytes(result.failure));
+                  "relaxed_zones"_a = result.relaxed_zones, "resumed_from"_a = result.resumed_from,
+                  "failure"_a = py::bytes(result.failure));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ from benchmarks.bench import Bench, BenchError, NoPeerError, Ratio, Report
 from benchmarks.limits import share_of_peak
 
 # As `hydro_lagrange` declares them.
-FLOPS_PER_ZONE = 1150
+FLOPS_PER_ZONE = 1300
 # LULESH frees its temporaries in every cycle. With these it keeps the pages, and is at its fastest.
 NO_TRIMMING = {"MALLOC_TRIM_THRESHOLD_": str(2**40), "MALLOC_MMAP_MAX_": "0", "OMP_NUM_THREADS": "1"}
 

@@ -16,7 +16,7 @@ from triga._options import Options, checkpoint_settings, settle
 from triga._service import service
 
 EXAMPLES = ("sedov", "sod", "noh")
-MESHES = ("lagrangian", "ale", "eulerian")
+MESHES = ("auto", "lagrangian", "ale", "eulerian")
 # In the solver's order, and whether each is a vector.
 FIELDS = {
     "center": True,
@@ -54,6 +54,7 @@ class Flow(Gas):
     mass_change: float
     energy_change: float
     folded_zones: int
+    relaxed_zones: int
     resumed_from: int | None
     """Where the checkpoint stood that the run went on from."""
     snapshots: tuple[Gas, ...]
@@ -64,7 +65,7 @@ def hydro(
     problem: Path | Mapping[str, object],
     *,
     zones: int | Sequence[int] | None = None,
-    mesh: Literal["lagrangian", "ale", "eulerian"] | None = None,
+    mesh: Literal["auto", "lagrangian", "ale", "eulerian"] | None = None,
     max_cycles: int | None = None,
     snapshots: bool = False,
     checkpoint: Path | None = None,

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 import threading
 import xml.etree.ElementTree as ET
 
@@ -170,6 +171,19 @@ def test_vtk_reads_the_time_series(triga, tmp_path, ranks):
     np.testing.assert_allclose(vtk_to_numpy(last.GetPoints().GetData())[corners].mean(axis=1), gas["center"])
     sizes = vtkCellSizeFilter()(first)
     np.testing.assert_allclose(vtk_to_numpy(sizes.GetCellData().GetArray("Volume")), 1.125**3 / 210)
+
+
+def test_a_series_of_the_first_release_goes_on_with_all_its_frames(triga, tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/checkpoints/hydro-1", tmp_path / "saved")
+    run = ("hydro", "--example", "sod", "--zones", "12,1,1", "--mesh", "ale", "-o")
+    resumed = triga.run(*run, tmp_path / "old.pvd", "--checkpoint", folder)
+    assert "Resumed" in resumed.stdout
+    (line,) = resumed.stderr.splitlines()
+    assert "limiter" in line
+    triga.run(*run, tmp_path / "new.pvd")
+    for frame in range(5):
+        old, new = (read_vtk(tmp_path / f"{name}_{frame:04}.vtu").GetCellData() for name in ("old", "new"))
+        np.testing.assert_allclose(*(vtk_to_numpy(gas.GetArray("density")) for gas in (old, new)), rtol=0.02)
 
 
 @pytest.mark.parametrize("name", ["gas.vtu", "gas.pvtu"])

@@ -16,6 +16,8 @@ struct MatrixMarketHeader {
 
   std::filesystem::path path;
   bool is_coordinate = false;
+  /// A vector whose sizes and entries name no column.
+  bool is_vector = false;
   Field field = Field::real;
   Symmetry symmetry = Symmetry::general;
   /// Both are below 2^31.

@@ -176,7 +176,7 @@ void EntryParser::parse(std::string_view piece, std::vector<double>& values) {
 void EntryParser::parse(std::string_view piece, std::vector<MatrixEntry>& values) {
   for_each_entry(piece, [&](const char*& next) {
     const std::int32_t row = take_index(next, header_.rows, "row");
-    const std::int32_t column = take_index(next, header_.columns, "column");
+    const std::int32_t column = header_.is_vector ? 0 : take_index(next, header_.columns, "column");
     values.push_back({row, column, header_.field == Field::pattern ? 1 : take_value(next, piece)});
     if (header_.symmetry != Symmetry::general) check_triangle(values.back());
   });

@@ -59,7 +59,9 @@ void read_banner(LineReader& lines, MatrixMarketHeader& header) {
   // A banner written through printf has lost one of its percent signs.
   rest.remove_prefix(std::min(rest.find_first_not_of('%'), rest.size()));
   if (!banner.starts_with('%') || take_word(rest) != "matrixmarket") refuse_without_banner(lines);
-  if (const auto object = take_word(rest); object != "matrix") lines.fail_expecting("'matrix'", object);
+  const auto object = take_word(rest);
+  header.is_vector = object == "vector";
+  if (!header.is_vector && object != "matrix") lines.fail_expecting("'matrix' or 'vector'", object);
 
   const auto layout = take_word(rest);
   header.is_coordinate = layout == "coordinate";
@@ -81,7 +83,7 @@ void read_banner(LineReader& lines, MatrixMarketHeader& header) {
     header.symmetry = Symmetry::symmetric;
   } else if (symmetry == "skew-symmetric") {
     header.symmetry = Symmetry::skew;
-  } else if (symmetry != "general") {
+  } else if (symmetry != "general" && !(header.is_vector && symmetry.empty())) {
     lines.fail_expecting("'general', 'symmetric' or 'skew-symmetric'", symmetry);
   }
   lines.expect_end(rest);
@@ -90,8 +92,10 @@ void read_banner(LineReader& lines, MatrixMarketHeader& header) {
 void read_sizes(LineReader& lines, MatrixMarketHeader& header) {
   if (!lines.next_without_comment('%')) lines.fail_expecting("the numbers of rows and columns", "");
   std::string_view rest = lines.line();
+  // Some programs write a vector as the matrix of one column that it is.
+  if (count_words(rest) > (header.is_coordinate ? 2 : 1)) header.is_vector = false;
   header.rows = lines.count(take_word(rest), "the number of rows");
-  header.columns = lines.count(take_word(rest), "the number of columns");
+  header.columns = header.is_vector ? 1 : lines.count(take_word(rest), "the number of columns");
   if (header.is_coordinate) header.entries = lines.count(take_word(rest), "the number of entries");
   lines.expect_end(rest);
   header.size_line = lines.line_number();

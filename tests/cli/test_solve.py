@@ -236,3 +236,18 @@ def test_files_that_do_not_belong_together_are_refused(triga, tmp_path):
     short = write_matrix(tmp_path / "b.mtx", np.ones((2, 1)))
     assert "b.mtx: has 2 rows, but the matrix has 3" in fails(triga, matrix, short, status=2)
     assert "would replace" in triga.run("solve", matrix, "-o", matrix, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "vector array real general\n3\n2\n0\n25\n",
+        "vector array integer\n3 1\n2\n0\n25\n",
+        "vector coordinate real general\n3 2\n3 25\n1 2\n",
+        "vector coordinate real general\n3 1 2\n3 1 25\n1 1 2\n",
+    ],
+)
+def test_a_right_hand_side_may_be_a_matrix_market_vector(triga, tmp_path, text):
+    matrix = write_matrix(tmp_path / "a.mtx", np.array([[2, 0, 0], [0, 4, 0], [1, 0, 8]]))
+    (tmp_path / "b.mtx").write_text(f"%%MatrixMarket {text}")
+    np.testing.assert_array_equal(solve(triga, matrix, tmp_path / "b.mtx")[1], [[1], [0], [3]])

@@ -5,6 +5,7 @@ find_library(TRIGA_AMD amd REQUIRED)
 find_library(TRIGA_CAMD camd REQUIRED)
 
 triga_add_library(solve
+  accuracy.cpp
   analysis/analysis.cpp
   analysis/assembly_tree.cpp
   analysis/elimination_tree.cpp
@@ -34,6 +35,7 @@ triga_add_library(solve
   placed_factor.cpp
   refinement.cpp
   rehearse.cpp
+  residual.cpp
   sparse_matrix.cpp)
 target_include_directories(triga_solve SYSTEM PRIVATE "${TRIGA_METIS_INCLUDE}" "${TRIGA_AMD_INCLUDE}")
 target_link_libraries(triga_solve

@@ -361,6 +361,10 @@ class Reader {
 
 }  // namespace
 
+void check_factor_path(const std::filesystem::path& path) {
+  SealedWriter::check(path, file_format());
+}
+
 void write_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
                        const Options& options, FactorSetting setting, const Factor& factor) {
   together(crew, [&] {

@@ -17,6 +17,9 @@ struct FactorSetting {
   bool is_stale = false;
 };
 
+/// Throws `InputError` if factors cannot be written there, or would replace another kind of file.
+void check_factor_path(const std::filesystem::path& path);
+
 /// Collective. Rank 0 writes, and is sent the other ranks' parts a few megabytes at a time.
 void write_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
                        const Options& options, FactorSetting setting, const Factor& factor);

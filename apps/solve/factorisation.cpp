@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "apps/solve/accuracy.hpp"
 #include "apps/solve/analysis/interior.hpp"
 #include "apps/solve/factor_file.hpp"
 #include "apps/solve/placed_factor.hpp"
@@ -87,7 +88,7 @@ class Factorisation::State {
     start_over();
   }
 
-  Solution solve(std::span<const double> b, Transpose transpose) {
+  Solution solve(std::span<const double> b, Transpose transpose, const Unrounded& unrounded) {
     check_vectors(b);
     if (!std::ranges::all_of(b, [](double value) { return std::isfinite(value); }))
       throw InputError("a right-hand side is not finite");
@@ -95,22 +96,23 @@ class Factorisation::State {
     const double earlier_seconds = summary.analyse_seconds + summary.factor_seconds;
     const std::vector<double> interior_b = has_schur() ? interior_->part_of(b) : std::vector<double>();
     while (true) {
-      Solution solution =
-          refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b, options_);
-      if (solution.backward_error <= options_.tolerance) {
+      Solution solution = refine(system(transpose), interior_inverse(transpose), has_schur() ? interior_b : b,
+                                 options_, unrounded);
+      const bool is_stable = solution.backward_error <= options_.tolerance;
+      if (is_stable && (correct_digits(solution.forward_error) > 0 || options_.accepts_ill_conditioned)) {
         if (has_schur()) solution.x = interior_->whole_of(solution.x);
         solution.seconds =
             watch.seconds() - (summary.analyse_seconds + summary.factor_seconds - earlier_seconds);
         return solution;
       }
-      const std::string miss = std::isfinite(solution.backward_error)
-                                   ? fmt::format("the backward error is {:.2g}, above the tolerance of {:g}",
-                                                 solution.backward_error, options_.tolerance)
-                                   : "the solution is too large for double precision";
-      if (!take_more_care(miss, summary.method == Method::lu || options_.method == Method::automatic
-                                    ? Care::rook
-                                    : Care::unscaled))
-        throw Error(miss + ", even with the strictest pivoting");
+      const std::string miss = describe_miss(solution);
+      // Cholesky has no choice of pivots, so stricter rules would only repeat it.
+      const bool may_gain = !is_stable || summary.method != Method::cholesky;
+      const bool may_use_lu = summary.method == Method::lu || options_.method == Method::automatic;
+      if (!may_gain || !take_more_care(miss, may_use_lu ? Care::rook : Care::unscaled)) {
+        throw Error(miss + (is_stable ? "; the matrix is too ill-conditioned for double precision"
+                                      : ", even with the strictest pivoting"));
+      }
       factor();
     }
   }
@@ -132,6 +134,13 @@ class Factorisation::State {
 
  private:
   [[nodiscard]] bool has_schur() const { return !options_.schur_unknowns.empty(); }
+
+  [[nodiscard]] std::string describe_miss(const Solution& solution) const {
+    if (!std::isfinite(solution.backward_error)) return "the solution is too large for double precision";
+    if (solution.backward_error <= options_.tolerance) return *lost_digits(solution.forward_error);
+    return fmt::format("the backward error is {:.2g}, above the tolerance of {:g}", solution.backward_error,
+                       options_.tolerance);
+  }
 
   [[nodiscard]] PlacedFactor placed_factor() const { return {crew_, matrix, *analysis, scaling_, *factor_}; }
 
@@ -337,8 +346,8 @@ void Factorisation::refactor(std::span<const double> values) {
   state_->refactor(values);
 }
 
-Solution Factorisation::solve(std::span<const double> b, Transpose transpose) {
-  Solution solution = state_->solve(b, transpose);
+Solution Factorisation::solve(std::span<const double> b, Transpose transpose, const Unrounded& unrounded) {
+  Solution solution = state_->solve(b, transpose, unrounded);
   // With no interior at all, nothing has told how many vectors there are.
   solution.x.resize(b.size());
   return solution;

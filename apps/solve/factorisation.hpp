@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apps/solve/options.hpp"
+#include "apps/solve/residual.hpp"
 #include "apps/solve/sparse_matrix.hpp"
 
 namespace triga {
@@ -45,6 +46,10 @@ struct Solution {
   std::vector<double> x;
   /// |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst right-hand side.
   double backward_error = 0;
+  /// An estimate of |x - exact| / |x| in that norm, for the worst right-hand side; see accuracy.hpp.
+  double forward_error = 0;
+  /// The same before refinement: what `apply_inverse` and a Schur complement can be trusted to.
+  double unrefined_error = 0;
   /// Steps of iterative refinement.
   int iterations = 0;
   /// Without the time of any factorisation that it led to.
@@ -90,9 +95,10 @@ class Factorisation {
   /// that one cannot serve. If it throws, nothing can be solved until a later call succeeds.
   void refactor(std::span<const double> values);
 
-  /// Solves and refines. If the tolerance is missed it factors again with stricter pivoting, and throws
-  /// `Error` if even that does not help.
-  Solution solve(std::span<const double> b, Transpose transpose = Transpose::no);
+  /// Solves and refines. If the tolerance is missed or no digit is correct, it factors again with stricter
+  /// pivoting, and throws `Error` if even that does not help. `unrounded` is not for Schur unknowns.
+  Solution solve(std::span<const double> b, Transpose transpose = Transpose::no,
+                 const Unrounded& unrounded = {});
 
   /// Replaces b by x with one pass over the factor, unrefined and unchecked, as a preconditioner wants it.
   /// Without a `Runtime`, several threads may call it at once.

@@ -48,8 +48,8 @@ void require_rows(const std::filesystem::path& path, std::int64_t found, Index r
 }
 
 void require_room(const std::filesystem::path& path, Index rows, std::int64_t columns) {
-  // The right-hand sides, their solutions and their residuals.
-  constexpr double copies = 3;
+  // The right-hand sides, their solutions, their residuals and their latest corrections.
+  constexpr double copies = 4;
   require_memory(copies * sizeof(double) * rows * static_cast<double>(columns),
                  fmt::format("{}: solving for {} right-hand sides of {} rows", path.string(), columns, rows));
 }

@@ -34,9 +34,10 @@ struct Options {
   double pivot_threshold = 0.01;
   /// The normwise backward error that `solve` must reach.
   double tolerance = 1e-14;
-  /// The most steps of iterative refinement in a solve.
-  int refinement_steps = 10;
-  /// Go on with a matrix that is singular to working precision, as long as no pivot is zero.
+  /// The most steps of iterative refinement in a solve. Few systems need more than two.
+  int refinement_steps = 100;
+  /// Go on with a matrix that is singular to working precision, as long as no pivot is zero, and with
+  /// a solution that has no correct digits.
   bool accepts_ill_conditioned = false;
   /// Unknowns that are not eliminated. The others are the *interior*.
   std::vector<Index> schur_unknowns;

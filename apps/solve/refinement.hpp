@@ -12,17 +12,10 @@ namespace triga::solve {
 /// Replaces right-hand sides by approximate solutions.
 using Inverse = std::function<void(std::span<double>)>;
 
-/// Infinite if any entry is not a number.
-double largest_magnitude(std::span<const double> vector);
-
-/// |b - A x| / (|A| |x| + |b|) in the infinity norm, for the worst of the vectors. The sums are taken in
-/// extended precision. It is infinite if x is not finite.
-double backward_error(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b);
-
-/// Iterative refinement, until the error is at the level of rounding in the whole and in each row, or stops
-/// falling.
+/// Iterative refinement with residuals in extra precision, until the correction is at the level of rounding
+/// or stops shrinking. The corrections give the forward error, so no scaling of rows enters it.
 Solution refine(const SparseMatrix& matrix, const Inverse& inverse, std::span<const double> b,
-                const Options& options);
+                const Options& options, const Unrounded& unrounded);
 
 /// A column that is a combination of others, to working precision, if the matrix has one.
 ///

@@ -66,25 +66,25 @@ TRIGA_FUNCTION void assemble_row(int row, TRIGA_WRITE(double) loads, TRIGA_WRITE
   for (int around = cell_starts[row]; around < cell_starts[row + 1]; ++around) {
     const int cell = cells_around[around];
     int nodes[4] = {0, 0, 0, 0};
-    int own = 0;
-    for (int corner = 0; corner < corners; ++corner) {
-      nodes[corner] = cells[corners * cell + corner];
-      if (unknowns[nodes[corner]] == first_row + row) own = corner;
-    }
+    for (int corner = 0; corner < corners; ++corner) nodes[corner] = cells[corners * cell + corner];
     double sides[12] = {0};
     const double size =
         corners == 3 ? triangle_sides(points, nodes, sides) : tetrahedron_sides(points, nodes, sides);
     const double scale = conductivities[cell] / ((corners == 3 ? 4 : 36) * size);
-    load += sources[cell] * size / corners;
-    for (int corner = 0; corner < corners; ++corner) {
-      const double stiffness = scale * inner(sides + 3 * own, sides + 3 * corner);
-      const int column = unknowns[nodes[corner]];
-      if (column < 0) {
-        load -= stiffness * fixed[nodes[corner]];
-      } else {
-        int entry = starts[row];
-        while (columns[entry] != column) ++entry;
-        values[entry] += stiffness;
+    // A cell as long as the period has the same unknown at several corners.
+    for (int own = 0; own < corners; ++own) {
+      if (unknowns[nodes[own]] != first_row + row) continue;
+      load += sources[cell] * size / corners;
+      for (int corner = 0; corner < corners; ++corner) {
+        const double stiffness = scale * inner(sides + 3 * own, sides + 3 * corner);
+        const int column = unknowns[nodes[corner]];
+        if (column < 0) {
+          load -= stiffness * fixed[nodes[corner]];
+        } else {
+          int entry = starts[row];
+          while (columns[entry] != column) ++entry;
+          values[entry] += stiffness;
+        }
       }
     }
   }

@@ -76,6 +76,10 @@ static void solves_and_refactors(TrigaContext* context) {
   check_solves(solver, &grid, TRIGA_PLAIN);
   OK(triga_sparse_info(solver, &info));
   CHECK(info.method == TRIGA_CHOLESKY && info.factor_nonzeros > 3 * size && info.backward_error <= 1e-14);
+  double forward_error = 0;
+  OK(triga_sparse_forward_error(solver, &forward_error));
+  CHECK(forward_error > 0 && forward_error <= 1e-14);
+  FAILS(triga_sparse_forward_error(solver, NULL), TRIGA_BAD_INPUT, "forward_error");
 
   make_grid(&grid, 0.3);
   OK(triga_sparse_refactor(solver, grid.values));

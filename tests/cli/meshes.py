@@ -4,11 +4,12 @@ import itertools
 import math
 import struct
 import xml.etree.ElementTree as ET
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 ELEMENT_TYPES = {1: 15, 2: 1, 3: 2, 4: 4}
+DIMENSIONS = {15: 0, 1: 1, 8: 1, 26: 1, 2: 2, 3: 2, 9: 2, 21: 2}
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Block:
 
     @property
     def dimension(self):
-        return min(3, self.nodes.shape[1] - 1)
+        return DIMENSIONS.get(self.gmsh_type, 3)
 
     @property
     def gmsh_type(self):
@@ -34,6 +35,8 @@ class Mesh:
     blocks: list
     names: dict
     tags: np.ndarray | None = None
+    # Each periodic link's dimension, and its pairs of a node and its master.
+    links: list = field(default_factory=list)
 
     def elements(self, dimension, group=None):
         chosen = (it for it in self.blocks if it.dimension == dimension and group in (None, *it.groups))
@@ -54,7 +57,9 @@ class Mesh:
             "MeshFormat": f"{version} {int(binary)} 8\n".encode() + record("i", 1) * binary,
             "Comments": b"$Nodes\n",
             "PhysicalNames": f"{len(self.names)}\n{names}".encode(),
-        } | (self._lists(record, tags, binary) if version == "2.2" else self._blocks(record, tags))
+        } | (self._lists(record, tags, binary) if version == "2.2" else self._blocks(record, tags, version))
+        if self.links:
+            sections["Periodic"] = self._periodic(record, tags, version, binary)
         path.write_bytes(b"".join(itertools.starmap(section, sections.items())))
         return path
 
@@ -71,24 +76,50 @@ class Mesh:
         lists = {"Nodes": nodes, "Elements": elements}
         return {name: f"{len(items)}\n".encode() + b"".join(items) for name, items in lists.items()}
 
-    def _blocks(self, record, tags):
+    def _periodic(self, record, tags, version, binary):
+        matrix = np.eye(4).ravel()
+        if version == "2.2" or (version, binary) == ("4.0", False):
+            lines = [len(self.links)]
+            for dimension, pairs in self.links:
+                lines += [f"{dimension} 2 1", "Affine " + " ".join(map(str, matrix)), len(pairs)]
+                lines += [f"{node} {master}" for node, master in tags[pairs]]
+            return "".join(f"{line}\n" for line in lines).encode()
+        tag, length = ("Q", 16) if version == "4.1" else ("i", -1)
+        records = [record(tag, len(self.links))]
+        for dimension, pairs in self.links:
+            records += [record("iii", dimension, 2, 1), record("q" + "d" * 16, length, *matrix)]
+            records += [record("Q", len(pairs)), *(record(2 * tag, *pair) for pair in tags[pairs])]
+        return b"".join(records)
+
+    def _blocks(self, record, tags, version):
+        is_old = version == "4.0"
+
+        def heading(block_count, count, *tag_range):
+            return (
+                record("QQ", block_count, count) if is_old else record("QQQQ", block_count, count, *tag_range)
+            )
+
+        def block_heading(dimension, entity, *rest):
+            return record("iiiQ", *((entity, dimension) if is_old else (dimension, entity)), *rest)
+
         blocks = sorted(self.blocks, key=lambda block: block.dimension)
         count = sum(len(block.nodes) for block in blocks)
         entities = [record("QQQQ", *(sum(block.dimension == d for block in blocks) for d in range(4)))]
-        elements = [record("QQQQ", len(blocks), count, 1, count)]
+        elements = [heading(len(blocks), count, 1, count)]
         next_tag = itertools.count(1)
         for entity, block in enumerate(blocks, 1):
-            box, bounds = ([0] * 6, [0]) if block.dimension else ([0] * 3, [])
+            box, bounds = ([0] * 6, [0]) if block.dimension else ([0] * (6 if is_old else 3), [])
             kinds = "i" + "d" * len(box) + "Q" + "i" * len(block.groups) + "Q" * len(bounds)
             entities.append(record(kinds, entity, *box, len(block.groups), *block.groups, *bounds))
-            elements.append(record("iiiQ", block.dimension, entity, block.gmsh_type, len(block.nodes)))
-            elements += [record("Q" * (1 + len(row)), next(next_tag), *row) for row in tags[block.nodes]]
-        nodes = [
-            record("QQQQ", 1, len(tags), min(tags), max(tags)),
-            record("iiiQ", blocks[-1].dimension, len(blocks), 0, len(tags)),
-            *(record("Q", tag) for tag in tags),
-            *(record("ddd", *point) for point in self.points),
-        ]
+            elements.append(block_heading(block.dimension, entity, block.gmsh_type, len(block.nodes)))
+            kinds = ("i" if is_old else "Q") * (1 + block.nodes.shape[1])
+            elements += [record(kinds, next(next_tag), *row) for row in tags[block.nodes]]
+        nodes = [heading(1, len(tags), min(tags), max(tags))]
+        nodes.append(block_heading(blocks[-1].dimension, len(blocks), 0, len(tags)))
+        if is_old:
+            nodes += [record("iddd", tag, *point) for tag, point in zip(tags, self.points, strict=True)]
+        else:
+            nodes += [*(record("Q", tag) for tag in tags), *(record("ddd", *point) for point in self.points)]
         return {"Entities": b"".join(entities), "Nodes": b"".join(nodes), "Elements": b"".join(elements)}
 
 

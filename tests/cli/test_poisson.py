@@ -34,7 +34,7 @@ def answer_to_problem(mesh, dimension):
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
-@pytest.mark.parametrize("version", ["2.2", "4.1"])
+@pytest.mark.parametrize("version", ["2.2", "4.0", "4.1"])
 @pytest.mark.parametrize("encoding", [{}, {"binary": True}, {"binary": True, "order": ">"}], ids=str)
 def test_every_format_gives_the_finite_element_solution(triga, tmp_path, dimension, version, encoding):
     mesh = meshes.crooked(4, dimension)
@@ -172,7 +172,7 @@ TRIANGLE += "$Elements\n1\n1 2 2 0 1 1 2 3\n$EndElements\n"
     [
         ("$MeshFormat", "Point(1) = {0, 0, 0};", ":1: expected '$MeshFormat'"),
         (TRIANGLE, "", ":1: expected '$MeshFormat', found the end of the file"),
-        ("2.2", "4.0", ":2: format '4.0' is not supported"),
+        ("2.2", "3.0", ":2: format '3.0' is not supported"),
         ("2 1 0 0", "2 1,5 0 0", ":7: expected a coordinate, found '1,5'"),
         ("2 1 0 0", "2 nan 0 0", ":7: node 2 has the coordinate nan"),
         ("2 1 0 0", "2 1 0 0 0", ":7: expected the end of the line"),
@@ -181,8 +181,13 @@ TRIANGLE += "$Elements\n1\n1 2 2 0 1 1 2 3\n$EndElements\n"
         ("\n3\n", "\n2\n", ":8: expected '$EndNodes'"),
         ("\n3\n", "\n2000000000\n", ":9: expected a node's tag, found '$EndNodes'"),
         ("1 2 3\n", "1 2 4\n", ":12: element 1 has node 4, which is not defined"),
-        ("1 2 2 0", "1 3 2 0", ":12: the mesh has quadrangles"),
-        ("1 2 2 0", "1 9 2 0", ":12: the mesh has elements of type 9, which is of second or higher order"),
+        ("1 2 2 0", "1 0 2 0", ":12: 0 is not an element type"),
+        ("1 2 2 0", "1 16 2 0", ":12: the mesh has elements of type 16; of second or higher order, only"),
+        (
+            "$EndElements\n",
+            "$EndElements\n$Periodic\n1\n1 2 1\n1\n2 x\n",
+            ":18: expected a node's tag, found 'x'",
+        ),
         ("1 2 2 0 1 1 2 3", "1 1 2 0 1 1 2", ": there are no triangles or tetrahedra"),
         ("$EndElements\n", "", ":12: expected '$EndElements', found the end of the file"),
     ],

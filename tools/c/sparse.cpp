@@ -15,6 +15,7 @@ struct TrigaSparse {
   std::shared_ptr<const solve::Analysis> analysis;
   std::optional<solve::Factorisation> factors;
   double backward_error = 0;
+  double forward_error = 0;
   int refinement_steps = 0;
 };
 
@@ -153,6 +154,7 @@ TrigaStatus triga_sparse_solve(TrigaSparse* solver, TrigaOp op, int count, const
     const solve::Solution solution = solver->factors->solve(c::pack(b, b_stride, size, count), transpose);
     c::unpack(solution.x, x, x_stride, size);
     solver->backward_error = solution.backward_error;
+    solver->forward_error = solution.forward_error;
     solver->refinement_steps = solution.iterations;
   });
 }
@@ -168,6 +170,10 @@ TrigaStatus triga_sparse_info(const TrigaSparse* solver, TrigaSparseInfo* info) 
                               .backward_error = solver->backward_error,
                               .refinement_steps = solver->refinement_steps};
   });
+}
+
+TrigaStatus triga_sparse_forward_error(const TrigaSparse* solver, double* forward_error) {
+  return c::in_turn(solver, [&] { c::given(forward_error, "forward_error") = solver->forward_error; });
 }
 
 void triga_sparse_destroy(TrigaSparse* solver) {

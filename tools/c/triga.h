@@ -13,7 +13,7 @@ extern "C" {
 
 typedef enum TrigaStatus {
   TRIGA_OK = 0,
-  /* The run failed, or the tolerance could not be reached. */
+  /* The run failed, the tolerance could not be reached, or a solution has no correct digits. */
   TRIGA_FAILED = 1,
   TRIGA_BAD_INPUT = 2,
   TRIGA_SINGULAR = 3,
@@ -70,7 +70,8 @@ typedef struct TrigaSparseOptions {
   double pivot_threshold;
   /* The normwise backward error that a solve must reach; by default 1e-14. */
   double tolerance;
-  /* Go on with a matrix that is singular to working precision, as long as no pivot is zero. */
+  /* Go on with a matrix that is singular to working precision, as long as no pivot is zero, and with
+   * a solution that has no correct digits. */
   int accepts_ill_conditioned;
 } TrigaSparseOptions;
 
@@ -107,6 +108,9 @@ TrigaStatus triga_sparse_load(TrigaContext* context, const char* path, int32_t s
                               const int64_t* row_starts, const int32_t* columns, const double* values,
                               const TrigaSparseOptions* options, TrigaSparse** solver);
 TrigaStatus triga_sparse_info(const TrigaSparse* solver, TrigaSparseInfo* info);
+/* An estimate of |x - exact| / |x| in the infinity norm, for the worst column of the latest solve that
+ * succeeded; 0 before the first. */
+TrigaStatus triga_sparse_forward_error(const TrigaSparse* solver, double* forward_error);
 void triga_sparse_destroy(TrigaSparse* solver);
 
 /* ---- Dense matrices on devices ---- */

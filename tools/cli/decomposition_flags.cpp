@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
+#include "apps/solve/accuracy.hpp"
 #include "apps/solve/options.hpp"
 #include "runtime/log.hpp"
 #include "tools/cli/values.hpp"
@@ -93,7 +95,17 @@ void DecompositionFlags::warn_of_unused(const Ranks& ranks, const std::string& m
   }
 }
 
-void describe(const decomposition::Options& options, const decomposition::Result& result, Report& report) {
+void describe_errors(const Ranks& ranks, double backward_error, double forward_error, Report& report) {
+  // JSON has no infinity.
+  const double finite_error = std::min(forward_error, std::numeric_limits<double>::max());
+  report.result.update({{"backward_error", backward_error}, {"forward_error", finite_error}});
+  report.summary += fmt::format("Forward error  {}\n", solve::describe_forward_error(forward_error));
+  if (const auto loss = solve::lost_digits(forward_error); loss && ranks.rank() == 0)
+    log::warning("{}", *loss);
+}
+
+void describe(const Ranks& ranks, const decomposition::Options& options, const decomposition::Result& result,
+              Report& report) {
   const decomposition::Summary& summary = result.summary;
   const std::string_view krylov = decomposition::krylov_names.at(static_cast<std::size_t>(result.krylov));
   report.result.update({{"method", decomposition::method_names.at(static_cast<std::size_t>(options.method))},
@@ -101,7 +113,6 @@ void describe(const decomposition::Options& options, const decomposition::Result
                         {"analyse_seconds", result.analyse_seconds},
                         {"factor_seconds", result.factor_seconds},
                         {"solve_seconds", result.solve_seconds},
-                        {"backward_error", result.backward_error},
                         {"iterations", result.iterations},
                         {"krylov", krylov},
                         {"subdomains", summary.subdomains},
@@ -113,11 +124,12 @@ void describe(const decomposition::Options& options, const decomposition::Result
       "Method         {}\n"
       "Subdomains     {}, with {} entries in all factors\n"
       "Iterations     {}{}\n"
-      "Backward error {:.2g}\n"
-      "Phases         analyse {:.3g} s, factor {:.3g} s, solve {:.3g} s\n",
+      "Phases         analyse {:.3g} s, factor {:.3g} s, solve {:.3g} s\n"
+      "Backward error {:.2g}\n",
       describe_method(options, summary), summary.subdomains, summary.factor_nonzeros, result.iterations,
-      result.krylov == Krylov::none ? "" : fmt::format(" of {}", krylov), result.backward_error,
-      result.analyse_seconds, result.factor_seconds, result.solve_seconds);
+      result.krylov == Krylov::none ? "" : fmt::format(" of {}", krylov), result.analyse_seconds,
+      result.factor_seconds, result.solve_seconds, result.backward_error);
+  describe_errors(ranks, result.backward_error, result.forward_error, report);
 }
 
 }  // namespace triga::cli

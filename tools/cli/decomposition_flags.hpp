@@ -29,8 +29,12 @@ class DecompositionFlags {
   std::string interface_ = "auto";
 };
 
+/// Adds the fields of both errors, and a line for the second. A solution that has few correct digits also
+/// gets a warning.
+void describe_errors(const Ranks& ranks, double backward_error, double forward_error, Report& report);
+
 /// Adds the solver's fields and lines.
-void describe(const solve::decomposition::Options& options, const solve::decomposition::Result& result,
-              Report& report);
+void describe(const Ranks& ranks, const solve::decomposition::Options& options,
+              const solve::decomposition::Result& result, Report& report);
 
 }  // namespace triga::cli

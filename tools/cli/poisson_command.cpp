@@ -7,6 +7,7 @@
 #include "apps/formats/text.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/poisson/assemble.hpp"
+#include "apps/solve/poisson/residual.hpp"
 #include "apps/solve/poisson/solution.hpp"
 #include "apps/solve/poisson/strips.hpp"
 #include "runtime/rehearsal.hpp"
@@ -25,6 +26,7 @@ struct PoissonFlags {
   std::optional<std::string> mesh;
   std::optional<std::int64_t> box;
   int dimension = 3;
+  poisson::MeshOptions meaning;
   poisson::Problem problem;
   bool manufactured = false;
   std::string method = "auto";
@@ -36,11 +38,19 @@ struct PoissonFlags {
 void declare(Flags& command, PoissonFlags& flags) {
   command.group("Mesh");
   const Flag mesh =
-      command.value("MESH", "FILE", flags.mesh, "Triangles or tetrahedra from Gmsh, in format 2.2 or 4.1");
+      command.value("MESH", "FILE", flags.mesh, "A surface or a solid from Gmsh, in format 2.2 or 4");
   const Flag box =
       command.value("--box", "N", flags.box, "The unit cube, N cells along each edge; groups xmin to zmax")
           .excludes(mesh);
   command.value("--dimension", "D", flags.dimension, "2 for the unit square (default 3)").needs(box);
+  const auto meaning = [&](const char* name, bool& target, const char* help) {
+    command.toggle(name, target, help).excludes(box);
+  };
+  meaning("--merge-nodes", flags.meaning.merges_nodes, "Parts that touch but share no nodes are one body");
+  meaning("--keep-cracks", flags.meaning.keeps_cracks, "No flux passes between such parts");
+  meaning("--surface", flags.meaning.is_surface, "Solve on the skin of a volume that has no elements");
+  meaning("--skip-unmeshed", flags.meaning.skips_unmeshed, "Parts without elements are not in the domain");
+  meaning("--ignore-periodic", flags.meaning.ignores_periodic, "The file's periodic links say nothing of u");
 
   command.group("Problem: -div(k grad u) = f, with each VALUE a formula in x, y and z");
   const Flag manufactured =
@@ -76,12 +86,13 @@ void check(const PoissonFlags& flags) {
   if (flags.output && !formats::to_lower(*flags.output).ends_with(".vtu")) {
     throw InputError(*flags.output + ": the result's name must end in .vtu");
   }
-  refuse_to_replace(flags.mesh, flags.output, "the mesh");
 }
 
 /// The flags' problem, with the defaults where they are silent. `notes` gets what was assumed.
 poisson::Problem choose_problem(const PoissonFlags& flags, const poisson::Mesh& mesh,
                                 std::vector<std::string>& notes) {
+  if (mesh.is_split) notes.emplace_back("the file's elements were split into linear ones on the same nodes");
+  if (!mesh.masters.empty()) notes.emplace_back("u is periodic where the file's $Periodic links nodes");
   poisson::Problem problem = flags.problem;
   const bool has_boundary_values = !problem.dirichlet.empty() || !problem.neumann.empty();
   const bool is_blank =
@@ -98,9 +109,6 @@ poisson::Problem choose_problem(const PoissonFlags& flags, const poisson::Mesh& 
     notes.emplace_back("no --dirichlet, so u = 0 on the whole boundary");
     problem.dirichlet.push_back(poisson::Setting::parse("0"));
   }
-  if (mesh.dimension() == 2 && !mesh.is_flat_along(0) && !mesh.is_flat_along(1) && !mesh.is_flat_along(2)) {
-    notes.emplace_back("the mesh is a surface in space; for a solid, Gmsh needs -3 and a Physical Volume");
-  }
   return problem;
 }
 
@@ -110,23 +118,23 @@ solve::Options direct_options(const PoissonFlags& flags) {
 }
 
 std::vector<double> solve_directly(Runtime& runtime, const PoissonFlags& flags, poisson::LinearSystem system,
-                                   Report& report) {
+                                   const solve::Unrounded& equations, Report& report) {
   solve::Factorisation factorisation(runtime, std::move(system.stiffness), direct_options(flags));
-  solve::Solution solution = factorisation.solve(system.load);
+  solve::Solution solution = factorisation.solve(system.load, solve::Transpose::no, equations);
   const solve::Summary& summary = factorisation.summary();
   report.result.update({{"method", name_of(summary.method)},
                         {"factor_nonzeros", summary.factor_nonzeros},
                         {"analyse_seconds", summary.analyse_seconds},
                         {"factor_seconds", summary.factor_seconds},
                         {"solve_seconds", solution.seconds},
-                        {"backward_error", solution.backward_error},
                         {"iterations", solution.iterations}});
   report.summary += fmt::format(
       "Method         {}, with {} entries in the factor\n"
-      "Backward error {:.2g}\n"
-      "Phases         analyse {:.3g} s, factor {:.3g} s, solve {:.3g} s\n",
-      name_of(summary.method), summary.factor_nonzeros, solution.backward_error, summary.analyse_seconds,
-      summary.factor_seconds, solution.seconds);
+      "Phases         analyse {:.3g} s, factor {:.3g} s, solve {:.3g} s\n"
+      "Backward error {:.2g}\n",
+      name_of(summary.method), summary.factor_nonzeros, summary.analyse_seconds, summary.factor_seconds,
+      solution.seconds, solution.backward_error);
+  describe_errors(runtime.ranks(), solution.backward_error, solution.forward_error, report);
   return std::move(solution.x);
 }
 
@@ -134,15 +142,16 @@ std::vector<double> solve_system(Runtime& runtime, const PoissonFlags& flags, co
                                  const poisson::Coefficients& coefficients, poisson::LinearSystem system,
                                  Report& report) {
   auto options = flags.subdomains.options(flags.method, flags.tolerance);
-  if (!options) return solve_directly(runtime, flags, std::move(system), report);
+  const solve::Unrounded equations = poisson::unrounded_equations(mesh, coefficients);
+  if (!options) return solve_directly(runtime, flags, std::move(system), equations, report);
   options->is_known_regular = true;
   std::optional<decomposition::Strips> strips;
   if (options->method == decomposition::Method::dirichlet_neumann) {
     strips = poisson::cut_into_strips(runtime, mesh, coefficients, options->subdomains.value_or(2));
   }
-  decomposition::Result result =
-      decomposition::solve(runtime, system.stiffness, system.load, *options, strips ? &*strips : nullptr);
-  describe(*options, result, report);
+  decomposition::Result result = decomposition::solve(runtime, system.stiffness, system.load, *options,
+                                                      strips ? &*strips : nullptr, equations);
+  describe(runtime.ranks(), *options, result, report);
   return std::move(result.x);
 }
 
@@ -191,7 +200,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   poisson::Mesh mesh;
   ranks.together([&] {
     if (flags.output && ranks.rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
-    mesh = flags.mesh ? poisson::read_mesh(*flags.mesh)
+    mesh = flags.mesh ? poisson::read_mesh(*flags.mesh, flags.meaning)
                       : poisson::make_box(*flags.box, flags.dimension, runtime.memory_budget());
   });
   report.read_seconds = reading.seconds();

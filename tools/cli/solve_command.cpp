@@ -6,7 +6,9 @@
 #include <memory>
 
 #include "apps/formats/same_files.hpp"
+#include "apps/solve/accuracy.hpp"
 #include "apps/solve/examples.hpp"
+#include "apps/solve/factor_file.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
 #include "codelets/dense/host_blas.hpp"
@@ -38,6 +40,7 @@ struct SolveFlags {
 struct System {
   solve::SparseMatrix matrix;
   std::vector<double> b;
+  solve::Unrounded unrounded;
 };
 
 /// The matrix to write, column by column.
@@ -67,9 +70,10 @@ void declare(Flags& command, SolveFlags& flags) {
                 "A pivot's least share of its column (default 0.01)");
   command.value("--tolerance", "E", options.tolerance, "The backward error to reach (default 1e-14)");
   command.value("--refine", "N", options.refinement_steps,
-                "The most steps of iterative refinement (default 10)");
-  command.toggle("--accept-ill-conditioned", options.accepts_ill_conditioned,
-                 "Go on with a matrix that is singular to working precision");
+                "The most steps of iterative refinement (default 100)");
+  command.toggle(
+      "--accept-ill-conditioned", options.accepts_ill_conditioned,
+      "Go on with a matrix that is singular to working precision, or a solution with no correct digits");
   command.value("--factors", "FILE", flags.factors, "Load the factors of A in place of computing them");
 
   flags.subdomains.declare(command, false);
@@ -86,32 +90,14 @@ void declare(Flags& command, SolveFlags& flags) {
       .excludes(transpose);
 }
 
-void check_factor_files(const SolveFlags& flags) {
-  if ((flags.factors || flags.saved_factors) &&
-      flags.subdomains.options(flags.method, flags.options.tolerance))
-    throw InputError("--factors and --save-factors need a direct --method");
-  const auto refuse_same = [](const std::optional<std::string>& written,
-                              const std::optional<std::string>& other) {
-    namespace fs = std::filesystem;
-    if (!written || !other) return;
-    std::error_code absent;
-    if (fs::equivalent(*written, *other, absent) ||
-        fs::absolute(*written, absent).lexically_normal() == fs::absolute(*other, absent).lexically_normal())
-      throw InputError(*written + ": the factors need a file of their own");
-  };
-  for (const auto& other : {flags.matrix, flags.right_sides, flags.output})
-    refuse_same(flags.saved_factors, other);
-  refuse_same(flags.output, flags.factors);
-}
-
 void check(const SolveFlags& flags) {
   if (!flags.matrix && !flags.example) throw InputError("give a matrix or --example; see --help");
   if (flags.subdomains.options(flags.method, flags.options.tolerance) && !flags.schur_ranges.empty())
     throw InputError("--schur-complement needs a direct --method");
-  check_factor_files(flags);
-  if (!flags.output) return;
-  solve::check_vectors_format(*flags.output);
-  refuse_to_replace(flags.matrix, flags.output, "the matrix");
+  if ((flags.factors || flags.saved_factors) &&
+      flags.subdomains.options(flags.method, flags.options.tolerance))
+    throw InputError("--factors and --save-factors need a direct --method");
+  if (flags.output) solve::check_vectors_format(*flags.output);
 }
 
 /// Naming a scheduler asks for it to weigh every device.
@@ -128,10 +114,8 @@ System read_system(const SolveFlags& flags) {
   if (flags.right_sides) {
     system.b = solve::read_vectors(*flags.right_sides, size);
   } else {
-    system.b.resize(size);
-    const std::vector ones(size, 1.0);
-    flags.transpose ? multiply(transposed(system.matrix), ones, system.b)
-                    : multiply(system.matrix, ones, system.b);
+    system.b = flags.transpose ? row_sums(transposed(system.matrix), system.unrounded)
+                               : row_sums(system.matrix, system.unrounded);
     const auto overflow = std::ranges::find_if(system.b, [](double sum) { return !std::isfinite(sum); });
     if (overflow != system.b.end()) {
       throw InputError(
@@ -162,7 +146,6 @@ void describe(const solve::Factorisation& factorisation, const solve::Solution& 
                    {"analyse_seconds", summary.analyse_seconds},
                    {"factor_seconds", summary.factor_seconds},
                    {"solve_seconds", solution.seconds},
-                   {"backward_error", solution.backward_error},
                    {"iterations", solution.iterations},
                    {"nonzeros", matrix.entries()},
                    {"ordering", name_of(summary.ordering)},
@@ -202,10 +185,20 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
       flags.factors ? solve::Factorisation::load(runtime, *flags.factors, std::move(system.matrix), options)
                     : solve::Factorisation(runtime, std::move(system.matrix), options);
   if (flags.factors) report.read_seconds += loading.seconds();
-  // For a Schur complement, this checks the interior's factor.
-  solve::Solution solution =
-      factorisation.solve(system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no);
+  // For a Schur complement, this checks the interior's factor, which it rests on without any refinement.
+  const bool has_schur = !options.schur_unknowns.empty();
+  if (has_schur) system.unrounded = {};
+  solve::Solution solution = factorisation.solve(
+      system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no, system.unrounded);
+  const double forward_error = has_schur ? solution.unrefined_error : solution.forward_error;
+  if (solve::correct_digits(forward_error) == 0 && !options.accepts_ill_conditioned) {
+    throw Error(
+        fmt::format("the Schur complement may have no correct digits: the interior block is so "
+                    "ill-conditioned that its factor gives a forward error of {:.2g}",
+                    forward_error));
+  }
   describe(factorisation, solution, report);
+  describe_errors(runtime.ranks(), solution.backward_error, forward_error, report);
   if (factorisation.summary().attempts == 0)
     report.summary +=
         fmt::format("Loaded         the analysis and the factor, from {}\n", flags.factors.value_or(""));
@@ -214,7 +207,7 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
     factorisation.save(*flags.saved_factors);
     report.write_seconds = saving.seconds();
   }
-  if (options.schur_unknowns.empty()) return {size, std::move(solution.x)};
+  if (!has_schur) return {size, std::move(solution.x)};
   return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
 }
 
@@ -223,11 +216,12 @@ Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Re
   const auto options = flags.subdomains.options(flags.method, flags.options.tolerance);
   if (!options) return solve_directly(runtime, std::move(system), flags, report);
   if (flags.transpose) system.matrix = transposed(system.matrix);
-  auto result = solve::decomposition::solve(runtime, system.matrix, system.b, *options);
+  auto result =
+      solve::decomposition::solve(runtime, system.matrix, system.b, *options, nullptr, system.unrounded);
   report.result = {{"n", system.matrix.size}, {"nonzeros", system.matrix.entries()}};
   report.summary = fmt::format("Matrix         {0} x {0}, with {1} entries\n", system.matrix.size,
                                system.matrix.entries());
-  cli::describe(*options, result, report);
+  cli::describe(runtime.ranks(), *options, result, report);
   return {system.matrix.size, std::move(result.x)};
 }
 
@@ -242,9 +236,10 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   }
   formats::require_same_files(runtime.ranks(), inputs);
   submit_and_wait(runtime, [&] {
-    if (flags.saved_factors && runtime.ranks().rank() == 0 && !is_rehearsal(runtime))
-      const io::OutputFile trial(*flags.saved_factors);
-    if (flags.output && runtime.ranks().rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
+    if (runtime.ranks().rank() == 0 && !is_rehearsal(runtime)) {
+      if (flags.output) output.emplace(*flags.output);
+      if (flags.saved_factors) solve::check_factor_path(*flags.saved_factors);
+    }
     submit_on_host(runtime, [] { dense::load_blas(); });
     system = read_system(flags);
   });

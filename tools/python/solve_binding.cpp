@@ -1,3 +1,4 @@
+#include "apps/solve/accuracy.hpp"
 #include "tools/python/factors.hpp"
 #include "tools/python/workers.hpp"
 
@@ -30,18 +31,21 @@ void save(Factors& factors, Workers& workers, const std::string& path) {
   compute([&] { factors.use(workers.awake(), [&](solve::Factorisation& it) { it.save(path); }); });
 }
 
-py::array substitute(Factors& factors, Workers& workers, const Packed<double>& b, bool transposes,
+/// Returns x, its forward error if it was refined, and a warning or an empty string.
+py::tuple substitute(Factors& factors, Workers& workers, const Packed<double>& b, bool transposes,
                      bool refines) {
   const auto transpose = transposes ? solve::Transpose::yes : solve::Transpose::no;
   const std::span<const double> vectors = span_of(b);
-  return to_numpy(compute([&] {
+  solve::Solution solution = compute([&] {
     return factors.use(workers.awake(), [&](solve::Factorisation& it) {
-      if (refines) return it.solve(vectors, transpose).x;
-      std::vector<double> x(vectors.begin(), vectors.end());
-      it.apply_inverse(x, transpose);
-      return x;
+      if (refines) return it.solve(vectors, transpose);
+      solve::Solution one_pass{.x = {vectors.begin(), vectors.end()}};
+      it.apply_inverse(one_pass.x, transpose);
+      return one_pass;
     });
-  }));
+  });
+  return py::make_tuple(to_numpy(std::move(solution.x)), solution.forward_error,
+                        solve::lost_digits(solution.forward_error).value_or(""));
 }
 
 }  // namespace

@@ -1,38 +1,10 @@
 #include "apps/formats/mesh/gmsh_builder.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <tuple>
 
 namespace triga::formats {
-namespace {
-
-/// For each element, the first with the same nodes in any order; -1 if it has lost a node.
-std::vector<std::int32_t> find_first_listings(std::span<const std::int32_t> elements, std::size_t corners,
-                                              std::size_t nodes) {
-  const auto nodes_of = [&](std::int32_t element) { return elements.subspan(corners * element, corners); };
-  // Elements are chained by their least node, so that only a few are sorted at a time.
-  std::vector<std::int32_t> chain_of_node(nodes, -1);
-  std::vector<std::int32_t> links(elements.size() / corners, -1);
-  for (std::int32_t element = 0; element < std::ssize(links); ++element) {
-    if (const std::int32_t least = std::ranges::min(nodes_of(element)); least >= 0)
-      links[element] = std::exchange(chain_of_node[least], element);
-  }
-  std::vector<std::pair<std::array<std::int32_t, 4>, std::int32_t>> chained;
-  for (std::int32_t element : chain_of_node) {
-    for (chained.clear(); element >= 0; element = links[element]) {
-      auto& key = chained.emplace_back(std::array<std::int32_t, 4>{}, element).first;
-      std::ranges::copy(nodes_of(element), key.begin());
-      std::ranges::sort(key);
-    }
-    std::ranges::sort(chained);
-    for (std::size_t at = 0, first = 0; at < chained.size(); ++at) {
-      if (chained[at].first != chained[first].first) first = at;
-      links[chained[at].second] = chained[first].second;
-    }
-  }
-  return links;
-}
-
-}  // namespace
 
 bool MeshBuilder::add_node(std::int64_t tag, const std::array<double, 3>& point) {
   if (find_node(tag) >= 0) return false;
@@ -43,6 +15,11 @@ bool MeshBuilder::add_node(std::int64_t tag, const std::array<double, 3>& point)
   return true;
 }
 
+void MeshBuilder::classify_nodes(int dimension, int entity, std::int64_t count) {
+  for (auto node = std::ssize(mesh_.node_tags) - count; node < std::ssize(mesh_.node_tags); ++node)
+    inner_nodes_[{dimension, entity}].push_back(static_cast<std::int32_t>(node));
+}
+
 std::int32_t MeshBuilder::find_node(std::int64_t tag) const {
   if (tag > 0 && tag <= std::ssize(mesh_.node_tags) && mesh_.node_tags[tag - 1] == tag) {
     return static_cast<std::int32_t>(tag - 1);
@@ -51,7 +28,7 @@ std::int32_t MeshBuilder::find_node(std::int64_t tag) const {
   return found == displaced_.end() ? -1 : found->second;
 }
 
-void MeshBuilder::add_element(std::span<const std::int32_t> nodes, std::span<const int> groups) {
+void MeshBuilder::add_simplex(std::span<const std::int32_t> nodes, std::span<const int> groups) {
   const int dimension = static_cast<int>(nodes.size()) - 1;
   auto& elements = mesh_.elements.at(dimension);
   for (const int tag : groups) {
@@ -64,58 +41,86 @@ void MeshBuilder::name_group(int dimension, int tag, std::string name) {
   groups_[{dimension, tag}].name = std::move(name);
 }
 
-void MeshBuilder::compact(int dimension) {
-  auto& elements = mesh_.elements.at(dimension);
-  const std::size_t corners = dimension + 1;
-  std::vector<std::int32_t> merged_index = find_first_listings(elements, corners, mesh_.node_tags.size());
-  std::int32_t kept = 0;
-  for (std::size_t element = 0; element < merged_index.size(); ++element) {
-    std::int32_t& index = merged_index[element];
-    if (index < 0) continue;
-    if (std::cmp_less(index, element)) {
-      index = merged_index[index];
-      continue;
-    }
-    for (std::size_t corner = 0; corner < corners; ++corner)
-      elements[corners * kept + corner] = elements[corners * element + corner];
-    index = kept++;
+void MeshBuilder::add_element(const ElementType& type, std::span<const std::int32_t> nodes,
+                              std::span<const int> groups) {
+  if (type.is_linear_simplex()) return add_simplex(nodes, groups);
+  mesh_.is_split = true;
+  if (!type.faces.empty()) {
+    polytopes_.push_back({&type, {nodes.begin(), nodes.end()}, {groups.begin(), groups.end()}});
+    return;
   }
-  elements.resize(corners * kept);
+  std::ranges::copy(nodes, std::back_inserter(lattices_[&type]));
+  for (const Simplex& piece : split_lattice(type, nodes, mesh_.points))
+    add_simplex(std::span(piece).first(type.dimension + 1), groups);
+}
 
-  for (auto& [key, group] : groups_) {
-    if (key.first != dimension) continue;
-    for (std::int32_t& element : group.elements) element = merged_index[element];
-    std::erase(group.elements, -1);
-    std::ranges::sort(group.elements);
-    group.elements.erase(std::unique(group.elements.begin(), group.elements.end()), group.elements.end());
+void MeshBuilder::split_polytopes() {
+  if (polytopes_.empty()) return;
+  const std::vector<std::int32_t> masters = find_periodic_masters(mesh_);
+  int dimension = mesh_.dimension();
+  for (const Polytope& polytope : polytopes_) dimension = std::max(dimension, polytope.type->dimension);
+  for (const auto& [type, nodes, groups] : std::exchange(polytopes_, {})) {
+    for (const Simplex& piece :
+         split_polytope(*type, nodes, mesh_.points, masters, type->dimension == dimension))
+      add_simplex(std::span(piece).first(type->dimension + 1), groups);
   }
 }
 
-void MeshBuilder::drop_unused_nodes() {
-  std::vector<std::int32_t> new_index(mesh_.node_tags.size(), -1);
-  for (const std::int32_t node : mesh_.cells()) new_index[node] = 0;
-  std::size_t kept = 0;
-  for (std::size_t node = 0; node < new_index.size(); ++node) {
-    if (new_index[node] < 0) continue;
-    mesh_.node_tags[kept] = mesh_.node_tags[node];
-    for (std::size_t axis = 0; axis < 3; ++axis)
-      mesh_.points[3 * kept + axis] = mesh_.points[3 * node + axis];
-    new_index[node] = static_cast<std::int32_t>(kept++);
+std::map<MeshBuilder::Place, std::int32_t> MeshBuilder::find_places_between_linked_nodes() const {
+  std::vector<bool> is_linked(mesh_.node_tags.size());
+  for (const PeriodicLink& link : mesh_.periodic_links) {
+    for (const auto& [node, master] : link.nodes) {
+      if (std::min(node, master) >= 0) is_linked[node] = is_linked[master] = true;
+    }
   }
-  mesh_.node_tags.resize(kept);
-  mesh_.points.resize(3 * kept);
-  for (auto& elements : mesh_.elements) {
-    for (std::int32_t& node : elements) node = new_index[node];
+  std::map<Place, std::int32_t> nodes_at;
+  Place place;
+  for (const auto& [type, nodes] : lattices_) {
+    for (std::size_t at = 0; at < nodes.size(); ++at) {
+      const std::size_t first = at - at % type->nodes;
+      place.clear();
+      for (int corner = 0; corner <= type->dimension; ++corner) {
+        if (const int weight = type->weights[at - first].at(corner); weight > 0)
+          place.emplace_back(nodes[first + corner], weight);
+      }
+      if (place.size() < 2 || !std::ranges::all_of(place, [&](auto it) { return is_linked[it.first]; }))
+        continue;
+      std::ranges::sort(place);
+      nodes_at[place] = nodes[at];
+    }
+  }
+  return nodes_at;
+}
+
+void MeshBuilder::link_nodes_of_higher_order() {
+  if (mesh_.periodic_links.empty()) return;
+  const std::map<Place, std::int32_t> nodes_at = find_places_between_linked_nodes();
+  if (nodes_at.empty()) return;
+  for (PeriodicLink& link : mesh_.periodic_links) {
+    std::map<std::int32_t, std::int32_t> masters;
+    for (const auto& [node, master] : link.nodes) masters[node] = master;
+    for (const auto& linked : masters) {
+      for (auto at = nodes_at.lower_bound({{linked.first, 0}});
+           at != nodes_at.end() && at->first.front().first == linked.first; ++at) {
+        Place image = at->first;
+        for (auto& [corner, weight] : image) corner = masters.contains(corner) ? masters.at(corner) : -1;
+        std::ranges::sort(image);
+        if (const auto found = nodes_at.find(image); found != nodes_at.end())
+          link.nodes.push_back({at->second, found->second});
+      }
+    }
   }
 }
 
 SimplexMesh MeshBuilder::finish() && {
-  drop_unused_nodes();
-  for (int dimension = 0; dimension < std::ssize(mesh_.elements); ++dimension) compact(dimension);
+  match_unlisted_nodes(mesh_, inner_nodes_);
+  link_nodes_of_higher_order();
+  split_polytopes();
   for (auto& [key, group] : groups_) {
     std::tie(group.dimension, group.tag) = key;
     mesh_.groups.push_back(std::move(group));
   }
+  compact(mesh_);
   return std::move(mesh_);
 }
 

@@ -37,6 +37,7 @@ class TextSource final : public GmshSource {
   }
 
   std::int64_t size(std::string_view what) override { return lines_.count(word(), what); }
+  std::int64_t signed_size(std::string_view what) override { return integer(what); }
   double real(std::string_view what) override { return lines_.number(word(), what); }
   void end_record() override { lines_.expect_end(rest_); }
   [[noreturn]] void fail(std::string_view cause) const override { lines_.fail(cause); }
@@ -86,6 +87,10 @@ class BinarySource final : public GmshSource {
     return value;
   }
 
+  std::int64_t signed_size(std::string_view what) override {
+    return size_bytes_ == 4 ? integer(what) : number<std::int64_t>(what);
+  }
+
   double real(std::string_view what) override { return number<double>(what); }
   void end_record() override {}
 
@@ -128,6 +133,27 @@ class BinarySource final : public GmshSource {
 };
 
 }  // namespace
+
+std::string_view GmshSource::required_line(std::string_view what) {
+  const auto text = line();
+  if (!text) fail(fmt::format("expected {}, found the end of the file", what));
+  return *text;
+}
+
+std::int32_t GmshSource::count_in(std::string_view word, std::string_view what) const {
+  const auto count = parse_count(word);
+  if (!count || !std::in_range<std::int32_t>(*count))
+    fail(fmt::format("expected {}, found {}", what, quote(word)));
+  return static_cast<std::int32_t>(*count);
+}
+
+std::int64_t GmshSource::tag(std::string_view what) {
+  return version != GmshVersion::v4_1 && is_binary() ? integer(what) : size(what);
+}
+
+int GmshSource::unsigned_tag() {
+  return static_cast<int>(std::abs(std::int64_t{integer("a tag")}));
+}
 
 std::unique_ptr<GmshSource> open_gmsh_source(const std::filesystem::path& path) {
   const std::string start = read_start(path, 4096);

@@ -2,6 +2,7 @@ triga_add_library(decomposition
   corrections.cpp
   dealt_matrix.cpp
   dirichlet_neumann.cpp
+  error_bound.cpp
   iteration.cpp
   layout.cpp
   local_solver.cpp

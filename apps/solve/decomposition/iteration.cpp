@@ -6,11 +6,10 @@
 #include <cmath>
 #include <limits>
 
-#include "apps/solve/refinement.hpp"
+#include "apps/solve/residual.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::solve::decomposition {
-namespace {
 
 double length_of(std::span<const double> values) {
   const double largest = largest_magnitude(values);
@@ -19,8 +18,6 @@ double length_of(std::span<const double> values) {
   for (const double value : values) squares += (value / largest) * (value / largest);
   return largest * std::sqrt(squares);
 }
-
-}  // namespace
 
 Iteration::Iteration(const SparseMatrix& original, const ScaledSystem& system, const Domain& domain,
                      const Preconditioner& preconditioner, const Options& options, bool may_switch)
@@ -73,9 +70,13 @@ Iteration::State Iteration::assess(std::span<const double> b, std::vector<double
   return state;
 }
 
-krylov::Outcome Iteration::run_cycle(const State& state, krylov::Goal goal, std::vector<double>& x) {
+krylov::Outcome Iteration::run_cycle(std::span<const double> first_residual, krylov::Goal goal,
+                                     std::vector<double>& x, bool reopens) {
+  // Beyond this, the residual that a Krylov method tracks is mostly not the true one.
+  constexpr double greatest_reduction = 1e-12;
+  goal.reduction = std::max(greatest_reduction, goal.reduction);
   // At length 1, no square of the residual overflows.
-  std::vector<double> unit = state.residual;
+  std::vector<double> unit(first_residual.begin(), first_residual.end());
   const double length = length_of(unit);
   if (length == 0) return {};
   for (double& value : unit) value /= length;
@@ -90,8 +91,9 @@ krylov::Outcome Iteration::run_cycle(const State& state, krylov::Goal goal, std:
     algebra_.zero(correction);
   }
 
-  const krylov::System system{algebra_, [&](const Vector& y, const Vector& v) { matrix_.multiply(y, v); },
-                              [&](const Vector& z, const Vector& r) { preconditioner_.apply(z, r); }};
+  const krylov::System system{
+      algebra_, [&](const Vector& y, const Vector& v) { matrix_.multiply(y, v); },
+      [&](const Vector& z, const Vector& r) { preconditioner_.apply(z, r, reopens); }};
   if (krylov_ == Krylov::gmres) goal.iterations = std::min(goal.iterations, options_.restart);
   const auto method = krylov_ == Krylov::gmres ? krylov::gmres
                       : krylov_ == Krylov::cg  ? krylov::conjugate_gradients
@@ -103,9 +105,7 @@ krylov::Outcome Iteration::run_cycle(const State& state, krylov::Goal goal, std:
 }
 
 Iteration::State Iteration::iterate(std::span<const double> b, std::int64_t most_iterations,
-                                    const std::function<double(const State&)>& excess) {
-  // Beyond this, the residual that a Krylov method tracks is mostly not the true one.
-  constexpr double greatest_reduction = 1e-12;
+                                    const std::function<double(const State&)>& excess, bool reopens) {
   // With an ill-conditioned matrix, rounding can spoil a cycle that the next one makes good.
   const int patience = krylov_ == Krylov::none ? 1 : 3;
   State state = assess(b, std::vector<double>(b.size()));
@@ -113,9 +113,8 @@ Iteration::State Iteration::iterate(std::span<const double> b, std::int64_t most
   double least_excess = excess(state);
   for (int idle = 0; excess(state) > 1 && state.iterations < most_iterations && idle < patience;) {
     std::vector<double> x = state.x;
-    const krylov::Goal goal{std::max(greatest_reduction, 0.1 / excess(state)),
-                            most_iterations - state.iterations};
-    const krylov::Outcome outcome = run_cycle(state, goal, x);
+    const krylov::Goal goal{0.1 / excess(state), most_iterations - state.iterations};
+    const krylov::Outcome outcome = run_cycle(state.residual, goal, x, reopens);
     const std::int64_t iterations = state.iterations + std::max<std::int64_t>(1, outcome.iterations);
     if (State next = assess(b, std::move(x)); std::isfinite(next.residual_norm)) state = std::move(next);
     state.iterations = iterations;
@@ -166,7 +165,7 @@ void Iteration::polish(std::span<const double> b, State& state) {
   std::vector<double> x = state.x;
   const krylov::Goal goal{std::max(1e-8, 1 / excess),
                           std::min(state.iterations + 1, options_.max_iterations - state.iterations)};
-  const std::int64_t iterations = state.iterations + run_cycle(state, goal, x).iterations;
+  const std::int64_t iterations = state.iterations + run_cycle(state.residual, goal, x).iterations;
   State next = assess(b, std::move(x));
   if (excess_of(next) <= 1 && next.rowwise_error < state.rowwise_error) state = std::move(next);
   state.iterations = iterations;
@@ -185,7 +184,7 @@ Iteration::Answer Iteration::solve(std::span<const double> b) {
       options_.tolerance, advice(state)));
 }
 
-void Iteration::require_regular() {
+double Iteration::require_regular() {
   const Vector scattered = algebra_.make();
   algebra_.scatter(scattered);
   const std::vector<double> scaled_b = layout_.collect(scattered);
@@ -193,9 +192,10 @@ void Iteration::require_regular() {
   for (std::size_t i = 0; i < b.size(); ++i) b[system_.rows[i]] = scaled_b[i] / system_.row_scales[i];
   // Its part along any one direction is about 0.6, and below this in one case of a thousand.
   constexpr double small = 1e-3;
-  const State state = iterate(b, std::max(options_.max_iterations, Options{}.max_iterations),
-                              [](const State& it) { return it.residual_norm / small; });
-  if (state.residual_norm <= small) return;
+  const State state = iterate(
+      b, std::max(options_.max_iterations, Options{}.max_iterations),
+      [](const State& it) { return it.residual_norm / small; }, true);
+  if (state.residual_norm <= small) return largest_magnitude(state.x);
   throw SingularMatrix(
       fmt::format("the matrix is singular, or too nearly so for this method: it found a solution, but none "
                   "for a random right-hand side in {} iterations; {}",

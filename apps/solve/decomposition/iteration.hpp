@@ -8,6 +8,9 @@
 
 namespace triga::solve::decomposition {
 
+/// The 2-norm, whatever the scale of the values.
+double length_of(std::span<const double> values);
+
 /// Runs a Krylov method in cycles, and judges each by the true residual. All calls are collective, and what
 /// it is given must outlive it.
 class Iteration {
@@ -25,8 +28,12 @@ class Iteration {
   /// Throws `Error`, with what to try, if the tolerance is missed.
   Answer solve(std::span<const double> b);
   /// An iteration can solve a singular system whose right-hand side fits it. A random one does not fit, so
-  /// this solves for one, roughly, and throws `SingularMatrix` if it cannot.
-  void require_regular();
+  /// this solves for one, roughly, and throws `SingularMatrix` if it cannot. Returns the solution's norm.
+  /// The right-hand side is uniform over [-1, 1) in the equilibrated system.
+  double require_regular();
+  /// Adds to `x` the correction for a residual of the equilibrated system. See `Preconditioner::apply`.
+  krylov::Outcome run_cycle(std::span<const double> first_residual, krylov::Goal goal, std::vector<double>& x,
+                            bool reopens = false);
 
   [[nodiscard]] Krylov krylov() const { return krylov_; }
 
@@ -47,10 +54,8 @@ class Iteration {
 
   /// Improves x from zero until `excess(state)` is at most 1, or no further.
   State iterate(std::span<const double> b, std::int64_t most_iterations,
-                const std::function<double(const State&)>& excess);
+                const std::function<double(const State&)>& excess, bool reopens = false);
   [[nodiscard]] State assess(std::span<const double> b, std::vector<double> x) const;
-  /// Adds to `x`, for its residual in `state`.
-  krylov::Outcome run_cycle(const State& state, krylov::Goal goal, std::vector<double>& x);
   void polish(std::span<const double> b, State& state);
   [[nodiscard]] double excess_of(const State& state) const;
   [[nodiscard]] std::string advice(const State& state) const;

@@ -13,10 +13,12 @@ struct Preconditioner {
   std::vector<std::shared_ptr<Correction>> steps;
   Summary summary;
 
-  /// z = M r
-  void apply(const Vector& z, const Vector& r) const {
-    steps.front()->begin(z, r);
-    for (const auto& step : std::span(steps).subspan(1)) step->apply(z, r);
+  /// z = M r. Rounding leaves a little residual where the opening solves, at which an iteration stalls unless
+  /// it `reopens` each time.
+  void apply(const Vector& z, const Vector& r, bool reopens) const {
+    const bool opens = reopens && opening;
+    (opens ? opening : steps.front())->begin(z, r);
+    for (const auto& step : std::span(steps).subspan(opens ? 0 : 1)) step->apply(z, r);
   }
 };
 

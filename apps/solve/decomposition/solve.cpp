@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "apps/solve/decomposition/error_bound.hpp"
 #include "apps/solve/decomposition/iteration.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/stopwatch.hpp"
@@ -72,7 +73,7 @@ void validate(const Options& options) {
 }
 
 Result solve(Runtime& runtime, const SparseMatrix& matrix, std::span<const double> b, const Options& options,
-             const Strips* strips) {
+             const Strips* strips, const Unrounded& unrounded) {
   validate(options);
   validate(matrix);
   const bool has_strips = options.method == Method::dirichlet_neumann;
@@ -109,14 +110,21 @@ Result solve(Runtime& runtime, const SparseMatrix& matrix, std::span<const doubl
   result.factor_seconds = clock.seconds() - result.analyse_seconds;
 
   Iteration iteration(matrix, system, domain, preconditioner, settled, options.krylov == Krylov::automatic);
-  for (; !b.empty(); b = b.subspan(matrix.size)) {
-    const Iteration::Answer answer = iteration.solve(b.first(matrix.size));
+  std::vector<Iteration::Answer> answers;
+  const auto right_side = [&](std::size_t index) { return b.subspan(index * matrix.size, matrix.size); };
+  while (answers.size() * matrix.size < b.size())
+    answers.push_back(iteration.solve(right_side(answers.size())));
+  result.krylov = iteration.krylov();
+
+  const ErrorBound bound(iteration, matrix, system, settled, unrounded);
+  for (std::size_t index = 0; index < answers.size(); ++index) {
+    Iteration::Answer answer = std::move(answers[index]);
+    result.forward_error = std::max(result.forward_error, bound.refine(right_side(index), answer));
     result.x.insert(result.x.end(), answer.x.begin(), answer.x.end());
     result.backward_error = std::max(result.backward_error, answer.backward_error);
     result.iterations = std::max(result.iterations, answer.iterations);
   }
-  result.krylov = iteration.krylov();
-  if (!options.is_known_regular) iteration.require_regular();
+  runtime.wait();
   result.solve_seconds = clock.seconds() - result.analyse_seconds - result.factor_seconds;
   return result;
 }

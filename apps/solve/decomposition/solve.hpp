@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "apps/solve/residual.hpp"
 #include "apps/solve/sparse_matrix.hpp"
 #include "runtime/runtime.hpp"
 
@@ -39,12 +40,14 @@ struct Options {
   /// The weight of the new interface values in Dirichlet-Neumann with no Krylov method.
   double relaxation = 0.5;
   /// The normwise backward error to reach, both as the system is given and once it is equilibrated.
+  /// Refinement then aims at a forward error of 1,000 times as much.
   double tolerance = 1e-14;
   /// For each right-hand side.
   std::int64_t max_iterations = 2000;
   /// Iterations in a cycle of GMRES.
   std::int64_t restart = 200;
-  /// Spares the trial solve that would show the matrix to be singular.
+  /// The matrix is one of diffusion: regular, and with an inverse that is positive or nearly so. A much
+  /// shorter trial solve then bounds that inverse.
   bool is_known_regular = false;
 };
 
@@ -74,9 +77,10 @@ struct Summary {
 struct Result {
   /// Laid out as the right-hand sides were.
   std::vector<double> x;
-  /// |b - A x| / (|A| |x| + |b|) in the infinity norm. It and `iterations` are the most of any right-hand
-  /// side.
+  /// |b - A x| / (|A| |x| + |b|) in the infinity norm, and an estimate of |x - exact| / |x|. They and
+  /// `iterations` are the most of any right-hand side.
   double backward_error = 0;
+  double forward_error = 0;
   std::int64_t iterations = 0;
   /// The one that finished; never `automatic`.
   Krylov krylov = Krylov::none;
@@ -91,8 +95,8 @@ void validate(const Options& options);
 
 /// Collective: all ranks give the same matrix and right-hand sides, one after the other, and get the same
 /// result. Only Dirichlet-Neumann needs `strips`. Throws `SingularMatrix`, or `Error` if the tolerance is
-/// missed.
+/// missed or no digit is correct.
 Result solve(Runtime& runtime, const SparseMatrix& matrix, std::span<const double> b,
-             const Options& options = {}, const Strips* strips = nullptr);
+             const Options& options = {}, const Strips* strips = nullptr, const Unrounded& unrounded = {});
 
 }  // namespace triga::solve::decomposition

@@ -131,8 +131,9 @@ LinearSystem assemble(Runtime& runtime, const Mesh& mesh, const Coefficients& co
   std::vector<Tile> tiles = make_tiles(runtime, mesh, coefficients);
   submit_and_wait(runtime, [&] { submit_assembly(runtime, mesh, coefficients, tiles); });
   LinearSystem system = gather(runtime.ranks(), std::move(tiles));
-  for (Index row = 0; row < system.stiffness.size; ++row) {
-    system.load[row] += coefficients.flux_loads[coefficients.free_nodes[row]];
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    if (const Index row = coefficients.unknowns[node]; row >= 0)
+      system.load[row] += static_cast<double>(coefficients.flux_loads[node]);
   }
   const auto is_finite = [](double value) { return std::isfinite(value); };
   if (!std::ranges::all_of(system.load, is_finite) ||

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/formats/mesh/gmsh.hpp"
+#include "apps/formats/mesh/simplex_mesh.hpp"
 #include "apps/solve/analysis/graph.hpp"
 
 namespace triga::solve::poisson {
@@ -17,11 +17,20 @@ using Point = std::array<double, 3>;
 struct Mesh : formats::SimplexMesh {
   /// For messages.
   std::string name;
-  /// The cells at each node, ascending.
+  /// For each node, the one that stands for all its periodic images. Empty if the mesh is not periodic.
+  std::vector<Index> masters;
+  /// The cells at each master or at any of its images, ascending.
   Lists<Index> cells_around;
-  /// The nodes of each face that belongs to one cell alone.
+  /// The nodes of each face that belongs to one cell alone, and has no periodic image or has one.
   std::vector<Index> boundary;
+  std::vector<Index> periodic_faces;
 
+  [[nodiscard]] Index master(Index node) const { return masters.empty() ? node : masters[node]; }
+  [[nodiscard]] Index boundary_count() const { return static_cast<Index>(boundary.size() / dimension()); }
+  [[nodiscard]] std::span<const Index> boundary_face(Index index) const {
+    const std::size_t nodes = dimension();
+    return std::span(boundary).subspan(nodes * index, nodes);
+  }
   [[nodiscard]] Index node_count() const { return static_cast<Index>(node_tags.size()); }
   [[nodiscard]] int corners() const { return dimension() + 1; }
   [[nodiscard]] Index cell_count() const { return static_cast<Index>(cells().size() / corners()); }
@@ -41,8 +50,22 @@ struct Mesh : formats::SimplexMesh {
   [[nodiscard]] bool is_flat_along(int axis) const;
 };
 
-/// From a Gmsh file. Throws `InputError`.
-Mesh read_mesh(const std::filesystem::path& path);
+/// Each settles what a file means that could mean two things.
+struct MeshOptions {
+  /// Parts that touch on matching faces are one body.
+  bool merges_nodes = false;
+  /// No flux passes between parts that touch but share no nodes, after any merging.
+  bool keeps_cracks = false;
+  /// The triangles are the domain, although they are the skin of a volume.
+  bool is_surface = false;
+  /// What the file lists without elements is no part of the domain.
+  bool skips_unmeshed = false;
+  /// Periodic links only copied the mesh, and say nothing of u.
+  bool ignores_periodic = false;
+};
+
+/// From a Gmsh file. Throws `InputError`, also for one that could mean two things.
+Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& options = {});
 
 /// The unit square or cube, with `cells_per_edge` squares or cubes along each edge, each cut into 2 triangles
 /// or 6 tetrahedra. Its sides are the groups xmin, xmax, ymin and so on, with tags from 1. Throws
@@ -50,5 +73,8 @@ Mesh read_mesh(const std::filesystem::path& path);
 Mesh make_box(std::int64_t cells_per_edge, int dimension, std::int64_t memory);
 
 Lists<Index> find_cells_around(const Mesh& mesh);
+
+/// For messages.
+std::string format_point(const Point& point);
 
 }  // namespace triga::solve::poisson

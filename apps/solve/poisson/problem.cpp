@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "apps/formats/text.hpp"
 #include "apps/solve/options.hpp"
+#include "apps/solve/poisson/residual.hpp"
 #include "apps/solve/poisson/strips.hpp"
 
 namespace triga::solve::poisson {
@@ -38,8 +40,14 @@ std::vector<const MeshGroup*> find_groups(const Mesh& mesh, const std::string& n
         if (matches && group.dimension == dimension) found.push_back(&group);
       }
       if (found.empty()) continue;
-      if (std::ranges::any_of(found, [](const MeshGroup* group) { return !group->elements.empty(); }))
-        return found;
+      if (std::ranges::any_of(found, [](const MeshGroup* group) { return !group->elements.empty(); })) {
+        if (std::ranges::none_of(found, &MeshGroup::has_lost_elements)) return found;
+        throw InputError(
+            fmt::format("{}: some elements of the group {} do not lie on the {}. If they should, embed them, "
+                        "and save every "
+                        "part of the domain in a physical group; to leave them out, give --skip-unmeshed",
+                        mesh.name, formats::quote(name), kinds.at(mesh.dimension())));
+      }
       throw InputError(
           fmt::format("{}: the group {} has no elements that lie on the {}; embed it in them, and save "
                       "without -save_all in format 2.2",
@@ -90,6 +98,48 @@ Face face_of(std::span<const Index> nodes) {
   return face;
 }
 
+void refuse_periodic_fluxes(const Mesh& mesh, const std::map<Face, const Formula*>& fluxes) {
+  for (std::size_t first = 0; first < mesh.periodic_faces.size(); first += mesh.dimension()) {
+    const Face face = face_of(std::span(mesh.periodic_faces).subspan(first, mesh.dimension()));
+    if (!fluxes.contains(face)) continue;
+    throw InputError(
+        fmt::format("{}: --neumann gives a flux at {}, but $Periodic joins that face to another. If u "
+                    "is periodic, leave the flux out; if not, give --ignore-periodic",
+                    mesh.name, format_point(mesh.centre(face))));
+  }
+}
+
+/// Gives a value of u at any node to all its periodic images, and numbers the other masters.
+void number_unknowns(const Mesh& mesh, std::span<const Formula* const> values, Coefficients& coefficients) {
+  std::vector<double> given(mesh.node_count());
+  std::vector<Index> givers(mesh.node_count(), -1);
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    if (values[node] == nullptr) continue;
+    given[node] = (*values[node])(mesh.point(node));
+    if (givers[mesh.master(node)] < 0) givers[mesh.master(node)] = node;
+  }
+  // Images are in their places only to Gmsh's tolerance.
+  const double tolerance = 1e-8 * largest_magnitude(given) + 1e-14;
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    const Index master = mesh.master(node);
+    const Index giver = givers[master];
+    if (values[node] != nullptr && std::abs(given[node] - given[giver]) > tolerance) {
+      throw InputError(
+          fmt::format("{}: u is given as {:g} at {} and as {:g} at {}, which $Periodic makes one node. "
+                      "If u is periodic, give them one value; if not, give --ignore-periodic",
+                      mesh.name, given[giver], format_point(mesh.point(giver)), given[node],
+                      format_point(mesh.point(node))));
+    }
+    coefficients.fixed.push_back(giver < 0 ? 0 : given[giver]);
+    if (giver < 0 && master == node) {
+      coefficients.unknowns.push_back(static_cast<Index>(coefficients.free_nodes.size()));
+      coefficients.free_nodes.push_back(node);
+    } else {
+      coefficients.unknowns.push_back(giver < 0 ? coefficients.unknowns[master] : -1);
+    }
+  }
+}
+
 void set_boundary(const Problem& problem, const Mesh& mesh, Coefficients& coefficients) {
   const int faces = mesh.dimension() - 1;
   std::map<Face, const Formula*> fluxes;
@@ -97,14 +147,16 @@ void set_boundary(const Problem& problem, const Mesh& mesh, Coefficients& coeffi
     fluxes[face_of(mesh.element(dimension, element))] = formula;
   });
 
+  refuse_periodic_fluxes(mesh, fluxes);
+
   std::vector<const Formula*> values(mesh.node_count());
   const auto fix = [&](const Formula* formula, std::span<const Index> nodes) {
     for (const Index node : nodes) values[node] = formula;
   };
   const Formula* const general_value = general_formula(problem.dirichlet);
   const Formula* const general_flux = general_formula(problem.neumann);
-  for (std::size_t first = 0; first < mesh.boundary.size(); first += faces + 1) {
-    const Face face = face_of(std::span(mesh.boundary).subspan(first, faces + 1));
+  for (Index index = 0; index < mesh.boundary_count(); ++index) {
+    const Face face = face_of(mesh.boundary_face(index));
     if (fluxes.contains(face)) continue;
     fix(general_value, face);
     if (general_flux != nullptr) fluxes[face] = general_flux;
@@ -115,15 +167,10 @@ void set_boundary(const Problem& problem, const Mesh& mesh, Coefficients& coeffi
                  fix(formula, mesh.element(dimension, element));
                });
 
-  for (Index node = 0; node < mesh.node_count(); ++node) {
-    const bool is_free = values[node] == nullptr;
-    coefficients.unknowns.push_back(is_free ? static_cast<Index>(coefficients.free_nodes.size()) : -1);
-    coefficients.fixed.push_back(is_free ? 0 : (*values[node])(mesh.point(node)));
-    if (is_free) coefficients.free_nodes.push_back(node);
-  }
+  number_unknowns(mesh, values, coefficients);
   coefficients.flux_loads.resize(mesh.node_count());
   for (const auto& [face, formula] : fluxes) {
-    const double share = (*formula)(mesh.centre(face)) * mesh.measure(face) / (faces + 1);
+    const long double share = (*formula)(mesh.centre(face)) * precise_measure(mesh, face) / (faces + 1);
     for (const Index node : face) coefficients.flux_loads[node] += share;
   }
 }
@@ -134,20 +181,12 @@ void refuse_floating_parts(const Mesh& mesh, const Coefficients& coefficients) {
   for (Index node = 0; node < mesh.node_count(); ++node) {
     if (coefficients.unknowns[node] < 0) fixed_nodes.push_back(node);
   }
-  std::vector<Index> levels(mesh.node_count(), -1);
-  const std::size_t reached = spread(mesh, fixed_nodes, 0, levels).size();
-  if (reached == levels.size()) return;
-  if (mesh.boundary.empty() && reached == 0) {
-    throw SingularMatrix(mesh.name +
-                         ": the problem is singular: the mesh is a closed surface; for a solid, Gmsh needs "
-                         "-3 and a Physical Volume");
-  }
-  const auto node = static_cast<Index>(std::ranges::find(levels, -1) - levels.begin());
-  const auto [x, y, z] = mesh.point(node);
-  const std::string part = reached == 0
-                               ? "the mesh"
-                               : fmt::format("the part of the mesh with node {} at ({:g}, {:g}, {:g})",
-                                             mesh.node_tags[node], x, y, z);
+  const std::optional<Index> node = find_unreached_node(mesh, fixed_nodes);
+  if (!node) return;
+  const std::string part = fixed_nodes.empty()
+                               ? (mesh.boundary.empty() ? "the mesh, which has no boundary" : "the mesh")
+                               : fmt::format("the part of the mesh with node {} at {}", mesh.node_tags[*node],
+                                             format_point(mesh.point(*node)));
   throw SingularMatrix(
       fmt::format("{}: the problem is singular: u is given nowhere on {}, so any constant could be added "
                   "to it; give --dirichlet GROUP=VALUE there; {}",
@@ -176,6 +215,12 @@ Problem manufactured(const Mesh& mesh) {
                      ": the manufactured solution needs triangles in a plane of constant z; give --source, "
                      "--dirichlet and --exact");
   }
+  if (!mesh.masters.empty()) {
+    throw InputError(
+        mesh.name +
+        ": the manufactured solution is not periodic, but the mesh is; give --source, --dirichlet "
+        "and --exact, or --ignore-periodic");
+  }
   const std::string solution =
       mesh.dimension() == 2 ? "sin(pi*x)*sin(pi*y)" : "sin(pi*x)*sin(pi*y)*sin(pi*z)";
   return {.source = {Setting::parse(fmt::format("{}*pi^2*{}", mesh.dimension(), solution))},
@@ -183,13 +228,19 @@ Problem manufactured(const Mesh& mesh) {
           .exact = Formula(solution)};
 }
 
+std::vector<double> Coefficients::on_nodes(std::span<const double> x, std::vector<double> given) const {
+  for (std::size_t node = 0; node < given.size(); ++node) {
+    if (unknowns[node] >= 0) given[node] = x[unknowns[node]];
+  }
+  return given;
+}
+
 Coefficients evaluate(const Problem& problem, const Mesh& mesh) {
   Coefficients coefficients{on_cells(mesh, problem.conductivity, 1), on_cells(mesh, problem.source, 0)};
   if (const auto least = std::ranges::min_element(coefficients.conductivities); *least <= 0) {
-    const auto [x, y, z] =
-        mesh.centre(mesh.cell(static_cast<Index>(least - coefficients.conductivities.begin())));
-    throw InputError(fmt::format("{}: the conductivity is {:g} at ({:g}, {:g}, {:g}), and must be positive",
-                                 mesh.name, *least, x, y, z));
+    const auto cell = static_cast<Index>(least - coefficients.conductivities.begin());
+    throw InputError(fmt::format("{}: the conductivity is {:g} at {}, and must be positive", mesh.name,
+                                 *least, format_point(mesh.centre(mesh.cell(cell)))));
   }
   set_boundary(problem, mesh, coefficients);
   refuse_floating_parts(mesh, coefficients);

@@ -46,9 +46,12 @@ struct Coefficients {
   /// fluxes.
   std::vector<Index> unknowns;
   std::vector<double> fixed;
-  std::vector<double> flux_loads;
-  /// The node of each unknown.
+  std::vector<long double> flux_loads;
+  /// The node of each unknown; a master, where nodes are periodic.
   std::vector<Index> free_nodes;
+
+  /// u at each node: from `x`, which has a value for each unknown, and elsewhere from `given`.
+  [[nodiscard]] std::vector<double> on_nodes(std::span<const double> x, std::vector<double> given) const;
 };
 
 /// Throws `InputError` for an unknown group or a bad value, and `SingularMatrix` if u is given nowhere on

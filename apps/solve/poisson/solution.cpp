@@ -9,9 +9,7 @@ namespace triga::solve::poisson {
 
 Solution complete(const Problem& problem, const Mesh& mesh, const Coefficients& coefficients,
                   std::span<const double> x) {
-  Solution solution{.u = coefficients.fixed};
-  for (std::size_t unknown = 0; unknown < x.size(); ++unknown)
-    solution.u[coefficients.free_nodes[unknown]] = x[unknown];
+  Solution solution{.u = coefficients.on_nodes(x, coefficients.fixed)};
   if (!problem.exact) return solution;
 
   for (Index node = 0; node < mesh.node_count(); ++node) {

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "apps/solve/decomposition/solve.hpp"
 #include "apps/solve/poisson/problem.hpp"
 
 namespace triga::solve::poisson {
 
-/// Visits the nodes whose level is -1, breadth first from `seeds`, and gives each its distance plus
-/// `first_level`. Returns them in that order.
-std::vector<Index> spread(const Mesh& mesh, std::vector<Index> seeds, Index first_level,
-                          std::vector<Index>& levels);
+/// The first node that no chain of cells or periodic links joins to any of `seeds`.
+std::optional<Index> find_unreached_node(const Mesh& mesh, std::vector<Index> seeds);
 
 /// Collective. Cuts the cells into at most `count` strips, each of which touches only the two beside it, and
 /// assembles every other one by itself.

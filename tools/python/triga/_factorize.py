@@ -1,5 +1,6 @@
 """Sparse linear systems."""
 
+import warnings
 import weakref
 from typing import Any, Literal, NoReturn, Unpack
 
@@ -34,6 +35,8 @@ class Factorization:
     method: Literal["lu", "cholesky", "ldlt"]
     negative_eigenvalues: int | None
     """Known unless the method is LU."""
+    forward_error: float | None = None
+    """An estimate of `max|x - exact| / max|x|` for the worst column of the latest refined solve."""
 
     def __init__(self, factors: _native.Factors, size: int, settings: Settings) -> None:
         self._factors, self.shape, self._settings = factors, (size, size), settings
@@ -51,32 +54,40 @@ class Factorization:
         summary = service.run_with(
             factors, self._settings, lambda workers: factors.factor(workers, *parts, saved)
         )
+        self.forward_error = None
         self.nnz, self.method = summary["nnz"], summary["method"]
         self.negative_eigenvalues = None if self.method == "lu" else summary["negative_eigenvalues"]
 
     def solve(self, rhs: Matrix, trans: Literal["N", "T", "H"] = "N", *, refine: bool = True) -> NDArray[Any]:
         """Solves with the matrix, or with "T" or "H" its transpose, for a vector or a matrix's columns.
 
-        It refines to the tolerance, or raises `Error`. Without `refine` it makes one unchecked pass.
+        It refines until the correction stops shrinking, and sets `forward_error`. Fewer than 8 correct
+        digits give a `RuntimeWarning`; none, or a missed tolerance, raise `Error`. Without `refine` it makes
+        one unchecked pass.
         """
         transposes = choice("trans", trans, ("N", "T", "H")) > 0
         given: Any = rhs
         if is_sparse(given):
             given = given.toarray()
-        if np.iscomplexobj(given):
-            real, imaginary = (self.solve(part(given), trans, refine=refine) for part in (np.real, np.imag))
-            return np.asarray(real + 1j * imaginary)
+        if np.iscomplexobj(given) and np.ndim(given) in (1, 2):
+            parts = self.solve(np.column_stack([np.real(given), np.imag(given)]), trans, refine=refine)
+            real, imaginary = np.hsplit(parts, 2)
+            return np.asarray(real + 1j * imaginary).reshape(np.shape(given))
         b = real_array("rhs", given)
         if b.ndim not in (1, 2) or b.shape[0] != self.shape[0]:
             raise InputError(f"rhs has the shape {b.shape}, but the matrix has {self.shape}")
         if b.size == 0:
             return np.zeros(b.shape)
         factors, vectors = self._factors, np.require(b.T, np.float64, ["C", "A"])
-        x = service.run_with(
+        x, forward_error, loss = service.run_with(
             factors,
             self._settings,
             lambda workers: factors.substitute(workers, vectors, transposes, bool(refine)),
         )
+        if refine:
+            self.forward_error = forward_error
+        if loss:
+            warnings.warn(loss, RuntimeWarning, stacklevel=2)
         return x.reshape(vectors.shape).T
 
     def save(self, path: Path) -> None:
@@ -119,6 +130,7 @@ def factorize(
 
     `tolerance` is the normwise backward error that a solve must reach. A matrix that is singular to working
     precision raises `SingularMatrixError`, unless `accept_ill_conditioned` is set and no pivot is zero.
+    That also lets `solve` return a solution with no correct digits.
     `load` names a file from `Factorization.save`, whose factors of this matrix are read and not computed.
     """
     solving = {

@@ -1,0 +1,220 @@
+#include "apps/solve/poisson/contact.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "apps/formats/mesh/vector3.hpp"
+#include "apps/solve/poisson/boundary.hpp"
+#include "runtime/interruption.hpp"
+
+namespace triga::solve::poisson {
+namespace {
+
+using Vector = formats::Vector3<double>;
+
+constexpr double closeness = 1e-6;
+
+/// A cell, as the planes that bound it.
+class Hull {
+ public:
+  Hull(const Mesh& mesh, std::span<const Index> nodes) {
+    const auto corner = [&](std::size_t index) {
+      return Vector::of_node(mesh.points, nodes[index % nodes.size()]);
+    };
+    const Vector normal = formats::normal_of(mesh.points, nodes);
+    for (std::size_t opposite = 0; opposite < nodes.size(); ++opposite) {
+      const Vector base = corner(opposite + 1);
+      const Vector across =
+          cross(corner(opposite + 2) - base, nodes.size() == 4 ? corner(opposite + 3) - base : normal);
+      const double height = dot(across, corner(opposite) - base) / length(across);
+      planes_.at(count_++) = {base, std::copysign(1 / length(across), height) * across};
+      thickness_ = std::min(thickness_, std::abs(height));
+    }
+    if (nodes.size() == 4) return;
+    for (const double side : {-1, 1}) planes_.at(count_++) = {corner(0), side / length(normal) * normal};
+  }
+
+  [[nodiscard]] double thickness() const { return thickness_; }
+
+  [[nodiscard]] bool contains(const Vector& point, double tolerance) const {
+    return std::ranges::all_of(std::span(planes_).first(count_), [&](const Plane& plane) {
+      return dot(plane.inward, point - plane.base) >= -tolerance;
+    });
+  }
+
+ private:
+  struct Plane {
+    Vector base, inward;
+  };
+
+  std::array<Plane, 5> planes_{};
+  std::size_t count_ = 0;
+  double thickness_ = std::numeric_limits<double>::infinity();
+};
+
+/// A point of the boundary: a node, or one inside a face.
+struct Probe {
+  Vector point;
+  double tolerance = 0;
+  Index node = -1;
+  Index face = -1;
+};
+
+/// A k-d tree, kept as the order of its probes: each range has its median in the middle.
+class ProbeTree {
+ public:
+  explicit ProbeTree(std::vector<Probe> probes) : probes_(std::move(probes)), axes_(probes_.size()) {
+    arrange(0, probes_.size());
+  }
+
+  template <class Visit>
+  void visit_box(const Point& low, const Point& high, const Visit& visit) const {
+    descend(0, probes_.size(), low, high, visit);
+  }
+
+ private:
+  void arrange(std::size_t first, std::size_t end) {
+    if (end - first < 2) return;
+    const auto range = std::span(probes_).subspan(first, end - first);
+    const auto along = [](int axis) { return [axis](const Probe& probe) { return probe.point[axis]; }; };
+    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int it) {
+      const auto [least, most] = std::ranges::minmax_element(range, {}, along(it));
+      return most->point[it] - least->point[it];
+    });
+    const std::size_t middle = first + range.size() / 2;
+    std::ranges::nth_element(range, range.begin() + std::ssize(range) / 2, {}, along(axis));
+    axes_[middle] = static_cast<std::uint8_t>(axis);
+    arrange(first, middle);
+    arrange(middle + 1, end);
+  }
+
+  template <class Visit>
+  void descend(std::size_t first, std::size_t end, const Point& low, const Point& high,
+               const Visit& visit) const {
+    while (first < end) {
+      const std::size_t middle = first + (end - first) / 2;
+      const Vector& point = probes_[middle].point;
+      const int axis = axes_[middle];
+      if (point[axis] > high[axis]) {
+        end = middle;
+        continue;
+      }
+      if (point[axis] >= low[axis]) {
+        const auto is_within = [&](int it) { return low[it] <= point[it] && point[it] <= high[it]; };
+        if (is_within(0) && is_within(1) && is_within(2)) visit(probes_[middle]);
+        descend(first, middle, low, high, visit);
+      }
+      first = middle + 1;
+    }
+  }
+
+  std::vector<Probe> probes_;
+  std::vector<std::uint8_t> axes_;
+};
+
+bool has_all(std::span<const Index> cell, std::span<const Index> nodes) {
+  return std::ranges::all_of(nodes, [&](Index node) { return std::ranges::find(cell, node) != cell.end(); });
+}
+
+/// The nodes, and in each face its centre and a point near each corner.
+std::vector<Probe> place_probes(const Mesh& mesh) {
+  std::vector<Probe> probes;
+  std::vector<double> tolerances(mesh.node_count());
+  for (Index face = 0; face < mesh.boundary_count(); ++face) {
+    const auto nodes = mesh.boundary_face(face);
+    const Index cell = *std::ranges::find_if(mesh.cells_around[mesh.master(nodes[0])],
+                                             [&](Index it) { return has_all(mesh.cell(it), nodes); });
+    const double tolerance = closeness * Hull(mesh, mesh.cell(cell)).thickness();
+    const Vector centre = Vector::of_node(mesh.centre(nodes), 0);
+    probes.push_back({.point = centre, .tolerance = tolerance, .face = face});
+    for (const Index node : nodes) {
+      const Vector near = centre + 0.9 * (Vector::of_node(mesh.points, node) - centre);
+      probes.push_back({.point = near, .tolerance = tolerance, .face = face});
+      tolerances[node] = tolerances[node] == 0 ? tolerance : std::min(tolerances[node], tolerance);
+    }
+  }
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    if (tolerances[node] > 0) probes.push_back({Vector::of_node(mesh.points, node), tolerances[node], node});
+  }
+  return probes;
+}
+
+/// What of the boundary lies on or in a cell that it does not belong to.
+struct Touches {
+  std::vector<bool> nodes;
+  std::vector<bool> faces;
+  std::vector<formats::NodePair> twin_nodes;
+};
+
+std::pair<Point, Point> box_round(const Mesh& mesh, std::span<const Index> nodes) {
+  Point low = mesh.point(nodes[0]);
+  Point high = low;
+  for (const Index node : nodes.subspan(1)) {
+    for (int axis = 0; const double coordinate : mesh.point(node)) {
+      low[axis] = std::min(low[axis], coordinate);
+      high[axis] = std::max(high[axis], coordinate);
+      ++axis;
+    }
+  }
+  const double margin = closeness * (high[0] - low[0] + high[1] - low[1] + high[2] - low[2]);
+  for (double& coordinate : low) coordinate -= margin;
+  for (double& coordinate : high) coordinate += margin;
+  return {low, high};
+}
+
+Touches find_touches(const Mesh& mesh) {
+  const ProbeTree tree(place_probes(mesh));
+  Touches touches{std::vector<bool>(mesh.node_count()), std::vector<bool>(mesh.boundary_count())};
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    throw_if_stopped();
+    const auto corners = mesh.cell(cell);
+    std::optional<Hull> hull;
+    const auto [low, high] = box_round(mesh, corners);
+    tree.visit_box(low, high, [&](const Probe& probe) {
+      if (has_all(corners, probe.face < 0 ? std::span(&probe.node, 1) : mesh.boundary_face(probe.face)))
+        return;
+      if (!hull) hull.emplace(mesh, corners);
+      const double tolerance = std::min(probe.tolerance, closeness * hull->thickness());
+      if (!hull->contains(probe.point, tolerance)) return;
+      if (probe.face >= 0) {
+        touches.faces[probe.face] = true;
+        return;
+      }
+      touches.nodes[probe.node] = true;
+      for (const Index corner : corners) {
+        if (length(Vector::of_node(mesh.points, corner) - probe.point) <= 2 * tolerance)
+          touches.twin_nodes.push_back({probe.node, corner});
+      }
+    });
+  }
+  return touches;
+}
+
+}  // namespace
+
+std::optional<Contact> find_contact(const Mesh& mesh) {
+  const Touches touches = find_touches(mesh);
+  std::vector<Index> masters = formats::find_masters(mesh.node_count(), touches.twin_nodes);
+  const std::vector<bool> has_twin = find_twin_faces(mesh, masters);
+  std::optional<Index> twin;
+  std::optional<Index> unlike;
+  // On a curve, a face may touch with its corners alone.
+  std::optional<Index> chord;
+  for (Index face = mesh.boundary_count(); face-- > 0;) {
+    if (has_twin[face]) {
+      twin = face;
+    } else if (touches.faces[face]) {
+      unlike = face;
+    } else if (std::ranges::all_of(mesh.boundary_face(face),
+                                   [&](Index node) { return touches.nodes[node]; })) {
+      chord = face;
+    }
+  }
+  if (!twin && !unlike) unlike = chord;
+  if (!twin && !unlike) return std::nullopt;
+  return Contact{unlike ? Contact::Kind::unlike_faces : Contact::Kind::twin_faces,
+                 mesh.centre(mesh.boundary_face(unlike ? *unlike : *twin)), std::move(masters)};
+}
+
+}  // namespace triga::solve::poisson

@@ -64,12 +64,13 @@ Box Stepper::relaxed() const {
                                                                 : overlap(widened(distorted_, 1, 2), nodes);
 }
 
-/// Looking costs a tenth of a cycle. But regions start with jumps that can fold a zone in a few cycles.
+/// Looking costs an eighth of a cycle. But once the first short steps have set the gas moving, the jumps
+/// between regions can fold a zone in two cycles.
 Inspection Stepper::inspection_in(std::int64_t cycle) const {
-  constexpr std::int64_t first_cycles = 16;
+  constexpr IndexRange sudden_cycles{6, 16};
   const MeshMotion motion = mesh_.problem().motion;
   if (motion == MeshMotion::lagrangian && distorted_.empty() && cycle % 16 == 15) return Inspection::locked;
-  if (motion == MeshMotion::automatic && (cycle < first_cycles || cycle % 4 == 3))
+  if (motion == MeshMotion::automatic && (sudden_cycles.contains(cycle) || cycle % 4 == 3))
     return Inspection::distorted;
   return Inspection::none;
 }

@@ -183,7 +183,9 @@ def test_a_series_of_the_first_release_goes_on_with_all_its_frames(triga, tmp_pa
     triga.run(*run, tmp_path / "new.pvd")
     for frame in range(5):
         old, new = (read_vtk(tmp_path / f"{name}_{frame:04}.vtu").GetCellData() for name in ("old", "new"))
-        np.testing.assert_allclose(*(vtk_to_numpy(gas.GetArray("density")) for gas in (old, new)), rtol=0.02)
+        old, new = (vtk_to_numpy(gas.GetArray("density")) for gas in (old, new))
+        # Its first cycles had another viscosity. From one frame to the next the density changes by 0.1.
+        assert abs(old - new).max() < 0.02
 
 
 @pytest.mark.parametrize("name", ["gas.vtu", "gas.pvtu"])

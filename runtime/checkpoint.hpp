@@ -94,9 +94,9 @@ struct CheckpointedRun {
   std::int64_t last_position = std::numeric_limits<std::int64_t>::max();
   /// Of what the state holds. Another version's checkpoint is refused.
   int version = 1;
-  /// Asked on every rank about a checkpoint whose fingerprint is not `problem`. If an earlier release, with
-  /// other defaults, wrote it for the same command, this returns one line on how the rest of the run
-  /// changes, or an empty one if it does not. Otherwise it returns nothing, and the checkpoint is refused.
+  /// Asked on every rank about a checkpoint whose fingerprint is not `problem`. If an earlier release wrote
+  /// it for the same command, this returns one line on what changes for the rest of the run, or an empty one.
+  /// Otherwise it returns nothing, or throws `InputError` with the difference, and the checkpoint is refused.
   std::function<std::optional<std::string>(const Fingerprint& stored)> earlier;
 };
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,15 +75,6 @@ std::string fingerprint(std::string_view content) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char letter : content) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
   return fmt::format("{:016x}", hash);
-}
-
-FileLock::FileLock(const fs::path& path)
-    : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
-}
-
-FileLock::~FileLock() {
-  if (descriptor_ >= 0) close(descriptor_);
 }
 
 std::string random_folder_name() {

@@ -19,18 +19,6 @@ bool replace_file(const std::filesystem::path& path, std::string_view content);
 /// Sixteen hexadecimal digits that name `content`, the same in every build.
 std::string fingerprint(std::string_view content);
 
-/// Keeps other processes out until it is destroyed. Does nothing where the file system has no locks.
-class FileLock {
- public:
-  explicit FileLock(const std::filesystem::path& path);
-  ~FileLock();
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-
- private:
-  int descriptor_;
-};
-
 /// One that no other folder has.
 std::string random_folder_name();
 

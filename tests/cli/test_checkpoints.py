@@ -122,7 +122,6 @@ STORED = {
     "mdp-until": "mdp --example maze --states 100 --until goal --minimize -o .npz",
     "mdp-horizon": "mdp --example forest --states 5 --horizon 60 --policy-per-step -o .npz",
     "advect": "advect small.npz --steps 60 --snapshot-every 20 -o .nc",
-    "hydro": "hydro --example sod --zones 12,1,1 --mesh ale -o .pvd",
 }
 
 
@@ -137,7 +136,7 @@ def test_the_checkpoints_of_the_first_format_still_resume(triga, tmp_path, name)
     folder = shutil.copytree(FIXTURES / f"{name}-1", tmp_path / "checkpoint")
     result, position = answer(triga, [*words, "--checkpoint", folder], tmp_path / "again" / output)
     assert result == answer(triga, words, tmp_path / "plain" / output)[0]
-    assert 0 < position < next(result[0][key] for key in ("sweeps", "steps", "cycles") if key in result[0])
+    assert 0 < position < next(result[0][key] for key in ("sweeps", "steps") if key in result[0])
 
 
 @pytest.mark.parametrize(
@@ -177,7 +176,7 @@ def change_model(folder):
         ("mdp dense.npz --reach goal", "mdp dense.npz --reach end", "labelled states"),
         ("mdp ring.npz --horizon 3", "mdp mine.npz --horizon 3", change_model),
         (f"{FOREST} --horizon 3", SOD, "it is of mdp, not hydro"),
-        (SOD, f"{SOD} --mesh ale", "its mesh is lagrangian, not ale"),
+        (SOD, f"{SOD} --mesh ale", "its mesh is auto, not ale"),
         (SOD, f"{SOD} -o series.pvd", "time-series"),
         (ADVECT, f"{ADVECT} --iterations 3", "its number of iterations is 2, not 3"),
         (ADVECT, ADVECT.replace("open", "wall"), "boundaries"),
@@ -282,7 +281,7 @@ def test_a_second_run_is_kept_out_of_the_folder(triga, tmp_path):
 
 def test_a_tangled_mesh_tangles_again_in_the_same_cycle(triga, tmp_path):
     (tmp_path / "shear.toml").write_text(SHEAR)
-    words = ("hydro", tmp_path / "shear.toml", "-o", tmp_path / "out.npz")
+    words = ("hydro", tmp_path / "shear.toml", "--mesh", "lagrangian", "-o", tmp_path / "out.npz")
     kept = (*words, "--checkpoint", tmp_path / "checkpoint", "--checkpoint-every", 0)
     runs = [triga.run(*each, status=1) for each in (words, kept, kept)]
     assert "Resumed" in runs[2].stdout

@@ -41,10 +41,23 @@ def plume(triga, westerly):
 MIXING_RATIOS = [
     *("mol mol-1", "kg kg**-1", "g/kg", "ppmv", "PPB", "1", "1e-3", "%", "m3 m-3", "psu", "PSU"),
     *("K", "degC", "degree_kelvin", "degrees C", "Celsius", "umol/kg", "Bq kg-1", "ug N kg-1", "days", "PVU"),
+    *("mol mol-1 dry", "ug/kg-dryair", "kg(CO2)/kg(air)", "ppm CO2", "parts per billion", "kgkg-1", "o/oo"),
+    "kg kg-1:specific_cloud_liquid_water_content",
     *(":sea_water_salinity", "kg m-3:sea_water_potential_density"),
 ]
 DENSITIES = [
-    *("", "kg m-2", "g/m^2", "m-2", "DU", "molecules/cm2", "Bq m-2", "particles/km2"),
+    *(
+        "",
+        "kg m-2",
+        "g/m^2",
+        "m-2",
+        "DU",
+        "molecules/cm2",
+        "Bq m-2",
+        "particles/km2",
+        "kgm-2",
+        "Dobson units",
+    ),
     *("ug m-3", "mg C m-3", "mol/L", "m:sea_ice_thickness", "1:sea_ice_area_fraction"),
     "K m:integral_wrt_depth_of_sea_water_temperature",
 ]
@@ -70,7 +83,7 @@ def test_a_mixing_ratio_stays_uniform_where_a_density_piles_up(triga, tmp_path):
             assert arrays[name][5, 10] == pytest.approx(np.exp(rate * 12 * 3600), rel=0.02), kind
 
 
-@pytest.mark.parametrize("units", ["m", "Pa", "widgets"])
+@pytest.mark.parametrize("units", ["m", "Pa", "widgets", "s-1", "ppm m"])
 def test_units_that_do_not_say_what_a_tracer_is_need_a_flag(triga, tmp_path, units):
     path = write_netcdf(tmp_path / "in.nc", AXES | winds(CONVERGING) | {"psi": tracer(units)})
     message = refusal(triga, path, *RUN)
@@ -97,6 +110,17 @@ def test_the_output_goes_on_with_its_form_and_its_inflow(triga, tmp_path, flags,
     )
 
 
+def test_a_map_goes_on_with_its_background_when_its_plume_is_on_an_edge(triga, tmp_path):
+    wind = ("--wind", write_netcdf(tmp_path / "wind.nc", timed([0, 12, 24], [40, 0, -40])), "--dt", 1800)
+    bump = 400 + 10 * np.exp(-np.add.outer(LAT**2, (LON - 32) ** 2) / 4)
+    start, half = write_netcdf(tmp_path / "in.nc", AXES | {"psi": tracer("ppm", bump)}), tmp_path / "half.nc"
+    triga.run("advect", start, *wind, "--steps", 24, "-o", half)
+    assert read_netcdf(half, "psi").reshape(ONE.shape)[5, -1] > 402
+    np.testing.assert_allclose(
+        psi_after(triga, half, *wind, "--steps", 24), psi_after(triga, start, *wind, "--steps", 48), atol=1e-5
+    )
+
+
 def test_a_release_that_the_first_version_wrote_is_still_an_amount(triga, tmp_path):
     wind = ("--wind", write_netcdf(tmp_path / "wind.nc", AXES | winds(CONVERGING)), *RUN)
     old = write_netcdf(tmp_path / "old.nc", AXES | {"psi": (*tracer("1"), 'long_name="released tracer"')})
@@ -106,6 +130,7 @@ def test_a_release_that_the_first_version_wrote_is_still_an_amount(triga, tmp_pa
 
 def test_only_tracers_are_taken_for_tracers(triga, tmp_path):
     others = {"w": tracer("Pa s-1"), "gust": tracer("m/s"), "lsm": tracer("1"), "area": tracer("m2")}
+    others["orog"] = tracer("m:surface_altitude")
     q = (*tracer("kg kg-1"), 'cell_measures="area: area"')
     _, report = advect(triga, write_netcdf(tmp_path / "in.nc", AXES | winds() | others | {"q": q}), *RUN)
     assert [each["name"] for each in report["result"]["tracers"]] == ["q"]
@@ -171,6 +196,28 @@ def test_a_uniform_salinity_stays_so_along_a_coast_and_about_a_hole(triga, tmp_p
         triga, write_netcdf(tmp_path / "in.nc", AXES | current | {"psi": tracer("psu", salt)}), *RUN
     )
     np.testing.assert_allclose(psi, np.where(land, np.nan, 35), rtol=1e-12)
+
+
+def test_a_density_marks_a_calm_coast_unless_it_is_missing_at_sea_too(triga, tmp_path):
+    land = np.add.outer(LAT, LON) > 38
+    oil = np.where(land, np.nan, 1)
+    variables = AXES | winds(np.where(land, 0, 20))
+    path = write_netcdf(tmp_path / "coast.nc", variables | {"psi": tracer("mg m-3", oil)})
+    np.testing.assert_array_equal(np.isnan(psi_after(triga, path, *RUN)), land)
+    oil[:, :5] = np.nan
+    path = write_netcdf(tmp_path / "slick.nc", variables | {"psi": tracer("mg m-3", oil)})
+    assert np.isfinite(psi_after(triga, path, *RUN)).all()
+
+
+def test_latitude_and_longitude_may_stand_beside_the_numbers_of_the_cells(triga, tmp_path, plume):
+    variables = {
+        "y": ("int", "y", range(len(LAT))),
+        "x": ("int", "x", range(len(LON))),
+        "lat": ("double", "y", LAT, 'units="degrees_north"'),
+        "lon": ("double", "x", LON, 'units="degrees_east"'),
+    }
+    path = write_netcdf(tmp_path / "wind.nc", variables | winds(dimensions="y x"))
+    np.testing.assert_array_equal(psi_after(triga, "--wind", path, *RELEASE, *RUN), plume)
 
 
 def test_a_fill_value_that_is_not_declared_is_no_wind(triga, tmp_path):

@@ -80,6 +80,13 @@ const Stored* coordinate_along(const NetcdfReader& file, const std::string& dime
   };
   const auto* named = file.find(dimension);
   if (named != nullptr && !lies_along(*named)) named = nullptr;
+  // It may only count the cells, beside a latitude or longitude of another name.
+  if (named != nullptr && is_any(units_of(*named), {"", "1"}) && geographic_role_of(*named) == Role::other) {
+    for (const auto& candidate : file.variables()) {
+      const Role role = lies_along(candidate) ? role_by_units(candidate) : Role::other;
+      if (role == Role::y || role == Role::x) return &candidate;
+    }
+  }
   if (named != nullptr && role_of(*named) != Role::other) return named;
   // A forecast lies along its lead times, and has the dates in another variable.
   const bool is_lead_time = named != nullptr && duration_unit(units_of(*named));

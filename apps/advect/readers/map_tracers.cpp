@@ -23,6 +23,11 @@ bool is_mask(const Stored& stored) {
          stored.text("standard_name").ends_with("_mask") || stored.attribute("flag_meanings") != nullptr;
 }
 
+bool is_terrain(const Stored& stored) {
+  const std::string name = stored.text("standard_name");
+  return name == "surface_altitude" || name == "surface_geopotential" || name.starts_with("sea_floor_depth");
+}
+
 /// Also the vertical wind, which may be a change of pressure.
 bool is_velocity(const Stored& stored) {
   const std::string units = units_of(stored);
@@ -34,7 +39,7 @@ bool is_tracer(const formats::NetcdfReader& file, const Stored& stored, const Re
       !CfVariable::is_map(file, stored))
     return false;
   return options.as_first_released ||
-         !(is_mask(stored) || is_velocity(stored) || describes_grid(file, stored));
+         !(is_mask(stored) || is_terrain(stored) || is_velocity(stored) || describes_grid(file, stored));
 }
 
 std::vector<double> read_whole(const Array& array, const Index3& shape) {
@@ -108,6 +113,33 @@ std::vector<MapTracer> numpy_tracers(const Surface& surface, const ReadOptions& 
     tracers.push_back({{name, {array.name}, {{"units", ""}}}, rows});
   }
   return tracers;
+}
+
+std::optional<double> level_of_edges(const MapTracer& map, const Problem& problem, const Land& land) {
+  constexpr double negligible = 1e-6;
+  const auto is_on_open_edge = [&](Index3 cell, int axis) {
+    return problem.boundaries[axis] == Boundary::open &&
+           (cell[axis] == 0 || cell[axis] == problem.shape[axis] - 1) &&
+           std::ranges::count(problem.polar_rows, cell[0]) == 0;
+  };
+  if (problem.boundaries[0] != Boundary::open && problem.boundaries[1] != Boundary::open) return std::nullopt;
+  constexpr double none = std::numeric_limits<double>::quiet_NaN();
+  std::array<double, 2> all{none, none};
+  std::array<double, 2> edges{none, none};
+  for (const Box& slab : slabs_of(problem.shape)) {
+    if (slab[1].begin > 0) continue;
+    const std::vector<double> values = map.rows(slab[0]);
+    auto next = values.begin();
+    for_each_cell(Box{{slab[0], {0, problem.shape[1]}, {0, 1}}}, [&](Index3 cell) {
+      double value = *next++;
+      if (land.contains(cell)) return;
+      if (std::isnan(value) && map.tracer.form == Form::density) value = 0;
+      all = {std::fmin(all[0], value), std::fmax(all[1], value)};
+      if (is_on_open_edge(cell, 0) || is_on_open_edge(cell, 1))
+        edges = {std::fmin(edges[0], value), std::fmax(edges[1], value)};
+    });
+  }
+  return edges[1] - edges[0] <= negligible * (all[1] - all[0]) ? std::optional(edges[0]) : std::nullopt;
 }
 
 MapTracer released_tracer(const std::string& name, const Release& release, const Problem& problem,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "apps/advect/readers/cf_variable.hpp"
@@ -24,6 +25,9 @@ MapTracer netcdf_tracer(const std::shared_ptr<CfVariable>& variable, std::int64_
 
 /// From the `.npz` file that is the input.
 std::vector<MapTracer> numpy_tracers(const Surface& surface, const ReadOptions& options);
+
+/// The value that a map has all along the open edges, if it is one, as around a plume.
+std::optional<double> level_of_edges(const MapTracer& map, const Problem& problem, const Land& land);
 
 MapTracer released_tracer(const std::string& name, const Release& release, const Problem& problem,
                           const Land& land);

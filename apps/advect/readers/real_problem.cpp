@@ -61,8 +61,7 @@ void require_use_of_indices(const WindSeries& winds, CfVariables tracers, const 
   }
 }
 
-/// Where there is never a wind. Ocean models also write land as a current of 0 without a temperature or
-/// salinity.
+/// Where there is never a wind. Ocean models also write land as a current of 0 without a tracer.
 Land find_land(const Surface& surface, const WindRecords& winds, const std::vector<MapTracer>& tracers) {
   const Index3 shape = surface.shape();
   std::vector<bool> cells = winds.is_missing;
@@ -72,15 +71,21 @@ Land find_land(const Surface& surface, const WindRecords& winds, const std::vect
     ++next;
   });
   for (const MapTracer& map : tracers) {
-    if (map.tracer.form != Form::mixing_ratio || winds.is_calm == winds.is_missing) continue;
+    if (winds.is_calm == winds.is_missing) continue;
+    std::vector<bool> with_coast = cells;
+    bool has_holes = false;
     for (const Box& slab : slabs_of(shape)) {
       if (slab[1].begin > 0) continue;
       std::int64_t cell = slab[0].begin * shape[1];
       for (const double value : map.rows(slab[0])) {
-        if (std::isnan(value) && winds.is_calm[cell]) cells[cell] = true;
+        if (std::isnan(value) && winds.is_calm[cell]) with_coast[cell] = true;
+        has_holes |= std::isnan(value) && !with_coast[cell];
         ++cell;
       }
     }
+    // A density may also be missing wherever there is none of it, and then its gaps are no coast.
+    const bool blows = std::ranges::find(winds.is_calm, false) != winds.is_calm.end();
+    if (map.tracer.form == Form::mixing_ratio || (blows && !has_holes)) cells = std::move(with_coast);
   }
   return {std::move(cells), shape[1]};
 }
@@ -96,6 +101,11 @@ void add_tracer(Problem& problem, const MapTracer& map, const Land& land, const 
     if (name == "units" && text.empty()) text = tracer.form == Form::density ? "m-2" : is_named ? "" : "1";
   }
   if (options.steady) tracer.attributes.emplace_back(steady_record_attribute, std::to_string(start.record));
+  // A run that goes on from the output would otherwise take a plume that has reached an edge for background.
+  if (!tracer.inflow && !options.inflow && !options.as_first_released) {
+    if (const auto level = level_of_edges(map, problem, land))
+      tracer.attributes.emplace_back(inflow_attribute, fmt::format("{}", *level));
+  }
   problem.tracers.push_back(tracer);
 }
 

@@ -20,14 +20,30 @@ bool has_any(std::string_view name, Words parts) {
       parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
 
+/// Units may end with what the tracer is in, as in "mol mol-1 dry" or "ug/kg-dryair".
+std::string without_medium(std::string units) {
+  for (const std::string_view word : {"(dry air)", "(air)", "(dry)", "seawater", "air", "dry", "of"}) {
+    if (units.size() <= word.size() || !formats::to_lower(units).ends_with(word)) continue;
+    units.resize(units.size() - word.size());
+    units.resize(units.find_last_not_of(" _-") + 1);
+  }
+  return units;
+}
+
 /// As UDUNITS-2 spells the units of real files that it does not know, or takes for others.
-std::string respelt(const std::string& units) {
+std::string respelt(const std::string& given) {
+  const std::string units = without_medium(given);
   std::string plain = formats::to_lower(units);
   std::erase_if(plain,
                 [](char letter) { return std::string_view(" _.-").find(letter) != std::string_view::npos; });
   const auto is_any = [&](Words words) { return std::ranges::find(words, plain) != words.end(); };
   if (is_any({"", "none", "unknown", "n/a"})) return "";
-  if (is_any({"psu", "pss", "pss78", "practicalsalinityunits", "permil"})) return "1e-3";
+  if (is_any({"psu", "pss", "pss78", "practicalsalinityunits", "permil", "o/oo", "‰"})) return "1e-3";
+  if (is_any({"dobsonunit", "dobsonunits"})) return "DU";
+  // A share may name its substance, as in "ppm CO2"; but "ppm m" is a column, and UDUNITS-2 knows it.
+  for (const std::string_view share : {"ppm", "ppb", "ppt", "partsper"}) {
+    if (plain.starts_with(share) && !size_in(units, units)) return "1";
+  }
   if (is_any({"(01)", "01", "fraction", "dimensionless", "unitless", "nondimensional", "vmr", "v/v"}))
     return "1";
   for (const std::string_view degree : {"degrees", "degree", "deg", "°", ""}) {
@@ -49,6 +65,10 @@ bool is_amount_per(const std::string& units, std::string_view divisor) {
         measures(units, fmt::format("{}/s/{}", amount, divisor)))
       return true;
   }
+  // Blanks may be left out, as in "kgm-2".
+  const std::string inverse =
+      formats::is_digit(divisor.back()) ? fmt::format("m-{}", divisor.back()) : fmt::format("{}-1", divisor);
+  if (units.ends_with(inverse) && !size_in(units, units)) return true;
   // What is counted may have a name, as in "mg C m-3" or "particles/m2".
   const std::size_t last = units.find_last_of(units.find('/') == std::string::npos ? " " : "/");
   if (last == std::string::npos) return false;
@@ -57,6 +77,7 @@ bool is_amount_per(const std::string& units, std::string_view divisor) {
 }
 
 std::optional<Form> form_by_name(const std::string& name) {
+  if (name.starts_with("specific_")) return Form::mixing_ratio;
   // Ice covers more of the sea where it converges.
   if (has_any(name, {"sea_ice_area_fraction", "_content", "integral_", "thickness", "_amount"}))
     return Form::density;
@@ -75,6 +96,8 @@ std::optional<Form> form_of(const std::string& units, const std::string& standar
   // An energy per volume may as well be a pressure.
   if (units.empty() || (!is_ratio && is_amount_per(units, "m3") && !measures(units, "Pa")))
     return Form::density;
+  // A vorticity would pass for a rate in each kilogram.
+  if (measures(units, "1/s") && !has_any(units, {"g", "mol"})) return std::nullopt;
   // The last two are an age and a potential vorticity.
   if (is_ratio || is_amount_per(units, "kg") || is_amount_per(units, "mol") || measures(units, "K") ||
       measures(units, "s") || measures(units, "K m2 kg-1 s-1"))

@@ -14,6 +14,9 @@ namespace triga::mdp {
 namespace {
 
 constexpr std::int64_t longest_batch = 64;
+/// An interval that loses a smaller share of its width in a sweep has stalled, as it does where a value
+/// cancels.
+constexpr double least_pace = 1.0 / usual_sweep_limit;
 
 class IntervalIteration {
  public:
@@ -67,7 +70,8 @@ class IntervalIteration {
         const double size = std::max({lower[own], -upper[own], 0.0});
         const double allowed = std::min(relative * size, std::max(absolute, 32 * unit_roundoff * size));
         if (upper[own] - lower[own] > std::max(allowed, underflow_error / 2)) ++counts[0];
-        if (lower[own] != last_lower[own] || upper[own] != last_upper[own]) ++counts[1];
+        const double gained = (lower[own] - last_lower[own]) + (last_upper[own] - upper[own]);
+        if (gained > least_pace * (upper[own] - lower[own])) ++counts[1];
       }
     }
     Journal::Numbers sums{};

@@ -272,7 +272,8 @@ TEST_F(HardModels, ValuesThatAreTrulyZeroTakeNoLongerThanTheOthers) {
 }
 
 TEST_F(HardModels, AValueThatCancelsIsExemptFromTheRelativeTolerance) {
-  const PlainModel model{{{{{1, 2}, {0.5, 0.5}, 0}}, {{{1}, {1}, 1}}, {{{2}, {1}, -1}}}};
+  // State 0 may also wait, which is worth the same.
+  const PlainModel model{{{{{1, 2}, {0.5, 0.5}, 0}, {{0}, {1}, 0}}, {{{1}, {1}, 1}}, {{{2}, {1}, -1}}}};
   const Solution solution = expect_sound(model, {.discount = 0.99});
   EXPECT_NEAR(solution.values[0], 0, 1e-15);
   EXPECT_LT(solution.sweeps, 10'000);

@@ -60,6 +60,7 @@ def finalists(bench: Bench, peer: str, methods: dict[str, Method], reference: Va
 
 def triga_solve(bench: Bench, path: Path, discount: float, reference: Values) -> float:
     output = bench.scratch / "answer.npz"
+    # Like the peers, it is asked for an absolute tolerance only.
     report = bench.triga("mdp", path, "--discount", discount, "--tolerance", TOLERANCE, "-o", output)
     if not is_accurate(np.load(output)["values"], reference):
         raise BenchError(f"Triga's values for {path.name} at {discount} are not within {TOLERANCE:g}")

@@ -117,28 +117,20 @@ std::optional<RewardFiles> named_files(const ReadOptions& options) {
   return files.states || files.transitions ? std::optional(files) : std::nullopt;
 }
 
-/// Throws for a file of `strays` that is not just a backup of one of the `structures`' files.
-void refuse_strays(const ReadOptions& options, const Paths& strays,
-                   const std::map<std::string, Structure>& structures,
-                   const std::vector<RewardName>& offered) {
+/// Throws for one of `strays` that may be the half that `structure` lacks.
+void refuse_missing_half(const ReadOptions& options, const Paths& strays, const Structure& structure,
+                         const RewardName& name) {
   for (const path& stray : strays) {
-    const auto is_original = [&](const path& file) {
-      return formats::to_lower(stray.filename().string())
-          .starts_with(formats::to_lower(plain_stem(file)) + plain_extension(file));
-    };
-    const auto has_original = [&](const auto& entry) {
-      return std::ranges::any_of(entry.second.states, is_original) ||
-             std::ranges::any_of(entry.second.transitions, is_original);
-    };
-    if (std::ranges::any_of(structures, has_original)) continue;
-    std::string others;
-    if (!offered.empty()) {
-      const RewardName& only = offered.front();
-      others = fmt::format(", add it to another as --reward FILE,FILE, or leave it out with --reward {}",
-                           only.number ? std::to_string(*only.number) : only.name);
-    }
-    throw InputError(fmt::format("{0}: {1} may hold its rewards; use it with --reward {1}{2}",
-                                 options.path.string(), stray.string(), others));
+    const std::string spelling = formats::to_lower(stray.filename().string());
+    const auto has = [&](std::string_view part) { return spelling.find(part) != std::string::npos; };
+    const bool may_add_states = structure.states.empty() && !has(".trew") && !has(".trans.");
+    const bool may_add_transitions = structure.transitions.empty() && !has(".srew") && !has(".state.");
+    if (!may_add_states && !may_add_transitions) continue;
+    throw InputError(
+        fmt::format("{0}: {1} may hold a part of its rewards; add it with --reward {1},{2}, or leave it "
+                    "out with --reward {3}",
+                    options.path.string(), stray.string(), first_file(structure).string(),
+                    name.number ? std::to_string(*name.number) : name.name));
   }
 }
 
@@ -148,10 +140,10 @@ RewardFiles choose_among(const ReadOptions& options, Paths strays, ModelInfo& in
   offered.reserve(structures.size());
   for (const auto& [tag, structure] : structures)
     offered.push_back(name_structure(tag, structure, structures.size() == 1));
-  if (!options.reward && offered.size() <= 1) refuse_strays(options, strays, structures, offered);
 
   if (const auto index = match_reward(options, offered)) {
     const auto& [tag, structure] = *std::next(structures.begin(), static_cast<std::ptrdiff_t>(*index));
+    if (!options.reward) refuse_missing_half(options, strays, structure, offered[*index]);
     if (!options.reward && !tag.empty())
       info.notes.push_back("the rewards are those of " + first_file(structure).string());
     return files_of(structure);
@@ -160,8 +152,9 @@ RewardFiles choose_among(const ReadOptions& options, Paths strays, ModelInfo& in
   if (options.reward || !offered.empty()) refuse_reward(options, offered);
   throw InputError(fmt::format(
       "{0}: has no rewards; looked for {1}.srew, {1}.trew, {1}1.srew, {1}1.trew and higher numbers, "
-      "{1}.state.rew and {1}.trans.rew; name another file with --reward",
-      options.path.string(), plain_stem(options.path)));
+      "{1}.state.rew and {1}.trans.rew; name another file with --reward{2}",
+      options.path.string(), plain_stem(options.path),
+      strays.empty() ? "" : ", as in --reward " + strays.front().string()));
 }
 
 }  // namespace

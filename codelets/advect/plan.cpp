@@ -28,7 +28,7 @@ class Planner {
       const bool is_last = pass == scheme_.passes();
       const int flags = antidiffusion_flags(work_, pass);
       const bool is_flux = (flags & (giving_flux | with_infinite_gauge)) != 0;
-      courant = antidiffuse(psi, courant, flags);
+      courant = antidiffuse(start, psi, courant, flags);
       if (!scheme_.nonoscillatory) {
         psi = advance(is_flux ? stage_apply : stage_donor, psi, courant);
         continue;
@@ -112,8 +112,16 @@ class Planner {
     return result;
   }
 
-  Faces antidiffuse(int psi, const Faces& courant, int flags) {
+  /// Of psi at the start of the step, which takes no wider halo.
+  int measure_roughness(int start) {
+    Stage stage{.kind = stage_roughness};
+    use(stage, in_psi, start, neighbours);
+    return add(stage);
+  }
+
+  Faces antidiffuse(int start, int psi, const Faces& courant, int flags) {
     Stage stage{.kind = stage_antidiffuse, .flags = flags};
+    if ((flags & with_damping) != 0) use(stage, in_first, measure_roughness(start), point);
     use(stage, in_psi, psi, point);
     use_faces(stage, courant, point);
     use(stage, in_g_factor, g_factor_, point);
@@ -125,7 +133,7 @@ class Planner {
 
   [[nodiscard]] std::array<Reach, stage_inputs> reaches_of_antidiffusion(int axis, int flags) const {
     std::array<Reach, stage_inputs> reaches{};
-    reaches[in_psi].below[axis] = reaches[in_g_factor].below[axis] = 1;
+    reaches[in_psi].below[axis] = reaches[in_g_factor].below[axis] = reaches[in_first].below[axis] = 1;
     if ((flags & (with_divergence | with_damping)) != 0)
       reaches[in_face + axis].below[axis] = reaches[in_face + axis].above[axis] = 1;
     for (int across = 0; across < dimensions_; ++across) {

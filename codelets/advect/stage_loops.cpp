@@ -122,6 +122,8 @@ StageLoop<Real> in_dimensions(StageKind kind, int flags) {
       return with_or_without_g<Real, stage_antidiffuse, Dimensions, sign, sign | divergent, sign | mixing,
                                gauge, gauge | divergent, gauge | divergent | with_damping, gauge | mixing>(
           flags);
+    case stage_roughness:
+      return among<Real, stage_roughness, Dimensions, 0>(flags);
     case stage_apply:
       return with_or_without_g<Real, stage_apply, Dimensions, 0>(flags);
     case stage_bounds:

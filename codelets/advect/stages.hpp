@@ -11,6 +11,7 @@ namespace triga::advect {
 
 enum StageKind {
   stage_donor,
+  stage_roughness,
   stage_antidiffuse,
   stage_flux,
   stage_apply,
@@ -26,6 +27,7 @@ enum StageFlag {
   with_variable_sign = 4,
   giving_flux = 8,
   with_divergence = 16,
+  /// `in_first` holds the cells' roughness.
   with_damping = 32,
   of_mixing_ratio = 64,
   /// `in_first` holds what blows in from beyond open edges, and NaN elsewhere.
@@ -208,12 +210,24 @@ TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Fraction)
   return term;
 }
 
-/// The part of a face's Courant number whose error the next pass undoes, given the divergence of its two
-/// cells. Undoing all of it leaves centred differences, whose shortest waves grow without bound in a
-/// divergent wind, however short the step. The diffusion that stays is of second order.
-TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real courant, Real low_divergence, Real high_divergence) {
-  const Real most = fabs(low_divergence) + fabs(high_divergence);
-  return courant - lesser(greater(courant, (Real)0 - most), most);
+TRIGA_GENERIC TRIGA_FUNCTION Real curvature(TRIGA_INPUTS in, long cell, int axis) {
+  const Real psi = here(in + in_psi, cell);
+  return fabs((below(in + in_psi, cell, axis) + above(in + in_psi, cell, axis)) - (psi + psi));
+}
+
+TRIGA_GENERIC TRIGA_FUNCTION Real roughness(int dimensions, TRIGA_INPUTS in, long cell) {
+  Real sum = curvature(in, cell, 0);
+  if (dimensions > 1) sum += curvature(in, cell, 1);
+  if (dimensions > 2) sum += curvature(in, cell, 2);
+  return sum;
+}
+
+/// `size` times `slope`, weakened in proportion to `spread`, the two cells' |divergence|. Undoing all of the
+/// first pass's diffusion leaves centred differences, whose short waves grow without bound in a divergent
+/// wind, however short the step. A smooth tracer is spared, as `slope` counts only up to its roughness,
+/// `most`.
+TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real size, Real slope, Real spread, Real most) {
+  return size * slope - lesser(size, spread) * lesser(greater(slope, (Real)0 - most), most);
 }
 
 /// On the face below `cell`, the Courant number that undoes the leading error of the pass before, or its
@@ -224,12 +238,13 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   const int diverges = flags & (with_divergence | with_damping);
   const Real low_divergence = diverges ? divergence_below(dimensions, in, cell, axis) : (Real)0;
   const Real high_divergence = diverges ? divergence(dimensions, in, cell) : (Real)0;
-  const Real undone = (flags & with_damping) ? damped(courant, low_divergence, high_divergence) : courant;
-  const Real speed = (flags & with_g_factor) ? undone / g_on_face(in, cell, axis) : undone;
+  // Every term has this factor. For damping, |C| is put in last.
+  const Real factor = (flags & with_damping) ? (has_sign_bit(courant) ? (Real)-1 : (Real)1) : courant;
+  const Real speed = (flags & with_g_factor) ? factor / g_on_face(in, cell, axis) : factor;
   const Real high = magnitude(flags, in, cell);
   const Real low = magnitude(flags, in, cell + in[in_psi].below[axis]);
   TRIGA_OF_REAL(Fraction)
-  sum = {fma(-courant, speed, fabs(undone)) * (high - low),
+  sum = {fma(-courant, speed, fabs(factor)) * (high - low),
          (flags & with_infinite_gauge) ? 2 : padded(high) + low};
   // In 2D all that the wind decides is one factor, which the interleaved loops keep from step to step.
   if (dimensions == 2) sum = sum_of(flags, sum, (Real)-1, cross_term(flags, speed, in, cell, axis, 1 - axis));
@@ -242,6 +257,11 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   if (flags & with_divergence) {
     const Real term = (Real)0.25 * speed * (low_divergence + high_divergence);
     corrective -= (flags & with_infinite_gauge) ? term * ((Real)0.5 * (low + high)) : term;
+  }
+  if (flags & with_damping) {
+    const Real rough = below(in + in_first, cell, axis) + here(in + in_first, cell);
+    corrective = damped(fabs(courant), corrective, fabs(low_divergence) + fabs(high_divergence),
+                        (flags & with_infinite_gauge) ? (Real)0.5 * rough : rough / (padded(high) + low));
   }
   if (!(flags & giving_flux)) return corrective;
   return upwind_flux(corrective, below(in + in_psi, cell, axis), here(in + in_psi, cell));
@@ -321,6 +341,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flag
   if (kind == stage_antidiffuse) return antidiffusive(1, flags, in, cell, 0);
   if (kind == stage_flux)
     return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
+  if (kind == stage_roughness) return roughness(dimensions, in, cell);
   if (kind == stage_bounds) return may_gain(dimensions, flags, in, cell, second);
   if (kind == stage_limit) return limited(flags, in, cell);
   if (kind == stage_copy) return here(in + in_psi, cell);

@@ -138,10 +138,16 @@ def corrective(psi: Field, faces: list[Field], g: Field, d: int, scheme: Scheme,
     return result
 
 
-def damping(faces: list[Field], d: int) -> Field:
-    """The share of the corrective flux that is kept."""
-    spread = np.abs(divergence(faces))
-    return (1 - (spread + at(spread, (d, -1))) / np.maximum(np.abs(faces[d]), 1e-300)).clip(min=0)
+def damped(plain: Field, start: Field, psi: Field, faces: list[Field], d: int, gauge: bool) -> Field:
+    def both_cells(a: Field) -> Field:
+        return a + at(a, (d, -1))
+
+    rough = both_cells(
+        sum(np.abs(at(start, (e, 1)) - 2 * start + at(start, (e, -1))) for e in range(psi.ndim))
+    )
+    most = np.abs(faces[d]) * rough / (2 if gauge else both_cells(np.abs(psi)) + EPSILON)
+    share = both_cells(np.abs(divergence(faces))) / np.maximum(np.abs(faces[d]), 1e-300)
+    return plain - share.clip(max=1) * plain.clip(-most, most)
 
 
 def limits(start: Field, psi: Field, fluxes: list[Field], flows: list[Field], g: Field) -> list[Field]:
@@ -185,12 +191,8 @@ def advance(problem: Problem, steps: int, asked: Scheme) -> Field:
         psi = apply(psi, upwind(np.where(outside, background, psi), faces), g + thinning, g - thinning)
         for again in range(min(scheme.iterations - 1, 1) if gauge else scheme.iterations - 1):
             damps = is_damped and not again
-            faces = [
-                corrective(psi, faces, g, d, scheme, is_ratio and damps)
-                * (damping(faces, d) if damps else 1)
-                * ~on_edge[d]
-                for d in axes
-            ]
+            plain = [corrective(psi, faces, g, d, scheme, is_ratio and damps) * ~on_edge[d] for d in axes]
+            faces = [damped(plain[d], start, psi, faces, d, gauge) for d in axes] if damps else plain
             fluxes = faces if gauge else upwind(psi, faces)
             if scheme.nonoscillatory:
                 donors_sign = np.where(psi < 0, -1.0, 1.0)

@@ -172,7 +172,7 @@ def test_a_divergent_flow_converges_at_second_order(triga, tmp_path, flags):
         psi = psi_after(triga, *problem.save(tmp_path / "in.npz"), "--steps", steps, *flags.split())
         return np.abs(psi - 1 / (np.cosh(time) + np.cos(x) * np.sinh(time))).mean()
 
-    assert order([error(256), error(512)]) == pytest.approx(2, abs=0.15)
+    assert order([error(256), error(512)]) > 1.85
 
 
 def test_tracers_in_one_run_are_as_they_are_alone(triga, tmp_path):

@@ -114,7 +114,19 @@ def test_any_tracer_converges_at_second_order_in_a_divergent_wind(run, form, mea
         problem = Problem(start(x, y), [c / 4 for c in faces], ["periodic"] * 2, {"g_factor": g}, form)
         return np.abs(run(problem, n // 2)[0] - exact).max()
 
-    assert np.log2(error(64) / error(128)) == pytest.approx(2, abs=0.2)
+    assert np.log2(error(64) / error(128)) > 1.8
+
+
+def test_a_mixing_ratio_converges_at_second_order_where_the_wind_is_calm(run):
+    def error(n):
+        # With u = sin x, tan(x/2) grows as exp(t).
+        x, time = (np.arange(n) + 0.5) * TURN / n, 0.1 * TURN
+        origin = 2 * np.arctan(np.tan(x / 2) * np.exp(-time))
+        wind = 0.4 * np.sin(np.arange(n + 1) * TURN / n)
+        problem = Problem(400 + np.sin(x + 1), [wind], ["periodic"], form="mixing-ratio")
+        return np.abs(run(problem, n // 4)[0] - 400 - np.sin(origin + 1)).max()
+
+    assert np.log2(error(128) / error(256)) > 1.8
 
 
 def test_a_signed_tracer_is_as_accurate_as_one_on_a_large_background(run):

@@ -73,7 +73,7 @@ class Chain {
         reach_(halo_for(work.scheme, 2, 1)),
         lag_(reach_ * work.steps + batch + 3) {
     constexpr std::int64_t cache_line = 64;
-    constexpr std::int64_t most_per_step = 18 + batch;
+    constexpr std::int64_t most_per_step = 21 + batch;
     const std::size_t values =
         ((2 + weights_per_cell()) * lag_ + most_per_step * (work.steps + 1)) * row_.pitch;
     const std::size_t used = values * sizeof(double);
@@ -98,8 +98,9 @@ class Chain {
     psi->kept = work_.inside[0];
     std::vector<Rows*> results;
     for (int step = 0; step < work_.steps; ++step) {
-      Rows& moved = add_psi(
-          3, [this, &winds, psi](std::int64_t row, double* fields) { donate(*psi, winds, row, fields); });
+      Rows& moved = add_psi(is_damped() ? 2 : 1, 3, [this, &winds, psi](std::int64_t row, double* fields) {
+        donate(*psi, winds, row, fields);
+      });
       psi = work_.scheme.nonoscillatory ? &correct_within_bounds(*psi, moved, weights)
                                         : &correct(moved, weights);
       psi->next = std::max(work_.inside[0].begin, -lead_of(step));
@@ -121,7 +122,10 @@ class Chain {
   [[nodiscard]] std::int64_t lead_of(int step) const { return reach_ * (work_.steps - 1 - step); }
 
   [[nodiscard]] bool diverges() const { return (row_.flags & with_divergence) != 0; }
-  [[nodiscard]] std::int64_t weights_per_cell() const { return diverges() ? 6 : 4; }
+  [[nodiscard]] bool is_damped() const { return (row_.flags & with_damping) != 0; }
+  [[nodiscard]] std::int64_t weights_per_cell() const {
+    return 4 + (diverges() ? 2 : 0) + (is_damped() ? 4 : 0);
+  }
 
   Rows& weigh(Rows& winds, std::int64_t first_row) {
     Rows::Make make = [this, &winds](std::int64_t row, double* fields) {
@@ -144,6 +148,7 @@ class Chain {
   /// The first pass. While it runs, the background stands beyond the open edges.
   void donate(Rows& psi, Rows& winds, std::int64_t row, double* result) {
     Around start = psi.around(row);
+    if (is_damped()) loops_->find_roughness(start, result + row_.pitch);
     if (row == work_.inside[0].begin && rows_beyond_[0] != nullptr) start.below = rows_beyond_[0];
     if (row == work_.inside[0].end - 1 && rows_beyond_[1] != nullptr) start.above = rows_beyond_[1];
     if (open_columns_.empty()) return loops_->donate(start, winds(row), winds(row + 1), result);
@@ -161,7 +166,7 @@ class Chain {
       const std::function<void(std::int64_t row, bool is_early, double* flux, double* result)>& pass) {
     double* flux = take(1);
     std::fill_n(flux - margin, row_.cells + margin, 0);
-    return add_psi(batch + 2 * reach_,
+    return add_psi(1, batch + 2 * reach_,
                    [pass, flux, has_begun = false](std::int64_t row, double* fields) mutable {
                      if (!std::exchange(has_begun, true)) pass(row - 1, true, flux, fields);
                      pass(row, false, flux, fields);
@@ -209,9 +214,9 @@ class Chain {
         Rows{take(fields * depth), fields * row_.pitch, depth, tile_.padded[0], std::move(make)});
   }
 
-  /// Beyond an edge of the grid, psi copies the nearest cell.
-  Rows& add_psi(std::int64_t depth, Rows::Make make) {
-    Rows& rows = add(1, depth, [this, make = std::move(make)](std::int64_t row, double* fields) {
+  /// Beyond an edge of the grid, psi copies the nearest cell. It is the first of `count` fields.
+  Rows& add_psi(std::int64_t count, std::int64_t depth, Rows::Make make) {
+    Rows& rows = add(count, depth, [this, make = std::move(make)](std::int64_t row, double* fields) {
       make(row, fields);
       for (const auto& [outside, nearest] : edges_) fields[outside] = fields[nearest];
       loops_->join(fields);

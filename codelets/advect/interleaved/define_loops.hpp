@@ -18,9 +18,20 @@ TRIGA_WIDE_INLINE Lanes upwind(Lanes flow, Lanes low, Lanes high) {
   return flow * by_sign(flow, low, high);
 }
 
-/// A face's factors for the slopes along it and across it, and its term for divergence, are so many rows from
-/// the first.
-enum Weight : std::uint8_t { y_along, y_across, x_along, x_across, y_divergence, x_divergence };
+/// The fields of a row of weights: the faces' factors for the slopes along them and across them, their terms
+/// for divergence, and what `damped` takes from the wind.
+enum Weight : std::uint8_t {
+  y_along,
+  y_across,
+  x_along,
+  x_across,
+  y_divergence,
+  x_divergence,
+  y_size,
+  x_size,
+  y_damped,
+  x_damped
+};
 
 /// Walks along a row from the cell before its first, and gives the fluxes through each cell's upper faces.
 template <int Flags>
@@ -48,6 +59,13 @@ class FluxWalk {
         corrective(weight + y_along * pitch_, weight + y_divergence * pitch_, above_, last_pair_, next_pair);
     x_flux = corrective(weight + x_along * pitch_, weight + x_divergence * pitch_, next, below_ + next_below,
                         above_ + next_above);
+    if constexpr ((Flags & with_damping) != 0) {
+      const double* rough = rows_.here + pitch_ + cell;
+      y_flux = damp(weight + y_size * pitch_, weight + y_damped * pitch_, y_flux,
+                    load(rough) + load(rows_.above + pitch_ + cell));
+      x_flux = damp(weight + x_size * pitch_, weight + x_damped * pitch_, x_flux,
+                    load(rough) + load(rough + lanes));
+    }
     if constexpr ((Flags & with_infinite_gauge) == 0) {
       y_flux = upwind(y_flux, psi, variable_sign ? load(rows_.above + cell) : above_);
       x_flux = upwind(x_flux, psi, variable_sign ? load(rows_.here + cell + lanes) : next);
@@ -79,6 +97,13 @@ class FluxWalk {
       const Lanes courant = minus_product(sum, across, along * sum_beside) / (sum * sum_beside);
       return diverges ? courant - load(term) : courant;
     }
+  }
+
+  /// `damped`, in the infinite gauge.
+  TRIGA_WIDE_INLINE static Lanes damp(const double* size, const double* damped_size, Lanes slope,
+                                      Lanes rough) {
+    const Lanes limit = all(0.5) * rough;
+    return load(size) * slope - load(damped_size) * least(most(slope, all(0) - limit), limit);
   }
 
   /// What the slopes are taken from.
@@ -124,12 +149,11 @@ TRIGA_WIDE void fluxes_of_row(RowShape row, Around psi, const double* weights, d
 template <class Use>
 void with_flags(int flags, Use use) {
   const auto among = [&]<int... Variants>() {
-    ((Variants == (flags & ~(giving_flux | with_damping)) ? use(std::integral_constant<int, Variants>())
-                                                          : void()),
-     ...);
+    ((Variants == (flags & ~giving_flux) ? use(std::integral_constant<int, Variants>()) : void()), ...);
   };
-  among.template operator()<0, with_variable_sign, with_variable_sign | with_divergence, with_infinite_gauge,
-                            with_infinite_gauge | with_divergence>();
+  among.template
+  operator()<0, with_variable_sign, with_variable_sign | with_divergence, with_infinite_gauge,
+             with_infinite_gauge | with_divergence, with_infinite_gauge | with_divergence | with_damping>();
 }
 
 /// The Courant numbers on a cell's upper faces, and the sums of the four across each of those.
@@ -142,12 +166,6 @@ TRIGA_WIDE_INLINE UpperFaces upper_faces(const double* winds, const double* wind
   const Lanes x = load(winds + pitch + lanes);
   return {y, x, (load(winds + pitch) + x) + (load(winds_above + pitch) + load(winds_above + pitch + lanes)),
           (load(winds) + y) + (load(winds + lanes) + load(winds_above + lanes))};
-}
-
-/// As `damped`.
-TRIGA_WIDE_INLINE Lanes damp(Lanes courant, Lanes low_divergence, Lanes high_divergence) {
-  const Lanes limit = without_sign(low_divergence) + without_sign(high_divergence);
-  return courant - least(most(courant, all(0) - limit), limit);
 }
 
 /// A cell's extrema, now and at the start of the step.
@@ -245,15 +263,32 @@ class WideLoops final : public RowLoops {
       const Lanes own = load(divergence + cell);
       const Lanes above = load(divergence_above + cell);
       const Lanes next = load(divergence + cell + lanes);
-      const Lanes y_undone = is_damped ? damp(y, own, above) : y;
-      const Lanes x_undone = is_damped ? damp(x, own, next) : x;
-      store(weights + y_along * step + cell, minus_product(y, y_undone, without_sign(y_undone)));
-      store(weights + y_across * step + cell, y_undone * x_around);
-      store(weights + x_along * step + cell, minus_product(x, x_undone, without_sign(x_undone)));
-      store(weights + x_across * step + cell, x_undone * y_around);
-      store(weights + y_divergence * step + cell, all(0.25) * y_undone * (own + above));
-      store(weights + x_divergence * step + cell, all(0.25) * x_undone * (own + next));
+      const Lanes y_factor = is_damped ? by_sign(y, all(1), all(-1)) : y;
+      const Lanes x_factor = is_damped ? by_sign(x, all(1), all(-1)) : x;
+      store(weights + y_along * step + cell, minus_product(y, y_factor, without_sign(y_factor)));
+      store(weights + y_across * step + cell, y_factor * x_around);
+      store(weights + x_along * step + cell, minus_product(x, x_factor, without_sign(x_factor)));
+      store(weights + x_across * step + cell, x_factor * y_around);
+      store(weights + y_divergence * step + cell, all(0.25) * y_factor * (own + above));
+      store(weights + x_divergence * step + cell, all(0.25) * x_factor * (own + next));
+      if (!is_damped) continue;
+      store(weights + y_size * step + cell, without_sign(y));
+      store(weights + x_size * step + cell, without_sign(x));
+      store(weights + y_damped * step + cell,
+            least(without_sign(y), without_sign(own) + without_sign(above)));
+      store(weights + x_damped * step + cell, least(without_sign(x), without_sign(own) + without_sign(next)));
     }
+  }
+
+  TRIGA_WIDE void find_roughness(Around psi, double* roughness) const override {
+    const std::int64_t end = shape_.cells;
+    for (std::int64_t cell = 0; cell < end; cell += lanes) {
+      const Lanes twice = load(psi.here + cell) + load(psi.here + cell);
+      store(roughness + cell,
+            without_sign((load(psi.below + cell) + load(psi.above + cell)) - twice) +
+                without_sign((load(psi.here + cell - lanes) + load(psi.here + cell + lanes)) - twice));
+    }
+    join(roughness);
   }
 
   TRIGA_WIDE void donate(Around psi, const double* winds, const double* winds_above,

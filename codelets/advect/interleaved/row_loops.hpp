@@ -46,9 +46,12 @@ class RowLoops {
   virtual void weigh_winds(const double* winds, const double* winds_above, double* weights) const = 0;
   /// In a divergent wind: the cells' divergence, joined.
   virtual void find_divergence(const double* winds, const double* winds_above, double* divergence) const = 0;
-  /// In place of `weigh_winds` there. It adds each face's term for divergence to the four factors.
+  /// In place of `weigh_winds` there. It adds each face's term for divergence to the four factors, and
+  /// with damping its |C| and the part of that which is damped.
   virtual void weigh_divergent_winds(const double* winds, const double* winds_above, const double* divergence,
                                      const double* divergence_above, double* weights) const = 0;
+  /// Joined. With damping, it follows the first pass's psi as the second field of a row.
+  virtual void find_roughness(Around psi, double* roughness) const = 0;
   virtual void donate(Around psi, const double* winds, const double* winds_above, double* result) const = 0;
   /// The whole second pass. `flux` holds that through the row's lower y faces, and is left with the upper.
   virtual void correct(Around psi, const double* weights, double* flux, double* result) const = 0;

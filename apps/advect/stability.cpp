@@ -36,6 +36,11 @@ double substeps_for_half(const WindSurvey& wind) {
 std::int64_t choose_substeps(const Problem& problem, const Options& options, const WindSurvey& wind) {
   constexpr double most_substeps = 1e6;
   double substeps = runs_as_published(problem) ? 1 : whole_substeps(wind.substeps);
+  // A substep takes the wind of its middle, so one longer than the records' interval would skip some. Stored
+  // times may be rounded.
+  for (std::size_t next = 1; next < problem.winds.size(); ++next)
+    substeps =
+        std::max(substeps, std::ceil(1 / (problem.winds[next].time - problem.winds[next - 1].time) - 0.01));
   if (options.substep) substeps = std::max(substeps, substeps_for_half(wind));
   if (!(substeps <= most_substeps) || substeps * static_cast<double>(options.steps) > 1e18)
     throw InputError(describe(problem, wind) + ", which is too large to divide into substeps");
@@ -43,8 +48,12 @@ std::int64_t choose_substeps(const Problem& problem, const Options& options, con
 }
 
 void require_winds_throughout(const Problem& problem, std::int64_t steps) {
-  const double covered = std::floor(problem.winds.back().time + 0.5);
-  if (problem.winds.size() == 1 || covered >= static_cast<double>(steps)) return;
+  const auto& winds = problem.winds;
+  if (winds.size() == 1) return;
+  // The middle of the last substep must have a wind.
+  const double interval = winds.back().time - winds[winds.size() - 2].time;
+  const double covered = std::floor(winds.back().time + std::min(1.0, interval) / 2);
+  if (covered >= static_cast<double>(steps)) return;
   throw InputError(fmt::format(
       "{}: the winds end after {:.0f} of the {} steps; take fewer, add later winds, or give --steady",
       problem.source, covered, steps));

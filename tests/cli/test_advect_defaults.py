@@ -248,6 +248,22 @@ def test_a_wind_that_turns_through_the_diagonal_between_records_is_divided(triga
     assert (result["courant"], result["substeps"]) == (pytest.approx(0.9), 2)
 
 
+def test_a_step_longer_than_the_records_interval_skips_none(triga, tmp_path):
+    tide = np.multiply.outer([0, 0.01, 0, 0.01, 0], np.ones((2, 20)))
+    grid = {
+        name: ("double", name, 1000 * np.arange(size), 'units="m"') for name, size in (("y", 2), ("x", 20))
+    }
+    fields = {
+        "time": ("double", "time", [0, 6, 12, 18, 24], 'units="hours since 2000-01-01"'),
+        "u": ("double", "time y x", tide),
+        "v": ("double", "time y x", 0 * tide),
+        "psi": ("double", "y x", [1.0 * (np.arange(20) == 5)] * 2),
+    }
+    run = (write_netcdf(tmp_path / "in.nc", grid | fields), "--steps", 1, "--iterations", 1, "--dt")
+    assert psi_after(triga, *run, 86400)[0] @ np.arange(20) == pytest.approx(5 + 0.005 * 86.4)
+    assert "the winds end after 0 of the 1 steps" in refusal(triga, *run, 144000)
+
+
 def test_a_small_cell_between_large_ones_does_not_go_negative(run):
     # Here a Courant number of 0.9 would let the second pass draw on the small cell from both sides.
     g = np.where(np.arange(8) == 4, 1.0, 50.0)

@@ -57,13 +57,9 @@ void declare_method(Flags& command, AdvectFlags& flags) {
 
 void check(const AdvectFlags& flags) {
   check_advect_input(flags);
-  const advect::ReadOptions& reading = flags.reading;
   advect::Options options = flags.solving;
   options.steps = flags.steps.value_or(0);
   advect::validate(options);
-
-  refuse_to_replace(reading.input, flags.output, "an input", "result");
-  for (const auto& wind : reading.winds) refuse_to_replace(wind, flags.output, "an input", "result");
 }
 
 advect::Problem open_problem(const AdvectFlags& flags, advect::Options& options, bool warns) {

@@ -173,7 +173,7 @@ def test_an_unwritable_output_is_found_first(here, command, ranks):
 def test_a_problem_that_is_too_large_is_refused_with_its_size(here, solver, ranks):
     # Should the check ever fail, the limit keeps the machine safe.
     under = ("prlimit", f"--as={8 << 30}")
-    error = the_error(here, HUGE[solver], ranks=ranks, under=under, status=2 if solver == "poisson" else 1)
+    error = the_error(here, HUGE[solver], ranks=ranks, under=under, status=1)
     assert "iB" in error
 
 

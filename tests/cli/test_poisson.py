@@ -213,7 +213,6 @@ def test_a_binary_mesh_that_is_cut_short_is_refused(triga, tmp_path, version):
         ("", "give a MESH file or --box N"),
         ("--box 0", "at least 1 cell per edge"),
         ("--box 100000", "too many"),
-        ("--box 200 --memory 1G", "the memory budget is"),
         ("--box 2 --dimension 4", "2 or 3 dimensions"),
         ("--box 2 -o u.csv", "must end in .vtu"),
         ("--box 2 --dirichlet top=1", "there is no group 'top'; the groups are 1 'xmin' (triangles), 2"),

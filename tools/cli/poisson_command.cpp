@@ -201,7 +201,7 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
   ranks.together([&] {
     if (flags.output && ranks.rank() == 0 && !is_rehearsal(runtime)) output.emplace(*flags.output);
     mesh = flags.mesh ? poisson::read_mesh(*flags.mesh, flags.meaning)
-                      : poisson::make_box(*flags.box, flags.dimension, runtime.memory_budget());
+                      : poisson::make_box(*flags.box, flags.dimension, &runtime);
   });
   report.read_seconds = reading.seconds();
 

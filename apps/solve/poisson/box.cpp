@@ -6,7 +6,7 @@
 
 #include "apps/solve/poisson/mesh.hpp"
 #include "runtime/error.hpp"
-#include "runtime/options.hpp"
+#include "runtime/memory_limit.hpp"
 
 namespace triga::solve::poisson {
 namespace {
@@ -71,7 +71,7 @@ class BoxBuilder {
 
 }  // namespace
 
-Mesh make_box(std::int64_t cells_per_edge, int dimension, std::int64_t memory) {
+Mesh make_box(std::int64_t cells_per_edge, int dimension, const Runtime* runtime) {
   if (cells_per_edge < 1) throw InputError("a box needs at least 1 cell per edge");
   if (dimension != 2 && dimension != 3) throw InputError("a box has 2 or 3 dimensions");
   const double corners = std::pow(static_cast<double>(cells_per_edge), dimension) * (dimension == 2 ? 6 : 24);
@@ -80,11 +80,8 @@ Mesh make_box(std::int64_t cells_per_edge, int dimension, std::int64_t memory) {
         fmt::format("box {}: the cells would have 2^31 corners or more, which is too many", cells_per_edge));
   }
   constexpr int bytes_per_corner = 40;
-  if (const auto bytes = static_cast<std::int64_t>(corners) * bytes_per_corner; bytes > memory) {
-    throw InputError(
-        fmt::format("box {}: the mesh and its matrix need about {} on each rank, and the memory budget is {}",
-                    cells_per_edge, format_bytes(bytes), format_bytes(memory)));
-  }
+  require_memory(corners * bytes_per_corner, fmt::format("box {}: the mesh and its matrix", cells_per_edge),
+                 runtime);
   return BoxBuilder(static_cast<Index>(cells_per_edge), dimension).build();
 }
 

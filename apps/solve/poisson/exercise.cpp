@@ -12,7 +12,7 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
   for (const int dimension : {2, 3}) {
     const std::int64_t cells =
         3 + std::llround(std::pow(static_cast<double>(bytes) / bytes_per_node, 1.0 / dimension));
-    const Mesh mesh = make_box(cells, dimension, runtime.memory_budget());
+    const Mesh mesh = make_box(cells, dimension, &runtime);
     const LinearSystem system = assemble(runtime, mesh, evaluate(manufactured(mesh), mesh));
     for (const auto method : {decomposition::Method::schwarz, decomposition::Method::schur}) {
       decomposition::Options options;

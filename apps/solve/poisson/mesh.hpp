@@ -9,6 +9,10 @@
 #include "apps/formats/mesh/simplex_mesh.hpp"
 #include "apps/solve/analysis/graph.hpp"
 
+namespace triga {
+class Runtime;
+}
+
 namespace triga::solve::poisson {
 
 using Point = std::array<double, 3>;
@@ -69,8 +73,8 @@ Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& options = {
 
 /// The unit square or cube, with `cells_per_edge` squares or cubes along each edge, each cut into 2 triangles
 /// or 6 tetrahedra. Its sides are the groups xmin, xmax, ymin and so on, with tags from 1. Throws
-/// `InputError` if it would not fit in `memory` bytes with its matrix.
-Mesh make_box(std::int64_t cells_per_edge, int dimension, std::int64_t memory);
+/// `Error` if it would not fit in memory with its matrix; see `require_memory`.
+Mesh make_box(std::int64_t cells_per_edge, int dimension, const Runtime* runtime = nullptr);
 
 Lists<Index> find_cells_around(const Mesh& mesh);
 

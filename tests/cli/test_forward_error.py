@@ -149,7 +149,9 @@ def test_the_rounding_of_assembly_is_refined_away(triga, method):
 
 @pytest.mark.parametrize("method", ["auto", "schwarz", "schur", "dirichlet-neumann"])
 def test_a_contrast_beyond_double_precision_fails(triga, method):
-    assert "singular" in triga.run(*layers(3e9, 1e-9, method), "--max-iterations", 300, status=1).stderr
+    message = triga.run(*layers(3e9, 1e-9, method), "--max-iterations", 300, status=1).stderr
+    assert "singular" in message
+    assert "conductivity spans a factor of 3e+18" in message
 
 
 @pytest.mark.parametrize("dimension", [2, 3])

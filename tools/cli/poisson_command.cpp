@@ -189,6 +189,16 @@ std::int64_t bytes_held_by(const poisson::Mesh& mesh, const poisson::Coefficient
                   coefficients.fixed, coefficients.flux_loads, coefficients.free_nodes);
 }
 
+/// Of a singular matrix, although u is given on every part of the mesh.
+std::string likely_cause(const poisson::Coefficients& coefficients) {
+  const auto [least, greatest] = std::ranges::minmax(coefficients.conductivities);
+  if (greatest < 1e6 * least) return "";
+  return fmt::format(
+      ". The conductivity spans a factor of {:.2g}, so rounding in the best conductor outweighs "
+      "the flux through the worst; a smaller contrast is likely to give nearly the same u",
+      greatest / least);
+}
+
 Report run(Runtime& runtime, const PoissonFlags& flags) {
   if (is_rehearsal(runtime)) require_direct_method(flags.method);
   Ranks& ranks = runtime.ranks();
@@ -217,7 +227,12 @@ Report run(Runtime& runtime, const PoissonFlags& flags) {
     report.rehearsal.host_bytes += bytes_held_by(mesh, coefficients);
     return report;
   }
-  const std::vector<double> x = solve_system(runtime, flags, mesh, coefficients, std::move(system), report);
+  std::vector<double> x;
+  try {
+    x = solve_system(runtime, flags, mesh, coefficients, std::move(system), report);
+  } catch (const solve::SingularMatrix& error) {
+    throw solve::SingularMatrix(error.what() + likely_cause(coefficients));
+  }
   const poisson::Solution solution = poisson::complete(problem, mesh, coefficients, x);
   describe(solution, notes, report);
   report.solve_seconds = solving.seconds();

@@ -139,6 +139,7 @@ std::string refusal_of_element_type(int number) {
 std::vector<Simplex> split_lattice(const ElementType& type, std::span<const std::int32_t> nodes,
                                    std::span<const double> points) {
   std::vector<Simplex> pieces;
+  pieces.reserve(type.simplices.size() + 4 * type.octahedra.size());
   for (const Simplex& places : type.simplices) pieces.push_back(pick(nodes, places));
   for (const auto& cuts : type.octahedra) {
     // The shortest diagonal gives the best shapes, unless the element is so bent that they turn inside out.
@@ -176,6 +177,7 @@ std::vector<Simplex> split_polytope(const ElementType& type, std::span<const std
     const std::int32_t apex = nodes[least_of(nodes)];
     for (const std::vector<int>& corners : type.faces) {
       std::vector<std::int32_t> face;
+      face.reserve(corners.size());
       for (const int corner : corners) face.push_back(nodes[corner]);
       if (std::ranges::count(face, apex) > 0) continue;
       for (const Simplex& base : fan(face, least_of(face)))

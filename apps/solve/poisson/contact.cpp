@@ -61,56 +61,64 @@ struct Probe {
   Index face = -1;
 };
 
-/// A k-d tree, kept as the order of its probes: each range has its median in the middle.
+struct Box {
+  Vector low, high;
+
+  void include(const Vector& point) {
+    low = {std::min(low.x, point.x), std::min(low.y, point.y), std::min(low.z, point.z)};
+    high = {std::max(high.x, point.x), std::max(high.y, point.y), std::max(high.z, point.z)};
+  }
+
+  [[nodiscard]] bool meets(const Box& other) const {
+    return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y && other.low.y <= high.y &&
+           low.z <= other.high.z && other.low.z <= high.z;
+  }
+};
+
+/// A k-d tree with a box round each branch, so that a search from the inside of a body soon ends.
 class ProbeTree {
  public:
-  explicit ProbeTree(std::vector<Probe> probes) : probes_(std::move(probes)), axes_(probes_.size()) {
-    arrange(0, probes_.size());
+  explicit ProbeTree(std::vector<Probe> probes) : probes_(std::move(probes)) {
+    if (!probes_.empty()) arrange(1, probes_);
   }
 
   template <class Visit>
-  void visit_box(const Point& low, const Point& high, const Visit& visit) const {
-    descend(0, probes_.size(), low, high, visit);
+  void visit_box(const Box& box, const Visit& visit) const {
+    if (!probes_.empty()) descend(1, probes_, box, visit);
   }
 
  private:
-  void arrange(std::size_t first, std::size_t end) {
-    if (end - first < 2) return;
-    const auto range = std::span(probes_).subspan(first, end - first);
-    const auto along = [](int axis) { return [axis](const Probe& probe) { return probe.point[axis]; }; };
-    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int it) {
-      const auto [least, most] = std::ranges::minmax_element(range, {}, along(it));
-      return most->point[it] - least->point[it];
-    });
-    const std::size_t middle = first + range.size() / 2;
-    std::ranges::nth_element(range, range.begin() + std::ssize(range) / 2, {}, along(axis));
-    axes_[middle] = static_cast<std::uint8_t>(axis);
-    arrange(first, middle);
-    arrange(middle + 1, end);
+  static constexpr std::size_t leaf_size = 8;
+
+  void arrange(std::size_t branch, std::span<Probe> probes) {
+    Box box{probes[0].point, probes[0].point};
+    for (const Probe& probe : probes) box.include(probe.point);
+    boxes_.resize(std::max(boxes_.size(), branch + 1));
+    boxes_[branch] = box;
+    if (probes.size() <= leaf_size) return;
+    const int axis = std::ranges::max({0, 1, 2}, {}, [&](int it) { return box.high[it] - box.low[it]; });
+    std::ranges::nth_element(probes, probes.begin() + std::ssize(probes) / 2, {},
+                             [axis](const Probe& probe) { return probe.point[axis]; });
+    arrange(2 * branch, probes.first(probes.size() / 2));
+    arrange(2 * branch + 1, probes.subspan(probes.size() / 2));
   }
 
   template <class Visit>
-  void descend(std::size_t first, std::size_t end, const Point& low, const Point& high,
-               const Visit& visit) const {
-    while (first < end) {
-      const std::size_t middle = first + (end - first) / 2;
-      const Vector& point = probes_[middle].point;
-      const int axis = axes_[middle];
-      if (point[axis] > high[axis]) {
-        end = middle;
-        continue;
-      }
-      if (point[axis] >= low[axis]) {
-        const auto is_within = [&](int it) { return low[it] <= point[it] && point[it] <= high[it]; };
-        if (is_within(0) && is_within(1) && is_within(2)) visit(probes_[middle]);
-        descend(first, middle, low, high, visit);
-      }
-      first = middle + 1;
+  void descend(std::size_t branch, std::span<const Probe> probes, const Box& box, const Visit& visit) const {
+    if (!box.meets(boxes_[branch])) return;
+    if (probes.size() > leaf_size) {
+      descend(2 * branch, probes.first(probes.size() / 2), box, visit);
+      descend(2 * branch + 1, probes.subspan(probes.size() / 2), box, visit);
+      return;
+    }
+    for (const Probe& probe : probes) {
+      if (box.meets({probe.point, probe.point})) visit(probe);
     }
   }
 
   std::vector<Probe> probes_;
-  std::vector<std::uint8_t> axes_;
+  /// The halves of branch i are 2 i and 2 i + 1.
+  std::vector<Box> boxes_;
 };
 
 bool has_all(std::span<const Index> cell, std::span<const Index> nodes) {
@@ -147,20 +155,12 @@ struct Touches {
   std::vector<formats::NodePair> twin_nodes;
 };
 
-std::pair<Point, Point> box_round(const Mesh& mesh, std::span<const Index> nodes) {
-  Point low = mesh.point(nodes[0]);
-  Point high = low;
-  for (const Index node : nodes.subspan(1)) {
-    for (int axis = 0; const double coordinate : mesh.point(node)) {
-      low[axis] = std::min(low[axis], coordinate);
-      high[axis] = std::max(high[axis], coordinate);
-      ++axis;
-    }
-  }
-  const double margin = closeness * (high[0] - low[0] + high[1] - low[1] + high[2] - low[2]);
-  for (double& coordinate : low) coordinate -= margin;
-  for (double& coordinate : high) coordinate += margin;
-  return {low, high};
+Box box_round(const Mesh& mesh, std::span<const Index> nodes) {
+  const Vector first = Vector::of_node(mesh.points, nodes[0]);
+  Box box{first, first};
+  for (const Index node : nodes.subspan(1)) box.include(Vector::of_node(mesh.points, node));
+  const double margin = closeness * length(box.high - box.low);
+  return {box.low - Vector{margin, margin, margin}, box.high + Vector{margin, margin, margin}};
 }
 
 Touches find_touches(const Mesh& mesh) {
@@ -170,8 +170,7 @@ Touches find_touches(const Mesh& mesh) {
     throw_if_stopped();
     const auto corners = mesh.cell(cell);
     std::optional<Hull> hull;
-    const auto [low, high] = box_round(mesh, corners);
-    tree.visit_box(low, high, [&](const Probe& probe) {
+    tree.visit_box(box_round(mesh, corners), [&](const Probe& probe) {
       if (has_all(corners, probe.face < 0 ? std::span(&probe.node, 1) : mesh.boundary_face(probe.face)))
         return;
       if (!hull) hull.emplace(mesh, corners);

@@ -82,6 +82,7 @@ std::vector<std::string> Migration::changes_of_method() const {
   note("a faint tracer is second order", [&](const Treatment& it) { return it.scale > faint; });
   if (treatments_.front().scheme.divergent_flow && !asked.divergent_flow)
     changes.emplace_back("the scheme is second order where the wind diverges");
+  if (!problem_.polar_rows.empty()) changes.emplace_back("a tracer crosses the poles more accurately");
   return changes;
 }
 

@@ -210,7 +210,7 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
       (gamma - 1) * fma(0.5 * step * fabs(heating[0] + heating[1] + heating[2]), viscosity, cooled);
   // The limiter changes from cycle to cycle, which a step that is chosen ahead cannot follow.
   const double viscous = unlimited * per_width_squared(&zone, weight);
-  const double damping = hourglass * (fma(0.4 * sound, per_width, 0.5 * gradient) + viscous);
+  const double damping = hourglass * (fma(0.4 * sound, per_width, 0.5 * gradient) + 2 * viscous);
 
   const double friction = larger(viscous, 0.25 * damping);
   const double crossing = drift * per_width * (0.125 * sqrt(inner(u.sum, u.sum)) + 0.5 * jump);

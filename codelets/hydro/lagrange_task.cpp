@@ -103,7 +103,7 @@ class LagrangeTask : TileTask {
   void gauge(IndexRange planes) {
     const Box zones = planes_of(gauged_, planes);
     // Above 1 it would limit the step.
-    const double stiffness = std::min(scheme_.damping.hourglass / 2, 1.0);
+    const double stiffness = std::min(0.6 * scheme_.damping.hourglass, 1.0);
     launcher_.start(hydro_gauge, span_of(zones), state_, scratch_, first_of(zones), size_, plane_, row_,
                     gauged_slot_of(zones), gauged_pitch_, stiffness);
     const Box soft = overlap(overlap(zones, pushed_), widened(work_.relaxed, 0, -1));

@@ -202,6 +202,8 @@ def test_a_companion_is_used_however_it_was_saved(triga, beside, files):
         ({"m.srew": "3 1\n1 7\n", "m.srew.gz": STATE_REWARDS}, "--reward"),
         ({"m.srew": "3 1\n1 7\n", "m.state.rew": "1 20\n"}, "--reward"),
         ({"m.srew.old": STATE_REWARDS}, "--reward"),
+        ({"m_srew.txt": STATE_REWARDS}, "--reward"),
+        ({"mRewards.srew": STATE_REWARDS}, "--reward"),
         ({"M.srew": STATE_REWARDS}, "--reward"),
         ({"m (1).srew": STATE_REWARDS}, "--reward"),
         ({"m.rew": "1 20\n"}, "--reward"),

@@ -21,8 +21,12 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::find(words, word) != words.end();
 }
 
+bool is_capital(char character) {
+  return 'A' <= character && character <= 'Z';
+}
+
 bool is_letter(char character) {
-  return ('a' <= character && character <= 'z') || ('A' <= character && character <= 'Z');
+  return ('a' <= character && character <= 'z') || is_capital(character);
 }
 
 fs::path plain_name(const fs::path& file) {
@@ -39,16 +43,20 @@ bool is_model(const fs::path& file) {
   return is_among(plain_extension(file), {".tra", ".drn", ".mdp", ".pomdp", ".npz", ".bin"});
 }
 
-/// Whether `name` is `stem` with more that does not go on with its last word.
+/// Whether `name` is `stem` with more that does not go on with its last word. A capital may start a new one.
 bool extends(std::string_view name, std::string_view stem) {
-  if (name.size() <= stem.size() || !name.starts_with(stem) || is_letter(name[stem.size()])) return false;
+  if (name.size() <= stem.size() || !name.starts_with(stem)) return false;
+  if (const char next = name[stem.size()]; is_letter(next))
+    return is_capital(next) && !stem.empty() && !is_capital(stem.back());
   // Any other digit may start a reward structure's number.
   return name[stem.size()] != '0' || stem.empty() || !formats::is_digit(stem.back());
 }
 
-/// Whether one of the extensions in `suffix` tells of `kind`.
+/// Whether one of the extensions in `suffix` tells of `kind`. In a text file's name any word does, as in
+/// `model_srew.txt`.
 bool tells_of(std::string_view suffix, Companion kind) {
-  for (std::size_t dot = suffix.find('.'); dot != std::string_view::npos; dot = suffix.find('.')) {
+  const std::string_view marks = suffix.find(".txt") == std::string_view::npos ? "." : "._- ";
+  for (std::size_t dot = 0; (dot = suffix.find_first_of(marks)) != std::string_view::npos;) {
     suffix.remove_prefix(dot + 1);
     const std::string_view word(suffix.begin(), std::ranges::find_if_not(suffix, is_letter));
     if (kind == Companion::states && word == "sta") return true;
@@ -103,7 +111,8 @@ Paths companions_of(const fs::path& model, Companion kind) {
   std::erase_if(files, [&](const fs::path& file) {
     const std::string name = file.filename();
     const std::string lower = to_lower(name);
-    return file.filename() == model.filename() || is_model(file) || !extends(lower, to_lower(stem)) ||
+    return file.filename() == model.filename() || is_model(file) ||
+           !extends(name, name.substr(0, stem.size())) ||
            !tells_of(std::string_view(lower).substr(stem.size()), kind) ||
            std::ranges::any_of(other_stems, [&](const std::string& other) { return extends(name, other); });
   });

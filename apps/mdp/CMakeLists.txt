@@ -32,6 +32,7 @@ triga_add_library(mdp
   relative_bound.cpp
   shortest_path.cpp
   sliced_rows.cpp
+  small_values.cpp
   solve.cpp
   total_reward.cpp
   undiscounted.cpp

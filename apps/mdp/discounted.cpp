@@ -72,9 +72,10 @@ Solution solve_discounted(Runtime& runtime, Model model, const Options& options,
         fmt::format("a discount of {} is within rounding of 1; ask for the total reward", options.discount));
   }
   Iterate iterate(bellman, 0, 0, journal);
-  return solve_to_tolerances(iterate, options, [&](double tolerance, Progress& progress) {
-    return estimate(iterate, options, tolerance, progress);
-  });
+  return solve_to_tolerances(
+      iterate, options,
+      [&](double tolerance, Progress& progress) { return estimate(iterate, options, tolerance, progress); },
+      estimate);
 }
 
 }  // namespace triga::mdp

@@ -27,7 +27,7 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
     const auto states = static_cast<std::size_t>(iterate.first_share().size());
     Intervals intervals{std::vector(states, -1e3), std::vector(states, 1e3), iterate.policy_on_host()};
     Progress progress = runtime.progress("calibrating");
-    narrow_intervals(iterate, intervals, {.max_iterations = iterate.improvements() + 4}, progress);
+    narrow_intervals(iterate, intervals, {.max_iterations = iterate.improvements() + 4}, 0, progress);
   }
   runtime.wait();
 }

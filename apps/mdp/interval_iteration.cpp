@@ -14,9 +14,6 @@ namespace triga::mdp {
 namespace {
 
 constexpr std::int64_t longest_batch = 64;
-/// An interval that loses a smaller share of its width in a sweep has stalled, as it does where a value
-/// cancels.
-constexpr double least_pace = 1.0 / usual_sweep_limit;
 
 class IntervalIteration {
  public:
@@ -56,8 +53,8 @@ class IntervalIteration {
     iterate_.journal().pause(iterate_.sweeps());
   }
 
-  /// How many intervals are too wide, and how many the last sweep narrowed.
-  [[nodiscard]] Journal::Numbers count(const Tolerances& tolerances) const {
+  /// How many intervals are too wide, and how many the last sweep narrowed at more than `pace`.
+  [[nodiscard]] Journal::Numbers count(const Tolerances& tolerances, double pace) const {
     const double absolute = tolerances.absolute.value_or(HUGE_VAL);
     const double relative = tolerances.relative.value_or(1);
     std::array<double, 2> counts{};
@@ -71,7 +68,7 @@ class IntervalIteration {
         const double allowed = std::min(relative * size, std::max(absolute, 32 * unit_roundoff * size));
         if (upper[own] - lower[own] > std::max(allowed, underflow_error / 2)) ++counts[0];
         const double gained = (lower[own] - last_lower[own]) + (last_upper[own] - upper[own]);
-        if (gained > least_pace * (upper[own] - lower[own])) ++counts[1];
+        if (gained > pace * (upper[own] - lower[own])) ++counts[1];
       }
     }
     Journal::Numbers sums{};
@@ -127,7 +124,8 @@ class IntervalIteration {
 
 }  // namespace
 
-Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& options, Progress& progress) {
+Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& options, double pace,
+                      Progress& progress) {
   IntervalIteration iteration(iterate);
   iteration.assign(intervals);
   Stop stop = Stop::iteration_limit;
@@ -136,8 +134,8 @@ Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& opt
        batch = std::min(2 * batch, longest_batch)) {
     for (std::int64_t left = std::min(batch, iterations_left(iterate, options)); left > 0; --left)
       iteration.sweep();
-    const auto counts =
-        iterate.journal().recall(iterate.sweeps(), [&] { return iteration.count(tolerances_of(options)); });
+    const auto counts = iterate.journal().recall(
+        iterate.sweeps(), [&] { return iteration.count(tolerances_of(options), pace); });
     const double wide = counts[0];
     if (wide == 0 || counts[1] == 0) {
       stop = wide == 0 ? Stop::reached : Stop::rounding;

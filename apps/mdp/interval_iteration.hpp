@@ -15,9 +15,10 @@ struct Intervals {
   std::vector<std::int32_t> policy;
 };
 
-/// Collective. Narrows the intervals until each is within the tolerances, or none can be narrowed. Every
-/// value keeps its own precision, however small it is beside the others, but the pace is that of value
-/// iteration. The sweeps count as the iterate's, whose values stay as they are.
-Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& options, Progress& progress);
+/// Collective. Narrows the intervals until each is within the tolerances, or a sweep takes no more than
+/// the share `pace` off any. Every value keeps its own precision, however small it is beside the others, but
+/// converges as in value iteration. The sweeps count as the iterate's, whose values stay as they are.
+Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& options, double pace,
+                      Progress& progress);
 
 }  // namespace triga::mdp

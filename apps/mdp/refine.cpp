@@ -6,16 +6,19 @@
 #include "apps/mdp/graph/zero_values.hpp"
 #include "apps/mdp/interval_iteration.hpp"
 #include "apps/mdp/relative_bound.hpp"
+#include "apps/mdp/small_values.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::mdp {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-/// As a share of the greatest value, the least tolerance that rewards in twice the precision reliably allow.
-constexpr double finest_share = 0x1p-70;
 /// How far below the error bound a value that it hides is assumed to lie.
 constexpr double assumed_share = 0x1p-10;
+/// Shares of an interval's width that a sweep takes. Below the first, to solve for the small values is
+/// quicker; below the second, the interval has stalled, as it does where a value cancels.
+constexpr double good_pace = 1.0 / 64;
+constexpr double least_pace = 1.0 / usual_sweep_limit;
 
 double first_tolerance(const Iterate& iterate, const Tolerances& tolerances) {
   const ModelSummary& summary = iterate.bellman().summary();
@@ -30,10 +33,12 @@ double first_tolerance(const Iterate& iterate, const Tolerances& tolerances) {
 
 class Refiner {
  public:
-  Refiner(Iterate& iterate, const Options& options, const AbsoluteSolver& solver)
+  Refiner(Iterate& iterate, const Options& options, const AbsoluteSolver& solver,
+          const PartSolver& part_solver)
       : iterate_(iterate),
         options_(options),
         solver_(solver),
+        part_solver_(part_solver),
         tolerances_(tolerances_of(options)),
         ranks_(iterate.bellman().runtime().ranks()),
         progress_(iterate.bellman().runtime().progress("solving")),
@@ -139,7 +144,11 @@ class Refiner {
 
   void narrow() {
     Intervals bounds = intervals();
-    estimate_.stop = narrow_intervals(iterate_, bounds, options_, progress_);
+    estimate_.stop = narrow_intervals(iterate_, bounds, options_, good_pace, progress_);
+    if (estimate_.stop == Stop::rounding) {
+      solve_small_values(iterate_, bounds, options_, part_solver_, progress_);
+      estimate_.stop = narrow_intervals(iterate_, bounds, options_, least_pace, progress_);
+    }
     for (std::size_t own = 0; own < errors_.size(); ++own) {
       const double lower = bounds.lower[own];
       const double upper = bounds.upper[own];
@@ -167,6 +176,7 @@ class Refiner {
   Iterate& iterate_;
   const Options& options_;
   const AbsoluteSolver& solver_;
+  const PartSolver& part_solver_;
   Tolerances tolerances_;
   Ranks& ranks_;
   Progress progress_;
@@ -181,8 +191,9 @@ class Refiner {
 
 }  // namespace
 
-Solution solve_to_tolerances(Iterate& iterate, const Options& options, const AbsoluteSolver& solver) {
-  return Refiner(iterate, options, solver).run();
+Solution solve_to_tolerances(Iterate& iterate, const Options& options, const AbsoluteSolver& solver,
+                             const PartSolver& part_solver) {
+  return Refiner(iterate, options, solver, part_solver).run();
 }
 
 }  // namespace triga::mdp

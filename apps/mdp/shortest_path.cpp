@@ -22,7 +22,8 @@ constexpr int most_attempts = 16;
 constexpr std::int64_t sweeps_in_doubt = 100'000;
 
 /// From too hopeful a start, a cheap loop looks best until its cost has added up, one sweep at a time.
-double gloomy_start(const Model& model) {
+double start_of(const Model& model, Loops loops) {
+  if (loops == Loops::none) return 0;
   const double cost = std::max(std::abs(model.summary.least_reward), std::abs(model.summary.greatest_reward));
   return -std::min(1e100, 16 * cost * static_cast<double>(model.states()));
 }
@@ -143,11 +144,16 @@ class Encloser {
 
 Solution solve_shortest_path(Runtime& runtime, Model model, const Options& options, Loops loops,
                              Journal* journal) {
-  const double start = loops == Loops::none ? 0 : gloomy_start(model);
+  const double start = start_of(model, loops);
   Bellman bellman(runtime, std::move(model), 1, options.minimize);
   Iterate iterate(bellman, start, 0, journal);
   Encloser encloser(iterate, options, loops);
-  return solve_to_tolerances(iterate, options, std::bind_front(&Encloser::enclose, &encloser));
+  const auto enclose_part = [loops](Iterate& part, const Options& limits, double tolerance,
+                                    Progress& progress) {
+    part.shift(start_of(part.bellman().model(), loops));
+    return Encloser(part, limits, loops).enclose(tolerance, progress);
+  };
+  return solve_to_tolerances(iterate, options, std::bind_front(&Encloser::enclose, &encloser), enclose_part);
 }
 
 }  // namespace triga::mdp

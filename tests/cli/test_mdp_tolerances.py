@@ -26,6 +26,28 @@ def chances_of_the_top(length):
     return np.array([float(Fraction(7**state - 1, 7**length - 1)) for state in range(length + 1)])
 
 
+def write_queue(path, length, leak=0):
+    """Its server is slow or fast, and a full queue costs 1 a step. A step ends the run with chance `leak`."""
+    rows = np.zeros((2, length + 1, length + 1))
+    for action, service in enumerate((1 / 2, 7 / 8)):
+        for state in range(length):
+            moves = [min(state + 1, length - 1), max(state - 1, 0), state]
+            np.add.at(rows[action, state], moves, (1 - leak) * np.array([1 / 8, service, 7 / 8 - service]))
+    rows[:, :length, length] = leak
+    rows[:, length, length] = 1
+    np.savez(path, P=rows, R=np.arange(length + 1) == length - 1, label_end=[length])
+    return path
+
+
+def costs_of_the_fast_server(length, discount):
+    """Exactly: each state's equation gives the next value as a multiple of the first."""
+    up, down = Fraction(discount) / 8, Fraction(discount) * 7 / 8
+    shape = [Fraction(1)]
+    for state in range(length - 1):
+        shape.append((shape[state] - down * shape[max(state - 1, 0)]) / up)
+    return np.array([float(value / ((1 - up) * shape[-1] - down * shape[-2])) for value in shape])
+
+
 def write_sevenths(path, discount="0.999", start=""):
     """Every step earns 2, on rows that miss 1 by a millionth."""
     path.write_text(
@@ -55,6 +77,22 @@ def test_a_distant_reward_keeps_its_digits_under_a_discount(triga, tmp_path, met
     np.savez(tmp_path / "chain.npz", P=chain, R=np.arange(200) == 198)
     solution = triga.solve(tmp_path / "chain.npz", "--discount", 0.25, "--method", method)
     np.testing.assert_allclose(solution.values, [*0.25 ** np.arange(198.0, -1, -1), 0], rtol=1e-6, atol=0)
+
+
+@pytest.mark.parametrize(("length", "leak"), [(60, 0), (400, 0), (40, 2**-17)])
+def test_the_cost_of_a_rare_event_does_not_converge_at_the_pace_of_the_discount(
+    triga, tmp_path, length, leak
+):
+    discount = 1 - 2**-17
+    objective = ("--until", "end") if leak else ("--discount", discount)
+    solution = triga.solve(write_queue(tmp_path / "m.npz", length, leak), *objective, "--minimize", *ONE_CPU)
+    bound = solution.result["relative_error_bound"]
+    assert bound <= 1e-6
+    exact = costs_of_the_fast_server(length, discount)
+    np.testing.assert_allclose(solution.values[:-1], exact, rtol=bound + 1e-15, atol=1e-305)
+    assert solution.policy[1:-1][exact[1:] > 1e-290].all()
+    # Value iteration takes 300,000 sweeps for each power of ten.
+    assert solution.result["sweeps"] < 100_000
 
 
 @pytest.mark.parametrize("scale", [1e-30, 1e13])
@@ -127,9 +165,13 @@ def test_rewards_on_transitions_and_observations_are_weighted_by_normalised_rows
     assert triga.solve(tmp_path / "m.POMDP").values[0] == pytest.approx(2000, abs=1e-6)
 
 
-@pytest.mark.parametrize("objective", ["--reach top", "--discount 0.9 --method policy"])
+@pytest.mark.parametrize(
+    "objective", ["--reach top", "--discount 0.9 --method policy", "--discount 0.999 --minimize"]
+)
 def test_tiny_values_have_the_same_bits_anywhere_and_after_a_restart(triga, tmp_path, objective):
-    words = ["mdp", write_ruin(tmp_path / "ruin.npz", 40, up=1 / 64), *objective.split()]
+    path = tmp_path / "m.npz"
+    model = write_queue(path, 40) if "minimize" in objective else write_ruin(path, 40, up=1 / 64)
+    words = ["mdp", model, *objective.split()]
     expected, _ = answer(triga, [*words, *ONE_CPU], tmp_path / "plain/out.npz")
     assert answer(triga, [*words, "--devices", "opencl"], tmp_path / "opencl/out.npz")[0] == expected
     folders = record(triga, [*words, *ONE_CPU], tmp_path)

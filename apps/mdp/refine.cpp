@@ -22,8 +22,10 @@ constexpr double least_pace = 1.0 / usual_sweep_limit;
 
 double first_tolerance(const Iterate& iterate, const Tolerances& tolerances) {
   const ModelSummary& summary = iterate.bellman().summary();
-  const double reward =
+  const double best =
       iterate.bellman().minimizes() ? summary.lowest_reward_size : summary.highest_reward_size;
+  // Where every state's best reward is 0, the others still set the scale.
+  const double reward = best > 0 ? best : std::max({-summary.least_reward, summary.greatest_reward, 0.0});
   const auto [absolute, relative] = tolerances;
   // A tolerance above every reward would only bury the values in noise.
   const bool is_of_use =

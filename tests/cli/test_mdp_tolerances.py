@@ -106,6 +106,14 @@ def test_the_unit_of_the_rewards_does_not_matter(triga, tmp_path, scale, objecti
     np.testing.assert_allclose(values, scale * np.array(exact), rtol=1e-6, atol=0)
 
 
+def test_a_loop_with_a_tiny_cost_is_left_when_leaving_is_free(triga, tmp_path):
+    swap, leave = np.eye(3)[[1, 0, 2]], np.eye(3)[[2, 2, 2]]
+    np.savez(tmp_path / "m.npz", P=[swap, leave], R=[[-1e-50, 0], [0, 0], [0, 0]])
+    solution = triga.solve(tmp_path / "m.npz", "--total", "--max-iterations", 1000)
+    assert not solution.values.any()
+    assert solution.policy[0] == 1
+
+
 def test_either_flag_alone_sets_the_only_tolerance(triga, tmp_path):
     np.savez(tmp_path / "m.npz", P=[[0.5, 0.5], [0.25, 0.75]], R=[3e12, 1e12])
     problem = (tmp_path / "m.npz", "--discount", 0.9)

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "runtime/error.hpp"
+#include "runtime/io/file.hpp"
 
 namespace triga::formats {
 namespace {
@@ -66,8 +67,12 @@ void Image::save(io::OutputFile& output) const {
                 .width = static_cast<png_uint_32>(width_),
                 .height = static_cast<png_uint_32>(height_),
                 .format = PNG_FORMAT_RGB};
-  if (png_image_write_to_file(&png, output.temporary().c_str(), 0, pixels_.data(), 0, nullptr) == 0)
+  // In memory, because libpng does not say why a write failed.
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::vector<char> bytes(size);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0)
     throw Error(fmt::format("{}: cannot write: {}", output.path().string(), png.message));
+  io::File::create(output.temporary(), output.path().string()).append({bytes.data(), size});
   output.commit();
 }
 

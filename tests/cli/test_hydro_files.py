@@ -249,6 +249,13 @@ def test_the_plot_of_a_2d_problem_is_a_map(triga, tmp_path, flat):
     np.testing.assert_array_equal(brightness < brightness.max(), expected)
 
 
+def test_a_plot_that_cannot_be_written_names_the_cause(triga, tmp_path):
+    command = ("hydro", "--example", "sedov", "--zones", 8, "--plot", tmp_path / "sedov.png")
+    run = triga.run(*command, status=1, under=("prlimit", "--fsize=2000"))
+    assert "sedov.png: cannot write: File too large" in run.stderr
+    assert not list(tmp_path.glob("*sedov*"))
+
+
 def test_the_plot_of_a_coarse_mesh_has_room_for_the_exact_peak(triga):
     _, curve = plot(triga, "--example", "sedov", "--zones", 3, "--mesh", "eulerian")
     tops = [np.flatnonzero(column).max() for column in curve.T if column.any()]

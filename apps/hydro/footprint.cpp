@@ -1,7 +1,9 @@
 #include "apps/hydro/footprint.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <compare>
 #include <set>
 
 namespace triga::hydro {
@@ -28,6 +30,36 @@ Piece piece_of(const Box& zones) {
   for (int axis = 0; axis < 3; ++axis)
     piece[axis] = {static_cast<double>(zones[axis].begin), static_cast<double>(zones[axis].end)};
   return piece;
+}
+
+/// A box that may be an entry of a table.
+struct Sample {
+  Index3 first_zone{};
+  std::array<bool, 3> is_thin{};
+
+  auto operator<=>(const Sample&) const = default;
+};
+
+Sample sample_of(const Footprint& footprint) {
+  Sample sample{.first_zone = footprint.bounds().first()};
+  std::ranges::transform(footprint.extent(), sample.is_thin.begin(), is_around_centre);
+  return sample;
+}
+
+std::vector<Sample> neighbours_of(const Sample& sample, const std::set<Sample>& samples) {
+  std::vector<Sample> neighbours;
+  for (int side = 0; side < 6; ++side) {
+    Sample next = sample;
+    next.first_zone[side / 2] += side % 2 == 0 ? -1 : 1;
+    if (sample.is_thin[side / 2] && samples.contains(next)) neighbours.push_back(next);
+  }
+  return neighbours;
+}
+
+/// A table has three adjacent entries or more. Two are a pair of plates or charges.
+bool is_in_table(const Sample& sample, const std::set<Sample>& samples) {
+  const std::vector<Sample> neighbours = neighbours_of(sample, samples);
+  return neighbours.size() == 1 ? neighbours_of(neighbours[0], samples).size() > 1 : !neighbours.empty();
 }
 
 }  // namespace
@@ -164,22 +196,16 @@ double Footprint::distance_to(const Index3& zone) const {
 std::vector<Footprint> footprints_of(const Problem& problem, bool take_whole_zones) {
   std::vector<Footprint> footprints;
   std::vector<std::size_t> samples;
-  std::set<Index3> sampled_zones;
+  std::set<Sample> sampled;
   for (const Region& region : problem.regions) {
     const Footprint& footprint = footprints.emplace_back(problem, region, take_whole_zones);
     if (region.shape != Region::Shape::box || std::ranges::none_of(footprint.extent(), is_around_centre))
       continue;
     samples.push_back(footprints.size() - 1);
-    sampled_zones.insert(footprint.bounds().first());
+    sampled.insert(sample_of(footprint));
   }
   for (const std::size_t index : samples) {
-    const Footprint sample = footprints[index];
-    const auto has_neighbour = [&](int axis) {
-      return is_around_centre(sample.extent()[axis]) &&
-             (sampled_zones.contains(shifted(sample.bounds(), axis, -1).first()) ||
-              sampled_zones.contains(shifted(sample.bounds(), axis, 1).first()));
-    };
-    if (std::ranges::any_of(std::array{0, 1, 2}, has_neighbour))
+    if (is_in_table(sample_of(footprints[index]), sampled))
       footprints[index] = Footprint(problem, problem.regions[index], true);
   }
   return footprints;

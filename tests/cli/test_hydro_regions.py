@@ -74,6 +74,24 @@ def test_boxes_around_the_centres_of_adjacent_zones_are_their_values(triga, tmp_
     np.testing.assert_allclose(gas["density"], [1, 1, 1, 3.5, 4.5, 5.5, 1, 1, 1, 1])
 
 
+@pytest.mark.parametrize(
+    "corners",
+    [
+        [((0.43, 0.43, 0), (0.47, 0.47, 1)), ((0.53, 0.43, 0), (0.57, 0.47, 1))],
+        [((0, 0.24, 0), (1, 0.27, 1)), ((0, 0.31, 0), (1, 0.36, 1))],
+        [
+            ((0.34, 0.4, 0), (0.36, 0.8, 1)),
+            ((0.4, 0.44, 0), (0.5, 0.46, 1)),
+            ((0.54, 0.4, 0), (0.56, 0.8, 1)),
+        ],
+    ],
+    ids=["two charges", "two plates", "two plates and a web"],
+)
+def test_thin_boxes_in_adjacent_zones_need_not_be_a_table(triga, tmp_path, corners):
+    gas = start(triga, tmp_path, (10, 10, 1), *(box(lower, upper, pressure=0.4) for lower, upper in corners))
+    assert totals(gas)[1] == pytest.approx(np.diff(corners, axis=1).prod(axis=2).sum(), rel=1e-12)
+
+
 def test_a_sphere_of_no_radius_needs_an_energy(triga, tmp_path):
     path = saved(tmp_path, problem(4, 1, COLD, sphere((0.5,) * 3, 0, pressure=1)))
     assert "radius is 0, so the sphere holds no gas" in triga.run("hydro", path, status=2).stderr

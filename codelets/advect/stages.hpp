@@ -222,12 +222,25 @@ TRIGA_GENERIC TRIGA_FUNCTION Real roughness(int dimensions, TRIGA_INPUTS in, lon
   return sum;
 }
 
-/// `size` times `slope`, weakened in proportion to `spread`, the two cells' |divergence|. Undoing all of the
-/// first pass's diffusion leaves centred differences, whose short waves grow without bound in a divergent
-/// wind, however short the step. A smooth tracer is spared, as `slope` counts only up to its roughness,
-/// `most`.
-TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real size, Real slope, Real spread, Real most) {
-  return size * slope - lesser(size, spread) * lesser(greater(slope, (Real)0 - most), most);
+/// How much of the |C| of the face below `cell` is damped: the |divergence| of its two cells, and all of it
+/// where the wind changes by as much from face to face, since the divergence may then vanish by chance.
+TRIGA_GENERIC TRIGA_FUNCTION Real damped_size(int dimensions, Real divergences, TRIGA_INPUTS in, long cell,
+                                              int axis) {
+  Real low = fabs(rise_below(in, cell, axis, 0));
+  Real high = fabs(rise(in, cell, 0));
+  if (dimensions > 1) low += fabs(rise_below(in, cell, axis, 1));
+  if (dimensions > 1) high += fabs(rise(in, cell, 1));
+  if (dimensions > 2) low += fabs(rise_below(in, cell, axis, 2));
+  if (dimensions > 2) high += fabs(rise(in, cell, 2));
+  const Real size = fabs(here(in + in_face + axis, cell));
+  return lesser(size, greater(divergences, (Real)2 * (low + high) - size));
+}
+
+/// `size` times `slope`, less the damped part. Undoing all of the first pass's diffusion leaves centred
+/// differences, whose short waves grow without bound in a divergent wind, however short the step. A smooth
+/// tracer is spared, as `slope` is damped only up to its roughness, `most`.
+TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real size, Real slope, Real part, Real most) {
+  return size * slope - part * lesser(greater(slope, (Real)0 - most), most);
 }
 
 /// On the face below `cell`, the Courant number that undoes the leading error of the pass before, or its
@@ -260,7 +273,8 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   }
   if (flags & with_damping) {
     const Real rough = below(in + in_first, cell, axis) + here(in + in_first, cell);
-    corrective = damped(fabs(courant), corrective, fabs(low_divergence) + fabs(high_divergence),
+    const Real part = damped_size(dimensions, fabs(low_divergence) + fabs(high_divergence), in, cell, axis);
+    corrective = damped(fabs(courant), corrective, part,
                         (flags & with_infinite_gauge) ? (Real)0.5 * rough : rough / (padded(high) + low));
   }
   if (!(flags & giving_flux)) return corrective;

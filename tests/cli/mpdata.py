@@ -146,7 +146,9 @@ def damped(plain: Field, start: Field, psi: Field, faces: list[Field], d: int, g
         sum(np.abs(at(start, (e, 1)) - 2 * start + at(start, (e, -1))) for e in range(psi.ndim))
     )
     most = np.abs(faces[d]) * rough / (2 if gauge else both_cells(np.abs(psi)) + EPSILON)
-    share = both_cells(np.abs(divergence(faces))) / np.maximum(np.abs(faces[d]), 1e-300)
+    size = np.maximum(np.abs(faces[d]), 1e-300)
+    changes = both_cells(sum(np.abs(at(c, (e, 1)) - c) for e, c in enumerate(faces)))
+    share = np.maximum(both_cells(np.abs(divergence(faces))) / size, 2 * changes / size - 1)
     return plain - share.clip(max=1) * plain.clip(-most, most)
 
 

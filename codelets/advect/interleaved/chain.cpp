@@ -132,7 +132,7 @@ class Chain {
       loops_->weigh_winds(winds(row), winds(row + 1), fields);
     };
     if (diverges()) {
-      Rows& divergence = add(1, 2, [this, &winds](std::int64_t row, double* fields) {
+      Rows& divergence = add(2, 2, [this, &winds](std::int64_t row, double* fields) {
         loops_->find_divergence(winds(row), winds(row + 1), fields);
       });
       make = [this, &winds, &divergence](std::int64_t row, double* fields) {

@@ -168,6 +168,14 @@ TRIGA_WIDE_INLINE UpperFaces upper_faces(const double* winds, const double* wind
           (load(winds) + y) + (load(winds + lanes) + load(winds_above + lanes))};
 }
 
+/// `damped_size`, from the two cells' places in rows of `find_divergence`.
+TRIGA_WIDE_INLINE Lanes damped_part(Lanes courant, const double* low, const double* high,
+                                    std::int64_t pitch) {
+  const Lanes size = without_sign(courant);
+  return least(size, most(without_sign(load(low)) + without_sign(load(high)),
+                          all(2) * (load(low + pitch) + load(high + pitch)) - size));
+}
+
 /// A cell's extrema, now and at the start of the step.
 struct Range {
   Lanes low, high;
@@ -245,11 +253,15 @@ class WideLoops final : public RowLoops {
                                   double* divergence) const override {
     const std::int64_t end = shape_.cells;
     const double* x = winds + shape_.pitch;
+    double* rises = divergence + shape_.pitch;
     for (std::int64_t cell = 0; cell < end; cell += lanes) {
-      store(divergence + cell,
-            (load(winds_above + cell) - load(winds + cell)) + (load(x + cell + lanes) - load(x + cell)));
+      const Lanes y_rise = load(winds_above + cell) - load(winds + cell);
+      const Lanes x_rise = load(x + cell + lanes) - load(x + cell);
+      store(divergence + cell, y_rise + x_rise);
+      store(rises + cell, without_sign(y_rise) + without_sign(x_rise));
     }
     join(divergence);
+    join(rises);
   }
 
   TRIGA_WIDE void weigh_divergent_winds(const double* winds, const double* winds_above,
@@ -275,8 +287,9 @@ class WideLoops final : public RowLoops {
       store(weights + y_size * step + cell, without_sign(y));
       store(weights + x_size * step + cell, without_sign(x));
       store(weights + y_damped * step + cell,
-            least(without_sign(y), without_sign(own) + without_sign(above)));
-      store(weights + x_damped * step + cell, least(without_sign(x), without_sign(own) + without_sign(next)));
+            damped_part(y, divergence + cell, divergence_above + cell, step));
+      store(weights + x_damped * step + cell,
+            damped_part(x, divergence + cell, divergence + cell + lanes, step));
     }
   }
 

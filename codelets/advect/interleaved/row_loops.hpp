@@ -44,7 +44,7 @@ class RowLoops {
   /// A row of winds has the Courant numbers on the lower y and x faces. This gives the four factors that they
   /// alone decide, for the upper faces.
   virtual void weigh_winds(const double* winds, const double* winds_above, double* weights) const = 0;
-  /// In a divergent wind: the cells' divergence, joined.
+  /// In a divergent wind: the cells' divergence, and the sum of the magnitudes of its terms; joined.
   virtual void find_divergence(const double* winds, const double* winds_above, double* divergence) const = 0;
   /// In place of `weigh_winds` there. It adds each face's term for divergence to the four factors, and
   /// with damping its |C| and the part of that which is damped.

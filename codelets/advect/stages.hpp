@@ -236,11 +236,15 @@ TRIGA_GENERIC TRIGA_FUNCTION Real damped_size(int dimensions, Real divergences, 
   return lesser(size, greater(divergences, (Real)2 * (low + high) - size));
 }
 
+TRIGA_GENERIC TRIGA_FUNCTION Real clipped(Real value, Real most) {
+  return lesser(greater(value, (Real)0 - most), most);
+}
+
 /// `size` times `slope`, less the damped part. Undoing all of the first pass's diffusion leaves centred
 /// differences, whose short waves grow without bound in a divergent wind, however short the step. A smooth
 /// tracer is spared, as `slope` is damped only up to its roughness, `most`.
 TRIGA_GENERIC TRIGA_FUNCTION Real damped(Real size, Real slope, Real part, Real most) {
-  return size * slope - part * lesser(greater(slope, (Real)0 - most), most);
+  return size * slope - part * clipped(slope, most);
 }
 
 /// On the face below `cell`, the Courant number that undoes the leading error of the pass before, or its
@@ -274,8 +278,13 @@ TRIGA_GENERIC TRIGA_FUNCTION Real antidiffusive(int dimensions, int flags, TRIGA
   if (flags & with_damping) {
     const Real rough = below(in + in_first, cell, axis) + here(in + in_first, cell);
     const Real part = damped_size(dimensions, fabs(low_divergence) + fabs(high_divergence), in, cell, axis);
-    corrective = damped(fabs(courant), corrective, part,
-                        (flags & with_infinite_gauge) ? (Real)0.5 * rough : rough / (padded(high) + low));
+    const Real most = (flags & with_infinite_gauge) ? (Real)0.5 * rough : rough / (padded(high) + low);
+    const Real slope = corrective;
+    corrective = damped(fabs(courant), slope, part, most);
+    // Beside a pile that dwarfs both cells, the cross terms would feed it and a pile of the other sign.
+    if (flags & with_divergence)
+      corrective -= (fabs(courant) - part) *
+                    clipped(slope, greater(most - (Real)2 * (fabs(low) + fabs(high)), (Real)0));
   }
   if (!(flags & giving_flux)) return corrective;
   return upwind_flux(corrective, below(in + in_psi, cell, axis), here(in + in_psi, cell));

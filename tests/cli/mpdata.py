@@ -138,18 +138,20 @@ def corrective(psi: Field, faces: list[Field], g: Field, d: int, scheme: Scheme,
     return result
 
 
-def damped(plain: Field, start: Field, psi: Field, faces: list[Field], d: int, gauge: bool) -> Field:
+def damped(plain: Field, start: Field, psi: Field, faces: list[Field], d: int, scheme: Scheme) -> Field:
     def both_cells(a: Field) -> Field:
         return a + at(a, (d, -1))
 
     rough = both_cells(
         sum(np.abs(at(start, (e, 1)) - 2 * start + at(start, (e, -1))) for e in range(psi.ndim))
     )
-    most = np.abs(faces[d]) * rough / (2 if gauge else both_cells(np.abs(psi)) + EPSILON)
+    most = np.abs(faces[d]) * rough / (2 if scheme.infinite_gauge else both_cells(np.abs(psi)) + EPSILON)
     size = np.maximum(np.abs(faces[d]), 1e-300)
     changes = both_cells(sum(np.abs(at(c, (e, 1)) - c) for e, c in enumerate(faces)))
     share = np.maximum(both_cells(np.abs(divergence(faces))) / size, 2 * changes / size - 1)
-    return plain - share.clip(max=1) * plain.clip(-most, most)
+    share = share.clip(max=1)
+    pile = (most - 2 * size * both_cells(np.abs(psi))).clip(min=0) * scheme.divergent_flow
+    return plain - share * plain.clip(-most, most) - (1 - share) * plain.clip(-pile, pile)
 
 
 def limits(start: Field, psi: Field, fluxes: list[Field], flows: list[Field], g: Field) -> list[Field]:
@@ -194,7 +196,7 @@ def advance(problem: Problem, steps: int, asked: Scheme) -> Field:
         for again in range(min(scheme.iterations - 1, 1) if gauge else scheme.iterations - 1):
             damps = is_damped and not again
             plain = [corrective(psi, faces, g, d, scheme, is_ratio and damps) * ~on_edge[d] for d in axes]
-            faces = [damped(plain[d], start, psi, faces, d, gauge) for d in axes] if damps else plain
+            faces = [damped(plain[d], start, psi, faces, d, scheme) for d in axes] if damps else plain
             fluxes = faces if gauge else upwind(psi, faces)
             if scheme.nonoscillatory:
                 donors_sign = np.where(psi < 0, -1.0, 1.0)

@@ -142,6 +142,13 @@ def test_a_signed_density_does_not_grow_in_a_rough_wind(run, flags):
     assert np.abs(run(problem, 4000, *flags.split())[0]).sum() < np.abs(problem.psi).sum()
 
 
+def test_piles_of_opposite_signs_do_not_feed_each_other_in_a_fast_random_wind(run):
+    random = np.random.default_rng(1)
+    faces = periodic_faces(list(random.uniform(-0.3, 0.3, (2, 150, 150))))
+    problem = Problem(random.uniform(-1, 1, (150, 150)), faces, ["periodic"] * 2)
+    assert np.abs(run(problem, 8000)[0]).max() < 12
+
+
 def test_a_mixing_ratio_keeps_its_range_where_the_wind_converges(run):
     x, y = np.indices((40, 30)) * TURN / np.reshape([40, 30], (2, 1, 1))
     faces = periodic_faces([0.2 * np.sin(x + y), 0.1 * np.cos(2 * y - x)])

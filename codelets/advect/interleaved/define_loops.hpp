@@ -18,6 +18,10 @@ TRIGA_WIDE_INLINE Lanes upwind(Lanes flow, Lanes low, Lanes high) {
   return flow * by_sign(flow, low, high);
 }
 
+TRIGA_WIDE_INLINE Lanes clip(Lanes value, Lanes limit) {
+  return least(most(value, all(0) - limit), limit);
+}
+
 /// The fields of a row of weights: the faces' factors for the slopes along them and across them, their terms
 /// for divergence, and what `damped` takes from the wind.
 enum Weight : std::uint8_t {
@@ -61,9 +65,9 @@ class FluxWalk {
                         above_ + next_above);
     if constexpr ((Flags & with_damping) != 0) {
       const double* rough = rows_.here + pitch_ + cell;
-      y_flux = damp(weight + y_size * pitch_, weight + y_damped * pitch_, y_flux,
+      y_flux = damp(weight + y_size * pitch_, weight + y_damped * pitch_, y_flux, above_,
                     load(rough) + load(rows_.above + pitch_ + cell));
-      x_flux = damp(weight + x_size * pitch_, weight + x_damped * pitch_, x_flux,
+      x_flux = damp(weight + x_size * pitch_, weight + x_damped * pitch_, x_flux, next,
                     load(rough) + load(rough + lanes));
     }
     if constexpr ((Flags & with_infinite_gauge) == 0) {
@@ -99,11 +103,13 @@ class FluxWalk {
     }
   }
 
-  /// `damped`, in the infinite gauge.
-  TRIGA_WIDE_INLINE static Lanes damp(const double* size, const double* damped_size, Lanes slope,
-                                      Lanes rough) {
+  /// The damping of `antidiffusive`, for a density in the infinite gauge.
+  TRIGA_WIDE_INLINE Lanes damp(const double* size, const double* part, Lanes slope, Lanes high,
+                               Lanes rough) const {
     const Lanes limit = all(0.5) * rough;
-    return load(size) * slope - load(damped_size) * least(most(slope, all(0) - limit), limit);
+    const Lanes pile = most(limit - all(2) * (without_sign(here_) + without_sign(high)), all(0));
+    return (load(size) * slope - load(part) * clip(slope, limit)) -
+           (load(size) - load(part)) * clip(slope, pile);
   }
 
   /// What the slopes are taken from.

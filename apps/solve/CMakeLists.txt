@@ -36,6 +36,7 @@ triga_add_library(solve
   refinement.cpp
   rehearse.cpp
   residual.cpp
+  schur_complement.cpp
   sparse_matrix.cpp)
 target_include_directories(triga_solve SYSTEM PRIVATE "${TRIGA_METIS_INCLUDE}" "${TRIGA_AMD_INCLUDE}")
 target_link_libraries(triga_solve

@@ -1,6 +1,7 @@
 """`triga solve` with its direct methods. Residuals are worked out here, from the files."""
 
 import gzip
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -161,6 +162,25 @@ def test_the_schur_complement_is_written_in_the_order_given(triga, tmp_path):
     )
     _, found = solve(triga, write_matrix(tmp_path / "a.mtx", a), "--schur-complement", "7,2-4")
     np.testing.assert_allclose(found, expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("size", "interior", "ranks"), [(8, 7, 1), (13, 10, 1), (12, 9, 2)])
+def test_the_error_of_a_schur_complement_covers_its_cancellation(triga, tmp_path, size, interior, ranks):
+    a = 1 / (1 + np.add.outer(np.arange(size), np.arange(size)))
+    exact = np.vectorize(Fraction)(a)
+    for _ in range(interior):
+        exact = exact[1:, 1:] - np.outer(exact[1:, 0], exact[0, 1:]) / exact[0, 0]
+    flags = "--schur-complement", f"{interior + 1}-{size}"
+    report, found = solve(triga, write_matrix(tmp_path / "a.mtx", a), *flags, ranks=ranks)
+    error = np.abs(found - exact.astype(float)).max() / np.abs(found).max()
+    assert error <= report["result"]["forward_error"] < 1000 * error
+
+
+def test_a_schur_complement_that_is_all_rounding_is_refused(triga, tmp_path):
+    a = np.random.default_rng(3).standard_normal((9, 9))
+    a[8] = a[:8].sum(axis=0)
+    matrix = write_matrix(tmp_path / "a.mtx", a)
+    assert "no correct digits" in fails(triga, matrix, "--schur-complement", "9", status=1)
 
 
 @pytest.mark.parametrize(("core", "ranks"), [(0, 1), (40, 1), (40, 3)])

@@ -11,6 +11,7 @@
 #include "apps/solve/factor_file.hpp"
 #include "apps/solve/factorisation.hpp"
 #include "apps/solve/matrix_files.hpp"
+#include "apps/solve/schur_complement.hpp"
 #include "codelets/dense/host_blas.hpp"
 #include "runtime/device_choice.hpp"
 #include "runtime/host_task.hpp"
@@ -177,6 +178,30 @@ solve::Options direct_options(const SolveFlags& flags, solve::Index size) {
   return options;
 }
 
+Answer find_solution(Runtime& runtime, solve::Factorisation& factorisation, const System& system,
+                     const SolveFlags& flags, Report& report) {
+  solve::Solution solution = factorisation.solve(
+      system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no, system.unrounded);
+  describe(factorisation, solution, report);
+  describe_errors(runtime.ranks(), solution.backward_error, solution.forward_error, report);
+  return {factorisation.matrix().size, std::move(solution.x)};
+}
+
+Answer find_schur_complement(Runtime& runtime, solve::Factorisation& factorisation,
+                             const solve::Options& options, Report& report) {
+  auto [values, forward_error, trial] =
+      solve::checked_schur_complement(factorisation, options.schur_unknowns);
+  if (solve::correct_digits(forward_error) == 0 && !options.accepts_ill_conditioned) {
+    throw Error(fmt::format(
+        "the Schur complement may have no correct digits: its forward error is estimated at {:.2g}, because "
+        "the matrix or its interior block is nearly singular; --accept-ill-conditioned writes it anyway",
+        forward_error));
+  }
+  describe(factorisation, trial, report);
+  describe_errors(runtime.ranks(), trial.backward_error, forward_error, report);
+  return {static_cast<solve::Index>(options.schur_unknowns.size()), std::move(values)};
+}
+
 Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {
   const solve::Index size = system.matrix.size;
   const solve::Options options = direct_options(flags, size);
@@ -185,20 +210,9 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
       flags.factors ? solve::Factorisation::load(runtime, *flags.factors, std::move(system.matrix), options)
                     : solve::Factorisation(runtime, std::move(system.matrix), options);
   if (flags.factors) report.read_seconds += loading.seconds();
-  // For a Schur complement, this checks the interior's factor, which it rests on without any refinement.
-  const bool has_schur = !options.schur_unknowns.empty();
-  if (has_schur) system.unrounded = {};
-  solve::Solution solution = factorisation.solve(
-      system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no, system.unrounded);
-  const double forward_error = has_schur ? solution.unrefined_error : solution.forward_error;
-  if (solve::correct_digits(forward_error) == 0 && !options.accepts_ill_conditioned) {
-    throw Error(
-        fmt::format("the Schur complement may have no correct digits: the interior block is so "
-                    "ill-conditioned that its factor gives a forward error of {:.2g}",
-                    forward_error));
-  }
-  describe(factorisation, solution, report);
-  describe_errors(runtime.ranks(), solution.backward_error, forward_error, report);
+  Answer answer = options.schur_unknowns.empty()
+                      ? find_solution(runtime, factorisation, system, flags, report)
+                      : find_schur_complement(runtime, factorisation, options, report);
   if (factorisation.summary().attempts == 0)
     report.summary +=
         fmt::format("Loaded         the analysis and the factor, from {}\n", flags.factors.value_or(""));
@@ -207,8 +221,7 @@ Answer solve_directly(Runtime& runtime, System system, const SolveFlags& flags, 
     factorisation.save(*flags.saved_factors);
     report.write_seconds = saving.seconds();
   }
-  if (!has_schur) return {size, std::move(solution.x)};
-  return {static_cast<solve::Index>(options.schur_unknowns.size()), factorisation.schur_complement()};
+  return answer;
 }
 
 Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Report& report) {

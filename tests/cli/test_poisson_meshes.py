@@ -342,7 +342,7 @@ def test_a_closed_surface_in_a_model_without_volumes_is_solved(triga):
 
 
 @pytest.mark.parametrize(
-    ("version", "words"), [("4.1", "no elements in volume 4"), ("2.2", "of the group 'both ends'")]
+    ("version", "words"), [("4.1", "no elements in volume 4"), ("2.2", "of the group 'right'")]
 )
 def test_a_part_without_elements_needs_a_choice(triga, version, words):
     mesh, flags = meshes.crooked(4, 3), ("--dirichlet", "both ends=1", "--source", "2")
@@ -354,6 +354,35 @@ def test_a_part_without_elements_needs_a_choice(triga, version, words):
     assert result["nodes"] == 75
     # The cut at x = 1/2 is insulated.
     assert result["max"] == pytest.approx(1.25, abs=0.05)
+
+
+def test_the_faces_of_a_missing_part_tell_of_it_although_no_flag_names_them(triga):
+    mesh = meshes.crooked(4, 3)
+    mesh.blocks[3].nodes = mesh.blocks[3].nodes[:0]
+    assert "--skip-unmeshed" in refusal(triga, mesh, form=["2.2"])
+    assert solve(triga, mesh, "--skip-unmeshed", form=["2.2"])[0]["nodes"] == 75
+
+
+@pytest.mark.parametrize(("shift", "status"), [((0, 0, 1), 2), ((2, 0, 0), 0)])
+def test_two_parallel_ends_alone_may_be_those_of_a_solid(triga, tmp_path, shift, status):
+    square = np.array([[0.0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]])
+    halves = np.array([[0, 1, 2], [0, 2, 3]])
+    blocks = [Block(halves, (1,)), Block(halves + 4, (2,))]
+    mesh = Mesh(np.vstack([square, square + shift]), blocks, {(2, 1): "left", (2, 2): "right"})
+    run = triga.run("poisson", mesh.write(tmp_path / "m.msh", "2.2"), *ACROSS, status=status)
+    assert ("If the solid is meant" in run.stderr) == (status == 2)
+
+
+@pytest.mark.parametrize(("tag", "status"), [(100001, 0), (100002, 2)])
+def test_the_surface_that_gmsh_adds_for_a_compound_is_no_missing_part(triga, tmp_path, tag, status):
+    path = tmp_path / "m.msh"
+    path.write_text(
+        "$MeshFormat\n4.1 0 8\n$EndMeshFormat\n"
+        f"$Entities\n0 0 2 0\n1 0 0 0 1 1 0 0 0\n{tag} 0 0 0 1 1 0 0 0\n$EndEntities\n"
+        "$Nodes\n1 3 1 3\n2 1 0 3\n1\n2\n3\n0 0 0\n1 0 0\n0 1 0\n$EndNodes\n"
+        "$Elements\n1 1 1 1\n2 1 2 1\n1 1 2 3\n$EndElements\n"
+    )
+    assert (f"surface {tag}" in triga.run("poisson", path, status=status).stderr) == (status == 2)
 
 
 def test_one_file_of_a_partitioned_mesh_is_not_the_whole(triga, tmp_path):

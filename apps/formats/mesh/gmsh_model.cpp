@@ -77,7 +77,11 @@ void GmshModel::describe(SimplexMesh& mesh) const {
   while (meshed_partitions_.contains({mesh.dimension(), partition})) ++partition;
   if (partition <= partitions_) note(mesh.dimension(), fmt::format("partition {}", partition));
   for (const auto& [key, entity] : entities_) {
-    if (!entity.parent && !meshed_.contains(key))
+    // Gmsh meshes a compound on a surface that it adds with this offset, and gives the parts the elements.
+    constexpr int compound_offset = 100000;
+    const bool is_compound = key.second > compound_offset && entity.groups.empty() &&
+                             entities_.contains({key.first, key.second - compound_offset});
+    if (!entity.parent && !is_compound && !meshed_.contains(key))
       note(key.first, fmt::format("{} {}", entity_names.at(key.first), key.second));
   }
   for (const MeshGroup& group : mesh.groups) {

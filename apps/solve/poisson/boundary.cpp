@@ -30,8 +30,7 @@ Sorted<Size> sorted(std::span<const Index> nodes, Rename rename = {}) {
   return result;
 }
 
-/// Which way each cell turns, with its nodes in ascending order. Nothing for triangles that are not in one
-/// plane.
+/// Which way each cell turns, with its nodes in ascending order. Nothing unless all triangles are parallel.
 std::vector<bool> find_orientations(const Mesh& mesh) {
   std::vector<bool> orientations;
   const auto up = formats::normal_of(mesh.points, mesh.cell(0));
@@ -46,6 +45,19 @@ std::vector<bool> find_orientations(const Mesh& mesh) {
     orientations.push_back(dot(normal, up) > 0);
   }
   return orientations;
+}
+
+bool is_plane(const Mesh& mesh) {
+  using Vector = formats::Vector3<double>;
+  const Vector up = formats::normal_of(mesh.points, mesh.cell(0));
+  double height = 0;
+  double extent = 0;
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    const Vector offset = Vector::of_node(mesh.points, node) - Vector::of_node(mesh.points, 0);
+    height = std::max(height, std::abs(dot(offset, up)) / length(up));
+    extent = std::max(extent, length(offset));
+  }
+  return height <= 1e-5 * extent;
 }
 
 [[noreturn]] void refuse_overlap(const Mesh& mesh, std::span<const Index> face) {
@@ -155,8 +167,7 @@ void find_boundary(Mesh& mesh) {
 }
 
 bool seems_to_be_a_skin(const Mesh& mesh) {
-  if (mesh.groups.size() > 1 && mesh.groups.front().dimension == 2 && find_orientations(mesh).empty())
-    return true;
+  if (mesh.groups.size() > 1 && mesh.groups.front().dimension == 2 && !is_plane(mesh)) return true;
   std::vector<Index> rim = mesh.boundary;
   rim.insert(rim.end(), mesh.periodic_faces.begin(), mesh.periodic_faces.end());
   return find_unreached_node(mesh, std::move(rim)).has_value();

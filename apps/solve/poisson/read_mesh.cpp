@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <string>
 
 #include "apps/formats/mesh/gmsh.hpp"
+#include "apps/formats/text.hpp"
 #include "apps/solve/poisson/boundary.hpp"
 #include "apps/solve/poisson/contact.hpp"
 #include "apps/solve/poisson/mesh.hpp"
@@ -50,6 +52,18 @@ void refuse_unmeshed_parts(const Mesh& mesh, const MeshOptions& options) {
                            "partitions in one file, and every {} in a physical group; if it is a hole or is "
                            "left out on purpose, give --skip-unmeshed",
                            part, formats::entity_names.at(mesh.dimension())));
+}
+
+/// Where the file lists no entities, only its faces tell of a part that was not saved.
+void refuse_loose_faces(const Mesh& mesh) {
+  for (const formats::MeshGroup& group : mesh.groups) {
+    if (group.dimension + 1 != mesh.dimension() || !group.has_lost_elements) continue;
+    refuse(mesh,
+           fmt::format("some elements of the group {} lie on no cell. If they bound a part of the domain, "
+                       "save every {} in a physical group; to leave them out, give --skip-unmeshed",
+                       group.name.empty() ? std::to_string(group.tag) : formats::quote(group.name),
+                       formats::entity_names.at(mesh.dimension())));
+  }
 }
 
 void check_link(const Mesh& mesh, const formats::PeriodicLink& link) {
@@ -120,6 +134,7 @@ Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& options) {
   if (options.skips_unmeshed || options.is_surface) {
     for (formats::MeshGroup& group : mesh.groups) group.has_lost_elements = false;
   }
+  if (!mesh.has_model) refuse_loose_faces(mesh);
   connect(mesh);
   settle_contact(mesh, options);
   if (mesh.dimension() == 2 && !mesh.has_model && !options.is_surface && seems_to_be_a_skin(mesh))

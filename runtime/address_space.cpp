@@ -67,15 +67,15 @@ int AddressSpace::malloc_arenas() const {
 }
 
 std::int64_t AddressSpace::budget(int workers) const {
-  constexpr std::int64_t least_budget = 8 * mebibyte;
+  constexpr std::int64_t least_budget = 4 * mebibyte;
+  require(workers * stack_bytes() + runtime_bytes / 2,
+          fmt::format("starting {} worker{}", workers, workers == 1 ? "" : "s"));
   const int threads = workers + other_threads;
-  const std::int64_t fixed =
-      runtime_bytes + threads * stack_bytes() + std::min(threads, malloc_arenas() - 1) * arena_bytes;
-  require(fixed + least_budget, fmt::format("starting {} worker{}", workers, workers == 1 ? "" : "s"));
-  const std::int64_t room = left - fixed;
+  const std::int64_t room =
+      left - runtime_bytes - threads * stack_bytes() - std::min(threads, malloc_arenas() - 1) * arena_bytes;
   const std::int64_t blas = blas_library_bytes + blas_callers(workers) * blas_buffer_bytes;
   // Where OpenBLAS would take nearly all, the solvers that do without it can still run.
-  return std::max(room - blas, room / 4) / 10 * 7;
+  return std::max(least_budget, std::max(room - blas, room / 4) / 10 * 7);
 }
 
 void AddressSpace::require(std::int64_t bytes, const std::string& what) const {

@@ -11,6 +11,8 @@ namespace triga {
 /// What OpenBLAS maps for its code, and for each thread that is inside it at once.
 inline constexpr std::int64_t blas_library_bytes = std::int64_t{48} << 20;
 inline constexpr std::int64_t blas_buffer_bytes = std::int64_t{129} << 20;
+/// What an OpenCL driver maps when it is loaded, and again when it compiles. It crashes without.
+inline constexpr std::int64_t opencl_compiler_bytes = std::int64_t{300} << 20;
 
 struct AddressSpace {
   /// What this process may still map.

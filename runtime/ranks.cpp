@@ -227,7 +227,8 @@ std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
   ++collective_calls_;
   if (communicators_) {
     detail::CallLog& calls = communicators_->watchdog->calls();
-    failure ? calls.add_failure() : calls.add_collective(collective_calls_);
+    const bool may_differ = failure || has_heard_of_failure(communicators());
+    may_differ ? calls.add_failure() : calls.add_collective(collective_calls_);
   }
   auto sizes = gather_sizes(failure ? -verdict.exit_status : size, failure != nullptr);
   // A stopped rank sends unfinished data, which may make the others fail too.

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 /// The index must be able to name its files.
 fs::path stem_of(const fs::path& index) {
-  return index.parent_path() / xml_characters(index.stem().string());
+  const fs::path target = io::follow_links(index);
+  return target.parent_path() / xml_characters(target.stem().string());
 }
 
 fs::path frame_of(const fs::path& stem, std::size_t number) {
@@ -104,7 +105,7 @@ void VtkSeries::remove_older_frames() {
   std::set<fs::path> older;
   // Release 0.1 put any bytes into the frames' names, and left unlisted frames after a shorter series. One
   // that is unlisted and stands apart, such as run_2024.vtu, is a result of its own.
-  for (const fs::path& stem : {stem_of(index_.path()), fs::path(index_.path()).replace_extension()}) {
+  for (const fs::path& stem : {stem_of(index_.path()), io::follow_links(index_.path()).replace_extension()}) {
     std::set<std::size_t> numbers = listed;
     for (std::size_t number = 0; listed.contains(number) || is_there(frame_of(stem, number)); ++number)
       numbers.insert(number);

@@ -23,6 +23,9 @@ std::vector<Accelerator> survey(const RuntimeOptions& options, const Home& home,
     validate(options);
     if (!options.rehearses && (options.imagined_node || ranks.is_imagined()))
       throw Error("an imagined machine can only rehearse");
+    const auto space = AddressSpace::measure();
+    if (space && std::ranges::count(options.devices, DeviceKind::opencl) > 0)
+      space->require(2 * opencl_compiler_bytes, "OpenCL");
     if (!options.imagined_node) found = find_accelerators(options.devices, home, environment);
   });
   return found;
@@ -34,7 +37,7 @@ std::unique_ptr<TileAllocator> make_allocator(const RuntimeOptions& options, con
   const bool has_cuda = std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0;
   if (!placement.address_space || options.rehearses || has_cuda || starpu_is_initialized() != 0)
     return nullptr;
-  return std::make_unique<TileAllocator>(ranks, buffer_alignment);
+  return std::make_unique<TileAllocator>(ranks, buffer_alignment, placement.address_space->limit);
 }
 
 /// Before this rank waits for messages, which it would do for ever if the ranks differ.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include "runtime/detail/environment.hpp"
 #include "runtime/detail/launcher_marks.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/files.hpp"
 
 namespace triga::detail {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 struct Job {
   const char* launcher = "";
   int processes = 1;
+  const char* variables = "";
 };
 
 /// The innermost launcher comes first: `mpirun` may itself use `srun`.
@@ -26,7 +29,8 @@ Job announced_job() {
        {std::pair{"OMPI_COMM_WORLD_SIZE", "an Open MPI launcher"},
         {"PMI_SIZE", is_slurm ? "srun" : "a PMI launcher, such as MPICH's or Intel MPI's mpiexec,"},
         {"SLURM_STEP_NUM_TASKS", "srun"}}) {
-    if (const int processes = number_in(name); processes > 0) return {launcher, processes};
+    if (const int processes = number_in(name); processes > 0)
+      return {launcher, processes, is_slurm ? "SLURM_STEP_NUM_TASKS and the PMI_ variables" : name};
   }
   return {};
 }
@@ -39,8 +43,9 @@ Job announced_job() {
   library.resize(std::min(library.size(), library.find_first_of(",\n")));
   throw InputError(fmt::format(
       "{} started {} processes, which this program's MPI ({}) cannot join into one run; start it with that "
-      "MPI's own mpirun, or with srun and an --mpi that it supports, such as --mpi=pmix",
-      job.launcher, job.processes, library));
+      "MPI's own mpirun, or with srun and an --mpi that it supports, such as --mpi=pmix. For separate runs, "
+      "unset {}",
+      job.launcher, job.processes, library, job.variables));
 }
 
 /// Without PMIx or a plug-in for the launcher, Open MPI aborts in `MPI_Init` or starts each process alone.
@@ -76,8 +81,11 @@ bool is_rank_of_launcher() {
 }
 
 bool is_first_of_launcher() {
+  // A script or a program that the launcher has started may run this one on any of its ranks.
+  const std::string inherited = read_file(fmt::format("/proc/{}/environ", getppid())).value_or("");
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const int rank = number_in(name); rank >= 0) return rank == 0;
+    if (const int rank = number_in(name); rank >= 0)
+      return rank == 0 || inherited.find(name) != std::string::npos;
   }
   return true;
 }

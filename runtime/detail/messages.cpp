@@ -2,6 +2,8 @@
 
 #include <starpu_mpi.h>
 
+#include <algorithm>
+
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/engine.hpp"
 #include "runtime/detail/storage.hpp"
@@ -66,6 +68,20 @@ void log_task(Engine& engine, const Codelet& codelet, std::span<const Operand> o
   if (involves_others) engine.ranks->communicators()->watchdog->calls().add_task(codelet.name, buffers);
 }
 
+/// Another rank's task may wait for a view here, and then so does what this rank later gets of its output.
+void follow_views(Engine& engine, std::span<const Operand> operands) {
+  if (engine.views.held_back() == 0) return;
+  std::vector<LiveViews::Use> uses;
+  for (const Operand& operand : operands) {
+    if (operand.storage != nullptr && operand.storage->owner() >= 0)
+      uses.push_back({operand.storage->handle(), operand.mode});
+  }
+  const auto is_held_input = [&](LiveViews::Use use) {
+    return use.mode == Access::read && engine.views.blocks(use);
+  };
+  if (std::ranges::any_of(uses, is_held_input)) engine.views.add(uses);
+}
+
 /// The rank that runs the task, or -1 if it writes only private buffers.
 int owner_of_output(std::span<const Operand> operands) {
   std::optional<int> owner;
@@ -125,6 +141,7 @@ bool bring_to_owner(Engine& engine, const Codelet& codelet, std::span<const Oper
       if (here == runner) post_receive(engine, *operand.storage, owner, operand.storage->tag());
     }
   }
+  if (runner != here) follow_views(engine, operands);
   return runner == here;
 }
 

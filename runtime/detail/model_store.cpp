@@ -1,5 +1,6 @@
 #include "runtime/detail/model_store.hpp"
 
+#include "runtime/interruption.hpp"
 #include "runtime/log.hpp"
 
 namespace triga::detail {
@@ -25,7 +26,7 @@ void ModelStore::save() const {
     if (auto samples = model.learned(); !samples.empty())
       news.codelets[key.first] = {key.second, std::move(samples)};
   }
-  if (!news.codelets.empty() && !merge_models(path_.parent_path(), news))
+  if (!news.codelets.empty() && !merge_models(path_.parent_path(), news) && !is_stop_requested())
     log::warning(
         "{}: the performance models could not be saved: it cannot be written, or another process holds its "
         "lock",

@@ -95,7 +95,11 @@ int count_cpu_workers(int cores, const Placement& placement, const RuntimeOption
 void fit_address_space(const RuntimeOptions& options, Placement& placement) {
   placement.address_space = AddressSpace::measure();
   if (!placement.address_space) return;
-  const AddressSpace& space = *placement.address_space;
+  AddressSpace space = *placement.address_space;
+  if (std::ranges::count(placement.accelerators, DeviceKind::opencl, &Accelerator::kind) > 0) {
+    space.require(opencl_compiler_bytes, "OpenCL");
+    space.left -= opencl_compiler_bytes / 2;
+  }
   if (!options.cpus) placement.cpu_workers = std::min(placement.cpu_workers, space.most_workers());
   const int workers = placement.cpu_workers + static_cast<int>(placement.accelerators.size());
   placement.memory = std::min(placement.memory, space.budget(workers));

@@ -63,8 +63,9 @@ std::filesystem::path ScratchDisk::path_of(const void* tile) const {
 
 template <class Byte, class Call>
 int ScratchDisk::transfer(const void* tile, Byte* bytes, std::size_t count, off_t offset, Call call) {
-  if (has_failed_) return 0;
   try {
+    // Again each time: an interruption may have hidden it, and then been withdrawn.
+    if (const std::scoped_lock lock(mutex_); failure_) std::rethrow_exception(failure_);
     // The file's own calls give way to a signal, which would lose a tile that a later run still needs.
     const io::File file = io::File::open_to_write(path_of(tile), O_CREAT, name_);
     for (std::size_t done = 0; done < count;) {
@@ -78,9 +79,9 @@ int ScratchDisk::transfer(const void* tile, Byte* bytes, std::size_t count, off_
       }
     }
   } catch (...) {
-    // In this order, so that no task starts on a tile that was not read.
     ranks_.record_failure(std::current_exception());
-    has_failed_ = true;
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::current_exception();
   }
   return 0;
 }

@@ -5,7 +5,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <filesystem>
+#include <mutex>
 #include <string>
 
 #include "runtime/ranks.hpp"
@@ -40,7 +42,8 @@ class ScratchDisk {
   /// Only StarPU's own benchmark can tell it the disk's speed, and that needs a disk of StarPU's kind.
   void* benchmark_ = nullptr;
   std::atomic<std::uintptr_t> tiles_ = 0;
-  std::atomic<bool> has_failed_ = false;
+  std::mutex mutex_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace triga::detail

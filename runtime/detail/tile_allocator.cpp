@@ -2,21 +2,29 @@
 
 #include <fmt/core.h>
 #include <starpu.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "runtime/address_space.hpp"
 #include "runtime/detail/storage.hpp"
 #include "runtime/error.hpp"
-#include "runtime/options.hpp"
 
 namespace triga::detail {
 namespace {
 
 /// How long StarPU gets to make room.
 constexpr double patience_seconds = 2;
+
+/// StarPU aborts if one of its small allocations fails, so tiles and handles must leave this much.
+bool has_margin() {
+  constexpr std::size_t bytes = std::size_t{8} << 20;
+  void* probe = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+}
 
 /// StarPU's hooks take no argument.
 TileAllocator*& current() {
@@ -26,7 +34,11 @@ TileAllocator*& current() {
 
 }  // namespace
 
-TileAllocator::TileAllocator(Ranks& ranks, std::size_t alignment) : ranks_(ranks), alignment_(alignment) {
+TileAllocator::TileAllocator(Ranks& ranks, std::size_t alignment, const std::string& limit)
+    : ranks_(ranks),
+      alignment_(alignment),
+      failure_(
+          std::make_exception_ptr(Error(fmt::format("out of memory within `{}`; raise that limit", limit)))) {
   current() = this;
   starpu_malloc_set_hooks(
       [](unsigned /*node*/, void** address, std::size_t bytes, int flags) {
@@ -44,6 +56,7 @@ TileAllocator::~TileAllocator() {
 }
 
 void TileAllocator::expect(std::int64_t bytes) {
+  if (!has_margin()) std::rethrow_exception(failure_);
   const std::scoped_lock lock(mutex_);
   if (bytes <= reserve_bytes_) return;
   if (const auto space = AddressSpace::measure()) space->require(2 * bytes, "a buffer, with its reserve,");
@@ -55,20 +68,19 @@ void TileAllocator::expect(std::int64_t bytes) {
 
 void* TileAllocator::allocate(std::size_t bytes, bool may_retry) {
   void* address = nullptr;
-  const bool is_granted = posix_memalign(&address, alignment_, bytes) == 0;
+  const bool is_granted = posix_memalign(&address, alignment_, bytes) == 0 && has_margin();
+  if (!is_granted) std::free(address);  // NOLINT(cppcoreguidelines-no-malloc)
   const std::scoped_lock lock(mutex_);
   if (is_granted) {
     since_refusal_.reset();
     return address;
   }
-  if (!since_refusal_) since_refusal_.emplace();
+  // After a pause, StarPU has got by with what it evicted.
+  if (std::exchange(since_last_refusal_, {}).seconds() > patience_seconds / 2 || !since_refusal_)
+    since_refusal_.emplace();
   if (!has_failed_ && may_retry && since_refusal_->seconds() < patience_seconds) return nullptr;
-  if (!std::exchange(has_failed_, true)) {
-    ranks_.record_failure(std::make_exception_ptr(
-        Error(fmt::format("out of memory: `{}` leaves no room for a buffer of {}; raise that limit",
-                          AddressSpace::measure().value_or(AddressSpace{.limit = "ulimit"}).limit,
-                          format_bytes(static_cast<std::int64_t>(bytes))))));
-  }
+  has_failed_ = true;
+  ranks_.record_failure(failure_);
   // A buffer is a whole number of words, and `allocate_resident` adds one.
   const bool fits = !reserves_.empty() && static_cast<std::int64_t>(bytes) <= reserve_bytes_ + 8;
   return fits ? reserves_.back().get() : nullptr;

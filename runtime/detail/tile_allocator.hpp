@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "runtime/ranks.hpp"
@@ -18,12 +20,12 @@ namespace triga::detail {
 class TileAllocator {
  public:
   /// Must outlive StarPU. A process has one at a time.
-  TileAllocator(Ranks& ranks, std::size_t alignment);
+  TileAllocator(Ranks& ranks, std::size_t alignment, const std::string& limit);
   ~TileAllocator();
   TileAllocator(const TileAllocator&) = delete;
   TileAllocator& operator=(const TileAllocator&) = delete;
 
-  /// Call it before StarPU may ask for so much. Throws `Error` if the reserve cannot grow to that.
+  /// Call it before registering a buffer. Throws `Error` if there is no room for its handle or the reserve.
   void expect(std::int64_t bytes);
 
  private:
@@ -33,11 +35,14 @@ class TileAllocator {
 
   Ranks& ranks_;
   std::size_t alignment_;
+  /// Made beforehand, since there may be no memory for it later.
+  std::exception_ptr failure_;
   std::mutex mutex_;
   /// The largest is last. The others are kept only if they may be in use.
   std::vector<std::shared_ptr<std::byte>> reserves_;
   std::int64_t reserve_bytes_ = 0;
   std::optional<Stopwatch> since_refusal_;
+  Stopwatch since_last_refusal_;
   bool has_failed_ = false;
 };
 

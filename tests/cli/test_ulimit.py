@@ -37,10 +37,19 @@ def test_workers_whose_stacks_do_not_fit(triga):
     assert "ulimit -v 512000" in line
 
 
-def test_no_limit_makes_a_sparse_solve_hang_or_abort(triga):
+@pytest.mark.parametrize(
+    ("command", "limits"),
+    [
+        ("poisson --box 24 --cpus 2", range(100, 701, 60)),
+        ("advect --example waves --cells 1500,1500 --steps 1 -o a.nc --cpus 1", (100, 140, 171, 200, 500)),
+        ("hydro --example sedov --zones 64 --max-cycles 1 --cpus 2", (100, 171, 244, 700)),
+        ("gemm --example 50 -o c.npy --devices opencl", (300, 400, 500, 1200)),
+    ],
+)
+def test_no_limit_makes_a_run_hang_or_abort(triga, command, limits):
     statuses = []
-    for mebibytes in range(100, 701, 60):
-        with triga.start("poisson", "--box", 24, "--cpus", 2, under=limited("as", mebibytes)) as run:
+    for mebibytes in limits:
+        with triga.start(*command.split(), under=limited("as", mebibytes)) as run:
             try:
                 _, errors = run.communicate(timeout=PATIENCE_SECONDS)
             finally:

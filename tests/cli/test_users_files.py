@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import signal
 from xml.etree import ElementTree
@@ -242,3 +243,11 @@ def test_a_series_of_any_name_is_well_formed_and_finds_its_frames(here, stem, fr
         == frames_in(here.folder)
         == [f"{frames}_000{n}.vtu" for n in (0, 1)]
     )
+
+
+def test_a_series_behind_a_link_keeps_its_frames_beside_it(here):
+    (here.folder / "real").mkdir()
+    (here.folder / "link.pvd").symlink_to("real/series.pvd")
+    here.run("hydro", "tube.toml", "-o", "link.pvd")
+    frames = re.findall('file="(.*?)"', (here.folder / "link.pvd").read_text())
+    assert frames == sorted(path.name for path in (here.folder / "real").glob("series_*.vtu")) != []

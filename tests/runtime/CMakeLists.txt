@@ -4,7 +4,7 @@ triga_add_test(runtime_tasks_test SOURCES checkpoint_test.cpp misuse_test.cpp ta
   LIBRARIES Triga::codelets)
 triga_add_ranks_test(runtime_tasks_test 3 "OnAnyRanks.*")
 triga_add_ranks_test(runtime_tasks_test 3 "Stopping.*")
-foreach(failing IN ITEMS AFailedTask ABlockThatThrows WaitingWithAView)
+foreach(failing IN ITEMS AFailedTask ABlockThatThrows ViewingWhatWaits WaitingWithAView)
   triga_add_ranks_test(runtime_tasks_test 3 "Failure.${failing}*")
 endforeach()
 

@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "runtime/host_task.hpp"
 #include "tests/runtime/test_tasks.hpp"
 
 namespace triga {
@@ -93,6 +92,21 @@ TEST(Views, CannotWaitForOneAnother) {
   (*view)[0] = 5;
   view.reset();
   EXPECT_EQ(first_of(copy), 5);
+}
+
+TEST(Failure, ViewingWhatWaitsForAViewThroughAnotherRankThrowsOnEveryRank) {
+  Runtime runtime(on_cpus());
+  const Doubles first = filled(runtime, runtime.allocate_on<double>(0, 1), 1);
+  const Doubles second = runtime.allocate_on<double>(runtime.ranks().count() - 1, 1);
+  const Doubles third = runtime.allocate_on<double>(0, 1);
+  const auto work = [&] {
+    std::optional<HostView<double, Access::update>> view;
+    if (runtime.ranks().rank() == 0) view.emplace(update(first));
+    runtime.submit(dense::vector_scale, write(second), 1.0, read(first));
+    runtime.submit(dense::vector_scale, write(third), 1.0, read(second));
+    if (runtime.ranks().rank() == 0) first_of(third);
+  };
+  EXPECT_THAT(message_of([&] { runtime.ranks().together(work); }), HasSubstr(alive));
 }
 
 TEST(Failure, WaitingWithAViewThatHoldsBackATaskThrowsOnEveryRank) {

@@ -40,11 +40,6 @@ void perform_and_print(const Invocation& invocation, const std::shared_ptr<Ranks
 int execute(const Catalogue& catalogue, int count, const char* const* words,
             std::optional<Communicator> communicator) {
   const Stopwatch clock;
-  if (!communicator) {
-    // A limit on file sizes then fails a write as a full disk does, and the temporary files are removed.
-    std::signal(SIGXFSZ, SIG_IGN);
-    watch_signals();
-  }
   const io::RunFiles files;
   std::shared_ptr<Ranks> ranks;
   // Every rank has the same error by now.
@@ -58,6 +53,11 @@ int execute(const Catalogue& catalogue, int count, const char* const* words,
     return status;
   };
   try {
+    if (!communicator) {
+      // A limit on file sizes then fails a write as a full disk does, and the temporary files are removed.
+      std::signal(SIGXFSZ, SIG_IGN);
+      watch_signals();
+    }
     ranks = communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>();
     note_rank(ranks->rank());
     // Ranks may have been given different words.

@@ -1,7 +1,5 @@
 #include "tools/cli/values.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -78,13 +76,6 @@ std::vector<std::pair<std::int32_t, std::int32_t>> parse_counted_ranges(std::str
     if (first < 1 || last < first) throw InputError("'" + item + "' is not a rising range, counted from 1");
   }
   return ranges;
-}
-
-void refuse_to_replace(const std::optional<std::filesystem::path>& input,
-                       const std::optional<std::string>& output, std::string_view what,
-                       std::string_view result) {
-  if (std::error_code absent; input && output && std::filesystem::equivalent(*input, *output, absent))
-    throw InputError(fmt::format("{}: this is {}, which the {} would replace", *output, what, result));
 }
 
 }  // namespace triga::cli

@@ -28,9 +28,4 @@ Choice choice_of(std::span<const std::string_view> names, const std::string& nam
   return static_cast<Choice>(std::ranges::find(names, name) - names.begin());
 }
 
-/// Throws if both are given and are the same file. `what` names the input, and `result` the output.
-void refuse_to_replace(const std::optional<std::filesystem::path>& input,
-                       const std::optional<std::string>& output, std::string_view what,
-                       std::string_view result = "solution");
-
 }  // namespace triga::cli

@@ -27,7 +27,7 @@ triga_install_description(share/bash-completion/completions/triga --completion=b
 triga_install_description(share/zsh/site-functions/_triga --completion=zsh)
 triga_install_description(share/fish/vendor_completions.d/triga.fish --completion=fish)
 
-install(FILES LICENSE README.md DESTINATION share/doc/triga COMPONENT program)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/triga COMPONENT program)
 install(DIRECTORY docs examples DESTINATION share/doc/triga COMPONENT program MESSAGE_NEVER PATTERN build EXCLUDE)
 get_property(private_libraries GLOBAL PROPERTY TRIGA_PRIVATE_LIBRARIES)
 if(private_libraries MATCHES starpu)

@@ -42,7 +42,6 @@ def reword(message: bytes) -> str:
     """A solver's message, with keyword arguments where it names the command line's flags."""
     text = message.decode(errors="replace")
     text = re.sub(r"--(mesh|boundary) (\w+)(?: or (wall))?", _with_choices, text)
-    text = text.replace("--substep", "substep=True")
     return re.sub(r"(?<!\S)--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), text)
 
 

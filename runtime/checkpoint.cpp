@@ -60,6 +60,8 @@ class Checkpoint::Saver {
     if (!folder_) {
       // A meeting carries any rank's failure or stop request to the others.
       if (ranks_.count() > 1 && !runtime_.engine()->graph) pacer_.meets();
+      // A lone rank would otherwise submit all its rounds before it learnt of a failure.
+      if (ranks_.count() == 1 && ranks_.has_failed()) runtime_.wait();
       return;
     }
     if (!deferral_) {

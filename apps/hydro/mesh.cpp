@@ -70,10 +70,12 @@ GridPartition partition_for(Runtime& runtime, const Scheme& scheme, int states) 
   const Index3 share = GridPartition(runtime, shape, hints).largest_tile();
   const std::int64_t count =
       std::ranges::max(runtime.ranks().from_each(count_tiles(runtime, Box::of(share).size(), shape, hints)));
-  const Index3 tile = shape_tiles(share, count, scheme.halo());
+  // The outermost layer of a Lagrangian halo only serves the limiter, which costs little.
+  const int rim = scheme.halo() - (scheme.motion == MeshMotion::lagrangian ? 1 : 0);
+  const Index3 tile = shape_tiles(share, count, rim);
   hints.tiles_per_share =
       Index3{divide_up(share[0], tile[0]), divide_up(share[1], tile[1]), divide_up(share[2], tile[2])};
-  hints.slabs = {.rim = scheme.halo(), .most_cells = most_cells(runtime, hints)};
+  hints.slabs = {.rim = rim, .most_cells = most_cells(runtime, hints)};
   return {runtime, shape, hints};
 }
 

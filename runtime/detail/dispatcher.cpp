@@ -149,8 +149,7 @@ std::uint32_t Dispatcher::admit(const Codelet& codelet, std::span<const Operand>
   // StarPU retries a failed allocation for ever, so each worker's task must fit beside the others'.
   const std::int64_t needed = bytes + bytes / 8;
   if (const auto all = needed * std::ssize(engine_.workers); all > engine_.placement.memory) {
-    throw InputError(fmt::format("a memory budget of {} is too small: the tasks of {} need {} at once",
-                                 format_bytes(engine_.placement.memory), codelet.name, format_bytes(all)));
+    engine_.refuse_budget(fmt::format(": the tasks of {} need {} at once", codelet.name, format_bytes(all)));
   }
   std::uint32_t able = 0;
   std::uint32_t too_small = 0;

@@ -97,6 +97,14 @@ void Engine::refuse(const std::string& message) {
   throw Error(message);
 }
 
+void Engine::refuse_budget(const std::string& need) const {
+  const std::string budget = format_bytes(placement.memory);
+  if (!placement.address_space || options.memory == placement.memory)
+    throw InputError(fmt::format("a memory budget of {} is too small{}", budget, need));
+  throw Error(fmt::format("`{}` leaves a memory budget of {}, which is too small{}",
+                          placement.address_space->limit, budget, need));
+}
+
 Engine::~Engine() {
   if (graph) return;
   try {

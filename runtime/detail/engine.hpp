@@ -35,6 +35,8 @@ struct Engine {
   void drain();
   /// Throws `Error` for a call that would wait for ever, and sees to it that the other ranks learn of it.
   [[noreturn]] void refuse(const std::string& message);
+  /// Throws `InputError` with the budget and `need`; or `Error`, if `ulimit` has set the budget.
+  [[noreturn]] void refuse_budget(const std::string& need) const;
 
   RuntimeOptions options;
   const std::shared_ptr<Ranks> ranks;

@@ -145,9 +145,8 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
   if (!storage_->has_content() && mode != Access::write)
     throw Error("a buffer that was never written cannot be read");
   if (storage_->is_evictable() && storage_->bytes() > engine.placement.memory / 2) {
-    throw InputError(
-        fmt::format("a memory budget of {} is too small for a tile of {}; give at least twice that",
-                    format_bytes(engine.placement.memory), format_bytes(storage_->bytes())));
+    engine.refuse_budget(
+        fmt::format(" for a tile of {}; give at least twice that", format_bytes(storage_->bytes())));
   }
 
   if (engine.graph) {

@@ -1,7 +1,9 @@
 """Whatever goes wrong, and on whichever rank, every solver ends with one message and no output."""
 
 import contextlib
+import itertools
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +95,7 @@ def fill(disk):
 
 def take_all_space(disk):
     """That of the tiles too, as a file system that copies on write would."""
-    for tile in disk.glob("*/tile-*"):
+    for tile in itertools.islice(disk.glob("*/tile-*"), 20):
         subprocess.run(["fallocate", "--punch-hole", "--length=1G", tile], check=False, capture_output=True)
         fill(disk)
 
@@ -108,6 +110,7 @@ def test_a_scratch_disk_that_fills_during_the_run(here, small_disk, ranks):
     with here.start(*command.split(), ranks=ranks, under=under) as run:
         try:
             assert eventually(lambda: len(list(disk.glob("*/tile-*"))) > 8)
+            time.sleep(1)  # So that the steps have usually begun.
             assert eventually(lambda: take_all_space(disk) or run.poll() is not None)
             _, errors = run.communicate(timeout=PATIENCE_SECONDS)
         finally:

@@ -15,6 +15,20 @@ using Vector = formats::Vector3<double>;
 
 constexpr double closeness = 1e-6;
 
+struct Box {
+  Vector low, high;
+
+  void include(const Vector& point) {
+    low = {std::min(low.x, point.x), std::min(low.y, point.y), std::min(low.z, point.z)};
+    high = {std::max(high.x, point.x), std::max(high.y, point.y), std::max(high.z, point.z)};
+  }
+
+  [[nodiscard]] bool meets(const Box& other) const {
+    return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y && other.low.y <= high.y &&
+           low.z <= other.high.z && other.low.z <= high.z;
+  }
+};
+
 /// A cell, as the planes that bound it.
 class Hull {
  public:
@@ -43,6 +57,16 @@ class Hull {
     });
   }
 
+  /// False only if all of the box lies beyond one of the planes.
+  [[nodiscard]] bool may_meet(const Box& box) const {
+    return std::ranges::all_of(std::span(planes_).first(count_), [&](const Plane& plane) {
+      const Vector innermost{(plane.inward.x > 0 ? box.high : box.low).x,
+                             (plane.inward.y > 0 ? box.high : box.low).y,
+                             (plane.inward.z > 0 ? box.high : box.low).z};
+      return dot(plane.inward, innermost - plane.base) >= -closeness * thickness_;
+    });
+  }
+
  private:
   struct Plane {
     Vector base, inward;
@@ -61,20 +85,6 @@ struct Probe {
   Index face = -1;
 };
 
-struct Box {
-  Vector low, high;
-
-  void include(const Vector& point) {
-    low = {std::min(low.x, point.x), std::min(low.y, point.y), std::min(low.z, point.z)};
-    high = {std::max(high.x, point.x), std::max(high.y, point.y), std::max(high.z, point.z)};
-  }
-
-  [[nodiscard]] bool meets(const Box& other) const {
-    return low.x <= other.high.x && other.low.x <= high.x && low.y <= other.high.y && other.low.y <= high.y &&
-           low.z <= other.high.z && other.low.z <= high.z;
-  }
-};
-
 /// A k-d tree with a box round each branch, so that a search from the inside of a body soon ends.
 class ProbeTree {
  public:
@@ -82,9 +92,10 @@ class ProbeTree {
     if (!probes_.empty()) arrange(1, probes_);
   }
 
-  template <class Visit>
-  void visit_box(const Box& box, const Visit& visit) const {
-    if (!probes_.empty()) descend(1, probes_, box, visit);
+  /// Visits the probes in `box`, within the branches whose boxes `is_wanted`.
+  template <class Filter, class Visit>
+  void visit_box(const Box& box, const Filter& is_wanted, const Visit& visit) const {
+    if (!probes_.empty()) descend(1, probes_, box, is_wanted, visit);
   }
 
  private:
@@ -103,12 +114,13 @@ class ProbeTree {
     arrange(2 * branch + 1, probes.subspan(probes.size() / 2));
   }
 
-  template <class Visit>
-  void descend(std::size_t branch, std::span<const Probe> probes, const Box& box, const Visit& visit) const {
-    if (!box.meets(boxes_[branch])) return;
+  template <class Filter, class Visit>
+  void descend(std::size_t branch, std::span<const Probe> probes, const Box& box, const Filter& is_wanted,
+               const Visit& visit) const {
+    if (!box.meets(boxes_[branch]) || !is_wanted(boxes_[branch])) return;
     if (probes.size() > leaf_size) {
-      descend(2 * branch, probes.first(probes.size() / 2), box, visit);
-      descend(2 * branch + 1, probes.subspan(probes.size() / 2), box, visit);
+      descend(2 * branch, probes.first(probes.size() / 2), box, is_wanted, visit);
+      descend(2 * branch + 1, probes.subspan(probes.size() / 2), box, is_wanted, visit);
       return;
     }
     for (const Probe& probe : probes) {
@@ -170,7 +182,9 @@ Touches find_touches(const Mesh& mesh) {
     throw_if_stopped();
     const auto corners = mesh.cell(cell);
     std::optional<Hull> hull;
-    tree.visit_box(box_round(mesh, corners), [&](const Probe& probe) {
+    // The box of a long, slanted cell holds many probes that are far from it.
+    const auto is_near = [&](const Box& branch) { return !hull || hull->may_meet(branch); };
+    tree.visit_box(box_round(mesh, corners), is_near, [&](const Probe& probe) {
       if (has_all(corners, probe.face < 0 ? std::span(&probe.node, 1) : mesh.boundary_face(probe.face)))
         return;
       if (!hull) hull.emplace(mesh, corners);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
-#include <starpu.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -82,10 +81,6 @@ void AddressSpace::require(std::int64_t bytes, const std::string& what) const {
   if (bytes <= left) return;
   throw Error(fmt::format("{} needs {} of memory, and `{}` leaves {}; raise that limit", what,
                           format_bytes(bytes), limit, format_bytes(left)));
-}
-
-int running_cpu_workers() {
-  return starpu_is_initialized() != 0 ? static_cast<int>(starpu_cpu_worker_get_count()) : 0;
 }
 
 }  // namespace triga

@@ -170,6 +170,7 @@ Result solve_in(Runtime& runtime, const Problem& given, const Options& options, 
   const WindSurvey wind = winds.survey_until(options.steps, options.scheme.iterations > 1);
   Tracers<Real> tracers;
   std::vector<Totals> at_start;
+  at_start.reserve(problem.tracers.size());
   for (const Tracer& tracer : problem.tracers)
     at_start.push_back(add_tracer(tracers, grid, problem, tracer, options.scheme, winds.g_factor(), wind));
   const std::int64_t substeps = choose_substeps(problem, options, wind);

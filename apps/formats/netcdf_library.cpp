@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "runtime/error.hpp"
@@ -12,11 +13,14 @@ namespace triga::formats {
 namespace {
 
 void* open_library() {
+  std::string cause;
   // The one that the build found; then those of another machine, to which the program may have been carried.
   for (const char* name : {TRIGA_NETCDF_LIBRARY, "libnetcdf.so", "libnetcdf.so.22", "libnetcdf.so.19"}) {
     if (void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return library;
+    if (cause.empty()) cause = dlerror();
   }
-  throw Error("NetCDF files need libnetcdf, which cannot be loaded; install it (on Debian, libnetcdf-dev)");
+  throw Error(fmt::format(
+      "NetCDF files need libnetcdf (on Debian, libnetcdf-dev), which cannot be loaded: {}", cause));
 }
 
 /// HDF5 prints every attribute that libnetcdf looks for in vain. libnetcdf stops that on its first thread

@@ -65,7 +65,7 @@ template <class T>
 bool are_finite(std::span<const T> numbers) {
   T zero = 0;
 #pragma omp simd reduction(+ : zero)
-  for (std::size_t index = 0; index < numbers.size(); ++index) zero += numbers[index] - numbers[index];
+  for (std::size_t index = 0; index < numbers.size(); ++index) zero += 0 * numbers[index];
   return zero == 0;
 }
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <set>
 
+#include "runtime/address_space.hpp"
 #include "runtime/detail/communicators.hpp"
 #include "runtime/detail/guest_mode.hpp"
 #include "runtime/detail/host_program.hpp"
@@ -244,4 +245,8 @@ std::vector<std::string> triga::scheduler_names() {
       names.emplace_back((*policy)->policy_name);
   }
   return names;
+}
+
+int triga::running_cpu_workers() {
+  return starpu_is_initialized() != 0 ? static_cast<int>(starpu_cpu_worker_get_count()) : 0;
 }

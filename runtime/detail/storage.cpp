@@ -88,11 +88,16 @@ bool Storage::has_content() const {
 
 starpu_data_handle_t Storage::handle() {
   if (handle_ != nullptr) return handle_;
-  // StarPU may crash if it is given its disk while a worker evicts. The wait ends by itself, because the
-  // tasks may be held back by a view that this thread has.
+  // StarPU may crash if it is given its disk while a worker evicts. On several ranks the wait ends by
+  // itself, because the tasks may need a message that this thread has yet to post.
   constexpr double patience_seconds = 2;
-  if (is_evictable() && engine_->spill.would_open_disk(bytes_))
-    engine_->activity.wait_until_idle(patience_seconds);
+  if (is_evictable() && engine_->spill.would_open_disk(bytes_)) {
+    if (engine_->ranks->count() == 1) {
+      engine_->activity.wait_until_at_most(0);
+    } else {
+      engine_->activity.wait_until_idle(patience_seconds);
+    }
+  }
   if (is_evictable() && engine_->allocator) engine_->allocator->expect(bytes_);
   if (is_evictable()) engine_->spill.add(bytes_);
   const auto words = static_cast<std::uint32_t>(std::max<std::int64_t>(1, (bytes_ + word - 1) / word));

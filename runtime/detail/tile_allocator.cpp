@@ -16,8 +16,8 @@
 namespace triga::detail {
 namespace {
 
-/// How long StarPU gets to make room.
-constexpr double patience_seconds = 2;
+/// How long StarPU gets to make room. It must have stopped trying when `Storage` gives it a disk.
+constexpr double patience_seconds = 0.5;
 
 /// StarPU aborts if one of its small allocations fails, so tiles and handles must leave this much.
 bool has_margin() {

@@ -32,7 +32,7 @@ std::string without_medium(std::string units) {
 
 /// As UDUNITS-2 spells the units of real files that it does not know, or takes for others.
 std::string respelt(const std::string& given) {
-  const std::string units = without_medium(given);
+  std::string units = without_medium(given);
   std::string plain = formats::to_lower(units);
   std::erase_if(plain,
                 [](char letter) { return std::string_view(" _.-").find(letter) != std::string_view::npos; });

@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "apps/formats/mesh/vector3.hpp"
-#include "apps/solve/poisson/strips.hpp"
+#include "apps/solve/poisson/levels.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
 

@@ -8,8 +8,8 @@
 
 #include "apps/formats/text.hpp"
 #include "apps/solve/options.hpp"
+#include "apps/solve/poisson/levels.hpp"
 #include "apps/solve/poisson/residual.hpp"
-#include "apps/solve/poisson/strips.hpp"
 
 namespace triga::solve::poisson {
 namespace {

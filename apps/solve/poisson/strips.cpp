@@ -4,43 +4,10 @@
 #include <cmath>
 
 #include "apps/solve/poisson/assemble.hpp"
+#include "apps/solve/poisson/levels.hpp"
 
 namespace triga::solve::poisson {
 namespace {
-
-/// Visits the masters whose level is -1, breadth first from `seeds`, and gives each its distance plus
-/// `first_level`. Returns them in that order.
-std::vector<Index> spread(const Mesh& mesh, std::vector<Index> seeds, Index first_level,
-                          std::vector<Index>& levels) {
-  std::vector<Index> queue = std::move(seeds);
-  for (const Index seed : queue) levels[seed] = first_level;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const Index cell : mesh.cells_around[queue[next]]) {
-      for (const Index corner : mesh.cell(cell)) {
-        const Index node = mesh.master(corner);
-        if (levels[node] >= 0) continue;
-        levels[node] = levels[queue[next]] + 1;
-        queue.push_back(node);
-      }
-    }
-  }
-  return queue;
-}
-
-/// Each node's distance from one end of the mesh. Its parts follow one another.
-std::vector<Index> find_levels(const Mesh& mesh) {
-  std::vector<Index> levels(mesh.node_count(), -1);
-  Index first_level = 0;
-  for (Index node = 0; node < mesh.node_count(); ++node) {
-    // A master comes before its images.
-    levels[node] = levels[mesh.master(node)];
-    if (levels[node] >= 0) continue;
-    const std::vector<Index> part = spread(mesh, {node}, 0, levels);
-    for (const Index member : part) levels[member] = -1;
-    first_level = levels[spread(mesh, {part.back()}, first_level, levels).back()] + 1;
-  }
-  return levels;
-}
 
 /// A cell goes by its lowest node. Strips have whole levels, and are as equal as those allow.
 std::vector<Index> deal_cells(const Mesh& mesh, int count) {
@@ -107,16 +74,6 @@ void anchor_floating_parts(SparseMatrix& matrix) {
 }
 
 }  // namespace
-
-std::optional<Index> find_unreached_node(const Mesh& mesh, std::vector<Index> seeds) {
-  for (Index& seed : seeds) seed = mesh.master(seed);
-  std::vector<Index> levels(mesh.node_count(), -1);
-  spread(mesh, std::move(seeds), 0, levels);
-  for (Index node = 0; node < mesh.node_count(); ++node) {
-    if (levels[mesh.master(node)] < 0) return node;
-  }
-  return std::nullopt;
-}
 
 decomposition::Strips cut_into_strips(Runtime& runtime, const Mesh& mesh, Coefficients coefficients,
                                       int count) {

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <optional>
-
 #include "apps/solve/decomposition/solve.hpp"
 #include "apps/solve/poisson/problem.hpp"
 
 namespace triga::solve::poisson {
-
-/// The first node that no chain of cells or periodic links joins to any of `seeds`.
-std::optional<Index> find_unreached_node(const Mesh& mesh, std::vector<Index> seeds);
 
 /// Collective. Cuts the cells into at most `count` strips, each of which touches only the two beside it, and
 /// assembles every other one by itself.

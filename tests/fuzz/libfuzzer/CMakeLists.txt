@@ -22,6 +22,7 @@ set(patterns
   apps/formats/npy_header.cpp
   apps/formats/npz_reader.cpp
   apps/formats/number_array.cpp
+  apps/formats/tar_stream.cpp
   apps/formats/text*.cpp
   apps/formats/zip_member.cpp
   apps/gemm/files/tiles_manifest.cpp
@@ -31,11 +32,15 @@ set(patterns
   apps/mdp/readers/*.cpp
   apps/solve/analysis/graph.cpp
   apps/solve/matrix_files.cpp
+  apps/solve/poisson/boundary.cpp
+  apps/solve/poisson/contact.cpp
   apps/solve/poisson/formula.cpp
-  apps/solve/poisson/mesh.cpp
+  apps/solve/poisson/levels.cpp
+  apps/solve/poisson/*mesh.cpp
   apps/solve/sparse_matrix.cpp
   codelets/dense/vendor_library.cpp
   perfmodels/platform.cpp
+  runtime/address_space.cpp
   runtime/checksum.cpp
   runtime/detail/environment.cpp
   runtime/detail/model_file.cpp

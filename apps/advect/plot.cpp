@@ -65,14 +65,7 @@ Colour shade(double level) {
   if (std::isnan(level)) return land;
   constexpr std::array<Colour, 5> stops{
       {{250, 248, 225}, {160, 215, 170}, {50, 160, 185}, {40, 85, 160}, {20, 20, 70}}};
-  const double position = level * (stops.size() - 1);
-  const auto low = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-  Colour colour{};
-  for (std::size_t channel = 0; channel < 3; ++channel) {
-    colour[channel] = static_cast<std::uint8_t>(
-        std::lerp(stops[low][channel], stops[low + 1][channel], position - static_cast<double>(low)));
-  }
-  return colour;
+  return formats::colour_along(stops, level);
 }
 
 /// The coordinates at the two ends of an axis.

@@ -20,6 +20,17 @@ constexpr int dot = 2;
 
 }  // namespace
 
+Colour colour_along(std::span<const Colour> stops, double share) {
+  const double place = share * static_cast<double>(stops.size() - 1);
+  const std::size_t stop = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+  Colour colour{};
+  for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+    colour[channel] = static_cast<std::uint8_t>(
+        std::lerp(stops[stop][channel], stops[stop + 1][channel], place - static_cast<double>(stop)));
+  }
+  return colour;
+}
+
 Image::Image(int width, int height)
     : width_(width),
       height_(height),

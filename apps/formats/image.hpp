@@ -11,6 +11,9 @@ namespace triga::formats {
 
 using Colour = std::array<std::uint8_t, 3>;
 
+/// At `share`, from 0 to 1, of the way through evenly spaced colours.
+Colour colour_along(std::span<const Colour> stops, double share);
+
 /// A place in a picture, in pixels.
 struct Spot {
   double x = 0;

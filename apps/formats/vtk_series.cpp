@@ -24,11 +24,6 @@ fs::path frame_of(const fs::path& stem, std::size_t number) {
   return fmt::format("{}_{:04}.vtu", stem.string(), number);
 }
 
-bool is_there(const fs::path& path) {
-  std::error_code absent;
-  return fs::exists(fs::symlink_status(path, absent));
-}
-
 /// Empty if it cannot be read.
 std::string start_of(const fs::path& path, std::int64_t bytes) {
   const io::Inspection inspection;
@@ -48,7 +43,7 @@ bool is_own_frame(const fs::path& path) {
 }
 
 void require_replaceable(const fs::path& frame, const fs::path& index) {
-  if (!is_there(frame)) return;
+  if (!io::is_there(frame)) return;
   if (!is_own_frame(frame)) {
     throw InputError(
         fmt::format("{}: would replace {}, which Triga did not write; move that, or give the "
@@ -107,7 +102,7 @@ void VtkSeries::remove_older_frames() {
   // that is unlisted and stands apart, such as run_2024.vtu, is a result of its own.
   for (const fs::path& stem : {stem_of(index_.path()), io::follow_links(index_.path()).replace_extension()}) {
     std::set<std::size_t> numbers = listed;
-    for (std::size_t number = 0; listed.contains(number) || is_there(frame_of(stem, number)); ++number)
+    for (std::size_t number = 0; listed.contains(number) || io::is_there(frame_of(stem, number)); ++number)
       numbers.insert(number);
     for (const std::size_t number : numbers) {
       if (const fs::path frame = frame_of(stem, number); frame != first && is_own_frame(frame))
@@ -116,7 +111,7 @@ void VtkSeries::remove_older_frames() {
   }
   if (older.empty()) return;
   // The index goes first, and then the last frame, so that what a kill leaves is still a series.
-  write_pvd(index_, std::span(steps_).first(is_there(first) ? 1 : 0));
+  write_pvd(index_, std::span(steps_).first(io::is_there(first) ? 1 : 0));
   for (auto frame = older.rbegin(); frame != older.rend(); ++frame) {
     if (std::error_code error; !fs::remove(*frame, error) && error)
       throw Error(fmt::format("{}: cannot delete this older frame: {}", frame->string(), error.message()));

@@ -22,14 +22,7 @@ constexpr int tick_length = 5;
 formats::Colour colour_of(double share) {
   constexpr std::array<formats::Colour, 4> stops{
       {{190, 230, 170}, {60, 180, 195}, {35, 90, 170}, {10, 20, 70}}};
-  const double place = share * (stops.size() - 1);
-  const std::size_t stop = std::min(static_cast<std::size_t>(place), stops.size() - 2);
-  formats::Colour colour{};
-  for (std::size_t channel = 0; channel < colour.size(); ++channel) {
-    colour[channel] = static_cast<std::uint8_t>(
-        std::lerp(stops[stop][channel], stops[stop + 1][channel], place - static_cast<double>(stop)));
-  }
-  return colour;
+  return formats::colour_along(stops, share);
 }
 
 class Map {

@@ -46,6 +46,11 @@ std::string cannot_write(const fs::path& name, std::string_view cause) {
   return fmt::format("{}: cannot write: {}", name.string(), cause);
 }
 
+bool is_there(const fs::path& path) {
+  std::error_code absent;
+  return fs::exists(fs::symlink_status(path, absent));
+}
+
 fs::path follow_links(const fs::path& path) {
   constexpr int max_links = 40;
   fs::path target = path;

@@ -33,4 +33,7 @@ enum class Sync : bool { no, yes };
 void commit(const std::filesystem::path& temporary, const std::filesystem::path& target,
             const std::filesystem::path& name, Sync sync = Sync::yes);
 
+/// A dangling symbolic link counts too.
+bool is_there(const std::filesystem::path& path);
+
 }  // namespace triga::io

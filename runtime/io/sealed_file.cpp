@@ -129,14 +129,9 @@ Contents read_contents(const io::File& file) {
   return contents;
 }
 
-bool is_there(const fs::path& path) {
-  std::error_code absent;
-  return fs::exists(fs::symlink_status(path, absent));
-}
-
 void require_same_kind(const fs::path& path, const SealedFormat& format) {
   const fs::path target = io::follow_links(path);
-  if (!is_there(target)) return;
+  if (!io::is_there(target)) return;
   if (const auto kind = sealed_kind_of(target); kind && (kind->empty() || kind == format.kind)) return;
   throw InputError(
       fmt::format("{}: is not a Triga {} file, and would be lost; results need a file of their own",
@@ -146,7 +141,7 @@ void require_same_kind(const fs::path& path, const SealedFormat& format) {
 /// The first name that is free, or that another writer has or had.
 fs::path temporary_for(const fs::path& target) {
   fs::path temporary = target.parent_path() / ("." + target.filename().string() + ".part");
-  while (is_there(temporary) && !sealed_kind_of(temporary)) temporary += ".part";
+  while (io::is_there(temporary) && !sealed_kind_of(temporary)) temporary += ".part";
   return temporary;
 }
 

@@ -74,6 +74,10 @@ std::string units_of(const Stored& stored) {
   return stored.text(stored.attribute("units") != nullptr ? "units" : "unit");
 }
 
+std::string units_of(const Coordinate& coordinate) {
+  return attribute_of(coordinate.attributes, "units");
+}
+
 const Stored* coordinate_along(const NetcdfReader& file, const std::string& dimension) {
   const auto lies_along = [&](const Stored& it) {
     return it.dimensions.size() == 1 && it.dimensions[0] == dimension;
@@ -104,6 +108,10 @@ std::vector<Role> roles_of(const NetcdfReader& file, const Stored& stored) {
     roles.push_back(coordinate != nullptr ? role_of(*coordinate) : role_by_name(dimension));
   }
   return roles;
+}
+
+bool has_y_and_x(const std::vector<Role>& roles) {
+  return std::ranges::count(roles, Role::y) == 1 && std::ranges::count(roles, Role::x) == 1;
 }
 
 bool is_vertical(const NetcdfReader& file, const std::string& dimension) {

@@ -18,9 +18,11 @@ using Stored = formats::NetcdfReader::Variable;
 enum class Role : std::uint8_t { y, x, time, other };
 
 std::string units_of(const Stored& stored);
+std::string units_of(const Coordinate& coordinate);
 
 /// One for each dimension of `stored`.
 std::vector<Role> roles_of(const formats::NetcdfReader& file, const Stored& stored);
+bool has_y_and_x(const std::vector<Role>& roles);
 bool is_vertical(const formats::NetcdfReader& file, const std::string& dimension);
 /// Whether it is a latitude, a longitude, or something that another variable names as its coordinate, its
 /// bounds or its cells' sizes.

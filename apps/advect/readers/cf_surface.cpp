@@ -16,10 +16,6 @@ using formats::quote;
 using formats::to_lower;
 using Kind = GridMapping::Kind;
 
-std::string units_of(const Coordinate& coordinate) {
-  return attribute_of(coordinate.attributes, "units");
-}
-
 bool says_rotated(const Coordinate& coordinate) {
   return attribute_of(coordinate.attributes, "standard_name").starts_with("grid_l") ||
          to_lower(coordinate.name).starts_with("rl") ||
@@ -105,9 +101,8 @@ bool lies_elsewhere(const CfVariable& variable) {
 }
 
 void require_coordinates(const CfVariable& variable) {
-  const auto roles = roles_of(variable.file(), variable.stored());
   const auto& y = variable.coordinate(0);
-  const bool has_roles = std::ranges::count(roles, Role::y) == 1 && std::ranges::count(roles, Role::x) == 1;
+  const bool has_roles = has_y_and_x(roles_of(variable.file(), variable.stored()));
   const bool has_centres = auxiliary_coordinates(variable.file(), variable.stored()).has_value();
   if (y && variable.coordinate(1)) {
     const bool has_mapping =
@@ -149,8 +144,8 @@ void require_same_place(const CfVariable& variable, const Surface& surface) {
 void require_same_level(const CfVariable& variable, const CfVariable& wind) {
   const auto [own, wanted] = std::pair(variable.level(), wind.level());
   if (!own || !wanted) return;
-  const std::string units = attribute_of(own->attributes, "units");
-  const std::string wanted_units = attribute_of(wanted->attributes, "units");
+  const std::string units = units_of(*own);
+  const std::string wanted_units = units_of(*wanted);
   const auto size = size_in(units, wanted_units);
   if (!size || std::abs(own->values[0] * *size - wanted->values[0]) <= 1e-3 * std::abs(wanted->values[0]))
     return;

@@ -17,14 +17,10 @@ using formats::NetcdfReader;
 using formats::quote;
 using formats::to_lower;
 
-bool has_y_and_x(const std::vector<Role>& roles) {
-  return std::ranges::count(roles, Role::y) == 1 && std::ranges::count(roles, Role::x) == 1;
-}
-
 /// Rather than the cells' numbers.
 bool has_unit(const std::optional<Coordinate>& coordinate) {
   if (!coordinate) return false;
-  const std::string units = attribute_of(coordinate->attributes, "units");
+  const std::string units = units_of(*coordinate);
   return is_in_degrees(*coordinate) || length_unit(units) || units.starts_with("rad");
 }
 
@@ -48,7 +44,7 @@ std::vector<double> profile_along(int axis, const Index3& shape, Value value_at)
 }  // namespace
 
 bool is_in_degrees(const Coordinate& coordinate) {
-  const std::string units = to_lower(attribute_of(coordinate.attributes, "units"));
+  const std::string units = to_lower(units_of(coordinate));
   const std::string name = to_lower(coordinate.name);
   return units.starts_with("deg") || (units.empty() && (name.starts_with('l') || name.starts_with("rl")));
 }
@@ -220,8 +216,7 @@ void CfVariable::align_with(const Surface& surface) {
     const auto& values = wanted.coordinate.values;
     const auto& own = coordinates_[axis];
     if (own) {
-      const auto metres =
-          surface.is_in_degrees() ? std::nullopt : length_unit(attribute_of(own->attributes, "units"));
+      const auto metres = surface.is_in_degrees() ? std::nullopt : length_unit(units_of(*own));
       places_[axis] = wanted.match(own->values, metres.value_or(wanted.unit));
     } else if (length(axis) == wanted.size()) {
       places_[axis] = wanted.stored_order();

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
 #include <numbers>
+
+#include "apps/formats/mesh/vector3.hpp"
 
 namespace triga::advect {
 
@@ -14,7 +15,7 @@ struct Place {
 };
 
 /// Metres from the Earth's centre.
-using Point = std::array<double, 3>;
+using Point = formats::Vector3<double>;
 
 /// The figure of the Earth, or of another planet, in metres.
 struct Ellipsoid {

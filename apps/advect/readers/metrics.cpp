@@ -7,22 +7,6 @@
 namespace triga::advect {
 namespace {
 
-Point minus(const Point& a, const Point& b) {
-  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-
-double dot(const Point& a, const Point& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-double length(const Point& a) {
-  return std::sqrt(dot(a, a));
-}
-
-Point cross(const Point& a, const Point& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
 Point between(const Point& a, const Point& b, double share) {
   return {std::lerp(a[0], b[0], share), std::lerp(a[1], b[1], share), std::lerp(a[2], b[2], share)};
 }
@@ -104,7 +88,7 @@ void CurvilinearMetrics::find_directions(const SurfaceAxes& axes) {
     };
     auto& directions = directions_.emplace_back();
     for (int axis = 0; axis < 2; ++axis) {
-      const Point across = minus(middle_of_face(axis, 1), middle_of_face(axis, 0));
+      const Point across = middle_of_face(axis, 1) - middle_of_face(axis, 0);
       const double width = std::hypot(dot(across, north), dot(across, east)) * axes[axis].direction();
       directions[axis] = {dot(across, north) / width, dot(across, east) / width};
     }
@@ -113,8 +97,8 @@ void CurvilinearMetrics::find_directions(const SurfaceAxes& axes) {
 
 double CurvilinearMetrics::area(Index3 cell) const {
   const auto [row, column, level] = cell;
-  return length(cross(minus(corner(row + 1, column + 1), corner(row, column)),
-                      minus(corner(row + 1, column), corner(row, column + 1)))) /
+  return length(cross(corner(row + 1, column + 1) - corner(row, column),
+                      corner(row + 1, column) - corner(row, column + 1))) /
          2;
 }
 
@@ -125,12 +109,12 @@ double CurvilinearMetrics::largest_area() const {
 }
 
 double CurvilinearMetrics::face_length(int axis, Index3 cell) const {
-  return length(minus(corner(cell[0] + axis, cell[1] + 1 - axis), corner(cell[0], cell[1])));
+  return length(corner(cell[0] + axis, cell[1] + 1 - axis) - corner(cell[0], cell[1]));
 }
 
 bool CurvilinearMetrics::is_closed() const {
   for (std::int64_t row = 0; row < shape_[0]; ++row) {
-    const double gap = length(minus(corner(row, 0), corner(row, shape_[1])));
+    const double gap = length(corner(row, 0) - corner(row, shape_[1]));
     // A metre allows for an edge on a pole, where the faces have no length.
     if (!(gap < 1 + SurfaceAxis::tolerance * face_length(0, {row, 0, 0}))) return false;
   }

@@ -29,16 +29,9 @@ from driver import PATIENCE_SECONDS, ROOT, Triga
 PROGRAM = Path(os.environ.get("TRIGA_PROGRAM", ROOT / "build/triga")).resolve()
 PYTHON_PACKAGES = PROGRAM.parent / "python"
 PATHS = [*ROOT.glob("README.md"), *ROOT.glob("CONTRIBUTING.md"), *sorted(ROOT.glob("docs/*.md"))]
-# Their first task is a build, which takes minutes.
-ABOUT_BUILDING = {
-    "README",
-    "CONTRIBUTING",
-    "building",
-    "installing",
-    "tutorial",
-    "c-interface",
-    "performance",
-}
+# Their first task is to compile Triga or a program on it, which other tests do.
+ABOUT_BUILDING = {"README", "CONTRIBUTING", "building", "installing", "performance"}
+ABOUT_THE_LIBRARY = {"tutorial", "runtime", "grid", "device-matrix", "c-interface"}
 LANGUAGES = {"", "c", "cmake", "cpp", "json", "python", "sh", "text", "toml"}
 SOURCE_PATH = re.compile(r"(?:apps|cmake|codelets|docs|examples|perfmodels|runtime|tests|tools)/[\w./*-]*")
 TRIGA_COMMAND = re.compile(r"(?:^|[\s(])(?:\S*(?:build|bin)/)?triga +([^|;&#)\n]*)", re.MULTILINE)
@@ -134,7 +127,7 @@ def test_the_commands_run_and_print_what_is_shown(page):
 def test_the_page_opens_with_a_command(page):
     assert page.blocks
     first = page.blocks[0]
-    assert first.runs or page.path.stem in ABOUT_BUILDING
+    assert first.runs or page.path.stem in ABOUT_BUILDING | ABOUT_THE_LIBRARY
     assert sum(line.startswith("## ") for line in page.prose.splitlines()[: first.line]) <= 1
 
 

@@ -17,7 +17,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     parser.add_argument("--json", action="store_true", help="print one JSON object in place of the table")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmarks themselves")
-    parser.add_argument("--write", action="store_true", help="put the figures into docs/performance.md")
+    parser.add_argument("--write", action="store_true", help="put headline figures into docs/performance.md")
     parser.add_argument("--check", action="store_true", help="exit with 1 when a target is missed")
     parser.add_argument("--cores", type=int, metavar="N", help="cores for both sides; default all")
     parser.add_argument("--repeats", type=int, metavar="N", help="runs behind each median; default 3")
@@ -63,7 +63,7 @@ def main() -> int:
     cores = claim_cores(arguments.cores)
     rows = choose_rows(arguments.rows)
     if arguments.list:
-        print("\n".join(f"{name:18} {row.__doc__}" for name, row in rows.items()))
+        print("\n".join(f"{name:26} {row.__doc__}" for name, row in rows.items()))
         return 0
 
     # The models take gigabytes, and /tmp is often in memory.
@@ -77,7 +77,7 @@ def main() -> int:
         for name, row in rows.items():
             results[name] = report.measure(name, row, bench)
             if arguments.write:
-                manual.write(bench, list(choose_rows([])), results)
+                manual.write(bench, name, results[name])
 
     print(report.as_json(bench, results) if arguments.json else report.as_table(bench, results))
     failed = any(result.error for result in results.values())

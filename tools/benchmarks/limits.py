@@ -1,4 +1,8 @@
-"""What the cores can do at most, measured without Triga."""
+"""What the cores can do at most, measured without Triga, by C programs that are compiled for the processor.
+
+One reads an array as large as the model, in the best of 1 to 16 streams a thread. The other runs independent
+fused multiply-adds.
+"""
 
 import os
 import subprocess

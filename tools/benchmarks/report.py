@@ -63,7 +63,7 @@ def as_table(bench: Bench, results: dict[str, Result]) -> str:
     cells = [("row", "ratio", "measured", "range", "target", "", "of the limit", "detail")]
     for name, result in results.items():
         for ratio in result.ratios:
-            target, verdict = f"{ratio.must_be} {ratio.target:g}", "met" if ratio.met else "MISSED"
+            target, verdict = f"{ratio.must_be} {ratio.target:.3g}", "met" if ratio.met else "MISSED"
             measured = f"{ratio.value:.3f}", spread_of(ratio)
             cells.append((name, ratio.name, *measured, target, verdict, ratio.limit, ratio.detail))
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -1,10 +1,14 @@
-"""What AVX-512 gains over AVX2, on a processor that has both."""
+"""What AVX-512 gains over AVX2, on a processor that has both.
+
+`TRIGA_SIMD` also narrows OpenBLAS's kernel. A solver that waits for memory gains nothing, so the target is
+only that the wider instructions do no harm.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import Bench, NoPeerError, Ratio, Row
+from benchmarks.bench import Bench, BenchError, NoPeerError, Ratio, Row
 from benchmarks.models.workloads import WORKLOADS, Workload
 
 MORE_WORKLOADS = {
@@ -34,6 +38,11 @@ def avx512(bench: Bench) -> Iterator[Ratio]:
     """Each solver on one core with AVX-512, against itself with AVX2."""
     if " avx512bw" not in Path("/proc/cpuinfo").read_text():
         raise NoPeerError("this processor has no AVX-512")
+    # Two runs with the same instructions would meet the target.
+    for wanted in ("avx512", "avx2"):
+        devices = bench.run(["env", f"TRIGA_SIMD={wanted}", bench.program, "devices", "--json"])
+        if (used := devices["result"]["ranks"][0]["instruction_set"]) != wanted:
+            raise BenchError(f"with TRIGA_SIMD={wanted}, Triga uses {used}")
     workloads = {workload.solver: workload for workload in WORKLOADS} | MORE_WORKLOADS
     for name, workload in sorted(workloads.items()):
         wide, narrow = bench.medians(

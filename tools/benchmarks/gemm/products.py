@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.bench import Bench, Ratio, Report
+from benchmarks.bench import Bench, BenchError, Ratio, Report
 from benchmarks.gemm.setting import check_product, fresh_output, matrix_file, peer, triga
 from benchmarks.limits import share_of_peak
 
@@ -45,6 +45,8 @@ def out_of_core(bench: Bench) -> Iterator[Ratio]:
 
     def within_budget() -> float:
         reports.append(multiply(bench, "--memory", budget))
+        if reports[-1]["result"]["passes"] < 2:
+            raise BenchError("the product took one pass, so the budget did not bind")
         return float(reports[-1]["wall"])
 
     short, ample = bench.medians(within_budget, lambda: multiply(bench)["wall"])

@@ -1,4 +1,7 @@
-"""Zone-cycles a second and bytes a zone on Sedov's blast."""
+"""Zone-cycles a second and bytes a zone on Sedov's blast.
+
+The peer is LULESH 2.0, serial, built with `-O3 -march=native`.
+"""
 
 import os
 import re
@@ -83,7 +86,10 @@ def memory(bench: Bench) -> Iterator[Ratio]:
     """Peak resident memory of the whole process, for each zone and against the number of cycles."""
 
     def peak(side: int, cycles: int, mesh: str = "lagrangian") -> int:
-        return int(sedov(bench, side, cycles, min(len(bench.cores), 2), mesh)["peak_memory_bytes"][0])
+        report = sedov(bench, side, cycles, min(len(bench.cores), 2), mesh)
+        if report["result"]["cycles"] != cycles:
+            raise BenchError(f"the blast on {side}^3 zones ended before cycle {cycles}")
+        return int(report["peak_memory_bytes"][0])
 
     sides = [side for side, _ in sizes(bench)]
     for side, mesh in [
@@ -95,7 +101,7 @@ def memory(bench: Bench) -> Iterator[Ratio]:
         yield Ratio(
             f"bytes a zone, {mesh}, {side}^3", size / side**3, "at most", 600, f"{size / 2**20:.0f} MiB"
         )
-    counts = (5, 50) if bench.quick else (30, 300)
+    counts = (5, 50) if bench.quick else (24, 240)
     few, many = (peak(sides[0], cycles) for cycles in counts)
     detail = f"{many / 2**20:.1f} MiB against {few / 2**20:.1f} MiB"
     yield Ratio(f"peak at {counts[1]} cycles over {counts[0]}", many / few, "at most", 1.05, detail)

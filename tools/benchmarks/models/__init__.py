@@ -2,13 +2,14 @@
 
 from benchmarks.bench import Row
 from benchmarks.models import clusters, node, ranks
+from benchmarks.models.workloads import WORKLOADS
 
 ROWS: dict[str, Row] = {
     "hybrid": node.hybrid,
     "first-run": node.first_run,
     "policy": node.policy,
     "prediction": node.prediction,
-    "slowed-rank": ranks.slowed,
+    **{f"slowed-rank-{workload.solver}": ranks.row_of(workload) for workload in WORKLOADS},
     "simulated-hybrid": clusters.hybrid,
     "simulated-scaling": clusters.scaling,
     "simulated-papers": clusters.papers,

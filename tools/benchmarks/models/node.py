@@ -1,4 +1,8 @@
-"""What the models do within one rank."""
+"""What the models do within one rank.
+
+These runs last a second, so they feel a busy machine most, and a calibration in a busy spell also spoils the
+predictions that follow it.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -16,7 +20,7 @@ SLOWNESS = 16
 
 
 def hybrid(bench: Bench) -> Iterator[Ratio]:
-    """One CPU worker and one PoCL worker, against each alone."""
+    """One CPU worker and one PoCL worker, against each alone, over three times the rounds."""
     store = Store.calibrated(bench, "cpu,opencl")
     # The targets leave a margin of 5%, which is less than runs of a second vary by.
     bench = bench if bench.quick else replace(bench, repeats=3 * bench.repeats)
@@ -34,7 +38,9 @@ def hybrid(bench: Bench) -> Iterator[Ratio]:
         )
         if workload.solver in ("advect", "hydro", "gemm"):
             share = 1 / both / (1 / core + 1 / opencl)
-            yield Ratio(f"of the two rates added, {workload.solver}", share, "at least", 0.85, detail)
+            # The core alone has most of the sum, so PoCL must also add half of its own rate.
+            target = max(0.85, float((1 / core + 0.5 / opencl) / (1 / core + 1 / opencl)))
+            yield Ratio(f"of the two rates added, {workload.solver}", share, "at least", target, detail)
 
 
 def first_run(bench: Bench) -> Iterator[Ratio]:

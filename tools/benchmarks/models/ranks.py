@@ -1,4 +1,13 @@
-"""Two ranks of one core each, of which one is slowed to half speed."""
+"""Two ranks of one core each, of which one is stopped for half of the time.
+
+Balancing is timed against `--shares even` under the same slowing, so a run that does not balance scores 1 and
+misses. A run at full speed is no yardstick: the slowing can lengthen an even split by as little as
+a third, which is all that it costs the ideal one.
+
+`gemm` pays for the race that finds the ranks' speeds. In `solve` the slow rank does half of the analysis
+before any speed is known, the subtrees are too few to divide evenly, and messages wait for a core, since
+the two ranks have none to spare. Neither follows a change midway.
+"""
 
 import json
 import os
@@ -6,15 +15,18 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import Bench, BenchError, Ratio
-from benchmarks.models.workloads import WORKLOADS, Store
+from benchmarks.bench import Bench, BenchError, Ratio, Row
+from benchmarks.models.workloads import Store, Workload
 
 # The slowed rank is stopped and continued this often, which is like a time slice.
 SLICE_SECONDS = 0.002
 SCALE = 3
+# How much longer than the ideal split balancing may take.
+SLACK = 1.15
 
 
 def run_slowed(store: Store, arguments: list[object], delay: float) -> float:
@@ -28,20 +40,24 @@ def run_slowed(store: Store, arguments: list[object], delay: float) -> float:
     with subprocess.Popen(list(map(str, words)), env=environment, stdout=subprocess.PIPE) as job:
         while job.poll() is None and not number.exists():
             time.sleep(SLICE_SECONDS)
-        try:
+        with suppress(subprocess.TimeoutExpired):
             job.wait(delay)
-        except subprocess.TimeoutExpired:
-            halve_speed(number)
+        stops = halve_speed(number) if job.poll() is None else 0
         output, _ = job.communicate()
     if job.returncode != 0:
         raise BenchError(f"{' '.join(map(str, words))} ended with {job.returncode}")
+    if not stops:
+        raise BenchError(f"{arguments[0]} ended before its rank was slowed")
     return float(json.loads(output)["seconds"]["compute"])
 
 
-def halve_speed(number: Path) -> None:
-    """Returns when the process has ended. Unlike its number, a descriptor never means another."""
-    process = os.pidfd_open(int(number.read_text()))
-    try:
+def halve_speed(number: Path) -> int:
+    """Stops and continues a process until it ends, and returns how often."""
+    stops = 0
+    with suppress(ProcessLookupError), ExitStack() as cleanup:
+        # Unlike its number, a descriptor never means another process.
+        process = os.pidfd_open(int(number.read_text()))
+        cleanup.callback(os.close, process)
         while True:
             start = time.monotonic()
             time.sleep(SLICE_SECONDS)
@@ -49,36 +65,35 @@ def halve_speed(number: Path) -> None:
             # With every core busy this process wakes late, so the stop lasts as long as the run really did.
             time.sleep(time.monotonic() - start)
             signal.pidfd_send_signal(process, signal.SIGCONT)
-    except ProcessLookupError:
-        return
-    finally:
-        os.close(process)
+            stops += 1
+    return stops
 
 
-def slowed(bench: Bench) -> Iterator[Ratio]:
-    """Against the ideal split, in which the two ranks' speeds add up to 1.5; the even split is beside it."""
-    if len(bench.cores) < 2:
-        raise BenchError("this needs two cores")
-    store = Store.calibrated(bench, "cpu")
-    for workload in WORKLOADS:
+def ideal_over_even(done: float) -> float:
+    """With that share done at full speed. The rest takes an even split twice as long, the ideal 4/3."""
+    return (done + (1 - done) * 4 / 3) / (done + (1 - done) * 2)
+
+
+def row_of(workload: Workload) -> Row:
+    def row(bench: Bench) -> Iterator[Ratio]:
+        if len(bench.cores) < 2:
+            raise BenchError("this needs two cores")
+        store = Store.calibrated(bench, "cpu")
         arguments = workload.arguments(bench, SCALE)
         even = [*arguments, "--shares", "even"]
-        report = bench.triga(*even, cores=bench.cores[:2], ranks=2)["seconds"]
-        before = max(0.0, report["total"] - report["compute"] - report["write"])
-        starts = {"from the start": 0.0} | ({"midway": report["compute"] / 2} if workload.migrates else {})
-        for when, start in starts.items():
-            delay = before + start if start else 0
-            free, balanced, unbalanced = bench.medians(
-                partial(run_slowed, store, even, 3600),
-                partial(run_slowed, store, arguments, delay),
-                partial(run_slowed, store, even, delay),
+        free = bench.triga(*even, cores=bench.cores[:2], ranks=2)["seconds"]
+        before = max(0.0, free["total"] - free["compute"] - free["write"])
+        # A quick run is over before its middle can be hit.
+        midway = {"midway": 0.5} if workload.migrates and not bench.quick else {}
+        for when, done in ({"from the start": 0.0} | midway).items():
+            delay = before + done * free["compute"] if done else 0
+            balanced, unbalanced = bench.medians(
+                partial(run_slowed, store, arguments, delay), partial(run_slowed, store, even, delay)
             )
-            ideal = start + (free - start) * 2 / 1.5
-            detail = f"{balanced:.2f} s; ideal {ideal:.2f} s, even split {unbalanced:.2f} s"
-            yield Ratio(
-                f"over the ideal split, {workload.solver} slowed {when}",
-                balanced / ideal,
-                "at most",
-                1.15,
-                detail,
-            )
+            target = round(SLACK * ideal_over_even(done), 2)
+            detail = f"{balanced:.2f} against {unbalanced:.2f} s; {free['compute']:.2f} s unslowed"
+            name = f"time over an even split's, slowed {when}"
+            yield Ratio(name, balanced / unbalanced, "at most", target, detail)
+
+    row.__doc__ = f"`triga {workload.solver}` on two ranks, one at half speed, against an even split."
+    return row

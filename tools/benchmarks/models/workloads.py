@@ -22,9 +22,11 @@ class Workload:
 
 
 WORKLOADS = [
-    Workload("mdp", lambda scale: f"--example dense --states 2500 --horizon {round(100 * scale)}"),
+    Workload("mdp", lambda scale: f"--example dense --states 2500 --horizon {max(1, round(100 * scale))}"),
     Workload("gemm", lambda scale: f"--example {round(2800 * scale ** (1 / 3))}", migrates=False),
-    Workload("advect", lambda scale: f"--example waves --cells 2048,1024 --steps {round(120 * scale)}"),
+    Workload(
+        "advect", lambda scale: f"--example waves --cells 2048,1024 --steps {max(1, round(120 * scale))}"
+    ),
     Workload(
         "solve", lambda scale: f"--example convection --edge {round(40 * scale ** (1 / 6))}", migrates=False
     ),

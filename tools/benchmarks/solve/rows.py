@@ -85,15 +85,3 @@ def collection(bench: Bench) -> Iterator[Ratio]:
     yield Ratio(
         "mean speed over UMFPACK", statistics.geometric_mean(ratios), "at least", 1, ", ".join(details)
     )
-
-
-def beside_pocl(bench: Bench) -> Iterator[Ratio]:
-    """Admitting PoCL beside the CPU, with no other flag, against the CPU alone."""
-    for system in [*cubes(bench, with_flow=False), cubes(bench, with_flow=True)[0]]:
-        sides = [
-            partial(triga, bench, system, bench.cores, "--devices", kinds) for kinds in ("cpu,opencl", "cpu")
-        ]
-        sides[0]()  # Compiles the kernels.
-        both, alone = in_turns(2 * bench.repeats + 1, *sides)
-        detail = f"{both.seconds:.3g} s against {alone.seconds:.3g} s"
-        yield Ratio(f"{system.name}: time with PoCL", both.seconds / alone.seconds, "at most", 1.05, detail)

@@ -69,10 +69,9 @@ def from_collection(bench: Bench, name: str) -> System:
     return prepared(bench, name, scipy.io.mmread(text), text)
 
 
-def triga(bench: Bench, system: System, cores: list[int], *flags: object) -> Run:
+def triga(bench: Bench, system: System, cores: list[int]) -> Run:
     output = bench.scratch / "solution.npy"
-    flags = flags or ("--devices", "cpu", "--cpus", len(cores))
-    report = bench.run([bench.program, "solve", system.text, "-o", output, "--json", *flags], cores)
+    report = bench.triga("solve", system.text, "-o", output, cores=cores)
     a, x = system.matrix, np.load(output)[:, 0]
     b = a @ np.ones(x.size)
     error = np.abs(b - a @ x).max() / (abs(a).sum(axis=1).max() * np.abs(x).max() + np.abs(b).max())

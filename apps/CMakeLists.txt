@@ -1,5 +1,7 @@
 add_subdirectory(formats)
+add_subdirectory(dense)
 add_subdirectory(krylov)
+add_subdirectory(sparse)
 add_subdirectory(gemm)
 add_subdirectory(advect)
 add_subdirectory(hydro)

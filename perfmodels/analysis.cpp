@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "runtime/detail/performance_model.hpp"
+#include "runtime/models/performance_model.hpp"
 
 namespace triga::perfmodels {
 namespace {

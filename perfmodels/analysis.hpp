@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/statistics.hpp"
-#include "runtime/trace.hpp"
+#include "runtime/trace/statistics.hpp"
+#include "runtime/trace/trace.hpp"
 
 namespace triga::perfmodels {
 

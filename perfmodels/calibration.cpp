@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "runtime/balance.hpp"
-#include "runtime/gather_kernels.hpp"
 #include "runtime/gathered_vector.hpp"
 #include "runtime/grid_field.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/vectors/gather_kernels.hpp"
 
 namespace triga::perfmodels {
 namespace {

@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
-#include "runtime/detail/model_file.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/files.hpp"
 #include "runtime/io/home_path.hpp"
 #include "runtime/io/json_text.hpp"
 #include "runtime/io/run_files.hpp"
+#include "runtime/models/model_file.hpp"
 
 namespace triga::perfmodels {
 namespace {

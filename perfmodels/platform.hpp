@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/imagined_node.hpp"
+#include "runtime/machine/imagined_node.hpp"
 
 namespace triga::perfmodels {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "perfmodels/platform.hpp"
-#include "runtime/task_graph.hpp"
+#include "runtime/dry_run/task_graph.hpp"
 
 namespace triga::perfmodels {
 

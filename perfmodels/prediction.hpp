@@ -2,7 +2,7 @@
 
 #include "perfmodels/forecast.hpp"
 #include "perfmodels/platform.hpp"
-#include "runtime/task_graph.hpp"
+#include "runtime/dry_run/task_graph.hpp"
 
 namespace triga::perfmodels {
 

@@ -13,10 +13,10 @@
 #include <system_error>
 #include <utility>
 
-#include "runtime/detail/launcher_marks.hpp"
+#include "runtime/comm/launcher_marks.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::perfmodels {
 namespace {

@@ -7,10 +7,10 @@
 #include "perfmodels/platform_files.hpp"
 #include "perfmodels/process.hpp"
 #include "perfmodels/simulator/exchange.hpp"
-#include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/files.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::perfmodels {
 namespace {

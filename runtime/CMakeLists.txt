@@ -3,94 +3,103 @@ find_package(spdlog REQUIRED)
 find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 triga_add_library(runtime
-  address_space.cpp
-  balance.cpp
-  detail/accelerators.cpp
-  detail/activity.cpp
-  detail/call_log.cpp
-  detail/cgroup.cpp
-  detail/checkpoint_folder.cpp
-  detail/checkpoint_parts.cpp
-  detail/collect_statistics.cpp
-  detail/communicators.cpp
-  detail/copy_status.cpp
-  detail/copy_task.cpp
-  detail/cuda_run.cpp
-  detail/dealing.cpp
-  detail/dispatcher.cpp
-  detail/engine.cpp
-  detail/environment.cpp
-  detail/graph_writer.cpp
-  detail/halo_plan.cpp
-  detail/home_plan.cpp
-  detail/host_program.cpp
-  detail/join.cpp
-  detail/launcher_check.cpp
-  detail/live_views.cpp
-  detail/messages.cpp
-  detail/model_book.cpp
-  detail/model_file.cpp
-  detail/model_store.cpp
-  detail/numa_domains.cpp
-  detail/opencl.cpp
-  detail/pacer.cpp
-  detail/performance_model.cpp
-  detail/placement.cpp
-  detail/recorder.cpp
-  detail/regrid.cpp
-  detail/scratch_disk.cpp
-  detail/session.cpp
-  detail/slabs.cpp
-  detail/spill.cpp
-  detail/storage.cpp
-  detail/tile_allocator.cpp
-  detail/topology.cpp
-  detail/trials.cpp
-  detail/watchdog.cpp
-  detail/worker_launcher.cpp
-  detail/workers.cpp
-  checkpoint.cpp
-  checkpoint_claim.cpp
-  checkpoint_state.cpp
-  checksum.cpp
-  core_task.cpp
-  device_choice.cpp
-  exact_sum.cpp
-  fingerprint.cpp
-  fetch.cpp
-  gathered_vector.cpp
-  grid_field.cpp
-  grid_partition.cpp
-  guest.cpp
-  homes.cpp
-  host_task.cpp
-  interruption.cpp
+  balance/balance.cpp
+  balance/homes.cpp
+  balance/tiling.cpp
+  checkpoint/checkpoint.cpp
+  checkpoint/checkpoint_claim.cpp
+  checkpoint/checkpoint_folder.cpp
+  checkpoint/checkpoint_parts.cpp
+  checkpoint/checkpoint_state.cpp
+  checkpoint/fingerprint.cpp
+  checkpoint/pacer.cpp
+  checkpoint/pacing.cpp
+  comm/call_log.cpp
+  comm/communicators.cpp
+  comm/host_program.cpp
+  comm/launcher_check.cpp
+  comm/ranks.cpp
+  comm/watchdog.cpp
+  dry_run/graph_writer.cpp
+  dry_run/rehearsal.cpp
+  engine/core_task.cpp
+  engine/engine.cpp
+  engine/fetch.cpp
+  engine/guest.cpp
+  engine/host_task.cpp
+  engine/messages.cpp
+  engine/resources.cpp
+  engine/runtime.cpp
+  engine/starpu/activity.cpp
+  engine/starpu/copy_status.cpp
+  engine/starpu/cuda_run.cpp
+  engine/starpu/dispatcher.cpp
+  engine/starpu/live_views.cpp
+  engine/starpu/scratch_disk.cpp
+  engine/starpu/session.cpp
+  engine/starpu/spill.cpp
+  engine/starpu/tile_allocator.cpp
+  engine/starpu/worker_launcher.cpp
+  engine/starpu/workers.cpp
+  engine/storage.cpp
+  engine/work_memory.cpp
+  grid/copy_task.cpp
+  grid/grid_field.cpp
+  grid/grid_partition.cpp
+  grid/halo_plan.cpp
+  grid/regrid.cpp
+  grid/slabs.cpp
+  grid/tiled_grid.cpp
+  io/commit.cpp
+  io/file.cpp
+  io/file_lock.cpp
+  io/files.cpp
+  io/json_text.cpp
+  io/output_file.cpp
+  io/run_files.cpp
+  io/sealed_file.cpp
+  io/temporary_path.cpp
+  io/unfinished_file.cpp
   kernel/instruction_set.cpp
-  log.cpp
-  memory_limit.cpp
-  options.cpp
-  pacing.cpp
-  progress.cpp
-  ranks.cpp
-  reduction.cpp
-  rehearsal.cpp
-  resources.cpp
-  runtime.cpp
-  tiled_grid.cpp
-  tiling.cpp
-  trace.cpp
-  work_memory.cpp)
-add_subdirectory(io)
-set_source_files_properties(checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
+  machine/accelerators.cpp
+  machine/address_space.cpp
+  machine/cgroup.cpp
+  machine/device_choice.cpp
+  machine/memory_limit.cpp
+  machine/numa_domains.cpp
+  machine/opencl.cpp
+  machine/options.cpp
+  machine/placement.cpp
+  machine/topology.cpp
+  models/dealing.cpp
+  models/home_plan.cpp
+  models/model_book.cpp
+  models/model_file.cpp
+  models/model_store.cpp
+  models/performance_model.cpp
+  models/trials.cpp
+  support/checksum.cpp
+  support/environment.cpp
+  support/interruption.cpp
+  support/log.cpp
+  support/progress.cpp
+  trace/collect_statistics.cpp
+  trace/recorder.cpp
+  trace/trace.cpp
+  vectors/exact_sum.cpp
+  vectors/gathered_vector.cpp
+  vectors/join.cpp
+  vectors/reduction.cpp)
+set_source_files_properties(support/checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
 # Names such as "native" hold no number, and then every GPU is tried.
 string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
 if(architectures)
   list(SORT architectures COMPARE NATURAL)
   list(GET architectures 0 oldest)
-  set_source_files_properties(detail/accelerators.cpp PROPERTIES
+  set_source_files_properties(machine/accelerators.cpp PROPERTIES
     COMPILE_DEFINITIONS TRIGA_OLDEST_CUDA_ARCHITECTURE=${oldest})
 endif()
-triga_add_kernels(triga_runtime gather_kernels.hpp grid_kernels.hpp)
+triga_add_kernels(triga_runtime vectors/gather_kernels.hpp grid/grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
 
 triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")

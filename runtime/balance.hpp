@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "runtime/runtime.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/index_range.hpp"
+#include "runtime/support/index_range.hpp"
 
 namespace triga {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "runtime/device_kind.hpp"
+#include "runtime/kernel/device_kind.hpp"
 
 namespace triga {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "runtime/codelet.hpp"
-#include "runtime/operand.hpp"
+#include "runtime/kernel/operand.hpp"
 
 namespace triga {
 

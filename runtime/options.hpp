@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/device_kind.hpp"
-#include "runtime/imagined_node.hpp"
+#include "runtime/kernel/device_kind.hpp"
+#include "runtime/machine/imagined_node.hpp"
 
 namespace triga {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga {
 

@@ -7,8 +7,8 @@
 #include <functional>
 #include <memory>
 
+#include "runtime/dry_run/task_graph.hpp"
 #include "runtime/runtime.hpp"
-#include "runtime/task_graph.hpp"
 
 namespace triga {
 

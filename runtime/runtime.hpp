@@ -10,11 +10,11 @@
 
 #include "runtime/buffer.hpp"
 #include "runtime/codelet.hpp"
-#include "runtime/operand.hpp"
+#include "runtime/kernel/operand.hpp"
 #include "runtime/options.hpp"
 #include "runtime/progress.hpp"
 #include "runtime/ranks.hpp"
-#include "runtime/statistics.hpp"
+#include "runtime/trace/statistics.hpp"
 
 namespace triga {
 namespace detail {

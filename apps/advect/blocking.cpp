@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codelets/advect/step.hpp"
-#include "runtime/core_task.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::advect {
 namespace {

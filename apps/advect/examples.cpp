@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/formats/netcdf_writer.hpp"
+#include "apps/formats/netcdf/netcdf_writer.hpp"
 #include "runtime/box.hpp"
 
 namespace triga::advect {

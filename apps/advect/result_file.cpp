@@ -9,7 +9,7 @@
 
 #include "apps/advect/readers/surface.hpp"
 #include "apps/advect/readers/tracer_form.hpp"
-#include "apps/formats/npz_writer.hpp"
+#include "apps/formats/numpy/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
 #include "runtime/error.hpp"
 

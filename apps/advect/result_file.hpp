@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "apps/advect/solve.hpp"
-#include "apps/formats/netcdf_writer.hpp"
+#include "apps/formats/netcdf/netcdf_writer.hpp"
 
 namespace triga::advect {
 

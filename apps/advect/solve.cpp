@@ -16,7 +16,7 @@
 #include "apps/advect/stepper.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::advect {
 namespace {

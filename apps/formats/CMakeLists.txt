@@ -4,30 +4,37 @@ find_package(FastFloat REQUIRED)
 pkg_check_modules(TrigaArchives REQUIRED IMPORTED_TARGET GLOBAL libzip zlib liblzma libdeflate)
 
 triga_add_library(formats
-  byte_source.cpp
-  byte_stream.cpp
-  csv_writer.cpp
-  decompression.cpp
-  gzip.cpp
-  line_reader.cpp
   matrix_market_entries.cpp
   matrix_market_header.cpp
-  memory_array.cpp
-  npy_header.cpp
-  npz_reader.cpp
-  npz_writer.cpp
-  number_array.cpp
+  mesh/gmsh.cpp
+  mesh/gmsh_builder.cpp
+  mesh/gmsh_elements.cpp
+  mesh/gmsh_model.cpp
+  mesh/gmsh_periodic.cpp
+  mesh/gmsh_source.cpp
+  mesh/periodic_matching.cpp
+  mesh/simplex_mesh.cpp
+  mesh/vtk.cpp
+  mesh/vtk_series.cpp
+  numpy/memory_array.cpp
+  numpy/npy_header.cpp
+  numpy/npz_reader.cpp
+  numpy/npz_writer.cpp
+  numpy/number_array.cpp
   result_path.cpp
   same_files.cpp
-  tar_stream.cpp
-  text.cpp
-  text_converter.cpp
-  text_pieces.cpp
-  text_stream.cpp
-  vtk.cpp
-  vtk_series.cpp
-  zip_member.cpp)
-add_subdirectory(mesh)
+  streams/byte_source.cpp
+  streams/byte_stream.cpp
+  streams/decompression.cpp
+  streams/gzip.cpp
+  streams/tar_stream.cpp
+  streams/zip_member.cpp
+  text/csv_writer.cpp
+  text/line_reader.cpp
+  text/text.cpp
+  text/text_converter.cpp
+  text/text_pieces.cpp
+  text/text_stream.cpp)
 # libarchive is not linked, but loaded when a tar archive is read.
 pkg_check_modules(TrigaTar REQUIRED libarchive)
 target_include_directories(triga_formats PRIVATE ${TrigaTar_INCLUDE_DIRS})
@@ -38,7 +45,12 @@ pkg_check_modules(TrigaPng REQUIRED IMPORTED_TARGET GLOBAL libpng)
 pkg_check_modules(TrigaNetcdf REQUIRED netcdf)
 # libnetcdf is not linked, but loaded when a NetCDF file is used.
 list(GET TrigaNetcdf_LINK_LIBRARIES 0 netcdf_library)
-triga_add_library(field_formats image.cpp netcdf_length.cpp netcdf_library.cpp netcdf_reader.cpp netcdf_writer.cpp)
+triga_add_library(field_formats
+  image.cpp
+  netcdf/netcdf_length.cpp
+  netcdf/netcdf_library.cpp
+  netcdf/netcdf_reader.cpp
+  netcdf/netcdf_writer.cpp)
 target_include_directories(triga_field_formats PRIVATE ${TrigaNetcdf_INCLUDE_DIRS})
 target_compile_definitions(triga_field_formats PRIVATE TRIGA_NETCDF_LIBRARY="${netcdf_library}")
 target_link_libraries(triga_field_formats PUBLIC Triga::formats PRIVATE PkgConfig::TrigaPng ${CMAKE_DL_LIBS})

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "apps/formats/matrix_market.hpp"
-#include "apps/formats/plain_decimal.hpp"
-#include "apps/formats/text.hpp"
-#include "apps/formats/text_pieces.hpp"
+#include "apps/formats/text/plain_decimal.hpp"
+#include "apps/formats/text/text.hpp"
+#include "apps/formats/text/text_pieces.hpp"
 #include "runtime/error.hpp"
 
 // Every piece ends with a line end, so the loops within a line need no other bound.

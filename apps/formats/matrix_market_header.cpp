@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "apps/formats/line_reader.hpp"
 #include "apps/formats/matrix_market.hpp"
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::formats {

@@ -22,4 +22,4 @@ triga_add_library(gemm
   range.cpp
   schedule.cpp
   shares.cpp)
-target_link_libraries(triga_gemm PUBLIC Triga::runtime PRIVATE Triga::codelets Triga::formats PkgConfig::TrigaArchives)
+target_link_libraries(triga_gemm PUBLIC Triga::runtime PRIVATE Triga::dense Triga::formats PkgConfig::TrigaArchives)

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "apps/formats/memory_array.hpp"
+#include "apps/formats/numpy/memory_array.hpp"
 #include "apps/gemm/multiply.hpp"
 
 // Products of matrices that are in the caller's memory.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "runtime/index_range.hpp"
+#include "runtime/support/index_range.hpp"
 
 namespace triga::gemm {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "apps/gemm/shares.hpp"
-#include "runtime/resources.hpp"
+#include "runtime/engine/resources.hpp"
 
 namespace triga::gemm {
 

@@ -4,8 +4,8 @@
 #include "apps/gemm/product_graph.hpp"
 #include "apps/gemm/shares.hpp"
 #include "runtime/io/run_files.hpp"
-#include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::gemm {
 namespace {

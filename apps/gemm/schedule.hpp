@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "runtime/resources.hpp"
+#include "runtime/engine/resources.hpp"
 
 namespace triga::gemm {
 

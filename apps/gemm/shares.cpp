@@ -1,7 +1,7 @@
 #include "apps/gemm/shares.hpp"
 
 #include "codelets/dense/gemm.hpp"
-#include "runtime/core_task.hpp"
+#include "runtime/engine/core_task.hpp"
 #include "runtime/tiling.hpp"
 
 namespace triga::gemm {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "apps/dense/speeds.hpp"
 #include "apps/gemm/matrix.hpp"
 #include "apps/gemm/schedule.hpp"
-#include "codelets/dense/speeds.hpp"
 
 namespace triga::gemm {
 

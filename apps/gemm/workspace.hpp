@@ -5,9 +5,9 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/resources.hpp"
+#include "runtime/engine/resources.hpp"
 #include "runtime/runtime.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::gemm {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/hydro/read_problem.hpp"
 #include "runtime/error.hpp"
 

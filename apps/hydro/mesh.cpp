@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "codelets/hydro/cycle.hpp"
+#include "runtime/engine/resources.hpp"
 #include "runtime/host_task.hpp"
-#include "runtime/resources.hpp"
 
 namespace triga::hydro {
 namespace {

@@ -1,6 +1,6 @@
 #include "apps/hydro/read_problem.hpp"
 
-#include "apps/formats/text_stream.hpp"
+#include "apps/formats/text/text_stream.hpp"
 #include "apps/hydro/toml_nesting.hpp"
 #include "apps/hydro/toml_value.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "apps/formats/npz_writer.hpp"
+#include "apps/formats/numpy/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
 #include "runtime/interruption.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/formats/vtk_series.hpp"
+#include "apps/formats/mesh/vtk_series.hpp"
 #include "apps/hydro/snapshot.hpp"
 
 namespace triga::hydro {

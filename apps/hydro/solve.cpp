@@ -9,9 +9,9 @@
 #include "apps/hydro/stepper.hpp"
 #include "codelets/hydro/cycle.hpp"
 #include "runtime/checkpoint.hpp"
-#include "runtime/log.hpp"
 #include "runtime/rehearsal.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::hydro {
 namespace {

@@ -6,7 +6,7 @@
 #include "apps/hydro/snapshot.hpp"
 #include "codelets/hydro/hexahedron.hpp"
 #include "runtime/fetch.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::hydro {
 namespace {

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/hydro/problem.hpp"
 #include "runtime/error.hpp"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apps/krylov/basis.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::krylov {
 namespace {

@@ -2,15 +2,10 @@ add_subdirectory(readers)
 
 triga_add_library(mdp
   array_model.cpp
-  bellman.cpp
-  converge.cpp
   digits.cpp
-  discounted.cpp
   examples.cpp
   exercise.cpp
   fingerprint.cpp
-  finite_horizon.cpp
-  gathering.cpp
   graph/choice_graph.cpp
   graph/end_components.cpp
   graph/qualitative.cpp
@@ -18,23 +13,28 @@ triga_add_library(mdp
   graph/rewrite.cpp
   graph/strong_components.cpp
   graph/zero_values.cpp
-  interval_iteration.cpp
-  iterate.cpp
-  journal.cpp
-  krylov.cpp
+  iteration/bellman.cpp
+  iteration/converge.cpp
+  iteration/gathering.cpp
+  iteration/interval_iteration.cpp
+  iteration/iterate.cpp
+  iteration/journal.cpp
+  iteration/krylov.cpp
+  iteration/migration.cpp
+  iteration/refine.cpp
+  iteration/relative_bound.cpp
+  iteration/sliced_rows.cpp
+  iteration/small_values.cpp
   load.cpp
-  migration.cpp
   model_builder.cpp
   normalise.cpp
-  open_problem.cpp
-  refine.cpp
+  objectives/discounted.cpp
+  objectives/finite_horizon.cpp
+  objectives/open_problem.cpp
+  objectives/shortest_path.cpp
+  objectives/total_reward.cpp
+  objectives/undiscounted.cpp
   rehearse.cpp
-  relative_bound.cpp
-  shortest_path.cpp
-  sliced_rows.cpp
-  small_values.cpp
   solve.cpp
-  total_reward.cpp
-  undiscounted.cpp
   write_solution.cpp)
 target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets Triga::krylov)

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "apps/formats/npy_header.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
 #include "apps/mdp/model_builder.hpp"
-#include "apps/mdp/readers/matrix_models.hpp"
-#include "apps/mdp/readers/pair_model.hpp"
+#include "apps/mdp/readers/arrays/matrix_models.hpp"
+#include "apps/mdp/readers/arrays/pair_model.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {

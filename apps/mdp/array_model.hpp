@@ -3,16 +3,16 @@
 #include <optional>
 #include <vector>
 
-#include "apps/formats/number_array.hpp"
+#include "apps/formats/numpy/number_array.hpp"
 #include "apps/mdp/model.hpp"
-#include "apps/mdp/readers/dense_layout.hpp"
-#include "apps/mdp/readers/sparse_rows.hpp"
+#include "apps/mdp/readers/arrays/dense_layout.hpp"
+#include "apps/mdp/readers/arrays/sparse_rows.hpp"
 #include "runtime/runtime.hpp"
 
 namespace triga::mdp {
 
-/// A model as pymdptoolbox or QuantEcon lays it out. apps/formats/memory_array.hpp opens the caller's memory
-/// for it.
+/// A model as pymdptoolbox or QuantEcon lays it out. apps/formats/numpy/memory_array.hpp opens the caller's
+/// memory for it.
 struct ArrayModel {
   /// P[action, state, successor], or else a matrix for each action.
   std::optional<formats::NumberArray> dense;

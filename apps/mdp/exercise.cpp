@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "apps/mdp/interval_iteration.hpp"
-#include "apps/mdp/krylov.hpp"
+#include "apps/mdp/iteration/interval_iteration.hpp"
+#include "apps/mdp/iteration/krylov.hpp"
 #include "apps/mdp/load.hpp"
 
 namespace triga::mdp {

@@ -12,9 +12,9 @@
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 #include "runtime/balance.hpp"
+#include "runtime/engine/resources.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
-#include "runtime/resources.hpp"
 
 namespace triga::mdp {
 namespace {

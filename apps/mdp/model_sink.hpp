@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/index_range.hpp"
+#include "runtime/support/index_range.hpp"
 
 namespace triga::mdp {
 

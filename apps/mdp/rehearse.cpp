@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/mdp/iterate.hpp"
+#include "apps/mdp/iteration/iterate.hpp"
 #include "runtime/rehearsal.hpp"
 
 namespace triga::mdp {

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/mdp/discounted.hpp"
 #include "apps/mdp/fingerprint.hpp"
-#include "apps/mdp/finite_horizon.hpp"
 #include "apps/mdp/graph/rewrite.hpp"
 #include "apps/mdp/normalise.hpp"
+#include "apps/mdp/objectives/discounted.hpp"
+#include "apps/mdp/objectives/finite_horizon.hpp"
+#include "apps/mdp/objectives/total_reward.hpp"
+#include "apps/mdp/objectives/undiscounted.hpp"
 #include "apps/mdp/rehearse.hpp"
 #include "apps/mdp/row_sum.hpp"
-#include "apps/mdp/total_reward.hpp"
-#include "apps/mdp/undiscounted.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "apps/formats/csv_writer.hpp"
-#include "apps/formats/npz_writer.hpp"
+#include "apps/formats/numpy/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
+#include "apps/formats/text/csv_writer.hpp"
 
 namespace triga::mdp {
 namespace {

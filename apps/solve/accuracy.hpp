@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 
 /// What a forward error, an estimate of |x - exact| / |x| in the infinity norm, means to a user.
 namespace triga::solve {

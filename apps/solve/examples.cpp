@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "runtime/error.hpp"
-#include "runtime/memory_limit.hpp"
+#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::solve {
 

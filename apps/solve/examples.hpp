@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 
 namespace triga::solve {
 

@@ -7,7 +7,7 @@
 
 #include "runtime/checksum.hpp"
 #include "runtime/fingerprint.hpp"
-#include "runtime/memory_limit.hpp"
+#include "runtime/machine/memory_limit.hpp"
 #include "runtime/sealed_file.hpp"
 
 namespace triga::solve {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "apps/solve/factorisation.hpp"
-#include "apps/solve/numeric/factor.hpp"
+#include "apps/sparse/numeric/factor.hpp"
 
 namespace triga::solve {
 

@@ -8,13 +8,13 @@
 #include <optional>
 
 #include "apps/solve/accuracy.hpp"
-#include "apps/solve/analysis/interior.hpp"
 #include "apps/solve/factor_file.hpp"
-#include "apps/solve/placed_factor.hpp"
 #include "apps/solve/refinement.hpp"
-#include "runtime/log.hpp"
-#include "runtime/memory_limit.hpp"
-#include "runtime/stopwatch.hpp"
+#include "apps/sparse/analysis/interior.hpp"
+#include "apps/sparse/placed_factor.hpp"
+#include "runtime/machine/memory_limit.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::solve {
 namespace {

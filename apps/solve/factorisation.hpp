@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "apps/solve/options.hpp"
 #include "apps/solve/residual.hpp"
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/options.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 
 namespace triga {
 class Runtime;

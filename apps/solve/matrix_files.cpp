@@ -6,13 +6,13 @@
 #include <array>
 #include <cmath>
 
-#include "apps/formats/byte_stream.hpp"
-#include "apps/formats/gzip.hpp"
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/number_array.hpp"
-#include "apps/formats/text.hpp"
-#include "apps/solve/options.hpp"
-#include "runtime/memory_limit.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/numpy/number_array.hpp"
+#include "apps/formats/streams/byte_stream.hpp"
+#include "apps/formats/streams/gzip.hpp"
+#include "apps/formats/text/text.hpp"
+#include "apps/sparse/options.hpp"
+#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::solve {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 #include "runtime/io/output_file.hpp"
 
 namespace triga::solve {

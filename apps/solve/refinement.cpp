@@ -7,7 +7,7 @@
 #include <random>
 
 #include "apps/solve/accuracy.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::solve {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "apps/solve/analysis/scaling.hpp"
 #include "apps/solve/factorisation.hpp"
+#include "apps/sparse/analysis/scaling.hpp"
 
 namespace triga::solve {
 

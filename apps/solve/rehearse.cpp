@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "apps/solve/numeric/factor.hpp"
+#include "apps/sparse/numeric/factor.hpp"
 
 namespace triga::solve {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 
 namespace triga::solve {
 

@@ -4,7 +4,7 @@
 
 #include "codelets/advect/plan.hpp"
 #include "runtime/kernel/instruction_set.hpp"
-#include "runtime/packed.hpp"
+#include "runtime/kernel/packed.hpp"
 
 namespace triga::advect {
 namespace {

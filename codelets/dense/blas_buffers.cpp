@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "codelets/dense/vendor_library.hpp"
-#include "runtime/address_space.hpp"
+#include "runtime/machine/address_space.hpp"
 
 // OpenBLAS exports these, but its headers leave them out.
 extern "C" void* blas_memory_alloc(int position);

@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 
 #include "codelets/dense/vendor_library.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::dense {
 

@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "runtime/address_space.hpp"
+#include "runtime/machine/address_space.hpp"
 
 namespace triga::dense {
 

@@ -1,6 +1,6 @@
 #include "codelets/hydro/cycle.hpp"
 
-#include "runtime/packed.hpp"
+#include "runtime/kernel/packed.hpp"
 
 namespace triga::hydro {
 

@@ -4,7 +4,7 @@
 #include "codelets/hydro/distortion.hpp"
 #include "codelets/hydro/lagrange.hpp"
 #include "codelets/hydro/tile_task.hpp"
-#include "runtime/packed.hpp"
+#include "runtime/kernel/packed.hpp"
 
 namespace triga::hydro {
 namespace {

@@ -1,6 +1,6 @@
 #include "codelets/hydro/remap.hpp"
 #include "codelets/hydro/tile_task.hpp"
-#include "runtime/packed.hpp"
+#include "runtime/kernel/packed.hpp"
 
 namespace triga::hydro {
 namespace {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "perfmodels/forecast.hpp"
-#include "runtime/task_graph.hpp"
+#include "runtime/dry_run/task_graph.hpp"
 
 namespace triga::perfmodels {
 

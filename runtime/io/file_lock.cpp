@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "runtime/interruption.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::io {
 namespace {

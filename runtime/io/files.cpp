@@ -15,13 +15,13 @@
 #include <fstream>
 #include <sstream>
 
-#include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/commit.hpp"
 #include "runtime/io/home_path.hpp"
 #include "runtime/io/run_files.hpp"
 #include "runtime/io/unfinished_file.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/environment.hpp"
 
 namespace triga {
 namespace {

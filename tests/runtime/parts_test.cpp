@@ -4,13 +4,13 @@
 
 #include <fstream>
 
-#include "runtime/detail/cgroup.hpp"
-#include "runtime/detail/home_plan.hpp"
-#include "runtime/detail/model_store.hpp"
-#include "runtime/detail/placement.hpp"
-#include "runtime/detail/trials.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/files.hpp"
+#include "runtime/machine/cgroup.hpp"
+#include "runtime/machine/placement.hpp"
+#include "runtime/models/home_plan.hpp"
+#include "runtime/models/model_store.hpp"
+#include "runtime/models/trials.hpp"
 #include "runtime/options.hpp"
 #include "runtime/tiling.hpp"
 

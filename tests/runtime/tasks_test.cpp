@@ -9,12 +9,12 @@
 #include <thread>
 
 #include "codelets/dense/vector.hpp"
-#include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/gathered_vector.hpp"
 #include "runtime/grid_field.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/reduction.hpp"
+#include "runtime/support/environment.hpp"
 #include "tests/runtime/test_tasks.hpp"
 
 namespace triga {

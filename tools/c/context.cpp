@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "apps/solve/options.hpp"
+#include "apps/sparse/options.hpp"
 #include "runtime/guest.hpp"
 
 namespace triga::c {

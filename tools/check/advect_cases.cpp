@@ -4,7 +4,7 @@
 #include "codelets/advect/stages.hpp"
 #include "codelets/advect/step.hpp"
 #include "codelets/advect/upkeep.hpp"
-#include "runtime/grid_kernels.hpp"
+#include "runtime/grid/grid_kernels.hpp"
 #include "tools/check/checker.hpp"
 #include "tools/check/host_launcher.hpp"
 

@@ -3,9 +3,9 @@
 #include <exception>
 
 #include "runtime/error.hpp"
-#include "runtime/gather_kernels.hpp"
 #include "runtime/gathered_vector.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/vectors/gather_kernels.hpp"
 #include "tools/check/checker.hpp"
 
 namespace triga::check {

@@ -19,27 +19,27 @@ triga_add_library(program
 target_link_libraries(triga_program PUBLIC Triga::report PRIVATE CLI11::CLI11)
 
 add_executable(triga
-  advect_command.cpp
-  advect_input_flags.cpp
-  catalogue.cpp
-  compare_command.cpp
-  comparison.cpp
-  decomposition_flags.cpp
-  devices_command.cpp
-  gemm_commands.cpp
-  gemm_flags.cpp
-  gemm_plan_command.cpp
-  hydro_command.cpp
-  main.cpp
-  mdp_command.cpp
-  model_commands.cpp
-  poisson_command.cpp
-  simulate_command.cpp
-  solve_command.cpp
-  solve_rehearsal.cpp)
+  commands/advect_command.cpp
+  commands/advect_input_flags.cpp
+  commands/catalogue.cpp
+  commands/compare_command.cpp
+  commands/comparison.cpp
+  commands/decomposition_flags.cpp
+  commands/devices_command.cpp
+  commands/gemm_commands.cpp
+  commands/gemm_flags.cpp
+  commands/gemm_plan_command.cpp
+  commands/hydro_command.cpp
+  commands/main.cpp
+  commands/mdp_command.cpp
+  commands/model_commands.cpp
+  commands/poisson_command.cpp
+  commands/simulate_command.cpp
+  commands/solve_command.cpp
+  commands/solve_rehearsal.cpp)
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::program)
-set_source_files_properties(catalogue.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(commands/catalogue.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(triga_program PRIVATE -O0)
 target_compile_options(triga PRIVATE -O0)

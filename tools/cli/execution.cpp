@@ -7,11 +7,11 @@
 #include <new>
 #include <thread>
 
-#include "runtime/detail/launcher_check.hpp"
+#include "runtime/comm/launcher_check.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/run_files.hpp"
-#include "runtime/log.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/support/stopwatch.hpp"
 #include "tools/cli/named_files.hpp"
 #include "tools/cli/signals.hpp"
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "perfmodels/forecast.hpp"
-#include "runtime/task_graph.hpp"
+#include "runtime/dry_run/task_graph.hpp"
 #include "tools/cli/command.hpp"
 
 namespace triga::cli {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/checkpoint.hpp"
 #include "runtime/error.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 #include "tools/cli/forecasts.hpp"
 #include "tools/cli/recording.hpp"
 #include "tools/cli/resumption.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 
 namespace triga::cli {

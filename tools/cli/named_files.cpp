@@ -4,9 +4,9 @@
 #include <iomanip>
 #include <sstream>
 
-#include "runtime/detail/environment.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/run_files.hpp"
+#include "runtime/support/environment.hpp"
 
 namespace triga::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "tools/cli/recording.hpp"
 
 #include "perfmodels/analysis.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 #include "tools/report/page.hpp"
 #include "tools/report/perfetto.hpp"
 

@@ -9,8 +9,8 @@
 
 #include "runtime/interruption.hpp"
 #include "runtime/io/unfinished_file.hpp"
-#include "runtime/log.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/support/log.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/index_range.hpp"
+#include "runtime/support/index_range.hpp"
 #include "tools/cli/flags.hpp"
 
 // Lists, ranges, choices and paths on the command line. They throw `InputError`, as `parse_into` does.

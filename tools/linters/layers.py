@@ -15,7 +15,7 @@ MAY_INCLUDE = {
 }
 FOLDERS = {*MAY_INCLUDE, "tests", "examples"}
 # Any other folder of these two layers belongs to one solver.
-SHARED = {"apps": {"formats", "krylov"}, "codelets": {"dense", "sparse"}}
+SHARED = {"apps": {"dense", "formats", "krylov", "sparse"}, "codelets": {"dense", "sparse"}}
 BACKEND_HEADER = re.compile(r"(.*/)?(starpu\w*|mpi|mpi-ext|hwloc)\.h|hwloc/.*")
 BACKEND_LAYERS = {"runtime", "perfmodels"}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

@@ -8,7 +8,7 @@
 
 #include <span>
 
-#include "apps/formats/memory_array.hpp"
+#include "apps/formats/numpy/memory_array.hpp"
 
 namespace triga::python {
 

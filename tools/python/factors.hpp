@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "apps/formats/number_array.hpp"
+#include "apps/formats/numpy/number_array.hpp"
 #include "apps/solve/factorisation.hpp"
 
 namespace triga::python {

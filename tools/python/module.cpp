@@ -1,7 +1,7 @@
 // triga._native. The package's Python code checks and converts the arguments, and makes every call here but
 // `request_stop` from one thread.
 
-#include "apps/solve/options.hpp"
+#include "apps/sparse/options.hpp"
 #include "runtime/interruption.hpp"
 #include "tools/python/workers.hpp"
 

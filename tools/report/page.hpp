@@ -4,7 +4,7 @@
 #include <span>
 
 #include "runtime/io/output_file.hpp"
-#include "runtime/trace.hpp"
+#include "runtime/trace/trace.hpp"
 
 namespace triga::report {
 

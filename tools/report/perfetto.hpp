@@ -3,8 +3,8 @@
 #include <span>
 
 #include "runtime/io/output_file.hpp"
-#include "runtime/statistics.hpp"
-#include "runtime/trace.hpp"
+#include "runtime/trace/statistics.hpp"
+#include "runtime/trace/trace.hpp"
 
 namespace triga::report {
 

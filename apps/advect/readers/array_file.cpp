@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "apps/formats/npy_header.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

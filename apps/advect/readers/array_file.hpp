@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "apps/advect/problem.hpp"
-#include "apps/formats/netcdf_reader.hpp"
-#include "apps/formats/npz_reader.hpp"
+#include "apps/formats/netcdf/netcdf_reader.hpp"
+#include "apps/formats/numpy/npz_reader.hpp"
 
 namespace triga::advect {
 

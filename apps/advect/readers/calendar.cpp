@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "apps/advect/readers/units.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::advect {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "apps/advect/readers/units.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::advect {
 namespace {

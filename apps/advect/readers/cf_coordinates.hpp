@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "apps/advect/problem.hpp"
-#include "apps/formats/netcdf_reader.hpp"
+#include "apps/formats/netcdf/netcdf_reader.hpp"
 
 // Which of a NetCDF file's variables are the coordinates of another, by CF's rules and by the usual names.
 

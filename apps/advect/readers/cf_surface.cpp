@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "apps/advect/readers/units.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::advect {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "apps/advect/readers/projection.hpp"
 #include "apps/advect/readers/units.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

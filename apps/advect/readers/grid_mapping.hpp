@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "apps/advect/readers/earth.hpp"
-#include "apps/formats/netcdf_reader.hpp"
+#include "apps/formats/netcdf/netcdf_reader.hpp"
 
 namespace triga::advect {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "runtime/error.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::advect {
 namespace {

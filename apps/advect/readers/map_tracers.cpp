@@ -11,7 +11,7 @@
 #include "apps/advect/readers/tracer_form.hpp"
 #include "apps/advect/readers/units.hpp"
 #include "apps/advect/readers/wind_series.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <memory>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "codelets/dense/vendor_library.hpp"
 
 namespace triga::advect {

@@ -7,8 +7,8 @@
 #include "apps/advect/readers/array_file.hpp"
 #include "apps/advect/readers/real_problem.hpp"
 #include "apps/advect/readers/tracer_form.hpp"
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

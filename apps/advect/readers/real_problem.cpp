@@ -10,7 +10,7 @@
 #include "apps/advect/readers/map_tracers.hpp"
 #include "apps/advect/readers/real_winds.hpp"
 #include "apps/advect/readers/tracer_form.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

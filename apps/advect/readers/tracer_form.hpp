@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/advect/readers/read_problem.hpp"
-#include "apps/formats/netcdf_reader.hpp"
+#include "apps/formats/netcdf/netcdf_reader.hpp"
 
 namespace triga::advect {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::advect {
 namespace {

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "apps/advect/readers/units.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {

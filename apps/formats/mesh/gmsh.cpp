@@ -10,7 +10,7 @@
 #include "apps/formats/mesh/gmsh_model.hpp"
 #include "apps/formats/mesh/gmsh_periodic.hpp"
 #include "apps/formats/mesh/gmsh_source.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::formats {
 namespace {

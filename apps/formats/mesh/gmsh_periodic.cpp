@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::formats {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 
-#include "apps/formats/line_reader.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::formats {

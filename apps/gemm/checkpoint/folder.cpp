@@ -11,7 +11,7 @@
 #include "apps/gemm/files/work_file.hpp"
 #include "apps/gemm/range.hpp"
 #include "runtime/checkpoint.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::gemm {
 namespace {

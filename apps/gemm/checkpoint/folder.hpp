@@ -2,7 +2,7 @@
 
 #include "apps/gemm/checkpoint/part_file.hpp"
 #include "apps/gemm/multiply.hpp"
-#include "runtime/checkpoint_claim.hpp"
+#include "runtime/checkpoint/checkpoint_claim.hpp"
 
 namespace triga::gemm {
 

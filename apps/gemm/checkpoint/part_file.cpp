@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::gemm {
 namespace {

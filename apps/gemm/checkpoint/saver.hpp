@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "apps/gemm/checkpoint/folder.hpp"
+#include "runtime/checkpoint/pacing.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/pacing.hpp"
 
 namespace triga::gemm {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/formats/matrix_market.hpp"
-#include "apps/formats/number_array.hpp"
+#include "apps/formats/numpy/number_array.hpp"
 #include "apps/gemm/files/files.hpp"
 
 // The readers and writers behind `open_matrix` and `create_sink`.

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/number_array.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/numpy/number_array.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/work_file.hpp"

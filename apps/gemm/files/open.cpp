@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "apps/formats/byte_stream.hpp"
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/streams/byte_stream.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "runtime/error.hpp"

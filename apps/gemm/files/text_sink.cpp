@@ -3,7 +3,7 @@
 #include <deque>
 #include <numeric>
 
-#include "apps/formats/gzip.hpp"
+#include "apps/formats/streams/gzip.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/work_file.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "apps/formats/matrix_market.hpp"
-#include "apps/formats/text_pieces.hpp"
+#include "apps/formats/text/text_pieces.hpp"
 #include "apps/gemm/block.hpp"
 #include "apps/gemm/files/work_file.hpp"
 #include "apps/gemm/workspace.hpp"

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
 #include "apps/gemm/files/tiles_manifest.hpp"

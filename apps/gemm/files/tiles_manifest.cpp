@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "apps/formats/line_reader.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::gemm {

@@ -10,7 +10,7 @@
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
 #include "runtime/io/commit.hpp"
-#include "runtime/memory_limit.hpp"
+#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::gemm {
 

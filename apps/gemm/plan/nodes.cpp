@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "apps/formats/line_reader.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/gemm/plan/plan.hpp"
 #include "runtime/error.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::gemm {
 namespace {

@@ -1,38 +1,38 @@
 triga_add_library(mdp_readers
-  cassandra_model.cpp
-  cassandra_preamble.cpp
-  cassandra_rules.cpp
-  cassandra_statements.cpp
-  cassandra_survey.cpp
-  cassandra_tokens.cpp
+  arrays/dense_layout.cpp
+  arrays/dense_model.cpp
+  arrays/model_array.cpp
+  arrays/pair_model.cpp
+  arrays/reward_table.cpp
+  arrays/sparse_model.cpp
+  arrays/sparse_rows.cpp
+  cassandra/cassandra_model.cpp
+  cassandra/cassandra_preamble.cpp
+  cassandra/cassandra_rules.cpp
+  cassandra/cassandra_statements.cpp
+  cassandra/cassandra_survey.cpp
+  cassandra/cassandra_tokens.cpp
+  cassandra/rule_spool.cpp
   companion_files.cpp
-  dense_layout.cpp
-  dense_model.cpp
-  drn_header.cpp
-  drn_model.cpp
-  explicit_header.cpp
-  explicit_model.cpp
+  drn/drn_header.cpp
+  drn/drn_model.cpp
+  explicit/explicit_header.cpp
+  explicit/explicit_model.cpp
+  explicit/reward_files.cpp
+  explicit/reward_lines.cpp
+  explicit/state_files.cpp
+  explicit/transition_file.cpp
+  explicit/transition_rewards.cpp
   label_formula.cpp
   labels.cpp
-  model_array.cpp
   model_checks.cpp
   model_format.cpp
   name_table.cpp
-  npz_labels.cpp
-  npz_model.cpp
-  pair_model.cpp
-  petsc_file.cpp
-  petsc_model.cpp
+  npz/npz_labels.cpp
+  npz/npz_model.cpp
+  petsc/petsc_file.cpp
+  petsc/petsc_model.cpp
   read_model.cpp
   reward_choice.cpp
-  reward_files.cpp
-  reward_lines.cpp
-  reward_table.cpp
-  rule_spool.cpp
-  sparse_model.cpp
-  sparse_rows.cpp
-  state_files.cpp
-  text_choice.cpp
-  transition_file.cpp
-  transition_rewards.cpp)
+  text_choice.cpp)
 target_link_libraries(triga_mdp_readers PRIVATE triga_formats)

@@ -7,8 +7,8 @@
 #include <span>
 #include <system_error>
 
-#include "apps/formats/line_reader.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/mdp/readers/companion_files.hpp"
 #include "apps/mdp/readers/model_checks.hpp"
 #include "runtime/error.hpp"

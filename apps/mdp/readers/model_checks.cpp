@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
 namespace triga::mdp {
 

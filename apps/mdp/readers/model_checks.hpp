@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/formats/line_reader.hpp"
+#include "apps/formats/text/line_reader.hpp"
 #include "apps/mdp/model_sink.hpp"
 
 namespace triga::mdp {

@@ -7,12 +7,12 @@
 #include <optional>
 #include <string>
 
-#include "apps/formats/line_reader.hpp"
-#include "apps/formats/npy_header.hpp"
-#include "apps/formats/tar_stream.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/streams/tar_stream.hpp"
+#include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/mdp/readers/companion_files.hpp"
-#include "apps/mdp/readers/petsc_file.hpp"
+#include "apps/mdp/readers/petsc/petsc_file.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "apps/formats/line_reader.hpp"
+#include "apps/formats/text/line_reader.hpp"
 #include "apps/mdp/model_sink.hpp"
 
 namespace triga::mdp {

@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "apps/solve/accuracy.hpp"
-#include "apps/solve/options.hpp"
-#include "runtime/log.hpp"
+#include "apps/sparse/options.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "apps/solve/residual.hpp"
-#include "runtime/log.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::solve::decomposition {
 

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "runtime/engine/resources.hpp"
 #include "runtime/error.hpp"
-#include "runtime/resources.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/core_task.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/solve/analysis/graph.hpp"
-#include "apps/solve/analysis/matching.hpp"
 #include "apps/solve/factorisation.hpp"
+#include "apps/sparse/analysis/graph.hpp"
+#include "apps/sparse/analysis/matching.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "apps/solve/analysis/scaling.hpp"
+#include "apps/sparse/analysis/scaling.hpp"
 
 namespace triga::solve::decomposition {
 

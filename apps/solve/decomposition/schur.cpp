@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "apps/solve/decomposition/preconditioner.hpp"
-#include "runtime/core_task.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "apps/solve/analysis/graph.hpp"
 #include "apps/solve/decomposition/preconditioner.hpp"
+#include "apps/sparse/analysis/graph.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

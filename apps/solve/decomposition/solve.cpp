@@ -5,8 +5,8 @@
 
 #include "apps/solve/decomposition/error_bound.hpp"
 #include "apps/solve/decomposition/iteration.hpp"
-#include "runtime/resources.hpp"
-#include "runtime/stopwatch.hpp"
+#include "runtime/engine/resources.hpp"
+#include "runtime/support/stopwatch.hpp"
 
 namespace triga::solve::decomposition {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "apps/solve/poisson/mesh.hpp"
 #include "runtime/error.hpp"
-#include "runtime/memory_limit.hpp"
+#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::solve::poisson {
 namespace {

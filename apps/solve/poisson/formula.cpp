@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::solve::poisson {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "apps/formats/mesh/simplex_mesh.hpp"
-#include "apps/solve/analysis/graph.hpp"
+#include "apps/sparse/analysis/graph.hpp"
 
 namespace triga {
 class Runtime;

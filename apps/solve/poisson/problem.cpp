@@ -6,10 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "apps/formats/text.hpp"
-#include "apps/solve/options.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/solve/poisson/levels.hpp"
 #include "apps/solve/poisson/residual.hpp"
+#include "apps/sparse/options.hpp"
 
 namespace triga::solve::poisson {
 namespace {

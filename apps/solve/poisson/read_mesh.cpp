@@ -7,7 +7,7 @@
 #include <string>
 
 #include "apps/formats/mesh/gmsh.hpp"
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 #include "apps/solve/poisson/boundary.hpp"
 #include "apps/solve/poisson/contact.hpp"
 #include "apps/solve/poisson/mesh.hpp"

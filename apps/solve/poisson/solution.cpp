@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/formats/vtk.hpp"
+#include "apps/formats/mesh/vtk.hpp"
 
 namespace triga::solve::poisson {
 

@@ -1,4 +1,4 @@
-#include "apps/formats/npz_reader.hpp"
+#include "apps/formats/numpy/npz_reader.hpp"
 #include "tests/apps/formats/test_files.hpp"
 
 namespace triga::formats {

@@ -3,10 +3,10 @@
 #include <csignal>
 #include <limits>
 
-#include "apps/formats/csv_writer.hpp"
-#include "apps/formats/npz_reader.hpp"
-#include "apps/formats/npz_writer.hpp"
-#include "apps/formats/vtk.hpp"
+#include "apps/formats/mesh/vtk.hpp"
+#include "apps/formats/numpy/npz_reader.hpp"
+#include "apps/formats/numpy/npz_writer.hpp"
+#include "apps/formats/text/csv_writer.hpp"
 #include "runtime/io/run_files.hpp"
 #include "tests/apps/formats/test_files.hpp"
 

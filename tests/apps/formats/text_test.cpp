@@ -1,6 +1,6 @@
-#include "apps/formats/text.hpp"
+#include "apps/formats/text/text.hpp"
 
-#include "apps/formats/line_reader.hpp"
+#include "apps/formats/text/line_reader.hpp"
 #include "tests/apps/formats/test_files.hpp"
 
 namespace triga::formats {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/solve/sparse_matrix.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
 
 /// Answers that owe nothing to the solver.
 namespace triga::solve::reference {

@@ -11,43 +11,40 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET fmt spdlog libzip zlib libl
 set(patterns
   apps/advect/readers/calendar.cpp
   apps/advect/readers/units.cpp
-  apps/formats/byte_*.cpp
-  apps/formats/decompression.cpp
+  apps/formats/streams/*.cpp
   apps/formats/mesh/*.cpp
-  apps/formats/gzip.cpp
-  apps/formats/line_reader.cpp
+  apps/formats/text/line_reader.cpp
   apps/formats/matrix_market_*.cpp
-  apps/formats/netcdf_l*.cpp
-  apps/formats/netcdf_reader.cpp
-  apps/formats/npy_header.cpp
-  apps/formats/npz_reader.cpp
-  apps/formats/number_array.cpp
-  apps/formats/tar_stream.cpp
-  apps/formats/text*.cpp
-  apps/formats/zip_member.cpp
+  apps/formats/netcdf/netcdf_l*.cpp
+  apps/formats/netcdf/netcdf_reader.cpp
+  apps/formats/numpy/npy_header.cpp
+  apps/formats/numpy/npz_reader.cpp
+  apps/formats/numpy/number_array.cpp
+  apps/formats/text/text*.cpp
   apps/gemm/files/tiles_manifest.cpp
   apps/gemm/plan/nodes.cpp
   apps/hydro/read_problem.cpp
   apps/hydro/toml_*.cpp
   apps/mdp/readers/*.cpp
-  apps/solve/analysis/graph.cpp
+  apps/mdp/readers/*/*.cpp
+  apps/sparse/analysis/graph.cpp
   apps/solve/matrix_files.cpp
   apps/solve/poisson/boundary.cpp
   apps/solve/poisson/contact.cpp
   apps/solve/poisson/formula.cpp
   apps/solve/poisson/levels.cpp
   apps/solve/poisson/*mesh.cpp
-  apps/solve/sparse_matrix.cpp
+  apps/sparse/sparse_matrix.cpp
   codelets/dense/vendor_library.cpp
   perfmodels/platform.cpp
-  runtime/address_space.cpp
-  runtime/checksum.cpp
-  runtime/detail/environment.cpp
-  runtime/detail/model_file.cpp
-  runtime/interruption.cpp
+  runtime/machine/address_space.cpp
+  runtime/support/checksum.cpp
+  runtime/support/environment.cpp
+  runtime/models/model_file.cpp
+  runtime/support/interruption.cpp
   runtime/io/*.cpp
-  runtime/log.cpp
-  runtime/options.cpp
+  runtime/support/log.cpp
+  runtime/machine/options.cpp
   tests/fuzz/libfuzzer/main.cpp
   tests/fuzz/targets.cpp
   tools/cli/values.cpp)

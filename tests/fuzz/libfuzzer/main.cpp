@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "runtime/error.hpp"
-#include "runtime/memory_limit.hpp"
+#include "runtime/machine/memory_limit.hpp"
 #include "tests/fuzz/targets.hpp"
 
 /// The real one needs MPI. Here the machine has as much memory as the fuzzer allows.

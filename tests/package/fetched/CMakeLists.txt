@@ -1,4 +1,4 @@
-# Another project, which fetches Triga and builds the tutorial. tests/cli/test_building_on.py builds it.
+# Another project, which fetches Triga and builds the tutorial. tests/package/test_building_on.py builds it.
 cmake_minimum_required(VERSION 3.25)
 project(Fetched LANGUAGES CXX)
 

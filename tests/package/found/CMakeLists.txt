@@ -1,4 +1,4 @@
-# Another project, which finds an installed Triga. tests/cli/test_building_on.py builds it.
+# Another project, which finds an installed Triga. tests/package/test_building_on.py builds it.
 cmake_minimum_required(VERSION 3.25)
 project(Found LANGUAGES CXX)
 

@@ -1,0 +1,226 @@
+#include "apps/mdp/iteration/bellman.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/mdp/iteration/gathering.hpp"
+#include "codelets/dense/vector.hpp"
+#include "codelets/mdp/dense_sweep.hpp"
+#include "codelets/mdp/reshape.hpp"
+#include "codelets/mdp/sliced_sweep.hpp"
+#include "codelets/mdp/sparse_sweep.hpp"
+
+namespace triga::mdp {
+namespace {
+
+/// Copying rows costs several sweeps, mostly in page faults.
+constexpr std::int64_t sweeps_before_copying = 24;
+/// Longer rows are limited by memory, in any layout.
+constexpr std::int64_t long_row = 6;
+constexpr std::int64_t small_change_bytes = std::int64_t{128} << 20;
+
+/// A tenth on top of the model, or what no machine would miss; but nothing that would push tiles to disk.
+std::int64_t allowance_for_copies(const Model& model, const Runtime& runtime) {
+  const std::int64_t share = model.summary.bytes / runtime.ranks().count();
+  const std::int64_t allowance = share / 10 + small_change_bytes;
+  return model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget() ? allowance : 0;
+}
+
+double work_of(const Tile& tile) {
+  return static_cast<double>(tile.probability.size() + tile.reward.size());
+}
+
+}  // namespace
+
+Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
+    : runtime_(runtime),
+      model_(std::move(model)),
+      plan_(plan_gathering(runtime, model_)),
+      allowance_(allowance_for_copies(model_, runtime)),
+      discount_(discount),
+      minimize_(minimize) {
+  for (Tile& tile : model_.tiles) {
+    if (minimize) {
+      const auto costs = std::exchange(tile.reward, runtime.allocate<double>(tile.reward.size()));
+      runtime.submit(dense::vector_scale, write(tile.reward), -1.0, read(costs));
+    }
+    rewards_.push_back(tile.reward);
+  }
+  settle_tiles();
+}
+
+void Bellman::settle_tiles() {
+  std::int64_t largest = 0;
+  for (const Tile& tile : model_.tiles)
+    largest = std::max(largest, tile.probability.bytes() + tile.successor.bytes());
+  homes_ = Homes(runtime_, std::ssize(model_.tiles), static_cast<double>(largest));
+  for (std::int64_t i = 0; i < std::ssize(model_.tiles); ++i) homes_.settle(model_.tiles[i].probability, i);
+}
+
+std::size_t Bellman::tile_at(std::size_t position) const {
+  return backwards_ ? model_.tiles.size() - 1 - position : position;
+}
+
+void Bellman::refresh(Copies& copies, bool only_policy, const Policy& policy) {
+  if (copies.is_current || ++copies.sweeps <= sweeps_before_copying) return;
+  const bool is_first_time = copies.tiles.empty();
+  copies.tiles.resize(model_.tiles.size());
+  for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
+    const Tile& tile = model_.tiles[i];
+    if (is_first_time && allowance_ > 0 &&
+        (only_policy || tile.successor.size() < long_row * tile.reward.size())) {
+      copies.tiles[i] = SlicedRows::allocate(runtime_, tile, only_policy, allowance_);
+      if (copies.tiles[i]) homes_.settle(copies.tiles[i]->probability, static_cast<std::int64_t>(i));
+    }
+    if (copies.tiles[i]) copies.tiles[i]->pack(runtime_, tile, rewards_[i], policy[i]);
+  }
+  copies.is_current = true;
+}
+
+void Bellman::backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x) {
+  refresh(all_rows_, false, policy);
+  policy_rows_.is_current = false;
+  const Buffer<double>& values = x.gathered();
+  const auto states = static_cast<std::int32_t>(model_.states());
+  for (std::size_t position = 0; position < model_.tiles.size(); ++position) {
+    const std::size_t i = tile_at(position);
+    const Tile& tile = model_.tiles[i];
+    if (model_.dense_actions > 0) {
+      runtime_.submit(dense_backup, write(y[i]), write(policy[i]), read(tile.probability), read(rewards_[i]),
+                      read(values), states, model_.dense_actions, discount_, bonus_);
+    } else if (const SlicedRows* rows = all_rows_.of(i)) {
+      runtime_.submit(sliced_backup.over(rows->slices()), write(y[i]), write(policy[i]),
+                      read(rows->first_reward), read(rows->first_entry), read(rows->successor),
+                      read(rows->probability), read(rows->reward), read(values), rows->states, discount_,
+                      bonus_);
+    } else {
+      runtime_.submit(sparse_backup, write(y[i]), write(policy[i]), read(tile.first_choice),
+                      read(tile.first_transition), read(tile.successor), read(tile.probability),
+                      read(rewards_[i]), read(values), discount_, bonus_);
+    }
+  }
+  backwards_ = !backwards_;
+}
+
+void Bellman::follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step) {
+  refresh(policy_rows_, true, policy);
+  const Buffer<double>& values = x.gathered();
+  const auto states = static_cast<std::int32_t>(model_.states());
+  const double scale = step.scale * discount_;
+  for (std::size_t position = 0; position < model_.tiles.size(); ++position) {
+    const std::size_t i = tile_at(position);
+    const Tile& tile = model_.tiles[i];
+    const std::int32_t own = plan_->position_of_tile(i);
+    if (model_.dense_actions > 0) {
+      runtime_.submit(dense_follow, write(y[i]), read(policy[i]), read(tile.probability), read(rewards_[i]),
+                      read(values), states, model_.dense_actions, own, step.keep, scale, step.earn, bonus_);
+    } else if (const SlicedRows* rows = policy_rows_.of(i)) {
+      runtime_.submit(sliced_follow.over(rows->slices()), write(y[i]), read(rows->first_entry),
+                      read(rows->successor), read(rows->probability), read(rows->reward), read(values),
+                      rows->states, own, step.keep, scale, step.earn, bonus_);
+    } else {
+      runtime_.submit(sparse_follow, write(y[i]), read(policy[i]), read(tile.first_choice),
+                      read(tile.first_transition), read(tile.successor), read(tile.probability),
+                      read(rewards_[i]), read(values), static_cast<std::int32_t>(y[i].size()), own, step.keep,
+                      scale, step.earn, bonus_);
+    }
+  }
+  backwards_ = !backwards_;
+}
+
+void Bellman::measure_from(GatheredVector& origin, double magnitude) {
+  const Buffer<double>& values = origin.gathered();
+  const auto states = static_cast<std::int32_t>(model_.states());
+  for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
+    const Tile& tile = model_.tiles[i];
+    const std::int32_t own = plan_->position_of_tile(i);
+    rewards_[i] = runtime_.allocate<double>(tile.reward.size());
+    if (model_.dense_actions > 0) {
+      runtime_.submit(dense_reshape, write(rewards_[i]), read(tile.probability), read(tile.reward),
+                      read(values), states, model_.dense_actions, own, discount_);
+    } else {
+      runtime_.submit(sparse_reshape.over(tiling().tiles()[i].size()), write(rewards_[i]),
+                      read(tile.first_choice), read(tile.first_transition), read(tile.successor),
+                      read(tile.probability), read(tile.reward), read(values), own, discount_);
+    }
+  }
+  all_rows_.is_current = policy_rows_.is_current = false;
+  has_shaped_rewards_ = true;
+  // The error bound of Dot2, for terms that add up to at most 8 times the magnitude.
+  const double roundings = (2 * static_cast<double>(model_.summary.longest_row) + 4) * unit_roundoff;
+  shaping_error_ = 8 * roundings * roundings * magnitude;
+}
+
+Balancer::Load Bellman::load() const {
+  // A part of the rows is sent; sparse ones are all renumbered besides.
+  const double seconds_per_entry = model_.dense_actions > 0 ? 3e-9 : 8e-9;
+  double work = 0;
+  for (const Tile& tile : model_.tiles) work += work_of(tile);
+  return {work, work * seconds_per_entry};
+}
+
+Migration Bellman::plan_migration(std::span<const double> speeds) const {
+  std::vector<double> work(model_.tiles.size());
+  std::ranges::transform(model_.tiles, work.begin(), work_of);
+  return {runtime_, tiling(), work, speeds};
+}
+
+void Bellman::migrate(const Migration& migration) {
+  for (Copies* copies : {&all_rows_, &policy_rows_}) *copies = {.sweeps = copies->sweeps};
+  allowance_ = allowance_for_copies(model_, runtime_);
+  restore_successors(runtime_, model_, *plan_);
+  std::vector<Tile> tiles(migration.tiling().tiles().size());
+  const auto carry = [&]<class T>(Buffer<T> Tile::*part) {
+    std::vector<Buffer<T>> buffers;
+    buffers.reserve(model_.tiles.size());
+    for (Tile& tile : model_.tiles) buffers.push_back(std::move(tile.*part));
+    buffers = migration.carry(buffers);
+    for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i].*part = buffers[i];
+  };
+  for (const auto part : {&Tile::first_choice, &Tile::first_transition, &Tile::successor}) {
+    if (model_.dense_actions == 0) carry(part);
+  }
+  carry(&Tile::probability);
+  carry(&Tile::reward);
+  rewards_ = has_shaped_rewards_ ? migration.carry(rewards_) : std::vector<Buffer<double>>();
+  for (std::size_t i = rewards_.size(); i < tiles.size(); ++i) rewards_.push_back(tiles[i].reward);
+  model_.tiles = std::move(tiles);
+  model_.tiling = migration.tiling();
+  plan_ = plan_gathering(runtime_, model_);
+  settle_tiles();
+}
+
+double Bellman::sum_depth() const {
+  const auto length = static_cast<double>(model_.summary.longest_row);
+  return model_.dense_actions > 0 ? std::ceil(length / team_lanes) + 5 : length;
+}
+
+double Bellman::rounding(double magnitude) const {
+  // The rows miss 1 by a little. Without a discount they were divided by their sums, with errors as large as
+  // those of the sweep itself.
+  const double depth =
+      sum_depth() + std::max(model_.summary.row_excess / unit_roundoff, discount_ == 1 ? sum_depth() + 4 : 0);
+  // The reward, the bonus, the subtraction of x and the rounding of a shaped reward add at most 8 more.
+  return (depth + 8) * unit_roundoff * 1.001 * (magnitude + std::abs(bonus_)) + shaping_error_;
+}
+
+Persistence Bellman::given_persistence() const {
+  // A row's computed sum is off by at most one rounding per entry.
+  const auto slack = static_cast<double>(model_.summary.longest_row + 2) * unit_roundoff;
+  return {discount_ * model_.summary.least_row_sum * (1 - slack),
+          discount_ * model_.summary.greatest_row_sum * (1 + (slack + unit_roundoff))};
+}
+
+Persistence Bellman::persistence() const {
+  if (model_.summary.row_correction > 0) return {model_.summary.least_row_sum > 0 ? discount_ : 0, discount_};
+  const auto [least, greatest] = given_persistence();
+  return {std::min(least, discount_), greatest > 0 ? std::max(greatest, discount_) : 0};
+}
+
+Model Bellman::model() const {
+  Model model{model_.tiling, model_.dense_actions, model_.tiles, model_.summary};
+  restore_successors(runtime_, model, *plan_);
+  return model;
+}
+
+}  // namespace triga::mdp

@@ -1,0 +1,64 @@
+#include "apps/mdp/iteration/sliced_rows.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "codelets/mdp/sliced_sweep.hpp"
+
+namespace triga::mdp {
+namespace {
+
+/// A padded entry takes about a third of the time of one in a short unpadded row.
+constexpr std::int64_t most_padding = 2;
+
+}  // namespace
+
+std::optional<SlicedRows> SlicedRows::allocate(Runtime& runtime, const Tile& tile, bool only_policy,
+                                               std::int64_t& allowance) {
+  const std::int64_t states = tile.first_choice.size() - 1;
+  std::int64_t rewards = 0;
+  std::int64_t entries = 0;
+  std::vector<std::int32_t> first_reward{0};
+  std::vector<std::int32_t> first_entry{0};
+  {
+    const HostView first_choice(read(tile.first_choice));
+    const HostView first_transition(read(tile.first_transition));
+    const auto longest = [](const auto& offsets, std::int64_t begin, std::int64_t end) {
+      std::int32_t length = 0;
+      for (std::int64_t i = begin; i < end; ++i) length = std::max(length, offsets[i + 1] - offsets[i]);
+      return std::int64_t{length};
+    };
+    for (std::int64_t first = 0; first < states; first += team_lanes) {
+      const std::int64_t end = std::min(first + team_lanes, states);
+      const std::int64_t rows = team_lanes * (only_policy ? 1 : longest(first_choice, first, end));
+      rewards += rows;
+      entries += rows * longest(first_transition, first_choice[first], first_choice[end]);
+      if (entries + rewards > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+      first_reward.push_back(static_cast<std::int32_t>(rewards));
+      first_entry.push_back(static_cast<std::int32_t>(entries));
+    }
+  }
+  const std::int64_t all_items = tile.successor.size() + tile.reward.size();
+  const std::int64_t unpadded = only_policy ? all_items * states / tile.reward.size() : all_items;
+  const std::int64_t bytes = entries * 12 + rewards * 8;
+  if (entries + rewards > most_padding * unpadded || bytes > allowance) return std::nullopt;
+  allowance -= bytes;
+  return SlicedRows{only_policy,
+                    static_cast<std::int32_t>(states),
+                    runtime.upload<std::int32_t>(first_reward),
+                    runtime.upload<std::int32_t>(first_entry),
+                    runtime.allocate<std::int32_t>(entries),
+                    runtime.allocate<double>(entries),
+                    runtime.allocate<double>(rewards)};
+}
+
+void SlicedRows::pack(Runtime& runtime, const Tile& tile, const Buffer<double>& rewards,
+                      const Buffer<std::int32_t>& policy) const {
+  runtime.submit(sliced_pack.over(slices()), write(successor), write(probability), write(reward),
+                 read(first_reward), read(first_entry), read(policy), read(tile.first_choice),
+                 read(tile.first_transition), read(tile.successor), read(tile.probability), read(rewards),
+                 states, only_policy);
+}
+
+}  // namespace triga::mdp

@@ -1,0 +1,234 @@
+#include "runtime/checkpoint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "runtime/checkpoint/checkpoint_folder.hpp"
+#include "runtime/checkpoint/pacer.hpp"
+#include "runtime/engine/engine.hpp"
+#include "runtime/interruption.hpp"
+#include "runtime/support/log.hpp"
+
+namespace triga {
+namespace {
+
+/// Unless an interval is given, it is a minute, or a hundred times what the last checkpoint took.
+constexpr double shortest_usual_seconds = 60;
+constexpr double interval_per_cost = 100;
+
+/// A stop takes about three of these, and `mpirun` allows one second.
+double seconds_between_meetings(const Runtime& runtime) {
+  if (!keeps_checkpoints(runtime)) return 0.25;
+  return std::clamp(runtime.engine()->options.checkpoint_seconds.value_or(1) / 4, 1e-6, 0.1);
+}
+
+}  // namespace
+
+/// A checkpoint goes through two stages beside the run: every rank writes its parts, and then rank 0
+/// publishes the manifest. The ranks learn at their meetings that a stage is over.
+class Checkpoint::Saver {
+ public:
+  Saver(Runtime& runtime, CheckpointedRun run)
+      : runtime_(runtime),
+        ranks_(runtime.ranks()),
+        run_(std::move(run)),
+        pacer_(*runtime.engine(), seconds_between_meetings(runtime)),
+        asked_seconds_(runtime.engine()->options.checkpoint_seconds) {
+    if (!keeps_checkpoints(runtime)) return;
+    found = folder_.emplace(*runtime.engine()->options.checkpoint, run_, ranks_).find();
+    manifest_.stem = folder_->next_stem();
+    if (!found) return;
+    manifest_.history_parts = found->manifest.history_parts;
+    is_saved_ = true;
+    earlier_problem = found->manifest.earlier_problem;
+    if (ranks_.rank() != 0) return;
+    log::info("going on from the checkpoint at {} {}", run_.unit, found->manifest.position);
+    if (!found->manifest.change.empty())
+      log::warning("the checkpoint is of an earlier release: {}", found->manifest.change);
+  }
+
+  void load(const Keeper& keeper) {
+    if (!found) return;
+    CheckpointState state(runtime_, found->parts);
+    ranks_.together([&] { keeper(state); });
+  }
+
+  void offer(std::int64_t position, const Keeper& keeper) {
+    if (!folder_) {
+      // A meeting carries any rank's failure or stop request to the others.
+      if (ranks_.count() > 1 && !runtime_.engine()->graph) pacer_.meets();
+      // A lone rank would otherwise submit all its rounds before it learnt of a failure.
+      if (ranks_.count() == 1 && ranks_.has_failed()) runtime_.wait();
+      return;
+    }
+    if (!deferral_) {
+      deferral_.emplace();
+      since_save_ = {};
+    }
+    is_saved_ = false;
+    if (!pacer_.meets() && !(ranks_.count() == 1 && is_stop_requested())) return;
+
+    struct News {
+      bool wants_stop;
+      bool is_busy;
+      bool is_due;
+    };
+    const double interval =
+        asked_seconds_.value_or(std::max(shortest_usual_seconds, interval_per_cost * cost_));
+    const auto news =
+        ranks_.from_each(News{is_stop_requested(), is_busy(), since_save_.seconds() >= interval});
+    if (std::ranges::any_of(news, &News::wants_stop)) return finish(position, &keeper);
+    if (std::ranges::any_of(news, &News::is_busy)) return;
+    if (!parts_.empty()) return publish();
+    if (news.front().is_due) start(position, keeper);
+  }
+
+  void add_to_history(const Keeper& keeper) {
+    if (!folder_) return;
+    ranks_.together([&] {
+      if (!history_) history_ = open_part("history");
+    });
+    CheckpointState state(runtime_, history_);
+    ranks_.together([&] { keeper(state); });
+  }
+
+  /// Saves `keeper`'s state, if there is one, and throws `Interrupted` if a stop was asked for by then.
+  void finish(std::int64_t position, const Keeper* keeper) {
+    if (!folder_) return;
+    if (!deferral_) deferral_.emplace();
+    complete();
+    if (keeper != nullptr && !is_saved_) {
+      start(position, *keeper);
+      complete();
+    }
+    const bool stops = ranks_.any(is_stop_requested());
+    deferral_.reset();
+    if (!stops || keeper == nullptr) return;
+    throw Interrupted(fmt::format("interrupted at {} {}; the same command goes on from the checkpoint in {}",
+                                  run_.unit, position, folder_->path().string()));
+  }
+
+  std::optional<detail::CheckpointFolder::Found> found;
+  std::optional<Fingerprint> earlier_problem;
+
+ private:
+  [[nodiscard]] std::string part_name(const char* kind, int rank) const {
+    return fmt::format("{}.{}-{}", manifest_.stem, kind, rank);
+  }
+
+  [[nodiscard]] std::shared_ptr<detail::PartWriter> open_part(const char* kind) const {
+    return std::make_shared<detail::PartWriter>(folder_->path() / part_name(kind, ranks_.rank()));
+  }
+
+  [[nodiscard]] bool is_busy() const {
+    return !std::ranges::all_of(parts_, &detail::PartWriter::is_done) ||
+           (publishing_.valid() &&
+            publishing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
+  }
+
+  void start(std::int64_t position, const Keeper& keeper) {
+    since_save_ = {};
+    ranks_.together([&] {
+      if (publishing_.valid()) publishing_.get();
+      parts_ = {open_part("state")};
+    });
+    CheckpointState state(runtime_, parts_.front());
+    ranks_.together([&] { keeper(state); });
+    manifest_.position = position;
+    manifest_.state_parts.clear();
+    for (int rank = 0; rank < ranks_.count(); ++rank) {
+      manifest_.state_parts.push_back(part_name("state", rank));
+      if (history_) manifest_.history_parts.push_back(part_name("history", rank));
+    }
+    if (history_) parts_.push_back(std::move(history_));
+    for (const auto& part : parts_) part->release();
+    unpublished_ = manifest_;
+    manifest_.stem = folder_->next_stem();
+    is_saved_ = true;
+  }
+
+  void publish() {
+    double seconds = 0;
+    // A task that failed on any rank, and so spoiled what another has saved, also comes to light here.
+    ranks_.together([&] {
+      for (const auto& part : std::exchange(parts_, {})) seconds += part->finish();
+    });
+    cost_ = std::ranges::max(ranks_.from_each(seconds));
+    if (ranks_.rank() != 0) return;
+    publishing_ = std::async(std::launch::async, [this, manifest = unpublished_, cost = cost_] {
+      folder_->publish(manifest);
+      log::info("saved a checkpoint at {} {}, in {:.3f} s", run_.unit, manifest.position, cost);
+    });
+  }
+
+  void complete() {
+    if (!parts_.empty()) {
+      runtime_.wait();
+      publish();
+    }
+    ranks_.together([&] {
+      if (publishing_.valid()) publishing_.get();
+    });
+  }
+
+  Runtime& runtime_;
+  Ranks& ranks_;
+  const CheckpointedRun run_;
+  detail::Pacer pacer_;
+  std::optional<double> asked_seconds_;
+  std::optional<detail::CheckpointFolder> folder_;
+  std::optional<StopDeferral> deferral_;
+  Stopwatch since_save_;
+  double cost_ = 0;
+  /// No round has passed since the newest checkpoint was begun or found.
+  bool is_saved_ = false;
+  /// Of the next checkpoint, with the history that it will have.
+  detail::Manifest manifest_;
+  std::shared_ptr<detail::PartWriter> history_;
+  /// Of the one that is being written.
+  detail::Manifest unpublished_;
+  std::vector<std::shared_ptr<detail::PartWriter>> parts_;
+  std::future<void> publishing_;
+};
+
+Checkpoint::Checkpoint(Runtime& runtime, CheckpointedRun run)
+    : saver_(std::make_unique<Saver>(runtime, std::move(run))) {}
+
+Checkpoint::~Checkpoint() = default;
+
+std::optional<std::int64_t> Checkpoint::resumed_from() const {
+  return saver_->found ? std::optional(saver_->found->manifest.position) : std::nullopt;
+}
+
+const std::optional<Fingerprint>& Checkpoint::earlier_problem() const {
+  return saver_->earlier_problem;
+}
+
+void Checkpoint::load(const Keeper& keeper) {
+  saver_->load(keeper);
+}
+
+void Checkpoint::offer(std::int64_t position, const Keeper& keeper) {
+  saver_->offer(position, keeper);
+}
+
+void Checkpoint::add_to_history(const Keeper& keeper) {
+  saver_->add_to_history(keeper);
+}
+
+void Checkpoint::finish(std::int64_t position, const Keeper& keeper) {
+  saver_->finish(position, &keeper);
+}
+
+void Checkpoint::close() {
+  saver_->finish(0, nullptr);
+}
+
+bool keeps_checkpoints(const Runtime& runtime) {
+  return runtime.engine()->options.checkpoint && !runtime.engine()->options.rehearses;
+}
+
+}  // namespace triga

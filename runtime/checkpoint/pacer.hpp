@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/support/stopwatch.hpp"
+
+namespace triga::detail {
+
+struct Engine;
+
+/// Picks, among the rounds of a loop, those after which the ranks confer. Their clocks differ, so they count
+/// rounds, and agree on the count at each meeting.
+class Pacer {
+ public:
+  /// `seconds` are wanted between two meetings.
+  Pacer(Engine& engine, double seconds) : engine_(engine), seconds_(seconds) {}
+
+  /// Collective. Ends a round, and returns whether a meeting has begun. It then waits for the work from
+  /// before the last meeting: no worker idles, and yet all that is submitted can be finished soon.
+  bool meets();
+
+ private:
+  Engine& engine_;
+  double seconds_;
+  Stopwatch window_;
+  std::int64_t rounds_ = 0;
+  std::int64_t window_rounds_ = 1;
+  std::int64_t begun_before_ = 0;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,72 @@
+#include "runtime/rehearsal.hpp"
+
+#include <thread>
+
+#include "runtime/comm/ensemble.hpp"
+#include "runtime/engine/engine.hpp"
+#include "runtime/error.hpp"
+
+namespace triga {
+namespace {
+
+detail::GraphWriter& writer_of(const Runtime& runtime) {
+  if (!is_rehearsal(runtime)) throw Error("this runtime does not rehearse");
+  return *runtime.engine()->graph;
+}
+
+void end_lap(Runtime& runtime, double weight) {
+  runtime.wait();
+  writer_of(runtime).add({.kind = GraphStep::Kind::lap, .weight = weight});
+}
+
+}  // namespace
+
+bool is_rehearsal(const Runtime& runtime) {
+  return runtime.engine()->options.rehearses;
+}
+
+void rehearse_rounds(Runtime& runtime, std::int64_t count, std::int64_t warm_up, std::int64_t sample,
+                     const std::function<void(std::int64_t)>& submit) {
+  if (count <= warm_up + 3 * sample) return submit(count);
+  const double further_samples = static_cast<double>(count - warm_up - sample) / static_cast<double>(sample);
+  submit(warm_up);
+  end_lap(runtime, 1);
+  submit(sample);
+  end_lap(runtime, 1 - further_samples);
+  submit(2 * sample);
+  end_lap(runtime, further_samples);
+}
+
+TaskGraph finish_rehearsal(Runtime& runtime) {
+  end_lap(runtime, 1);
+  const detail::Engine& engine = *runtime.engine();
+  TaskGraph graph = writer_of(runtime).graph();
+  graph.scheduler = runtime.scheduler();
+  graph.memory_budget = runtime.memory_budget();
+  for (const detail::Worker& worker : engine.workers) graph.workers.push_back(worker.statistics.kind);
+  for (const auto& device : engine.placement.accelerators) graph.device_memory = device.memory;
+  return graph;
+}
+
+void imagine_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work) {
+  detail::Ensemble ensemble(count);
+  std::exception_ptr failure;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(static_cast<std::size_t>(count));
+    for (int rank = 0; rank < count; ++rank) {
+      threads.emplace_back([&, rank] {
+        const std::scoped_lock turn(ensemble);
+        try {
+          const auto ranks = std::make_shared<Ranks>(ensemble, rank);
+          ranks->together([&] { work(ranks); });
+        } catch (...) {
+          failure = std::current_exception();
+        }
+      });
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace triga

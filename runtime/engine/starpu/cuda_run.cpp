@@ -1,0 +1,69 @@
+#include "runtime/engine/starpu/cuda_run.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include "runtime/engine/starpu/worker_launcher.hpp"
+#include "runtime/error.hpp"
+
+namespace triga::detail {
+
+#ifdef TRIGA_WITH_CUDA
+namespace {
+
+void check_cuda(cudaError_t status, std::string_view action) {
+  if (status != cudaSuccess)
+    throw Error(fmt::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
+}
+
+std::shared_ptr<CUevent_st> mark(cudaStream_t stream) {
+  cudaEvent_t made = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&made, cudaEventDefault), "make an event");
+  std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
+  check_cuda(cudaEventRecord(made, stream), "record an event");
+  return event;
+}
+
+}  // namespace
+
+CudaRun::CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home)
+    : is_first_(worker.loaded.insert(&codelet).second) {
+  cudaStream_t stream = starpu_cuda_get_local_stream();
+  // StarPU's polling of its transfers leaves "not ready" behind.
+  cudaGetLastError();
+  start_ = mark(stream);
+  WorkerLauncher(worker, home, stream).start(codelet, launch);
+  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess)
+    check_cuda(status, fmt::format("run the kernel {}", codelet.name));
+  end_ = mark(stream);
+}
+
+std::optional<double> CudaRun::seconds() const {
+  float milliseconds = 0;
+  if (is_first_ || cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()) != cudaSuccess)
+    return std::nullopt;
+  return 1e-3 * milliseconds;
+}
+
+void wait_for_cuda_kernels(const Worker& worker) {
+  if (worker.statistics.kind == DeviceKind::cuda)
+    check_cuda(cudaStreamSynchronize(starpu_cuda_get_local_stream()), "finish a kernel");
+}
+
+#else
+
+CudaRun::CudaRun(Worker& /*worker*/, const Codelet& /*codelet*/, const Launch& /*launch*/,
+                 const Home& /*home*/)
+    : is_first_(true) {
+  throw Error("this build has no CUDA");
+}
+
+std::optional<double> CudaRun::seconds() const {
+  return std::nullopt;
+}
+
+void wait_for_cuda_kernels(const Worker& /*worker*/) {}
+
+#endif
+
+}  // namespace triga::detail

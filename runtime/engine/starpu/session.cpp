@@ -1,0 +1,252 @@
+#include "runtime/engine/starpu/session.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/host_program.hpp"
+#include "runtime/error.hpp"
+#include "runtime/io/file_lock.hpp"
+#include "runtime/kernel/instruction_set.hpp"
+#include "runtime/machine/address_space.hpp"
+#include "runtime/support/guest_mode.hpp"
+
+namespace triga::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// StarPU takes its limits in whole mebibytes.
+constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
+
+/// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
+/// hang.
+constexpr std::array<std::string_view, 5> unfit_schedulers{"pheft", "graph_test", "modular-gemm",
+                                                           "modular-heteroprio", "modular-heteroprio-heft"};
+
+void validate_scheduler(const std::string& name) {
+  const auto known = scheduler_names();
+  if (std::ranges::count(known, name) > 0) return;
+  throw InputError(
+      fmt::format("'{}' is not a scheduler{}; there are: {}", name,
+                  std::ranges::count(unfit_schedulers, name) > 0 ? " for general task graphs" : "",
+                  fmt::join(known, ", ")));
+}
+
+std::string choose_scheduler(const RuntimeOptions& options, const Placement& placement) {
+  // Work stealing costs least, and is enough while all workers are alike.
+  const char* usual = placement.accelerators.empty() ? "lws" : "dmdas";
+  std::string name = options.scheduler.value_or(variable("STARPU_SCHED").value_or(usual));
+  validate_scheduler(name);
+  return name;
+}
+
+void limit_memory(const RuntimeOptions& options, const Placement& placement, Environment& environment) {
+  const auto limit = [&](const char* name, std::int64_t bytes, bool asked_for) {
+    const std::string mebibytes = std::to_string(bytes / mebibyte);
+    asked_for ? environment.impose(name, mebibytes) : environment.suggest(name, mebibytes);
+  };
+  if (placement.limits_memory) limit("STARPU_LIMIT_CPU_MEM", placement.memory, options.memory.has_value());
+  if (placement.limits_device_memory) {
+    for (const auto& device : placement.accelerators) {
+      const char* kind = device.kind == DeviceKind::cuda ? "CUDA" : "OPENCL";
+      limit(fmt::format("STARPU_LIMIT_{}_{}_MEM", kind, device.index).c_str(), device.memory,
+            options.device_memory.has_value());
+    }
+  }
+  // When memory is short, prefetched tiles evict the ones about to be used, and dmdas can livelock.
+  if (placement.accelerators.empty() || options.memory || options.device_memory) {
+    environment.suggest("STARPU_PREFETCH", "0");
+  }
+  // With CUDA, the suballocator takes device and host memory 32 MiB at a time and keeps up to 128 MiB unused.
+  // A small budget would then have no room for a task, which would wait for ever.
+  std::int64_t least_budget = placement.memory;
+  for (const auto& device : placement.accelerators) least_budget = std::min(least_budget, device.memory);
+  if (least_budget < 2048 * mebibyte) environment.suggest("STARPU_SUBALLOCATOR", "0");
+#ifdef __GLIBC__
+  // Left to adapt, the threshold grows until freed tiles stay resident.
+  if (!variable("MALLOC_MMAP_THRESHOLD_") && (options.memory || !is_guest()))
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);  // NOLINT(concurrency-mt-unsafe)
+  if (placement.address_space)
+    mallopt(M_ARENA_MAX, placement.address_space->malloc_arenas());  // NOLINT(concurrency-mt-unsafe)
+#endif
+}
+
+/// These two make StarPU wait for all of `MPI_COMM_WORLD`.
+void keep_to_communicator(const Ranks& ranks, Environment& environment) {
+  int world = ranks.count();
+  if (ranks.count() > 1) MPI_Comm_size(MPI_COMM_WORLD, &world);
+  if (world == ranks.count()) return;
+  environment.impose("STARPU_FXT_TRACE", "0");
+  environment.impose("STARPU_DISPLAY_BINDINGS", "0");
+}
+
+/// OpenBLAS reads these when a worker loads it.
+void prepare_blas(Environment& environment) {
+  environment.suggest("OPENBLAS_NUM_THREADS", "1");
+#ifdef __x86_64__
+  // On a processor newer than itself, it would fall back to kernels that are several times slower.
+  if (instruction_set() == InstructionSet::baseline) return;
+  const char* with_avx2 = __builtin_cpu_is("amd") ? "Zen" : "Haswell";
+  environment.suggest("OPENBLAS_CORETYPE",
+                      instruction_set() == InstructionSet::avx512 ? "SkylakeX" : with_avx2);
+#endif
+}
+
+starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
+                      const std::string& scheduler) {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.sched_policy_name = scheduler.c_str();
+  // Here ncpus is -1 unless the user has set STARPU_NCPU.
+  if (conf.ncpus < 0 || options.cpus || placement.cpu_workers == 0) {
+    conf.ncpus = std::min(placement.cpu_workers, STARPU_MAXCPUS);
+  }
+  const int cuda_allowed = conf.ncuda;
+  const int opencl_allowed = conf.nopencl;
+  conf.ncuda = conf.nopencl = 0;
+  conf.use_explicit_workers_cuda_gpuid = conf.use_explicit_workers_opencl_gpuid = 1;
+  for (const auto& device : placement.accelerators) {
+    const auto index = static_cast<unsigned>(device.index);
+    if (device.kind == DeviceKind::cuda && conf.ncuda != cuda_allowed)
+      conf.workers_cuda_gpuid[conf.ncuda++] = index;
+    if (device.kind == DeviceKind::opencl && conf.nopencl != opencl_allowed) {
+      conf.workers_opencl_gpuid[conf.nopencl++] = index;
+    }
+  }
+  return conf;
+}
+
+/// Names the content of StarPU's bus measurements.
+std::string seal_of(const fs::path& folder) {
+  std::error_code absent;
+  std::set<fs::path> files;
+  for (const auto& entry : fs::directory_iterator(folder / "bus", absent)) files.insert(entry.path());
+  std::string content;
+  for (const auto& file : files) content += read_file(file).value_or("");
+  return fingerprint(content);
+}
+
+/// StarPU measures the bus again whenever the set of devices changes, and aborts on a file that is damaged or
+/// that another job is still writing. So each set has a folder, which is locked and sealed.
+int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environment) {
+  constexpr double patience_seconds = 10;
+  if (read_file(folder / "seal") == seal_of(folder)) return starpu_init(&conf);
+  const auto lock = io::open_locked(folder / "lock", patience_seconds, folder);
+  if (!lock) {
+    // Its holder may be suspended. StarPU reads these files only while it starts.
+    const TemporaryFolder own(fs::temp_directory_path());
+    environment.impose("STARPU_PERF_MODEL_DIR", own.path());
+    return starpu_init(&conf);
+  }
+  std::error_code ignored;
+  if (read_file(folder / "seal") != seal_of(folder)) fs::remove_all(folder / "bus", ignored);
+  const int status = starpu_init(&conf);
+  if (status == 0) replace_file(folder / "seal", seal_of(folder));
+  return status;
+}
+
+}  // namespace
+
+void validate(const RuntimeOptions& options) {
+  if (options.cpus && (*options.cpus < 1 || *options.cpus > STARPU_MAXCPUS)) {
+    throw InputError(
+        fmt::format("the number of CPU workers must be from 1 to {}, not {}; to use none, leave cpu "
+                    "out of the devices",
+                    STARPU_MAXCPUS, *options.cpus));
+  }
+  for (const auto& budget : {options.memory, options.device_memory}) {
+    if (budget && *budget < mebibyte) {
+      throw InputError(
+          fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
+    }
+  }
+  instruction_set();
+}
+
+Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
+                 const std::vector<Accelerator>& visible, const Home& home, Environment& environment,
+                 Ranks& ranks)
+    : ranks_(ranks), topology_(topology) {
+  ranks.together([&] { scheduler_ = choose_scheduler(options, placement); });
+  if (options.rehearses) return;
+  std::string hardware = topology.processor_name() + topology.describe();
+  for (const auto& device : visible) hardware += device.name;
+  hardware +=
+      describe_buses(std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
+  const fs::path folder = home.folder(fs::path("starpu") / fingerprint(hardware));
+  environment.suggest("STARPU_PERF_MODEL_DIR", folder);
+  environment.suggest("STARPU_HOSTNAME", "node");
+  environment.suggest("STARPU_SILENT", "1");
+  // Threads are bound by Triga, which knows about the other ranks on the node.
+  environment.suggest("STARPU_WORKERS_NOBIND", "1");
+  environment.suggest("STARPU_MPI_NOBIND", "1");
+  // This only shortens StarPU's benchmark of the scratch disk.
+  environment.suggest("STARPU_CALIBRATE_MINIMUM", "1");
+  limit_memory(options, placement, environment);
+  prepare_blas(environment);
+  keep_to_communicator(ranks, environment);
+
+  // The threads that StarPU starts inherit this binding.
+  own_binding_ = topology.thread_binding();
+  topology.bind_thread(placement.slots);
+  try {
+    ranks.together([&] {
+      if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
+      starpu_conf conf = configure(options, placement, scheduler_);
+      conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
+      starpu_malloc_set_align(buffer_alignment);
+      if (start_starpu(conf, folder, environment) != 0)
+        throw Error("StarPU found no worker that it could start");
+      running_ = true;
+    });
+  } catch (...) {
+    stop();
+    throw;
+  }
+  if (ranks.count() > 1) {
+    starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.communicators()->tasks);
+    connected_ = true;
+    drain_at_finalize(ranks.communicators()->tasks);
+    // The launcher's binding would put this thread on another rank's core.
+    return;
+  }
+  topology.bind_thread({std::exchange(own_binding_, {})});
+}
+
+Session::~Session() {
+  stop();
+}
+
+void Session::stop() {
+  // If the program has ended MPI, StarPU's polling thread is asleep, and would call MPI if it were woken.
+  if (std::exchange(connected_, false) && !has_mpi_ended()) {
+    forget_at_finalize();
+    starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);
+  }
+  if (std::exchange(running_, false)) starpu_shutdown();
+  if (!own_binding_.empty()) topology_.bind_thread({std::exchange(own_binding_, {})});
+}
+
+}  // namespace triga::detail
+
+std::vector<std::string> triga::scheduler_names() {
+  std::vector<std::string> names;
+  for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
+    if (std::ranges::count(detail::unfit_schedulers, (*policy)->policy_name) == 0)
+      names.emplace_back((*policy)->policy_name);
+  }
+  return names;
+}
+
+int triga::running_cpu_workers() {
+  return starpu_is_initialized() != 0 ? static_cast<int>(starpu_cpu_worker_get_count()) : 0;
+}

@@ -1,0 +1,61 @@
+#include "runtime/engine/starpu/worker_launcher.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <bit>
+#include <utility>
+
+#include "runtime/engine/starpu/cuda_run.hpp"
+#include "runtime/error.hpp"
+#include "runtime/support/stopwatch.hpp"
+
+namespace triga::detail {
+
+OpenClKernel& WorkerLauncher::compiled(const Codelet& codelet) {
+  if (const auto found = worker_.compiled.find(&codelet); found != worker_.compiled.end())
+    return found->second;
+  const Stopwatch watch;
+  cl_context context = nullptr;
+  cl_device_id device = nullptr;
+  starpu_opencl_get_context(worker_.device, &context);
+  starpu_opencl_get_device(worker_.device, &device);
+  const auto added =
+      worker_.compiled.try_emplace(&codelet, codelet, context, device, home_.folder("kernels"));
+  compile_seconds_ += watch.seconds();
+  return added.first->second;
+}
+
+void WorkerLauncher::start(const Codelet& codelet, const Launch& launch) {
+  const DeviceKind kind = worker_.statistics.kind;
+  const auto function = kind == DeviceKind::cpu    ? codelet.cpu
+                        : kind == DeviceKind::cuda ? codelet.cuda
+                                                   : codelet.opencl;
+  if (function != nullptr) return function(launch, {.queue = queue_, .launcher = this});
+  if (!codelet.runs_on(kind)) throw Error(fmt::format("{} cannot run on {}", codelet.name, name_of(kind)));
+  compiled(codelet).enqueue(launch, static_cast<cl_command_queue>(queue_));
+}
+
+Argument WorkerLauncher::scratch(std::size_t bytes) {
+  if (bytes > worker_.scratch_bytes) {
+    // The task before may still be using the smaller one.
+    wait_for_cuda_kernels(worker_);
+    worker_.scratch.reset();
+    worker_.scratch_bytes = 0;
+    // Not counted against StarPU's limit, which cached tiles may have used up.
+    const unsigned node = starpu_worker_get_local_memory_node();
+    // StarPU aborts if OpenCL refuses the size.
+    const bool is_allowed = std::cmp_less_equal(bytes, worker_.largest_buffer);
+    const std::uintptr_t memory = is_allowed ? starpu_malloc_on_node_flags(node, bytes, 0) : 0;
+    if (memory == 0) {
+      throw Error(fmt::format("{} has no room for {} of temporaries; give a smaller tile size",
+                              worker_.statistics.name, format_bytes(static_cast<std::int64_t>(bytes))));
+    }
+    worker_.scratch.reset(std::bit_cast<std::byte*>(memory),
+                          [=](std::byte* /*memory*/) { starpu_free_on_node_flags(node, memory, bytes, 0); });
+    worker_.scratch_bytes = bytes;
+  }
+  return {.bits = std::bit_cast<std::uintptr_t>(worker_.scratch.get()), .bytes = bytes, .is_buffer = true};
+}
+
+}  // namespace triga::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/launcher.hpp"
+
+namespace triga::detail {
+
+/// The `Launcher` of one task.
+class WorkerLauncher final : public Launcher {
+ public:
+  WorkerLauncher(Worker& worker, const Home& home, void* queue)
+      : worker_(worker), home_(home), queue_(queue) {}
+
+  void start(const Codelet& codelet, const Launch& launch) override;
+  Argument scratch(std::size_t bytes) override;
+
+  /// Time that says nothing about the task's speed.
+  [[nodiscard]] double compile_seconds() const { return compile_seconds_; }
+
+ private:
+  OpenClKernel& compiled(const Codelet& codelet);
+
+  Worker& worker_;
+  const Home& home_;
+  void* queue_;
+  double compile_seconds_ = 0;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/machine/accelerators.hpp"
+#include "runtime/machine/address_space.hpp"
+#include "runtime/machine/topology.hpp"
+#include "runtime/options.hpp"
+#include "runtime/ranks.hpp"
+#include "runtime/support/index_range.hpp"
+
+namespace triga::detail {
+
+/// This rank's part of its node.
+struct Placement {
+  std::string host;
+  std::vector<Slot> slots;
+  /// No other rank has any of `slots`.
+  bool owns_slots = true;
+  int cpu_workers = 0;
+  /// With `memory` cut down to this rank's budget.
+  std::vector<Accelerator> accelerators;
+  /// Several ranks use each accelerator, or the user has set a budget.
+  bool limits_device_memory = false;
+  std::int64_t memory = 0;
+  /// The budget is not simply most of the machine's memory.
+  bool limits_memory = false;
+  /// As it was before the workers started.
+  std::optional<AddressSpace> address_space;
+};
+
+/// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with
+/// neighbours.
+IndexRange share_out(int things, int position, int claimants);
+
+/// Collective. Ranks on one node that see the same cores or devices share them out.
+Placement place(const RuntimeOptions& options, const Topology& topology,
+                const std::vector<Accelerator>& accelerators, Ranks& ranks);
+
+/// A rank that has all of such a node.
+Placement place_on(const ImaginedNode& node, const RuntimeOptions& options, const Ranks& ranks);
+
+}  // namespace triga::detail

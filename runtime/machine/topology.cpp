@@ -1,0 +1,136 @@
+#include "runtime/machine/topology.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/error.hpp"
+#include "runtime/options.hpp"
+#include "runtime/support/environment.hpp"
+
+namespace triga::detail {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
+
+Bitmap empty_bitmap() {
+  return {hwloc_bitmap_alloc(), hwloc_bitmap_free};
+}
+
+Slot members_of(hwloc_const_bitmap_t set) {
+  Slot members;
+  for (int index = hwloc_bitmap_first(set); index >= 0; index = hwloc_bitmap_next(set, index)) {
+    members.push_back(index);
+  }
+  return members;
+}
+
+/// Unasked, mpirun binds each of one or two ranks to a single core, which would leave the node idle.
+bool bound_by_launcher_default() {
+  if (!variable("OMPI_MCA_orte_bound_at_launch")) return false;
+  for (const char* request : {"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_rmaps_base_mapping_policy",
+                              "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_hwloc_base_cpu_set",
+                              "OMPI_MCA_orte_rankfile", "OMPI_MCA_rmaps_rank_file_path"}) {
+    if (variable(request)) return false;
+  }
+  return true;
+}
+
+/// A small virtual machine is sold by the hardware thread, and its user expects a worker on each.
+constexpr std::size_t few_cores = 2;
+
+}  // namespace
+
+Topology::Topology() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) == 0) topology_.reset(topology);
+  if (!topology_ || hwloc_topology_load(topology) != 0) throw Error("hwloc cannot describe this machine");
+}
+
+std::vector<Slot> Topology::given_slots() const {
+  const Bitmap given = empty_bitmap();
+  const pid_t process = bound_by_launcher_default() ? getppid() : getpid();
+  if (hwloc_get_proc_cpubind(topology_.get(), process, given.get(), 0) != 0) hwloc_bitmap_fill(given.get());
+
+  const auto slots_of = [&](hwloc_obj_type_t type) {
+    std::vector<Slot> slots;
+    const Bitmap usable = empty_bitmap();
+    for (hwloc_obj_t unit = hwloc_get_obj_by_type(topology_.get(), type, 0); unit != nullptr;
+         unit = unit->next_cousin) {
+      hwloc_bitmap_and(usable.get(), unit->cpuset, given.get());
+      if (hwloc_bitmap_iszero(usable.get()) == 0) slots.push_back(members_of(usable.get()));
+    }
+    return slots;
+  };
+  auto slots = slots_of(HWLOC_OBJ_CORE);
+  if (slots.size() <= few_cores) slots = slots_of(HWLOC_OBJ_PU);
+  if (slots.empty()) slots.push_back(members_of(hwloc_topology_get_allowed_cpuset(topology_.get())));
+  return slots;
+}
+
+bool Topology::shares_launcher_binding() const {
+  const Bitmap own = empty_bitmap();
+  const Bitmap launcher = empty_bitmap();
+  hwloc_get_proc_cpubind(topology_.get(), getpid(), own.get(), 0);
+  hwloc_get_proc_cpubind(topology_.get(), getppid(), launcher.get(), 0);
+  return bound_by_launcher_default() || hwloc_bitmap_isequal(own.get(), launcher.get()) != 0;
+}
+
+void Topology::bind_thread(const std::vector<Slot>& slots) const {
+  const Bitmap set = empty_bitmap();
+  for (const Slot& slot : slots) {
+    for (const int thread : slot) hwloc_bitmap_set(set.get(), static_cast<unsigned>(thread));
+  }
+  // Where binding is forbidden the run is only slower.
+  hwloc_set_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD);
+}
+
+Slot Topology::thread_binding() const {
+  const Bitmap set = empty_bitmap();
+  hwloc_get_cpubind(topology_.get(), set.get(), HWLOC_CPUBIND_THREAD);
+  return members_of(set.get());
+}
+
+int Topology::numa_node_of(const Slot& threads) const {
+  for (hwloc_obj_t node = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_NUMANODE, 0); node != nullptr;
+       node = node->next_cousin) {
+    const auto holds = [&](int thread) {
+      return hwloc_bitmap_isset(node->cpuset, static_cast<unsigned>(thread)) != 0;
+    };
+    if (std::ranges::all_of(threads, holds)) return static_cast<int>(node->logical_index);
+  }
+  return -1;
+}
+
+std::int64_t Topology::memory() const {
+  const auto found = static_cast<std::int64_t>(hwloc_get_root_obj(topology_.get())->total_memory);
+  return found > 0 ? found : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+std::string Topology::processor_name() const {
+  hwloc_obj_t package = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_PACKAGE, 0);
+  const char* name = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+  return name != nullptr ? name : "CPU";
+}
+
+std::string Topology::describe() const {
+  std::string text;
+  for (const auto& [type, noun] : {std::pair{HWLOC_OBJ_PACKAGE, "package"},
+                                   {HWLOC_OBJ_NUMANODE, "NUMA node"},
+                                   {HWLOC_OBJ_CORE, "core"},
+                                   {HWLOC_OBJ_PU, "thread"}}) {
+    const int count = hwloc_get_nbobjs_by_type(topology_.get(), type);
+    text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", count, noun, count == 1 ? "" : "s");
+  }
+  for (const auto type : {HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE}) {
+    if (const auto* cache = hwloc_get_obj_by_type(topology_.get(), type, 0)) {
+      text += fmt::format(", {} x {} L{}", hwloc_get_nbobjs_by_type(topology_.get(), type),
+                          format_bytes(static_cast<std::int64_t>(cache->attr->cache.size)),
+                          cache->attr->cache.depth);
+    }
+  }
+  return text;
+}
+
+}  // namespace triga::detail

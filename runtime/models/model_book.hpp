@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/codelet.hpp"
+#include "runtime/models/model_store.hpp"
+
+namespace triga::detail {
+
+struct Engine;
+
+Work work_of(const Codelet& codelet, double items, double bytes);
+
+/// The performance models of this rank's workers. Only the submitting thread uses it.
+class ModelBook {
+ public:
+  explicit ModelBook(const Engine& engine) : engine_(engine) {}
+
+  /// By worker; null for one that cannot run the codelet.
+  const std::vector<PerformanceModel*>& models_of(const Codelet& codelet);
+  /// Taking a task and releasing its data, which kernel timings leave out.
+  [[nodiscard]] static double overhead_seconds(DeviceKind kind);
+  void save() const;
+
+ private:
+  PerformanceModel& open(const Codelet& codelet, std::size_t worker);
+
+  const Engine& engine_;
+  std::map<std::string, ModelStore> stores_;
+  /// Those of devices that exist only in a description.
+  std::deque<PerformanceModel> imagined_;
+  std::map<const Codelet*, std::vector<PerformanceModel*>> by_codelet_;
+};
+
+}  // namespace triga::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+// What `solve` and `poisson` share in a dry run or a simulation.
+
+#include "apps/sparse/options.hpp"
+#include "apps/sparse/sparse_matrix.hpp"
+#include "tools/cli/command.hpp"
+
+namespace triga::cli {
+
+/// Throws `InputError` for a method that cannot be rehearsed.
+void require_direct_method(const std::string& method);
+
+/// Collective. Adds the factor's sizes to the report.
+void rehearse_factorisation(Runtime& runtime, const solve::SparseMatrix& matrix,
+                            const solve::Options& options, Report& report);
+
+}  // namespace triga::cli

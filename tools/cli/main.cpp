@@ -1,6 +1,0 @@
-#include "tools/cli/catalogue.hpp"
-#include "tools/cli/execution.hpp"
-
-int main(int count, char** words) {
-  return triga::cli::execute(triga::cli::triga_catalogue(), count, words);
-}

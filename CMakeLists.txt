@@ -4,6 +4,7 @@ project(Triga VERSION 0.1.0 DESCRIPTION "Task runtime and solvers for CPUs, GPUs
 option(TRIGA_BUILD_TESTS "Build the tests" OFF)
 option(TRIGA_INSTALL "Give Triga its install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TRIGA_PYTHON "Build the Python package" OFF)
+option(TRIGA_UNITY_BUILD "Compile the sources of a folder as one unit" ON)
 option(TRIGA_WERROR "Treat compiler warnings as errors" OFF)
 set(TRIGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

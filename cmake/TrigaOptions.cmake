@@ -39,6 +39,8 @@ endif()
 function(triga_enable_warnings target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+    # g++ takes every source of a unit for a header.
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>"
     "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRIGA_WERROR}>>:-Werror>")
   # g++ 12 sees overlapping copies in ordinary string concatenation (GCC bug 105329).
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
@@ -46,11 +48,34 @@ function(triga_enable_warnings target)
   endif()
 endfunction()
 
+# Most of a source's compile time goes to the headers and templates that its neighbours use too, so the sources of
+# one folder are compiled as one unit. A source with options of its own is compiled alone.
+function(triga_compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${source}" is_generated)
+    if(NOT is_generated)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRIGA_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# What every target of Triga's own gets.
+function(triga_set_defaults target)
+  triga_enable_warnings(${target})
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL triga_compile_by_folder ${target})")
+endfunction()
+
 # triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME, and installs it.
 function(triga_add_library name)
   add_library(triga_${name} STATIC ${ARGN})
   add_library(Triga::${name} ALIAS triga_${name})
   target_link_libraries(triga_${name} PUBLIC triga_base)
-  triga_enable_warnings(triga_${name})
+  triga_set_defaults(triga_${name})
   triga_export(triga_${name} ${name})
 endfunction()

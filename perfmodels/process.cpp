@@ -112,7 +112,7 @@ Finished run_process(const std::vector<std::string>& words, const std::vector<st
     for (pollfd& stream : streams) {
       if (stream.revents == 0) continue;
       std::array<char, 4096> piece{};
-      const ssize_t size = read(stream.fd, piece.data(), piece.size());
+      const ssize_t size = ::read(stream.fd, piece.data(), piece.size());
       if (size <= 0) stream.fd = -1;
       if (size > 0)
         (&stream == streams.data() ? finished.output : finished.errors)

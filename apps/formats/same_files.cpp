@@ -20,8 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Stored checksums depend on this.
-constexpr std::int64_t piece_bytes = 256 << 10;
-constexpr std::int64_t task_bytes = 64 * piece_bytes;
+constexpr std::int64_t compared_bytes = 256 << 10;
+constexpr std::int64_t task_bytes = 64 * compared_bytes;
 
 std::vector<fs::path> files_in(const fs::path& path) {
   std::error_code unreadable;
@@ -38,9 +38,9 @@ std::vector<fs::path> files_in(const fs::path& path) {
 /// The sum of the pieces' checksums, so that parts can be added in any order.
 std::uint64_t checksum_of_part(const io::File& file, std::uint64_t seed, std::int64_t begin,
                                std::int64_t end) {
-  std::vector<char> piece(piece_bytes);
+  std::vector<char> piece(compared_bytes);
   std::uint64_t sum = 0;
-  for (std::int64_t offset = begin; offset < std::min(end, file.size()); offset += piece_bytes)
+  for (std::int64_t offset = begin; offset < std::min(end, file.size()); offset += compared_bytes)
     sum += checksum(std::span(piece).first(file.read_at(offset, piece)), seed + offset);
   return sum;
 }

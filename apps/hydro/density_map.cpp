@@ -13,8 +13,6 @@ using formats::Image;
 constexpr int longest_side = 800;
 /// A thinner mesh is stretched.
 constexpr int shortest_side = 160;
-constexpr int left = 96;
-constexpr int margin = 40;
 constexpr int bar_width = 20;
 constexpr int tick_length = 5;
 
@@ -33,27 +31,27 @@ class Map {
         density_(density),
         width_(side_of(across, up)),
         height_(side_of(up, across)),
-        image_(left + width_ + margin + bar_width + left, height_ + 2 * margin) {
+        image_(label_margin + width_ + plot_margin + bar_width + label_margin, height_ + 2 * plot_margin) {
     for (const double tick : across_.ticks_within(width_ / 100)) {
-      const int x = left + across_.pixel(tick, width_);
-      image_.fill(x, margin + height_, 1, tick_length, Image::black);
-      image_.label(x, margin + height_ + 2 * tick_length, tick, 0.5);
+      const int x = label_margin + across_.pixel(tick, width_);
+      image_.fill(x, plot_margin + height_, 1, tick_length, Image::black);
+      image_.label(x, plot_margin + height_ + 2 * tick_length, tick, 0.5);
     }
     for (const double tick : up_.ticks_within(height_ / 60))
-      mark(left - tick_length, left - 2 * tick_length, 1, up_, tick);
+      mark(label_margin - tick_length, label_margin - 2 * tick_length, 1, up_, tick);
 
-    const int bar = left + width_ + margin;
+    const int bar = label_margin + width_ + plot_margin;
     for (const double tick : density_.round_to_ticks(std::min(height_ / 40, 8)))
       mark(bar + bar_width, bar + bar_width + 2 * tick_length, 0, density_, tick);
     for (int y = 0; y <= height_; ++y)
-      image_.fill(bar, margin + height_ - y, bar_width, 1, colour_of(static_cast<double>(y) / height_));
+      image_.fill(bar, plot_margin + height_ - y, bar_width, 1, colour_of(static_cast<double>(y) / height_));
   }
 
   /// The corners go round the zone.
   void draw_zone(std::array<formats::Spot, 4> corners, double density) {
     for (auto& [x, y] : corners) {
-      x = left + width_ * across_.share(x);
-      y = margin + height_ * (1 - up_.share(y));
+      x = label_margin + width_ * across_.share(x);
+      y = plot_margin + height_ * (1 - up_.share(y));
     }
     image_.fill(corners, colour_of(density_.share(density)));
   }
@@ -67,7 +65,7 @@ class Map {
   }
 
   void mark(int tick_x, int label_x, double anchor, const Scale& scale, double value) {
-    const int y = margin + height_ - scale.pixel(value, height_);
+    const int y = plot_margin + height_ - scale.pixel(value, height_);
     image_.fill(tick_x, y, tick_length, 1, Image::black);
     image_.label(label_x, y - Image::digit_height / 2, value, anchor);
   }

@@ -16,8 +16,6 @@ using formats::Image;
 
 constexpr int width = 800;
 constexpr int height = 500;
-constexpr int left = 96;
-constexpr int margin = 40;
 constexpr formats::Colour grid_colour{225, 225, 225};
 constexpr formats::Colour exact_colour{250, 175, 90};
 constexpr formats::Colour zone_colour{30, 80, 170};
@@ -43,15 +41,15 @@ class Graph {
   Graph(const Scale& across, const Scale& up) : across_(across), up_(up) {
     const std::vector<double> columns = across_.round_to_ticks();
     for (const double tick : up_.round_to_ticks()) {
-      image_.fill(left, y_of(tick), width, 1, grid_colour);
-      image_.label(left - 8, y_of(tick) - Image::digit_height / 2, tick, 1);
+      image_.fill(label_margin, y_of(tick), width, 1, grid_colour);
+      image_.label(label_margin - 8, y_of(tick) - Image::digit_height / 2, tick, 1);
     }
     for (const double tick : columns) {
-      image_.fill(x_of(tick), margin, 1, height, grid_colour);
-      image_.label(x_of(tick), margin + height + 10, tick, 0.5);
+      image_.fill(x_of(tick), plot_margin, 1, height, grid_colour);
+      image_.label(x_of(tick), plot_margin + height + 10, tick, 0.5);
     }
-    image_.fill(left, margin, 1, height, Image::black);
-    image_.fill(left, margin + height, width + 1, 1, Image::black);
+    image_.fill(label_margin, plot_margin, 1, height, Image::black);
+    image_.fill(label_margin, plot_margin + height, width + 1, 1, Image::black);
   }
 
   void draw_curve(const std::function<double(double)>& density) {
@@ -60,7 +58,7 @@ class Graph {
     };
     for (int x = 1; x <= width; ++x) {
       const auto [upper, lower] = std::minmax({y_at(x - 1), y_at(x)});
-      image_.fill(left + x - 2, upper - 3, 5, lower - upper + 7, exact_colour);
+      image_.fill(label_margin + x - 2, upper - 3, 5, lower - upper + 7, exact_colour);
     }
   }
 
@@ -71,12 +69,12 @@ class Graph {
   [[nodiscard]] const Image& image() const { return image_; }
 
  private:
-  [[nodiscard]] int x_of(double coordinate) const { return left + across_.pixel(coordinate, width); }
-  [[nodiscard]] int y_of(double density) const { return margin + height - up_.pixel(density, height); }
+  [[nodiscard]] int x_of(double coordinate) const { return label_margin + across_.pixel(coordinate, width); }
+  [[nodiscard]] int y_of(double density) const { return plot_margin + height - up_.pixel(density, height); }
 
   Scale across_;
   Scale up_;
-  Image image_{left + width + margin, height + 2 * margin};
+  Image image_{label_margin + width + plot_margin, height + 2 * plot_margin};
 };
 
 /// Collective. The picture is on rank 0.

@@ -7,6 +7,10 @@
 
 namespace triga::hydro {
 
+/// In pixels: beside an axis with labels, and on the other sides.
+inline constexpr int label_margin = 96;
+inline constexpr int plot_margin = 40;
+
 /// The range of values along one side of a plot.
 struct Scale {
   double low = std::numeric_limits<double>::infinity();

@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <list>
 #include <random>
 
 #include "apps/solve/accuracy.hpp"
 #include "runtime/support/log.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::solve {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// Refines the solution for one right-hand side, from x = 0.
 class Refinement {

@@ -4,12 +4,10 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include "runtime/support/numbers.hpp"
 
 namespace triga::solve {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// For a row whose terms overflow although their sum need not.
 double subtract_widely(const SparseMatrix& matrix, Index row, std::span<const double> x, long double sum) {

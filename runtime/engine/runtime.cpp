@@ -9,12 +9,10 @@
 #include "runtime/engine/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga {
 namespace {
-
-constexpr std::int64_t kibibyte = 1024;
-constexpr std::int64_t mebibyte = kibibyte * kibibyte;
 
 /// Reading this much takes a core several times as long as scheduling the task.
 constexpr std::int64_t smallest_tile = 512 * kibibyte;

@@ -7,12 +7,10 @@
 #include "runtime/engine/engine.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/support/guest_mode.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga {
 namespace {
-
-constexpr int kibibyte = 1024;
-constexpr int mebibyte = kibibyte * kibibyte;
 
 void set_heap([[maybe_unused]] int mapped_from, [[maybe_unused]] int kept, [[maybe_unused]] int padding) {
 #ifdef __GLIBC__

@@ -11,11 +11,11 @@
 
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga {
 namespace {
 
-constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
 constexpr std::int64_t arena_bytes = 64 * mebibyte;
 /// StarPU's tables and the graph of tasks.
 constexpr std::int64_t runtime_bytes = 40 * mebibyte;

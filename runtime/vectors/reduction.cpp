@@ -2,14 +2,12 @@
 
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include "runtime/fetch.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class Combine>
 double fold(const std::vector<double>& values, std::size_t width, int column, double result,

@@ -9,9 +9,9 @@ namespace triga::check {
 namespace {
 
 // None is a multiple of a vector or a work group.
-constexpr int m = 37;
-constexpr int n = 21;
-constexpr int k = 53;
+constexpr int product_rows = 37;
+constexpr int product_columns = 21;
+constexpr int product_depth = 53;
 
 /// Compares with sums in long double, within the bound that holds for any order of summation. With beta = 0,
 /// C starts as NaN, which must not reach the result.
@@ -22,27 +22,31 @@ bool is_within_bound(Checker& checker, bool transpose_a, bool transpose_b, T bet
     return std::vector<T>(wide.begin(), wide.end());
   };
   constexpr T alpha = -1.25;
-  const auto a = numbers(m * k);
-  const auto b = numbers(k * n);
-  const auto c = beta == 0 ? std::vector<T>(m * n, std::numeric_limits<T>::quiet_NaN()) : numbers(m * n);
+  const auto a = numbers(product_rows * product_depth);
+  const auto b = numbers(product_depth * product_columns);
+  const auto c = beta == 0
+                     ? std::vector<T>(product_rows * product_columns, std::numeric_limits<T>::quiet_NaN())
+                     : numbers(product_rows * product_columns);
   Runtime& runtime = checker.runtime();
   const auto result = runtime.upload<T>(c);
-  runtime.submit(dense::gemm<T>.over(dense::gemm_items(m, n, k)), read(runtime.upload<T>(a)),
-                 read(runtime.upload<T>(b)), update(result), transpose_a, transpose_b, m, n, k, alpha, beta);
+  runtime.submit(dense::gemm<T>.over(dense::gemm_items(product_rows, product_columns, product_depth)),
+                 read(runtime.upload<T>(a)), read(runtime.upload<T>(b)), update(result), transpose_a,
+                 transpose_b, product_rows, product_columns, product_depth, alpha, beta);
 
   const HostView found(read(result));
-  for (int index = 0; index < m * n; ++index) {
-    const int i = index % m;
-    const int j = index / m;
+  for (int index = 0; index < product_rows * product_columns; ++index) {
+    const int i = index % product_rows;
+    const int j = index / product_rows;
     long double sum = beta == 0 ? 0 : 1.0L * beta * c[index];
     long double magnitude = std::abs(sum);
-    for (int l = 0; l < k; ++l) {
-      const long double term =
-          1.0L * alpha * a[transpose_a ? l + i * k : i + l * m] * b[transpose_b ? j + l * n : l + j * k];
+    for (int l = 0; l < product_depth; ++l) {
+      const long double term = 1.0L * alpha * a[transpose_a ? l + i * product_depth : i + l * product_rows] *
+                               b[transpose_b ? j + l * product_columns : l + j * product_depth];
       sum += term;
       magnitude += std::abs(term);
     }
-    if (!(std::abs(found[index] - sum) <= (k + 2) * std::numeric_limits<T>::epsilon() / 2 * magnitude))
+    if (!(std::abs(found[index] - sum) <=
+          (product_depth + 2) * std::numeric_limits<T>::epsilon() / 2 * magnitude))
       return false;
   }
   return true;

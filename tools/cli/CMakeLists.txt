@@ -40,11 +40,12 @@ add_executable(triga
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::program)
 set_source_files_properties(commands/catalogue.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(triga_program PRIVATE -O0)
-target_compile_options(triga PRIVATE -O0)
+# Nothing here is hot, and CLI11 is slow to optimise fully. The linker takes the first copy of an inline function
+# that it meets, so the solvers' copies must not be replaced by ones from -O0.
+target_compile_options(triga_program PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(triga PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-triga_enable_warnings(triga)
+triga_set_defaults(triga)
 if(TARGET triga-simulator)
   add_dependencies(triga triga-simulator)
 endif()

@@ -12,11 +12,10 @@
 #include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/file.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::formats {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 bool is_number(int type) {
   return type >= NC_BYTE && type <= NC_UINT64 && type != NC_CHAR;

@@ -14,7 +14,7 @@
 namespace triga::formats {
 namespace {
 
-constexpr std::int64_t copy_bytes = 1 << 18;
+constexpr std::int64_t inflated_piece_bytes = 1 << 18;
 /// No deflate stream expands by more.
 constexpr std::uint64_t max_deflate_ratio = 1032;
 
@@ -36,7 +36,7 @@ class Member : public ByteSource {
     if (checked_bytes_ == size()) return;
     std::vector<char> rest;
     while (checked_bytes_ < size()) {
-      rest.resize(std::min(copy_bytes, size() - checked_bytes_));
+      rest.resize(std::min(inflated_piece_bytes, size() - checked_bytes_));
       seek(checked_bytes_);
       read_on(rest);
     }
@@ -110,7 +110,7 @@ class DeflatedMember final : public Member {
 
   void advance(std::int64_t offset, const std::optional<io::File>& copy) {
     while (position() < offset) {
-      passed_.resize(std::min(copy_bytes, offset - position()));
+      passed_.resize(std::min(inflated_piece_bytes, offset - position()));
       read_on(passed_);
       if (copy) copy->append(passed_);
     }

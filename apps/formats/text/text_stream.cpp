@@ -9,7 +9,7 @@
 namespace triga::formats {
 namespace {
 
-constexpr std::size_t chunk_bytes = 1 << 16;
+constexpr std::size_t converted_bytes = 1 << 16;
 
 class Utf16Stream final : public ByteStream {
  public:
@@ -29,7 +29,7 @@ class Utf16Stream final : public ByteStream {
  private:
   bool convert_chunk() {
     const std::size_t left_over = input_.size();
-    input_.resize(chunk_bytes);
+    input_.resize(converted_bytes);
     input_.resize(left_over + encoded_->read(std::span(input_).subspan(left_over)));
     std::string_view rest = input_;
     unread_ = std::string_view(output_.data(), converter_.convert(rest, output_));
@@ -42,7 +42,7 @@ class Utf16Stream final : public ByteStream {
   std::string name_;
   TextConverter converter_{"UTF-16", "UTF-8"};
   std::string input_;
-  std::string output_ = std::string(2 * chunk_bytes, '\0');
+  std::string output_ = std::string(2 * converted_bytes, '\0');
   std::string_view unread_;
 };
 

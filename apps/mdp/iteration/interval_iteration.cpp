@@ -13,7 +13,7 @@
 namespace triga::mdp {
 namespace {
 
-constexpr std::int64_t longest_batch = 64;
+constexpr std::int64_t longest_interval_batch = 64;
 
 class IntervalIteration {
  public:
@@ -131,7 +131,7 @@ Stop narrow_intervals(Iterate& iterate, Intervals& intervals, const Options& opt
   Stop stop = Stop::iteration_limit;
   double most_wide = 1;
   for (std::int64_t batch = 1; iterations_left(iterate, options) > 0;
-       batch = std::min(2 * batch, longest_batch)) {
+       batch = std::min(2 * batch, longest_interval_batch)) {
     for (std::int64_t left = std::min(batch, iterations_left(iterate, options)); left > 0; --left)
       iteration.sweep();
     const auto counts = iterate.journal().recall(

@@ -8,11 +8,11 @@
 #include "apps/mdp/iteration/relative_bound.hpp"
 #include "apps/mdp/iteration/small_values.hpp"
 #include "runtime/support/log.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::mdp {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 /// How far below the error bound a value that it hides is assumed to lie.
 constexpr double assumed_share = 0x1p-10;
 /// Shares of an interval's width that a sweep takes. Below the first, to solve for the small values is

@@ -11,11 +11,11 @@
 #include "apps/mdp/graph/rewrite.hpp"
 #include "apps/mdp/iteration/relative_bound.hpp"
 #include "apps/mdp/model_builder.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::mdp {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double least_double = std::numeric_limits<double>::denorm_min();
 /// Of the relative tolerance, for one round. The errors of up to some 25 rounds add up, on both sides.
 constexpr double share_of_round = 1.0 / 128;

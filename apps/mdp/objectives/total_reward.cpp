@@ -7,11 +7,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "apps/mdp/graph/qualitative.hpp"
 #include "apps/mdp/objectives/open_problem.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -86,7 +86,6 @@ Solution solve_total_reward(Runtime& runtime, Model model, const Options& option
   if (std::isinf(solution.error_bound) && !options.max_iterations)
     require_within(doubtful, StateSet(goal.size()), mixed_loop);
 
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   for (std::int64_t state = graph.share().begin; state < graph.share().end; ++state) {
     double& value = solution.values[state - graph.share().begin];
     if (goal[state] != 0) value = 0;

@@ -4,16 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "apps/mdp/graph/qualitative.hpp"
 #include "apps/mdp/objectives/open_problem.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::mdp {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Solution solve_reach(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());

@@ -9,11 +9,10 @@
 #include "apps/solve/accuracy.hpp"
 #include "apps/sparse/options.hpp"
 #include "runtime/support/log.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::solve::decomposition {
 namespace {
-
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// An entry of A^-1 w, for a random w, is less than the length of that row of A^-1 by this factor in about
 /// one case of a hundred (Kenney and Laub, SIAM J. Sci. Comput. 15, 1994).

@@ -10,20 +10,21 @@ namespace triga::solve::poisson {
 namespace {
 
 using Real = long double;
-using Vector = formats::Vector3<Real>;
+using WideVector = formats::Vector3<Real>;
 
-Vector edge_to(const Mesh& mesh, std::span<const Index> nodes, int corner) {
+WideVector edge_to(const Mesh& mesh, std::span<const Index> nodes, int corner) {
   return formats::edge_to<Real>(mesh.points, nodes, corner);
 }
 
 /// The integrals of k grad u . grad p over a triangle, for the hat functions p of its last two corners.
 std::array<Real, 2> triangle_fluxes(const Mesh& mesh, std::span<const Index> nodes, double conductivity,
                                     std::span<const double> u) {
-  const Vector first = edge_to(mesh, nodes, 1);
-  const Vector second = edge_to(mesh, nodes, 2);
-  const Vector normal = cross(first, second);
+  const WideVector first = edge_to(mesh, nodes, 1);
+  const WideVector second = edge_to(mesh, nodes, 2);
+  const WideVector normal = cross(first, second);
   // The gradient of u, turned by a right angle, times twice the area.
-  const Vector slope = (Real{u[nodes[1]]} - u[nodes[0]]) * second + (Real{u[nodes[0]]} - u[nodes[2]]) * first;
+  const WideVector slope =
+      (Real{u[nodes[1]]} - u[nodes[0]]) * second + (Real{u[nodes[0]]} - u[nodes[2]]) * first;
   const Real scale = conductivity / (2 * length(normal));
   return {scale * dot(second, slope), -scale * dot(first, slope)};
 }
@@ -34,8 +35,8 @@ std::array<Real, 3> tetrahedron_fluxes(const Mesh& mesh, std::span<const Index> 
   const std::array edges{edge_to(mesh, nodes, 1), edge_to(mesh, nodes, 2), edge_to(mesh, nodes, 3)};
   const std::array normals{cross(edges[1], edges[2]), cross(edges[2], edges[0]), cross(edges[0], edges[1])};
   const Real base = u[nodes[0]];
-  const Vector slope = (u[nodes[1]] - base) * normals[0] + (u[nodes[2]] - base) * normals[1] +
-                       (u[nodes[3]] - base) * normals[2];
+  const WideVector slope = (u[nodes[1]] - base) * normals[0] + (u[nodes[2]] - base) * normals[1] +
+                           (u[nodes[3]] - base) * normals[2];
   const Real scale = conductivity / (6 * std::abs(dot(edges[0], normals[0])));
   return {scale * dot(normals[0], slope), scale * dot(normals[1], slope), scale * dot(normals[2], slope)};
 }
@@ -86,9 +87,9 @@ std::vector<Real> loads_of(const Mesh& mesh, const Coefficients& coefficients) {
 }  // namespace
 
 long double precise_measure(const Mesh& mesh, std::span<const Index> nodes) {
-  const Vector first = edge_to(mesh, nodes, 1);
+  const WideVector first = edge_to(mesh, nodes, 1);
   if (nodes.size() == 2) return length(first);
-  const Vector normal = cross(first, edge_to(mesh, nodes, 2));
+  const WideVector normal = cross(first, edge_to(mesh, nodes, 2));
   if (nodes.size() == 3) return length(normal) / 2;
   return std::abs(dot(normal, edge_to(mesh, nodes, 3))) / 6;
 }

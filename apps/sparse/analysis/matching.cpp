@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include <utility>
 
 #include "runtime/interruption.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::solve {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// The assignment problem with the costs -log2 |a_ij|. Row and column potentials keep every reduced cost,
 /// cost - row's - column's, at 0 or above, and at 0 for matched entries.

@@ -13,10 +13,10 @@ namespace triga::solve {
 namespace {
 
 /// The contributions in main memory that wait for their parents, by front.
-using Waiting = std::map<Index, HostChild>;
+using WaitingChildren = std::map<Index, HostChild>;
 
 /// Collective. Tells every rank of the new contributions and their delayed pivots.
-void announce(const Crew& crew, std::vector<Contribution> mine, Waiting& waiting) {
+void announce(const Crew& crew, std::vector<Contribution> mine, WaitingChildren& waiting) {
   std::vector<Index> message;
   for (Contribution& made : mine) {
     message.insert(message.end(), {made.front, crew.rank(), made.size, made.delayed()});
@@ -37,7 +37,8 @@ void announce(const Crew& crew, std::vector<Contribution> mine, Waiting& waiting
 
 /// Collective. Takes the contributions that each task of a later wave needs, and moves them to its rank.
 std::vector<std::vector<Contribution>> take_children(const Crew& crew, const AssemblyTree& tree,
-                                                     std::span<const Plan::Subtree> wave, Waiting& waiting) {
+                                                     std::span<const Plan::Subtree> wave,
+                                                     WaitingChildren& waiting) {
   std::vector<std::vector<HostChild>> children(wave.size());
   std::vector<std::vector<std::int32_t>> mail(crew.ranks());
   const auto words_of = [](const Contribution& block) { return std::size_t{2} * block.size * block.size; };
@@ -79,7 +80,7 @@ void add_tallies(const Crew& crew, const Tally& mine, Factor& factor) {
 }
 
 void factor_wave(const Crew& crew, const Problem& problem, std::span<const Plan::Subtree> wave,
-                 Waiting& waiting, Factor& factor) {
+                 WaitingChildren& waiting, Factor& factor) {
   auto children = factor.waves.empty() ? std::vector<std::vector<Contribution>>(wave.size())
                                        : take_children(crew, problem.tree, wave, waiting);
   std::vector<SubtreeResult> results(wave.size());
@@ -126,7 +127,7 @@ double bytes_outside_tiles(const Problem& problem, const Plan& plan, int rank) {
   return numbers * sizeof(double);
 }
 
-void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, Waiting& waiting,
+void factor_tiled(const Crew& crew, const Problem& problem, const Plan& plan, WaitingChildren& waiting,
                   Factor& factor) {
   Runtime& runtime = *crew.runtime();
   SharedTally report;
@@ -174,7 +175,7 @@ Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan) {
       if (!plan.tiled.empty()) make_room(*crew.runtime(), plan.tile_bytes);
     });
   }
-  Waiting waiting;
+  WaitingChildren waiting;
   for (const auto& wave : plan.waves) {
     factor_wave(crew, problem, wave, waiting, factor);
     if (factor.tally.failed >= 0) return factor;

@@ -16,11 +16,11 @@ constexpr std::int64_t most_ahead = 1 << 14;
 /// Returns false if a rank has failed first: it submits no more, and the tasks are skipped anyway.
 template <class Condition>
 bool await(const Communicators& communicators, Condition holds) {
-  constexpr double spin_seconds = 100e-6;
+  constexpr double seconds_before_sleep = 100e-6;
   for (const Stopwatch waited; !holds();) {
     if (communicators.watchdog->has_heard_of_failure()) return holds();
     // The workers need the core.
-    if (waited.seconds() > spin_seconds) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    if (waited.seconds() > seconds_before_sleep) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
   return true;
 }

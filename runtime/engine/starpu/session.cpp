@@ -16,6 +16,7 @@
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/machine/address_space.hpp"
 #include "runtime/support/guest_mode.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::detail {
 namespace {
@@ -23,7 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 /// StarPU takes its limits in whole mebibytes.
-constexpr std::int64_t mebibyte = std::int64_t{1} << 20;
 
 /// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
 /// hang.

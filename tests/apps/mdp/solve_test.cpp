@@ -7,12 +7,12 @@
 
 #include "apps/mdp/model_builder.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/numbers.hpp"
 #include "tests/apps/mdp/exact_solver.hpp"
 
 namespace triga::mdp::testing {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 /// What the reference itself may be off by, relative to a value.
 constexpr long double reference_error = 1e-15L;
 

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "runtime/support/numbers.hpp"
 #include "tests/apps/mdp/readers/reader_test.hpp"
 
 namespace triga::mdp {
@@ -12,7 +13,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 class NpzModel : public ReaderTest {

@@ -74,11 +74,16 @@ function(triga_compile_with_nvcc target source)
   target_sources(${target} PRIVATE "${object}")
 endfunction()
 
+function(triga_write_cuda_source path includes)
+  file(CONFIGURE OUTPUT "${path}" @ONLY CONTENT "#include \"runtime/kernel/define_cuda.cuh\"\n@includes@")
+endfunction()
+
 # triga_add_kernels(TARGET HEADER...) compiles the kernels that the headers declare into TARGET. Call it in the
 # folder that declares TARGET.
 function(triga_add_kernels target)
   get_property(options GLOBAL PROPERTY TRIGA_KERNEL_OPTIONS)
   get_property(nvcc GLOBAL PROPERTY TRIGA_NVCC)
+  set(own_includes "")
   foreach(file IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE header)
     if(NOT EXISTS "${header}")
@@ -93,19 +98,18 @@ constexpr std::string_view embedded_source = @source@;
 #include "@header@"
 ]])
     target_sources(${target} PRIVATE "${stem}.cpp")
-    set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_OPTIONS "${options}")
-    if(NOT nvcc)
-      continue()
-    endif()
-    file(CONFIGURE OUTPUT "${stem}.cu" @ONLY CONTENT [[
-#include "runtime/kernel/define_cuda.cuh"
-#include "@header@"
-]])
-    if(PROJECT_NAME STREQUAL "Triga")
-      target_sources(${target} PRIVATE "${stem}.cu")
-    else()
+    set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
+    if(nvcc AND PROJECT_NAME STREQUAL "Triga")
+      string(APPEND own_includes "#include \"${header}\"\n")
+    elseif(nvcc)
+      triga_write_cuda_source("${stem}.cu" "#include \"${header}\"\n")
       set_source_files_properties("${stem}.cpp" PROPERTIES COMPILE_DEFINITIONS TRIGA_WITH_CUDA)
       triga_compile_with_nvcc(${target} "${stem}.cu")
     endif()
   endforeach()
+  # nvcc takes seconds even for an empty source. Another project's headers may not fit into one.
+  if(own_includes)
+    triga_write_cuda_source("${stem}.cu" "${own_includes}")
+    target_sources(${target} PRIVATE "${stem}.cu")
+  endif()
 endfunction()

@@ -16,7 +16,8 @@ endif()
 
 find_program(TRIGA_CCACHE ccache)
 if(TRIGA_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${TRIGA_CCACHE}")
+  # Without these, ccache passes over every source that uses the precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${TRIGA_CCACHE}")
   set(CMAKE_CUDA_COMPILER_LAUNCHER "${TRIGA_CCACHE}")
 endif()
 
@@ -48,34 +49,14 @@ function(triga_enable_warnings target)
   endif()
 endfunction()
 
-# Most of a source's compile time goes to the headers and templates that its neighbours use too, so the sources of
-# one folder are compiled as one unit. A source with options of its own is compiled alone.
-function(triga_compile_by_folder target)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${source}" is_generated)
-    if(NOT is_generated)
-      cmake_path(GET source PARENT_PATH folder)
-      cmake_path(GET folder FILENAME group)
-      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
-    endif()
-  endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRIGA_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
-endfunction()
-
-# What every target of Triga's own gets.
-function(triga_set_defaults target)
-  triga_enable_warnings(${target})
-  cmake_language(EVAL CODE "cmake_language(DEFER CALL triga_compile_by_folder ${target})")
-endfunction()
+include(TrigaUnityBuild)
 
 # triga_add_library(NAME SOURCE...) declares triga_NAME, also known as Triga::NAME, and installs it.
 function(triga_add_library name)
   add_library(triga_${name} STATIC ${ARGN})
   add_library(Triga::${name} ALIAS triga_${name})
   target_link_libraries(triga_${name} PUBLIC triga_base)
-  triga_set_defaults(triga_${name})
+  triga_enable_warnings(triga_${name})
+  triga_compile_by_folder(triga_${name})
   triga_export(triga_${name} ${name})
 endfunction()

@@ -11,7 +11,8 @@ function(triga_add_test name)
   target_compile_definitions(${name} PRIVATE TRIGA_DATA_DIR="${TRIGA_DATA_DIR}")
   # Test bodies gain nothing from optimisation and compile three times as fast without it.
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
-  triga_set_defaults(${name})
+  triga_enable_warnings(${name})
+  triga_compile_by_folder(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
     PROPERTIES TIMEOUT 120 ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home")
 endfunction()

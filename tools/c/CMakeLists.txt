@@ -1,7 +1,8 @@
 # libtriga.so holds its own copy of the C++ libraries, and shows only what triga.h declares.
 add_library(triga_c SHARED context.cpp matrix.cpp sparse.cpp)
 add_library(Triga::c ALIAS triga_c)
-triga_set_defaults(triga_c)
+triga_enable_warnings(triga_c)
+triga_compile_by_folder(triga_c)
 target_link_libraries(triga_c PRIVATE Triga::solve Triga::codelets)
 target_include_directories(triga_c INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>" "$<INSTALL_INTERFACE:include>")
 target_compile_definitions(triga_c PRIVATE TRIGA_VERSION="${PROJECT_VERSION}")

@@ -40,12 +40,13 @@ add_executable(triga
 target_link_libraries(triga PRIVATE Triga::mdp Triga::gemm Triga::advect Triga::solve Triga::poisson Triga::hydro
   Triga::krylov Triga::program)
 set_source_files_properties(commands/catalogue.cpp PROPERTIES COMPILE_DEFINITIONS TRIGA_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 is slow to optimise fully. The linker takes the first copy of an inline function
-# that it meets, so the solvers' copies must not be replaced by ones from -O0.
-target_compile_options(triga_program PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
-target_compile_options(triga PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# Nothing here is hot. But the linker keeps the first copy of an inline function that it meets, and gives it to the
+# solvers too, so this may not go below -O2.
+target_compile_options(triga_program PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
+target_compile_options(triga PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-triga_set_defaults(triga)
+triga_enable_warnings(triga)
+triga_compile_by_folder(triga)
 if(TARGET triga-simulator)
   add_dependencies(triga triga-simulator)
 endif()

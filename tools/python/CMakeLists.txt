@@ -17,7 +17,8 @@ endif()
 
 Python_add_library(triga_python MODULE WITH_SOABI
   advect_binding.cpp gemm_binding.cpp hydro_binding.cpp mdp_binding.cpp module.cpp solve_binding.cpp)
-triga_set_defaults(triga_python)
+triga_enable_warnings(triga_python)
+triga_compile_by_folder(triga_python)
 target_link_libraries(triga_python PRIVATE Triga::advect Triga::codelets Triga::gemm Triga::hydro Triga::mdp Triga::solve)
 target_include_directories(triga_python SYSTEM PRIVATE "${pybind11_headers}")
 target_compile_definitions(triga_python PRIVATE TRIGA_VERSION="${PROJECT_VERSION}")

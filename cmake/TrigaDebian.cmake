@@ -25,7 +25,7 @@ foreach(name IN ITEMS archive netcdf proj udunits2)
 endforeach()
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${depends})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
-if(TARGET triga-simulator)
+if(TARGET triga-simulator OR EXISTS "${PROJECT_BINARY_DIR}/build-simulator")
   # It holds smpirun.
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libsimgrid-dev")
 endif()

@@ -47,6 +47,21 @@ function(triga_install_private_libraries)
   endforeach()
 endfunction()
 
+# triga_install_private_notices(FOLDER OPTION...) installs the licences of those libraries. Our StarPU's come with
+# the patches and the script that built it, as the LGPL asks. The options are those of install().
+function(triga_install_private_notices folder)
+  get_property(libraries GLOBAL PROPERTY TRIGA_PRIVATE_LIBRARIES)
+  if(libraries MATCHES starpu)
+    install(DIRECTORY "${TrigaStarPU_PREFIX}/share/doc/starpu" DESTINATION "${folder}" USE_SOURCE_PERMISSIONS
+      MESSAGE_NEVER ${ARGN})
+  endif()
+  if(TRIGA_WITH_CUDA)
+    file(GLOB licences "${CUDAToolkit_BIN_DIR}/../EULA.txt"
+      "${CUDAToolkit_BIN_DIR}/../dist-info/nvidia_cuda_runtime-*/licenses/*")
+    install(FILES ${licences} DESTINATION "${folder}/cuda-runtime" ${ARGN})
+  endif()
+endfunction()
+
 # Sets OUTPUT to the files and flags that linking ITEM comes to in an installation.
 function(triga_installed_links output item)
   string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" item "${item}")

@@ -9,6 +9,13 @@ set_property(TARGET triga APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/triga" $
 triga_install_private_libraries(DESTINATION lib/triga COMPONENT program)
 if(TARGET triga-simulator)
   install(TARGETS triga-simulator DESTINATION lib/triga COMPONENT program)
+elseif(EXISTS "${PROJECT_BINARY_DIR}/build-simulator")
+  # tools/run left it for later, and an installation cannot build it.
+  string(CONFIGURE [[
+    execute_process(COMMAND "@PROJECT_BINARY_DIR@/build-simulator" "@PROJECT_BINARY_DIR@" COMMAND_ERROR_IS_FATAL ANY)
+    file(INSTALL "@PROJECT_BINARY_DIR@/triga-simulator.so" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/triga" OPTIONAL)
+  ]] build_and_install @ONLY)
+  install(CODE "${build_and_install}" COMPONENT program)
 endif()
 
 # The program describes itself, so these cannot fall behind its flags.
@@ -29,16 +36,7 @@ triga_install_description(share/fish/vendor_completions.d/triga.fish --completio
 
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/triga COMPONENT program)
 install(DIRECTORY docs examples DESTINATION share/doc/triga COMPONENT program MESSAGE_NEVER PATTERN build EXCLUDE)
-get_property(private_libraries GLOBAL PROPERTY TRIGA_PRIVATE_LIBRARIES)
-if(private_libraries MATCHES starpu)
-  install(FILES "${TrigaStarPU_PREFIX}/share/doc/starpu/COPYING.LGPL" "${TrigaStarPU_PREFIX}/share/doc/starpu/AUTHORS"
-    "${PROJECT_SOURCE_DIR}/tools/setup/starpu" DESTINATION share/doc/triga/starpu COMPONENT program OPTIONAL)
-endif()
-if(TRIGA_WITH_CUDA)
-  file(GLOB cuda_licences "${CUDAToolkit_BIN_DIR}/../EULA.txt"
-    "${CUDAToolkit_BIN_DIR}/../dist-info/nvidia_cuda_runtime-*/licenses/*")
-  install(FILES ${cuda_licences} DESTINATION share/doc/triga/cuda-runtime COMPONENT program)
-endif()
+triga_install_private_notices(share/doc/triga COMPONENT program)
 
 set_target_properties(triga_base PROPERTIES EXPORT_NAME base)
 install(TARGETS triga_base EXPORT Triga)

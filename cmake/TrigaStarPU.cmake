@@ -20,7 +20,12 @@ find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 
 if(NOT TrigaStarPU_FOUND AND TRIGA_BUILD_STARPU)
-  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/tools/setup/starpu"
+  set(variant "")
+  # pip is building a wheel, which may be passed on.
+  if(SKBUILD)
+    set(variant without-fxt)
+  endif()
+  execute_process(COMMAND "${PROJECT_SOURCE_DIR}/tools/setup/starpu" ${variant}
     OUTPUT_VARIABLE starpu_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
   list(PREPEND CMAKE_PREFIX_PATH ${starpu_prefix})
   pkg_check_modules(TrigaStarPU QUIET starpumpi-1.4)

@@ -31,14 +31,24 @@ std::vector<std::string> starpu_settings(const TaskGraph& graph) {
           "TMPDIR=."};
 }
 
+/// Only a checkout's build folder has the script, which `tools/setup/configure` links there.
+void build_simulator_if_possible(const fs::path& folder) {
+  const fs::path script = folder / "build-simulator";
+  if (std::error_code absent; !fs::exists(script, absent)) return;
+  log::warning("building the simulator, once; this takes about a minute");
+  const Finished finished = run_process({script, folder}, {}, std::numeric_limits<double>::infinity());
+  if (finished.status != 0) throw Error("the simulator could not be built: " + finished.cause());
+}
+
 }  // namespace
 
 fs::path find_simulator() {
   std::error_code absent;
   const fs::path folder = fs::read_symlink("/proc/self/exe", absent).parent_path();
   const fs::path installed = folder.parent_path() / "lib/triga/triga-simulator.so";
-  fs::path path = detail::variable("TRIGA_SIMULATOR")
-                      .value_or(fs::exists(installed, absent) ? installed : folder / "triga-simulator.so");
+  const auto named = detail::variable("TRIGA_SIMULATOR");
+  fs::path path = named.value_or(fs::exists(installed, absent) ? installed : folder / "triga-simulator.so");
+  if (!named && !fs::exists(path, absent)) build_simulator_if_possible(folder);
   if (!fs::exists(path, absent))
     throw Error(path.string() +
                 " is missing: this build has no simulator. It needs SimGrid; see docs/building.md");

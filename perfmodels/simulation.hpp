@@ -10,7 +10,8 @@
 
 namespace triga::perfmodels {
 
-/// `TRIGA_SIMULATOR`, or else the module beside this program. Throws `Error` if it is not there.
+/// `TRIGA_SIMULATOR`, or else the module beside this program, which a checkout builds on the first call.
+/// Throws `Error` if there is none.
 std::filesystem::path find_simulator();
 
 /// Runs a graph on each node of the platform, under StarPU's own schedulers on SimGrid. Throws `Error` if the

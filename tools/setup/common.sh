@@ -35,6 +35,12 @@ cuda_home() {
   done
 }
 
+# Prints the prefix of the StarPU for the simulator, or nothing where SimGrid cannot be had.
+simgrid_starpu() {
+  "$TRIGA_ROOT/tools/setup/packages" simulator || return
+  if command -v smpicxx >/dev/null; then "$TRIGA_ROOT/tools/setup/starpu" simgrid; fi
+}
+
 # Prints the binary folder of a preset in CMakePresets.json.
 build_folder() {
   case $1 in
@@ -59,3 +65,10 @@ build_targets() (
   cmake --build "$folder" --parallel "$TRIGA_JOBS" --target "$@" </dev/null 2>&1 |
     sed -u '/^ninja: no work to do/d; /Re-checking globbed/d; /Built target /d' >&2
 )
+
+# build_simulator PRESET builds it now, unless it is built or left out.
+build_simulator() {
+  local folder
+  folder=$(build_folder "$1")
+  [[ -e $folder/triga-simulator.so || ! -e $folder/build-simulator ]] || "$folder/build-simulator" "$folder"
+}

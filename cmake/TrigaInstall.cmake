@@ -4,8 +4,6 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS triga DESTINATION bin COMPONENT program)
-# cuBLAS is too large to carry, and is looked for in the toolkit too.
-set_property(TARGET triga APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/triga" ${CUDAToolkit_LIBRARY_DIR})
 triga_install_private_libraries(DESTINATION lib/triga COMPONENT program)
 if(TARGET triga-simulator)
   install(TARGETS triga-simulator DESTINATION lib/triga COMPONENT program)

@@ -119,6 +119,34 @@ def test_the_simulator_is_found(triga, copy):
     assert report["result"]["predicted_seconds"] > 0
 
 
+def test_a_checkout_builds_the_simulator_for_the_first_simulation(triga, tmp_path):
+    built = triga.program.parent / "triga-simulator.so"
+    if not built.exists():
+        pytest.skip("this build has no simulator")
+    checkout = type(triga)(Path(shutil.copy(triga.program, tmp_path)), tmp_path)
+    words = ("simulate", "--", "mdp", "--example", "forest", "--horizon", 3)
+    assert "this build has no simulator" in checkout.run(*words, status=1).stderr
+
+    script = tmp_path / "build-simulator"
+    script.write_text("#!/bin/sh\necho no room >&2; exit 1")
+    script.chmod(0o755)
+    assert "could not be built: no room" in checkout.run(*words, status=1).stderr
+
+    script.write_text(f'#!/bin/sh\nln -s "{built}" "$1"')
+    assert "building the simulator" in checkout.run(*words).stderr
+    assert checkout.run(*words).stderr == ""
+
+
+def test_an_installation_holds_the_patches_to_its_starpu(installed):
+    prefix = installed.program.parents[1]
+    if not list(prefix.glob("lib/triga/libstarpu*")):
+        pytest.skip("this build uses a StarPU of the machine's")
+    assert {path.name for path in prefix.glob("share/doc/triga/starpu/patches/*")} == {
+        path.name for path in ROOT.glob("tools/setup/starpu-recipe/patches/*")
+    }
+    assert (prefix / "share/doc/triga/starpu/COPYING.LGPL").is_file()
+
+
 def test_the_bundle_gives_way_to_the_machines_mpi(bundled):
     carried = bundled.program.parents[1] / "lib/mpi"
     assert any(path.parent == carried for path in bundled.libraries().values())

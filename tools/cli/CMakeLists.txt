@@ -47,6 +47,8 @@ target_compile_options(triga PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
 set_target_properties(triga PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga)
 triga_compile_by_folder(triga)
+# cuBLAS is too large to carry, and is looked for in the toolkit too.
+set_property(TARGET triga APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../lib/triga" ${CUDAToolkit_LIBRARY_DIR})
 if(TARGET triga-simulator)
   add_dependencies(triga triga-simulator)
 endif()

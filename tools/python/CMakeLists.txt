@@ -29,7 +29,7 @@ target_link_options(triga_python PRIVATE "LINKER:--version-script=${CMAKE_CURREN
 set(package "${PROJECT_BINARY_DIR}/python/triga")
 set_target_properties(triga_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}"
   CXX_VISIBILITY_PRESET hidden)
-set_property(TARGET triga_python APPEND PROPERTY INSTALL_RPATH "$ORIGIN/lib" ${CUDAToolkit_LIBRARY_DIR})
+set_property(TARGET triga_python APPEND PROPERTY INSTALL_RPATH "$ORIGIN/lib/triga" ${CUDAToolkit_LIBRARY_DIR})
 
 file(MAKE_DIRECTORY "${package}")
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/triga" triga/*.py* triga/py.typed)
@@ -37,8 +37,13 @@ foreach(name IN LISTS sources)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/triga/${name}" "${package}/${name}" SYMBOLIC)
 endforeach()
 
-# Only a wheel installs this component.
-install(TARGETS triga_python DESTINATION triga COMPONENT python EXCLUDE_FROM_ALL)
-triga_install_private_libraries(DESTINATION triga/lib COMPONENT python EXCLUDE_FROM_ALL)
-install(FILES "${TrigaStarPU_PREFIX}/share/doc/starpu/COPYING.LGPL" "${PROJECT_SOURCE_DIR}/docs/licences.md"
-  DESTINATION triga/lib COMPONENT python OPTIONAL EXCLUDE_FROM_ALL)
+# Only a wheel installs this component. Its folder triga/ is laid out like an installation.
+set(in_wheel COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS triga_python DESTINATION triga ${in_wheel})
+install(TARGETS triga DESTINATION triga/bin ${in_wheel})
+install(FILES _triga_command.py DESTINATION . ${in_wheel})
+triga_install_private_libraries(DESTINATION triga/lib/triga ${in_wheel})
+triga_install_private_notices(triga/share/doc ${in_wheel})
+install(FILES "${PROJECT_SOURCE_DIR}/docs/licences.md" DESTINATION triga/share/doc ${in_wheel})
+file(GLOB pybind11_licence "${pybind11_headers}/../../pybind11-*.dist-info/licenses/LICENSE")
+install(FILES ${pybind11_licence} DESTINATION triga/share/doc/pybind11 ${in_wheel})

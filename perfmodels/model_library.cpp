@@ -6,8 +6,8 @@
 #include <numbers>
 
 #include "runtime/error.hpp"
+#include "runtime/io/cache_directory.hpp"
 #include "runtime/io/files.hpp"
-#include "runtime/io/home_path.hpp"
 #include "runtime/io/json_text.hpp"
 #include "runtime/io/run_files.hpp"
 #include "runtime/models/model_file.hpp"
@@ -65,8 +65,8 @@ bool is_export(const fs::path& path) {
 }  // namespace
 
 ModelLibrary list_models() {
-  const detail::Home home;
-  ModelLibrary library{home.folder("models")};
+  const detail::CacheDirectory cache;
+  ModelLibrary library{cache.folder("models")};
   for (const auto& [device, codelets] : load_all(library.folder, library.damaged_files)) {
     for (const auto& [codelet, timings] : codelets) {
       ModelCurve curve{device, codelet, timings.version};
@@ -81,10 +81,10 @@ ModelLibrary list_models() {
 }
 
 std::string export_models() {
-  const detail::Home home;
+  const detail::CacheDirectory cache;
   std::vector<fs::path> damaged;
   nlohmann::json stored{{"format", export_format}, {"devices", nlohmann::json::array()}};
-  for (const auto& models : load_all(home.folder("models"), damaged))
+  for (const auto& models : load_all(cache.folder("models"), damaged))
     stored["devices"].push_back(detail::encode(models));
   return stored.dump() + "\n";
 }
@@ -97,8 +97,8 @@ void require_export_or_nothing(const fs::path& path) {
 }
 
 void require_writable_store() {
-  if (detail::home_path().empty()) throw Error("there is no folder to keep the models in; set TRIGA_HOME");
-  const fs::path folder = detail::home_path() / "models";
+  if (detail::cache_path().empty()) throw Error("there is no folder to keep the models in; set TRIGA_HOME");
+  const fs::path folder = detail::cache_path() / "models";
   if (!detail::takes_data(folder))
     throw Error(folder.string() + ": the models cannot be written there; set TRIGA_HOME");
 }
@@ -112,11 +112,11 @@ std::int64_t import_models(const fs::path& path) {
     throw InputError(path.string() + ": " + error.what());
   }
   require_writable_store();
-  const detail::Home home;
+  const detail::CacheDirectory cache;
   std::int64_t count = 0;
   for (const auto& models : all) {
-    if (!detail::merge_models(home.folder("models"), models)) {
-      throw Error(home.folder("models").string() +
+    if (!detail::merge_models(cache.folder("models"), models)) {
+      throw Error(cache.folder("models").string() +
                   ": the models cannot be written there, or another process holds their lock");
     }
     count += std::ssize(models.codelets);

@@ -16,7 +16,7 @@ using nlohmann::json;
 
 constexpr double giga = 1e9;
 
-ImaginedDevice device(std::string name, double gflops, double gigabytes_per_second, double gibibytes) {
+SimulatedDevice device(std::string name, double gflops, double gigabytes_per_second, double gibibytes) {
   return {std::move(name), gflops * giga, gigabytes_per_second * giga,
           std::llround(std::ldexp(gibibytes, 30))};
 }
@@ -53,7 +53,7 @@ class Section {
     return static_cast<int>(value);
   }
 
-  [[nodiscard]] ImaginedDevice as_device(const std::string& name) const {
+  [[nodiscard]] SimulatedDevice as_device(const std::string& name) const {
     return device(name, number("gflops"), number("gigabytes_per_second"), number("memory_gib"));
   }
 
@@ -79,7 +79,7 @@ Platform read_platform(const std::string& path) {
   const json stored = detail::read_json(path, most_mib);
   const Section file(stored, path + ": ", {"cpu", "accelerators", "network"});
   const Section cpu = file.section("cpu", {"cores", "gflops", "gigabytes_per_second", "memory_gib"});
-  ImaginedNode node{cpu.count("cores", most_cores), cpu.as_device("CPU")};
+  SimulatedNode node{cpu.count("cores", most_cores), cpu.as_device("CPU")};
   Link bus = built_in_platforms().front().bus;
   if (stored.contains("accelerators")) {
     const Section each =
@@ -94,7 +94,7 @@ Platform read_platform(const std::string& path) {
 }  // namespace
 
 const std::vector<Platform>& built_in_platforms() {
-  const auto make = [](const char* name, const ImaginedNode& node, Link bus, Link network) {
+  const auto make = [](const char* name, const SimulatedNode& node, Link bus, Link network) {
     return Platform{name,
                     fmt::format("{} cores of {}, {} x {}", node.cores, node.cpu.name, node.accelerators,
                                 node.accelerator.name),

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/machine/imagined_node.hpp"
+#include "runtime/machine/simulated_node.hpp"
 
 namespace triga::perfmodels {
 
@@ -19,7 +19,7 @@ struct Platform {
   std::string name;
   std::string description;
   /// Nothing stands for this machine, with its measured models.
-  std::optional<ImaginedNode> node;
+  std::optional<SimulatedNode> node;
   /// Between main memory and each accelerator.
   Link bus;
   Link network;

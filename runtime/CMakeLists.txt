@@ -15,22 +15,22 @@ triga_add_library(runtime
   checkpoint/pacer.cpp
   checkpoint/pacing.cpp
   comm/call_log.cpp
-  comm/communicators.cpp
+  comm/mpi_communicator.cpp
   comm/host_program.cpp
   comm/launcher_check.cpp
   comm/ranks.cpp
   comm/watchdog.cpp
-  dry_run/graph_writer.cpp
+  dry_run/dry_run_backend.cpp
   dry_run/rehearsal.cpp
   engine/core_task.cpp
   engine/engine.cpp
   engine/fetch.cpp
   engine/guest.cpp
   engine/host_task.cpp
-  engine/messages.cpp
+  engine/starpu/messages.cpp
   engine/resources.cpp
   engine/runtime.cpp
-  engine/starpu/activity.cpp
+  engine/starpu/throttle.cpp
   engine/starpu/copy_status.cpp
   engine/starpu/cuda_run.cpp
   engine/starpu/dispatcher.cpp
@@ -64,16 +64,16 @@ triga_add_library(runtime
   machine/accelerators.cpp
   machine/address_space.cpp
   machine/cgroup.cpp
-  machine/device_choice.cpp
-  machine/memory_limit.cpp
+  engine/device_choice.cpp
+  engine/memory_limit.cpp
   machine/numa_domains.cpp
   machine/opencl.cpp
   machine/options.cpp
   machine/placement.cpp
   machine/topology.cpp
   models/dealing.cpp
-  models/home_plan.cpp
-  models/model_book.cpp
+  models/affinity_plan.cpp
+  models/model_registry.cpp
   models/model_file.cpp
   models/model_store.cpp
   models/performance_model.cpp
@@ -83,7 +83,7 @@ triga_add_library(runtime
   support/interruption.cpp
   support/log.cpp
   support/progress.cpp
-  trace/collect_statistics.cpp
+  trace/statistics.cpp
   trace/recorder.cpp
   trace/trace.cpp
   vectors/exact_sum.cpp

@@ -9,7 +9,7 @@
 
 namespace triga {
 namespace detail {
-class HomePlan;
+class AffinityPlan;
 }
 
 /// Where a row of tiles that are used round after round should stay: on which accelerator, or on the
@@ -36,7 +36,7 @@ class Homes {
   void settle(detail::Storage& storage, std::int64_t tile) const;
 
   std::int64_t tiles_ = 0;
-  std::shared_ptr<detail::HomePlan> plan_;
+  std::shared_ptr<detail::AffinityPlan> plan_;
 };
 
 }  // namespace triga

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/kernel/device_kind.hpp"
-#include "runtime/machine/imagined_node.hpp"
+#include "runtime/machine/simulated_node.hpp"
 
 namespace triga {
 
@@ -37,7 +37,7 @@ struct RuntimeOptions {
   /// Write the tasks down instead of running them; see rehearsal.hpp.
   bool rehearses = false;
   /// What to rehearse for, if not this machine.
-  std::optional<ImaginedNode> imagined_node;
+  std::optional<SimulatedNode> simulated_node;
   /// The folder in which a solver saves its progress, and from which it goes on.
   std::optional<std::filesystem::path> checkpoint;
   /// Seconds between checkpoints.

@@ -31,7 +31,7 @@ class Ranks {
   Ranks();
   /// Collective over `communicator`, whose processes are the ranks. The others need not call Triga at all.
   explicit Ranks(Communicator communicator);
-  /// See `imagine_ranks`.
+  /// See `simulate_ranks`.
   Ranks(detail::Ensemble& ensemble, int rank);
   ~Ranks();
   Ranks(const Ranks&) = delete;
@@ -39,7 +39,7 @@ class Ranks {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] bool is_imagined() const { return ensemble_ != nullptr; }
+  [[nodiscard]] bool is_simulated() const { return ensemble_ != nullptr; }
   [[nodiscard]] std::int64_t collective_calls() const { return collective_calls_; }
 
   /// Collective. Runs `work`, and if it throws on any rank, throws that `Error` or `InputError` on all.

@@ -25,6 +25,6 @@ TaskGraph finish_rehearsal(Runtime& runtime);
 
 /// Calls `work` for each of `count` ranks that exist only in this process, each on a node of its own. They
 /// take turns, and can only rehearse. Throws what they throw.
-void imagine_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work);
+void simulate_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work);
 
 }  // namespace triga

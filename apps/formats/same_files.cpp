@@ -92,7 +92,7 @@ void compare_copies(Ranks& ranks, const fs::path& path, const Stamp& stamp) {
 void require_same_files(Ranks& ranks, const std::vector<fs::path>& paths) {
   // Rank 0 has the outputs, and must know of an input that it will read late or never.
   ranks.together([&] { std::ranges::for_each(paths, io::note_input); });
-  if (ranks.count() == 1 || ranks.is_imagined()) return;
+  if (ranks.count() == 1 || ranks.is_simulated()) return;
   const auto unlike = [](const fs::path& path) {
     return path.string() + ": comes with other files than on rank 0, or one of the two lacks it";
   };

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
-#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::solve {
 

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "runtime/checksum.hpp"
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/fingerprint.hpp"
-#include "runtime/machine/memory_limit.hpp"
 #include "runtime/sealed_file.hpp"
 
 namespace triga::solve {

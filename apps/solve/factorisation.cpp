@@ -12,7 +12,7 @@
 #include "apps/solve/refinement.hpp"
 #include "apps/sparse/analysis/interior.hpp"
 #include "apps/sparse/placed_factor.hpp"
-#include "runtime/machine/memory_limit.hpp"
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/models/dealing.hpp"
 #include "runtime/support/index_range.hpp"
 #include "runtime/support/log.hpp"
@@ -24,7 +24,7 @@ std::vector<double> task_seconds(detail::Engine& engine, const TypicalTask& task
   std::vector<double> seconds;
   for (std::size_t worker = 0; worker < per_byte.size(); ++worker) {
     if (std::isinf(per_byte[worker])) continue;
-    const double overhead = detail::ModelBook::overhead_seconds(engine.workers[worker].statistics.kind);
+    const double overhead = detail::ModelRegistry::overhead_seconds(engine.workers[worker].statistics.kind);
     seconds.push_back((tasks_per_tile * overhead + worked_bytes * per_byte[worker]) *
                       detail::handicap_of(engine.workers[worker], engine.workers));
   }

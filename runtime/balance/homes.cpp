@@ -3,7 +3,7 @@
 #include "runtime/engine/engine.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
-#include "runtime/models/home_plan.hpp"
+#include "runtime/models/affinity_plan.hpp"
 
 namespace triga {
 
@@ -12,8 +12,8 @@ Homes::Homes(Runtime& runtime, std::int64_t tiles, double tile_bytes)
 
 Homes::Homes(Runtime& runtime, std::vector<double> tile_bytes) : tiles_(std::ssize(tile_bytes)) {
   const detail::Engine& engine = *runtime.engine();
-  if (detail::keeps_homes(engine))
-    plan_ = std::make_shared<detail::HomePlan>(engine.workers, std::move(tile_bytes));
+  if (detail::uses_affinity(engine))
+    plan_ = std::make_shared<detail::AffinityPlan>(engine.workers, std::move(tile_bytes));
 }
 
 void Homes::foresee(Runtime& runtime, const Codelet& codelet, std::span<const double> items) const {

@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/pacing.hpp"
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/interruption.hpp"

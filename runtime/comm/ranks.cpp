@@ -11,9 +11,9 @@
 #include <thread>
 #include <utility>
 
-#include "runtime/comm/communicators.hpp"
-#include "runtime/comm/ensemble.hpp"
 #include "runtime/comm/host_program.hpp"
+#include "runtime/comm/local_communicator.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"

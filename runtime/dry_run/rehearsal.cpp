@@ -2,14 +2,14 @@
 
 #include <thread>
 
-#include "runtime/comm/ensemble.hpp"
+#include "runtime/comm/local_communicator.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/error.hpp"
 
 namespace triga {
 namespace {
 
-detail::GraphWriter& writer_of(const Runtime& runtime) {
+detail::DryRunBackend& writer_of(const Runtime& runtime) {
   if (!is_rehearsal(runtime)) throw Error("this runtime does not rehearse");
   return *runtime.engine()->graph;
 }
@@ -48,7 +48,7 @@ TaskGraph finish_rehearsal(Runtime& runtime) {
   return graph;
 }
 
-void imagine_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work) {
+void simulate_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work) {
   detail::Ensemble ensemble(count);
   std::exception_ptr failure;
   {

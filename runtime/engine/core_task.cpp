@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/support/guest_mode.hpp"
@@ -16,17 +16,17 @@ namespace {
 /// sent.
 constexpr double draining_seconds = 8;
 
-std::vector<Accelerator> survey(const RuntimeOptions& options, const Home& home, Environment& environment,
-                                Ranks& ranks) {
+std::vector<Accelerator> survey(const RuntimeOptions& options, const CacheDirectory& home,
+                                Environment& environment, Ranks& ranks) {
   std::vector<Accelerator> found;
   ranks.together([&] {
     validate(options);
-    if (!options.rehearses && (options.imagined_node || ranks.is_imagined()))
+    if (!options.rehearses && (options.simulated_node || ranks.is_simulated()))
       throw Error("an imagined machine can only rehearse");
     const auto space = AddressSpace::measure();
     if (space && std::ranges::count(options.devices, DeviceKind::opencl) > 0)
       space->require(2 * opencl_compiler_bytes, "OpenCL");
-    if (!options.imagined_node) found = find_accelerators(options.devices, home, environment);
+    if (!options.simulated_node) found = find_accelerators(options.devices, home, environment);
   });
   return found;
 }
@@ -54,17 +54,17 @@ Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
     : options(std::move(chosen)),
       ranks(std::move(processes)),
       visible_accelerators(survey(options, home, environment, *ranks)),
-      placement(options.imagined_node
-                    ? place_on(*options.imagined_node, options, *ranks)
+      placement(options.simulated_node
+                    ? place_on(*options.simulated_node, options, *ranks)
                     : place(options, topology, admitted_accelerators(visible_accelerators, options.devices),
                             *ranks)),
       allocator(make_allocator(options, placement, *ranks)),
       spill(placement.memory, options.scratch, *ranks, allocator.get()),
       session(options, topology, placement, visible_accelerators, home, environment, *ranks),
-      workers(options.rehearses ? foresee_workers(topology, placement)
-                                : enlist_workers(topology, placement)) {
+      workers(options.rehearses ? planned_workers(topology, placement)
+                                : running_workers(topology, placement)) {
   if (options.rehearses) {
-    graph = std::make_unique<GraphWriter>(*this);
+    graph = std::make_unique<DryRunBackend>(*this);
     return;
   }
   if (ranks->any(options.records_trace)) recorder = std::make_unique<Recorder>(workers.size());

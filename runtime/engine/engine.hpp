@@ -7,17 +7,17 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/dry_run/graph_writer.hpp"
-#include "runtime/engine/starpu/activity.hpp"
+#include "runtime/dry_run/dry_run_backend.hpp"
 #include "runtime/engine/starpu/copy_status.hpp"
 #include "runtime/engine/starpu/dispatcher.hpp"
 #include "runtime/engine/starpu/live_views.hpp"
 #include "runtime/engine/starpu/session.hpp"
 #include "runtime/engine/starpu/spill.hpp"
+#include "runtime/engine/starpu/throttle.hpp"
 #include "runtime/engine/starpu/tile_allocator.hpp"
 #include "runtime/engine/starpu/workers.hpp"
 #include "runtime/machine/numa_domains.hpp"
-#include "runtime/models/model_book.hpp"
+#include "runtime/models/model_registry.hpp"
 #include "runtime/trace/recorder.hpp"
 
 namespace triga::detail {
@@ -40,7 +40,7 @@ struct Engine {
 
   RuntimeOptions options;
   const std::shared_ptr<Ranks> ranks;
-  const Home home;
+  const CacheDirectory cache;
   Environment environment;
   const Topology topology;
   const std::vector<Accelerator> visible_accelerators;
@@ -49,16 +49,16 @@ struct Engine {
   const std::unique_ptr<TileAllocator> allocator;
   Spill spill;
   LiveViews views;
-  Activity activity{views};
+  Throttle activity{views};
   CopyStatus copies{*ranks};
-  ModelBook models{*this};
+  ModelRegistry models{*this};
   Dispatcher dispatcher{*this};
   Session session;
   std::vector<Worker> workers;
   NumaDomains numa{workers, topology};
   /// Each exists only if the options ask for it.
   std::unique_ptr<Recorder> recorder;
-  std::unique_ptr<GraphWriter> graph;
+  std::unique_ptr<DryRunBackend> graph;
   std::optional<DeviceKind> confined_to;
 
   /// Tags are handed out by collective calls, so they agree between ranks.

@@ -14,7 +14,7 @@ void fetch_to_host(Storage& storage) {
   if (engine.graph) return engine.graph->add({.kind = GraphStep::Kind::fetch}, std::array{&storage});
   struct Fetch {
     starpu_data_handle_t handle;
-    Activity* activity;
+    Throttle* activity;
   };
   engine.admit(std::array{LiveViews::Use{storage.handle(), Access::read}});
   auto fetch = std::make_unique<Fetch>(Fetch{storage.handle(), &engine.activity});

@@ -15,7 +15,7 @@ namespace {
 /// Each task brings its own closure, so this function only says where they can run.
 constexpr Codelet host_codelet{.name = "host_task", .cpu = [](const Launch&, const DeviceContext&) {}};
 
-void rehearse_on_this_thread(GraphWriter& graph, std::span<const Operand> operands) {
+void rehearse_on_this_thread(DryRunBackend& graph, std::span<const Operand> operands) {
   constexpr double bytes_per_second = 10e9;
   for (const Operand& operand : operands) {
     const double seconds = static_cast<double>(operand.storage->bytes()) / bytes_per_second;

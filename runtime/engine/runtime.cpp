@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/support/numbers.hpp"

@@ -9,7 +9,7 @@
 #include <exception>
 #include <new>
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/error.hpp"
 
@@ -108,8 +108,8 @@ starpu_data_handle_t Storage::handle() {
   return handle_;
 }
 
-StandIn& Storage::stand_in() {
-  if (!stand_in_) stand_in_ = std::make_unique<StandIn>(StandIn{.memory = place_});
+RecordedBuffer& Storage::stand_in() {
+  if (!stand_in_) stand_in_ = std::make_unique<RecordedBuffer>(RecordedBuffer{.memory = place_});
   return *stand_in_;
 }
 

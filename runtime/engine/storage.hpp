@@ -12,19 +12,19 @@
 namespace triga::detail {
 
 struct Engine;
-class HomePlan;
+class AffinityPlan;
 struct Lineage;
 
 /// Where the tasks on a buffer run; see `Homes`.
-struct Settlement {
-  std::shared_ptr<HomePlan> plan;
+struct Affinity {
+  std::shared_ptr<AffinityPlan> plan;
   std::int64_t tile = 0;
   /// Of the `NumaDomains`, where there is no plan.
   int domain = -1;
 };
 
 /// What a rehearsal has of a buffer, in place of a StarPU handle.
-struct StandIn {
+struct RecordedBuffer {
   /// In the graph.
   std::int32_t number = -1;
   std::shared_ptr<std::byte> memory;
@@ -59,7 +59,7 @@ class Storage {
   void mark_copied() { was_copied_ = true; }
 
   /// These two are made on first use.
-  StandIn& stand_in();
+  RecordedBuffer& stand_in();
   const std::shared_ptr<Lineage>& lineage();
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
@@ -74,8 +74,8 @@ class Storage {
     reads_ = 0;
     current_copies_.clear();
   }
-  void settle(Settlement settlement) { settlement_ = std::move(settlement); }
-  [[nodiscard]] const Settlement& settlement() const { return settlement_; }
+  void settle(Affinity affinity) { affinity_ = std::move(affinity); }
+  [[nodiscard]] const Affinity& affinity() const { return affinity_; }
   /// Returns the number of reads since the last write.
   std::int64_t count_read() { return ++reads_; }
 
@@ -88,9 +88,9 @@ class Storage {
   std::int64_t tag_ = -1;
   std::shared_ptr<std::byte> place_;
   starpu_data_handle_t handle_ = nullptr;
-  std::unique_ptr<StandIn> stand_in_;
+  std::unique_ptr<RecordedBuffer> stand_in_;
   std::shared_ptr<Lineage> lineage_;
-  Settlement settlement_;
+  Affinity affinity_;
   std::set<int> current_copies_;
   bool was_copied_ = false;
   bool written_ = false;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid/copy_task.hpp"

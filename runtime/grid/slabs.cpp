@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
+#include "runtime/models/affinity_plan.hpp"
 #include "runtime/models/dealing.hpp"
-#include "runtime/models/home_plan.hpp"
 
 namespace triga::detail {
 namespace {
@@ -111,7 +111,7 @@ std::vector<double> with_slack(std::vector<double> seconds, std::span<const Work
 
 std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, const Index3& share,
                                         const Index3& equal_counts, const Index3& across) {
-  if (!keeps_homes(engine) || engine.options.tile_bytes) return {};
+  if (!uses_affinity(engine) || engine.options.tile_bytes) return {};
   const SlabModel model(*hints.slabs, share, across);
   const std::vector<double> modelled = seconds_per_byte(
       engine, *hints.codelet, hints.items_per_cell / static_cast<double>(hints.bytes_per_cell));

@@ -16,8 +16,8 @@
 #include <sstream>
 
 #include "runtime/error.hpp"
+#include "runtime/io/cache_directory.hpp"
 #include "runtime/io/commit.hpp"
-#include "runtime/io/home_path.hpp"
 #include "runtime/io/run_files.hpp"
 #include "runtime/io/unfinished_file.hpp"
 #include "runtime/support/environment.hpp"
@@ -93,7 +93,7 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-Undertaker::Undertaker(const fs::path& folder) {
+CleanupProcess::CleanupProcess(const fs::path& folder) {
   std::array<int, 2> pipe{};
   if (pipe2(pipe.data(), O_CLOEXEC) != 0) return;
   lifeline_ = pipe[1];
@@ -115,12 +115,12 @@ Undertaker::Undertaker(const fs::path& folder) {
   close(pipe[0]);
 }
 
-Undertaker::~Undertaker() {
+CleanupProcess::~CleanupProcess() {
   if (lifeline_ >= 0) close(lifeline_);
   if (process_ > 0) waitpid(process_, nullptr, 0);
 }
 
-fs::path home_path() {
+fs::path cache_path() {
   const auto setting = [](const char* name) { return fs::path(variable(name).value_or("")); };
   if (!setting("TRIGA_HOME").empty()) return setting("TRIGA_HOME");
   if (!setting("XDG_CACHE_HOME").empty()) return setting("XDG_CACHE_HOME") / "triga" / "home";
@@ -140,9 +140,9 @@ bool takes_data(const fs::path& folder) {
   return write_file(trial.path(), "trial");
 }
 
-Home::Home() : path_(home_path()) {}
+CacheDirectory::CacheDirectory() : path_(cache_path()) {}
 
-fs::path Home::folder(const fs::path& name) const {
+fs::path CacheDirectory::folder(const fs::path& name) const {
   if (!path_.empty() && takes_data(path_ / name)) return fs::absolute(path_ / name);
   std::call_once(stand_in_made_, [&] {
     stand_in_.emplace(folder_with_room(path_ / name));

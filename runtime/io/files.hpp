@@ -39,12 +39,12 @@ class TemporaryFolder {
 
 /// Removes a folder once this process has ended, even if it was killed: a small process of its own waits for
 /// that. Make this before the folder, or a kill between the two leaves it.
-class Undertaker {
+class CleanupProcess {
  public:
-  explicit Undertaker(const std::filesystem::path& folder);
-  ~Undertaker();
-  Undertaker(const Undertaker&) = delete;
-  Undertaker& operator=(const Undertaker&) = delete;
+  explicit CleanupProcess(const std::filesystem::path& folder);
+  ~CleanupProcess();
+  CleanupProcess(const CleanupProcess&) = delete;
+  CleanupProcess& operator=(const CleanupProcess&) = delete;
 
  private:
   int lifeline_ = -1;
@@ -53,9 +53,9 @@ class Undertaker {
 
 /// Where performance models and compiled kernels are kept: `TRIGA_HOME`, or else the user's cache.
 /// If that cannot be written, a temporary folder stands in.
-class Home {
+class CacheDirectory {
  public:
-  Home();
+  CacheDirectory();
 
   /// The named folder inside, made if need be. Any thread may ask.
   [[nodiscard]] std::filesystem::path folder(const std::filesystem::path& name) const;

@@ -8,7 +8,7 @@ namespace triga {
 struct TemporaryPath::Removers {
   explicit Removers(const std::filesystem::path& path) : after_kill(path), in_time(path) {}
 
-  detail::Undertaker after_kill;
+  detail::CleanupProcess after_kill;
   UnfinishedFile in_time;
 };
 

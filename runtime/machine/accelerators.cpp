@@ -116,10 +116,10 @@ std::vector<fs::path> gpu_drivers(bool cuda_in_use) {
   return drivers;
 }
 
-void offer_only(const std::vector<fs::path>& drivers, const Home& home, Environment& environment) {
+void offer_only(const std::vector<fs::path>& drivers, const CacheDirectory& cache, Environment& environment) {
   std::string names;
   for (const auto& driver : drivers) names += driver.string();
-  const fs::path folder = home.folder(fs::path("opencl-drivers") / fingerprint(names));
+  const fs::path folder = cache.folder(fs::path("opencl-drivers") / fingerprint(names));
   std::error_code exists_already;
   for (const auto& driver : drivers) fs::create_symlink(driver, folder / driver.filename(), exists_already);
   environment.suggest("OCL_ICD_VENDORS", folder);
@@ -152,7 +152,7 @@ std::string describe_buses([[maybe_unused]] bool uses_cuda) {
   return fmt::format("{} cuda, {} opencl", cuda, opencl);
 }
 
-std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const Home& home,
+std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const CacheDirectory& cache,
                                            Environment& environment) {
   const auto named = [&](DeviceKind kind) { return std::ranges::find(wanted, kind) != wanted.end(); };
 
@@ -175,7 +175,7 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
   }
   if (!named(DeviceKind::opencl)) {
     const bool seeks_gpus = wanted.empty() || is_guest();
-    offer_only(seeks_gpus ? gpu_drivers(!devices.empty()) : std::vector<fs::path>{}, home, environment);
+    offer_only(seeks_gpus ? gpu_drivers(!devices.empty()) : std::vector<fs::path>{}, cache, environment);
     if (!seeks_gpus) return devices;
   }
   auto opencl = find_opencl_devices();

@@ -34,7 +34,7 @@ std::string describe_buses(bool uses_cuda);
 /// The CUDA and OpenCL devices that `wanted` admits; empty means automatic choice. Drivers that are not
 /// needed are hidden through `environment`, because StarPU would load them, at a cost of 0.1 to 1 s. Throws
 /// `InputError` if a named kind is absent.
-std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const Home& home,
+std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const CacheDirectory& cache,
                                            Environment& environment);
 
 }  // namespace triga::detail

@@ -115,10 +115,10 @@ IndexRange share_out(int things, int position, int claimants) {
 
 Placement place(const RuntimeOptions& options, const Topology& topology,
                 const std::vector<Accelerator>& accelerators, Ranks& ranks) {
-  Placement placement{.host = ranks.is_imagined() ? "node " + std::to_string(ranks.rank()) : host_name()};
+  Placement placement{.host = ranks.is_simulated() ? "node " + std::to_string(ranks.rank()) : host_name()};
   int node_ranks = claim(placement.host, ranks).claimants;
   std::optional<Claim> job = place_in_job();
-  if (job && (ranks.is_imagined() || job->claimants <= node_ranks)) job.reset();
+  if (job && (ranks.is_simulated() || job->claimants <= node_ranks)) job.reset();
   if (job) node_ranks = job->claimants;
   take_slots(topology, job, options, ranks, placement);
   take_accelerators(DeviceKind::cuda, accelerators, options, ranks, placement);
@@ -138,7 +138,7 @@ Placement place(const RuntimeOptions& options, const Topology& topology,
   return placement;
 }
 
-Placement place_on(const ImaginedNode& node, const RuntimeOptions& options, const Ranks& ranks) {
+Placement place_on(const SimulatedNode& node, const RuntimeOptions& options, const Ranks& ranks) {
   for (const DeviceKind kind : options.devices) {
     if (kind == DeviceKind::opencl || (kind == DeviceKind::cuda && node.accelerators == 0))
       throw InputError("the simulated node has no " + std::string(name_of(kind)) + " device");

@@ -41,6 +41,6 @@ Placement place(const RuntimeOptions& options, const Topology& topology,
                 const std::vector<Accelerator>& accelerators, Ranks& ranks);
 
 /// A rank that has all of such a node.
-Placement place_on(const ImaginedNode& node, const RuntimeOptions& options, const Ranks& ranks);
+Placement place_on(const SimulatedNode& node, const RuntimeOptions& options, const Ranks& ranks);
 
 }  // namespace triga::detail

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/vectors/gather_kernels.hpp"

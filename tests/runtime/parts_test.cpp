@@ -8,7 +8,7 @@
 #include "runtime/io/files.hpp"
 #include "runtime/machine/cgroup.hpp"
 #include "runtime/machine/placement.hpp"
-#include "runtime/models/home_plan.hpp"
+#include "runtime/models/affinity_plan.hpp"
 #include "runtime/models/model_store.hpp"
 #include "runtime/models/trials.hpp"
 #include "runtime/options.hpp"
@@ -68,17 +68,17 @@ int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 <<
   PerformanceModel gpu(rates);
   core.record(megabyte, 1);
   gpu.record(megabyte, gpu_seconds);
-  HomePlan plan(workers, std::vector(40, megabyte.bytes));
+  AffinityPlan plan(workers, std::vector(40, megabyte.bytes));
   int tiles = 0;
   for (int tile = 0; tile < 40; ++tile) {
-    const auto home = plan.home_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
+    const auto home = plan.worker_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
     if (!home) return -1;
-    tiles += *home == HomePlan::cores ? 1 : 0;
+    tiles += *home == AffinityPlan::cores ? 1 : 0;
   }
   return tiles;
 }
 
-TEST(HomePlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill) {
+TEST(AffinityPlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill) {
   const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
                            Worker{}};
   // Unlike tiles stay with one core.
@@ -88,13 +88,13 @@ TEST(HomePlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill) {
     PerformanceModel device(rates);
     core.record(megabyte, 1);
     device.record(megabyte, slowness);
-    HomePlan plan(workers, {1e6, 5e6});
-    EXPECT_EQ(plan.home_for(0, std::array{&device, &core}, megabyte), home);
-    EXPECT_EQ(plan.home_for(1, std::array{&device, &core}, megabyte), the_core);
+    AffinityPlan plan(workers, {1e6, 5e6});
+    EXPECT_EQ(plan.worker_for(0, std::array{&device, &core}, megabyte), home);
+    EXPECT_EQ(plan.worker_for(1, std::array{&device, &core}, megabyte), the_core);
   }
 }
 
-TEST(HomePlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
+TEST(AffinityPlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
   const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
                            Worker{}};
   const Codelet codelet{.name = "step", .cost = {.flops_per_item = 1}};
@@ -104,13 +104,13 @@ TEST(HomePlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
   device.record({.flops = 1e9, .bytes = 3e6}, 4);
   const std::array models{&device, &core};
   for (const bool foresees : {false, true}) {
-    HomePlan plan(workers, {3e6, 5e6});
+    AffinityPlan plan(workers, {3e6, 5e6});
     if (foresees) plan.foresee(codelet, models, std::array{1e9, 9e9});
-    EXPECT_EQ(plan.home_for(0, models, {.flops = 1e6, .bytes = 1e6}), foresees ? 0 : 1);
+    EXPECT_EQ(plan.worker_for(0, models, {.flops = 1e6, .bytes = 1e6}), foresees ? 0 : 1);
   }
 }
 
-TEST(HomePlan, DealsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {
+TEST(AffinityPlan, DealsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {
   EXPECT_EQ(tiles_at_home_on_the_core(1), 10);
   EXPECT_EQ(tiles_at_home_on_the_core(0.02), 0);
   EXPECT_EQ(tiles_at_home_on_the_core(100), 40);

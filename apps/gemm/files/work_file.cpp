@@ -7,10 +7,10 @@
 #include <cstdio>
 #include <tuple>
 
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
 #include "runtime/host_task.hpp"
 #include "runtime/io/commit.hpp"
-#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::gemm {
 

@@ -8,8 +8,8 @@
 #include "apps/mdp/graph/rewrite.hpp"
 #include "apps/mdp/iteration/converge.hpp"
 #include "apps/mdp/iteration/relative_bound.hpp"
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
-#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::mdp {
 namespace {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "apps/solve/poisson/mesh.hpp"
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
-#include "runtime/machine/memory_limit.hpp"
 
 namespace triga::solve::poisson {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/machine/memory_limit.hpp"
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <thread>
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/support/stopwatch.hpp"
 

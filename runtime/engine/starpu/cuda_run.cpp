@@ -26,13 +26,13 @@ std::shared_ptr<CUevent_st> mark(cudaStream_t stream) {
 
 }  // namespace
 
-CudaRun::CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home)
+CudaRun::CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache)
     : is_first_(worker.loaded.insert(&codelet).second) {
   cudaStream_t stream = starpu_cuda_get_local_stream();
   // StarPU's polling of its transfers leaves "not ready" behind.
   cudaGetLastError();
   start_ = mark(stream);
-  WorkerLauncher(worker, home, stream).start(codelet, launch);
+  WorkerLauncher(worker, cache, stream).start(codelet, launch);
   if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess)
     check_cuda(status, fmt::format("run the kernel {}", codelet.name));
   end_ = mark(stream);
@@ -53,7 +53,7 @@ void wait_for_cuda_kernels(const Worker& worker) {
 #else
 
 CudaRun::CudaRun(Worker& /*worker*/, const Codelet& /*codelet*/, const Launch& /*launch*/,
-                 const Home& /*home*/)
+                 const CacheDirectory& /*cache*/)
     : is_first_(true) {
   throw Error("this build has no CUDA");
 }

@@ -14,7 +14,7 @@ namespace triga::detail {
 class CudaRun {
  public:
   /// Throws `Error` if a kernel cannot be started.
-  CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);
+  CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache);
 
   /// Once the kernels have ended: their time on the device, unless that includes loading their code.
   [[nodiscard]] std::optional<double> seconds() const;

@@ -14,7 +14,7 @@
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/models/home_plan.hpp"
+#include "runtime/models/affinity_plan.hpp"
 
 namespace triga::detail {
 namespace {
@@ -37,11 +37,11 @@ std::array<bool, device_kinds.size()> kinds_in(std::uint32_t mask) {
   return kinds;
 }
 
-Settlement settlement_of(std::span<const Operand> operands) {
+Affinity affinity_of(std::span<const Operand> operands) {
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
-    const Settlement& settlement = operand.storage->settlement();
-    if (settlement.plan || settlement.domain != NumaDomains::any) return settlement;
+    const Affinity& affinity = operand.storage->affinity();
+    if (affinity.plan || affinity.domain != NumaDomains::any) return affinity;
   }
   return {};
 }
@@ -89,14 +89,14 @@ struct Dispatcher::Task {
   Work work;
   std::function<void(const Launch&)> host_work;
   Recorder::Ticket ticket;
-  Settlement home;
+  Affinity home;
   std::optional<CudaRun> on_cuda;
   int halts_before = halts_withdrawn();
 
   /// Reading and writing declare no flops.
   [[nodiscard]] bool is_compute() const { return !host_work || work.flops > 0; }
-  [[nodiscard]] std::optional<int> find_home() const {
-    return home.plan->home_for(home.tile, entry->models, work);
+  [[nodiscard]] std::optional<int> find_worker() const {
+    return home.plan->worker_for(home.tile, entry->models, work);
   }
 };
 
@@ -208,7 +208,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
     if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
   }
   record->work = work_of(codelet, record->items, bytes);
-  record->home = settlement_of(operands);
+  record->home = affinity_of(operands);
   // Others wait for the work that only a core can do.
   const int priority = is_urgent || (record->host_work && record->is_compute()) ? 1 : 0;
   const auto may_run = [&](const Worker& worker) { return (where & mask_of(worker.statistics.kind)) != 0; };
@@ -216,9 +216,9 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   if (engine_.graph) {
     GraphStep step{.is_compute = record->is_compute(), .priority = priority};
     auto kinds = kinds_in(where);
-    if (const std::optional<int> home = record->home.plan ? record->find_home() : std::nullopt) {
+    if (const std::optional<int> home = record->home.plan ? record->find_worker() : std::nullopt) {
       step.worker = *home;
-      if (step.worker == HomePlan::cores) kinds = kinds_in(STARPU_CPU);
+      if (step.worker == AffinityPlan::cores) kinds = kinds_in(STARPU_CPU);
     }
     return engine_.graph->add_task(codelet, record->work, operands, kinds, std::move(step));
   }
@@ -248,7 +248,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   }
   task->where = static_cast<std::int32_t>(narrow_to_trial(entry, record->work, where));
   if (record->home.plan && task->where == static_cast<std::int32_t>(where)) {
-    task->prologue_callback_func = send_home;
+    task->prologue_callback_func = apply_affinity;
     task->prologue_callback_arg = record.get();
   } else if (record->home.domain != NumaDomains::any) {
     const auto workers = engine_.numa.workers_of(record->home.domain);
@@ -261,7 +261,7 @@ void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<co
   task->cl_arg = task->callback_arg = task->epilogue_callback_arg = task->prologue_callback_pop_arg =
       record.release();
   task->callback_func = [](void* finished) {
-    Activity& activity = static_cast<Task*>(finished)->dispatcher->engine_.activity;
+    Throttle& activity = static_cast<Task*>(finished)->dispatcher->engine_.activity;
     std::default_delete<Task>()(static_cast<Task*>(finished));
     activity.end();
   };
@@ -278,7 +278,7 @@ void Dispatcher::fence(std::span<Storage* const> buffers) {
   starpu_task* task = create_task(fence_, buffers.size());
   for (Storage* storage : buffers) add_buffer(*task, storage->handle(), Access::update);
   task->callback_arg = &engine_.activity;
-  task->callback_func = [](void* activity) { static_cast<Activity*>(activity)->end(); };
+  task->callback_func = [](void* activity) { static_cast<Throttle*>(activity)->end(); };
   hand_over(task);
 }
 
@@ -292,12 +292,12 @@ void Dispatcher::hand_over(starpu_task* task) {
   throw Error(fmt::format("StarPU has no worker for {}", name));
 }
 
-void Dispatcher::send_home(void* task) {
+void Dispatcher::apply_affinity(void* task) {
   // Only now that it is ready: the models have learned much since it was submitted.
   const Task& record = *static_cast<Task*>(task);
-  const std::optional<int> home = record.find_home();
+  const std::optional<int> home = record.find_worker();
   starpu_task& ready = *starpu_task_get_current();
-  if (home == HomePlan::cores) {
+  if (home == AffinityPlan::cores) {
     ready.where = STARPU_CPU;
   } else if (home) {
     // Naming the worker would bypass the scheduler, and a task whose halo is on its way would block the rest.
@@ -382,7 +382,7 @@ double Dispatcher::predict(starpu_task* task, unsigned worker, unsigned /*implem
   const PerformanceModel* model = record.entry->models[worker];
   if (model == nullptr) return std::numeric_limits<double>::quiet_NaN();
   const DeviceKind kind = record.dispatcher->engine_.workers[worker].statistics.kind;
-  return 1e6 * (ModelBook::overhead_seconds(kind) + model->predict(record.work));
+  return 1e6 * (ModelRegistry::overhead_seconds(kind) + model->predict(record.work));
 }
 
 }  // namespace triga::detail

@@ -52,7 +52,7 @@ class Dispatcher {
   std::uint32_t narrow_to_trial(Entry& entry, const Work& work, std::uint32_t able);
   void hand_over(starpu_task* task);
 
-  static void send_home(void* task);
+  static void apply_affinity(void* task);
   static void note_taken(void* task);
   static void execute(void** buffers, void* task);
   static void note_ended(void* task);

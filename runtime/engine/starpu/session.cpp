@@ -9,8 +9,8 @@
 #include <array>
 #include <set>
 
-#include "runtime/comm/communicators.hpp"
 #include "runtime/comm/host_program.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/file_lock.hpp"
 #include "runtime/kernel/instruction_set.hpp"
@@ -173,8 +173,8 @@ void validate(const RuntimeOptions& options) {
 }
 
 Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
-                 const std::vector<Accelerator>& visible, const Home& home, Environment& environment,
-                 Ranks& ranks)
+                 const std::vector<Accelerator>& visible, const CacheDirectory& cache,
+                 Environment& environment, Ranks& ranks)
     : ranks_(ranks), topology_(topology) {
   ranks.together([&] { scheduler_ = choose_scheduler(options, placement); });
   if (options.rehearses) return;
@@ -182,7 +182,7 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   for (const auto& device : visible) hardware += device.name;
   hardware +=
       describe_buses(std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
-  const fs::path folder = home.folder(fs::path("starpu") / fingerprint(hardware));
+  const fs::path folder = cache.folder(fs::path("starpu") / fingerprint(hardware));
   environment.suggest("STARPU_PERF_MODEL_DIR", folder);
   environment.suggest("STARPU_HOSTNAME", "node");
   environment.suggest("STARPU_SILENT", "1");

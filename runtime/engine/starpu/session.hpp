@@ -21,7 +21,8 @@ class Session {
  public:
   /// Collective. `visible` are all the accelerators that StarPU will see, whether or not this rank uses them.
   Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
-          const std::vector<Accelerator>& visible, const Home& home, Environment& environment, Ranks& ranks);
+          const std::vector<Accelerator>& visible, const CacheDirectory& cache, Environment& environment,
+          Ranks& ranks);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;

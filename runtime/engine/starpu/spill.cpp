@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
-#include "runtime/machine/memory_limit.hpp"
 #include "runtime/options.hpp"
 #include "runtime/support/environment.hpp"
 #include "runtime/support/log.hpp"
@@ -47,7 +47,7 @@ void Spill::add(std::int64_t bytes) {
     if (allocator_ != nullptr) allocator_->expect(STARPU_DISK_SIZE_MIN);
     room_at_start_ = disk_room();
     const std::string name = random_folder_name();
-    undertaker_.emplace(parent_ / name);
+    cleanup_.emplace(parent_ / name);
     const std::string path = folder_.emplace(parent_, name).path();
     log::info("the data exceeds {} of memory, and streams through {}", format_bytes(budget_), path);
     disk_.emplace(path, parent_, ranks_).attach();

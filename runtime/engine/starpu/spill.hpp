@@ -40,7 +40,7 @@ class Spill {
   TileAllocator* allocator_;
   std::optional<ScratchDisk> disk_;
   std::optional<TemporaryFolder> folder_;
-  std::optional<Undertaker> undertaker_;
+  std::optional<CleanupProcess> cleanup_;
   double room_at_start_ = 0;
 };
 

@@ -21,7 +21,7 @@ OpenClKernel& WorkerLauncher::compiled(const Codelet& codelet) {
   starpu_opencl_get_context(worker_.device, &context);
   starpu_opencl_get_device(worker_.device, &device);
   const auto added =
-      worker_.compiled.try_emplace(&codelet, codelet, context, device, home_.folder("kernels"));
+      worker_.compiled.try_emplace(&codelet, codelet, context, device, cache_.folder("kernels"));
   compile_seconds_ += watch.seconds();
   return added.first->second;
 }

@@ -8,8 +8,8 @@ namespace triga::detail {
 /// The `Launcher` of one task.
 class WorkerLauncher final : public Launcher {
  public:
-  WorkerLauncher(Worker& worker, const Home& home, void* queue)
-      : worker_(worker), home_(home), queue_(queue) {}
+  WorkerLauncher(Worker& worker, const CacheDirectory& cache, void* queue)
+      : worker_(worker), cache_(cache), queue_(queue) {}
 
   void start(const Codelet& codelet, const Launch& launch) override;
   Argument scratch(std::size_t bytes) override;
@@ -21,7 +21,7 @@ class WorkerLauncher final : public Launcher {
   OpenClKernel& compiled(const Codelet& codelet);
 
   Worker& worker_;
-  const Home& home_;
+  const CacheDirectory& cache_;
   void* queue_;
   double compile_seconds_ = 0;
 };

@@ -38,11 +38,12 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
   return device_worker(*device);
 }
 
-double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
+double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch,
+                     const CacheDirectory& cache) {
   cl_command_queue queue = nullptr;
   starpu_opencl_get_queue(worker.device, &queue);
   const Stopwatch watch;
-  WorkerLauncher launcher(worker, home, queue);
+  WorkerLauncher launcher(worker, cache, queue);
   try {
     launcher.start(codelet, launch);
   } catch (...) {
@@ -56,7 +57,7 @@ double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launc
 
 }  // namespace
 
-std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement) {
+std::vector<Worker> running_workers(const Topology& topology, const Placement& placement) {
   const auto count = static_cast<std::size_t>(starpu_worker_get_count());
   // With many cores to spare, other jobs may be on the node, and would all pick the first ones.
   const bool one_each = placement.owns_slots && count <= placement.slots.size() &&
@@ -83,17 +84,17 @@ std::vector<Worker> enlist_workers(const Topology& topology, const Placement& pl
   return workers;
 }
 
-std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement) {
+std::vector<Worker> planned_workers(const Topology& topology, const Placement& placement) {
   std::vector<Worker> workers;
   while (std::ssize(workers) < placement.cpu_workers) workers.push_back(core_worker(topology, placement));
   for (const Accelerator& device : placement.accelerators) workers.push_back(device_worker(device));
   return workers;
 }
 
-double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home) {
-  if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, home);
+double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache) {
+  if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, cache);
   const Stopwatch watch;
-  WorkerLauncher(worker, home, nullptr).start(codelet, launch);
+  WorkerLauncher(worker, cache, nullptr).start(codelet, launch);
   return watch.seconds();
 }
 

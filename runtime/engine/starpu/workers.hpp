@@ -41,13 +41,13 @@ inline bool is_core(const Worker& worker) {
 
 /// Describes the running workers by StarPU's worker number, and binds each to a core if there is one for
 /// each.
-std::vector<Worker> enlist_workers(const Topology& topology, const Placement& placement);
+std::vector<Worker> running_workers(const Topology& topology, const Placement& placement);
 
 /// The workers that StarPU would start.
-std::vector<Worker> foresee_workers(const Topology& topology, const Placement& placement);
+std::vector<Worker> planned_workers(const Topology& topology, const Placement& placement);
 
 /// Runs one launch on the calling worker's core or OpenCL device and waits for it. Returns the seconds that
 /// it took, without any spent compiling.
-double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const Home& home);
+double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache);
 
 }  // namespace triga::detail

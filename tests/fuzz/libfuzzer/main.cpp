@@ -1,8 +1,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "runtime/engine/memory_limit.hpp"
 #include "runtime/error.hpp"
-#include "runtime/machine/memory_limit.hpp"
 #include "tests/fuzz/targets.hpp"
 
 /// The real one needs MPI. Here the machine has as much memory as the fuzzer allows.

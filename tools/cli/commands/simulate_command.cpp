@@ -45,12 +45,12 @@ Report simulate(const SimulateFlags& flags, std::vector<std::string> words) {
 
   const Invocation solver(words, triga_catalogue());
   RuntimeOptions options = solver.flags().runtime;
-  options.imagined_node = platform.node;
+  options.simulated_node = platform.node;
   options.show_progress = false;
   std::vector<TaskGraph> graphs(static_cast<std::size_t>(flags.nodes));
   Report rehearsed;
   if (solver.command().check) solver.command().check();
-  imagine_ranks(flags.nodes, [&](const std::shared_ptr<Ranks>& ranks) {
+  simulate_ranks(flags.nodes, [&](const std::shared_ptr<Ranks>& ranks) {
     Runtime runtime(options, ranks);
     const Report report = solver.command().run(runtime);
     if (ranks->rank() == 0) rehearsed = report;

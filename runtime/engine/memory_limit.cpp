@@ -1,4 +1,4 @@
-#include "runtime/machine/memory_limit.hpp"
+#include "runtime/engine/memory_limit.hpp"
 
 #include <fmt/core.h>
 #include <sys/sysinfo.h>
@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/error.hpp"
 #include "runtime/machine/address_space.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/engine/starpu/activity.hpp"
+#include "runtime/engine/starpu/throttle.hpp"
 
 #include <starpu.h>
 
@@ -20,25 +20,25 @@ constexpr std::chrono::milliseconds nap{5};
 
 }  // namespace
 
-Activity::~Activity() {
+Throttle::~Throttle() {
   if (hook_ >= 0) starpu_progression_hook_deregister(hook_);
 }
 
-void Activity::attach() {
+void Throttle::attach() {
   pollers_.resize(starpu_worker_get_count());
   limit_ = std::max(least_pending, pending_per_worker * static_cast<int>(pollers_.size()));
   const auto hook = [](void* self) {
-    static_cast<Activity*>(self)->poll();
+    static_cast<Throttle*>(self)->poll();
     return 1U;
   };
   hook_ = starpu_progression_hook_register(hook, this);
 }
 
-void Activity::keep_awake() {
+void Throttle::keep_awake() {
   begin();
 }
 
-void Activity::begin() {
+void Throttle::begin() {
   if (pending_ >= limit_) wait_until_at_most((limit_ - views_.held_back()) / 2);
   ++begun_;
   if (pending_++ == 0 && sleepers_ > 0) {
@@ -47,13 +47,13 @@ void Activity::begin() {
   }
 }
 
-void Activity::end() {
+void Throttle::end() {
   if (--pending_ != awaited_) return;
   const std::scoped_lock lock(mutex_);
   work_drained_.notify_one();
 }
 
-void Activity::wait_until_at_most(std::int64_t pending) {
+void Throttle::wait_until_at_most(std::int64_t pending) {
   pending += views_.held_back();
   if (pending_ <= pending) return;
   std::unique_lock lock(mutex_);
@@ -62,12 +62,12 @@ void Activity::wait_until_at_most(std::int64_t pending) {
   awaited_ = -1;
 }
 
-void Activity::wait_until_idle() {
+void Throttle::wait_until_idle() {
   while (!wait_until_idle(3600)) {
   }
 }
 
-bool Activity::wait_until_idle(double seconds) {
+bool Throttle::wait_until_idle(double seconds) {
   std::unique_lock lock(mutex_);
   awaited_ = 0;
   const bool idle =
@@ -76,11 +76,11 @@ bool Activity::wait_until_idle(double seconds) {
   return idle;
 }
 
-void Activity::note_work(int worker) {
+void Throttle::note_work(int worker) {
   pollers_[static_cast<std::size_t>(worker)] = {};
 }
 
-void Activity::poll() {
+void Throttle::poll() {
   const int worker = starpu_worker_get_id();
   if (worker < 0) {
     std::this_thread::yield();

@@ -1,4 +1,4 @@
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 
 #include <cstdlib>
 

@@ -14,13 +14,13 @@ class LiveViews;
 
 /// Counts the tasks, messages and host accesses under way. It holds submission back when there are many, and
 /// puts the workers to sleep when there are none, where StarPU would have them spin.
-class Activity {
+class Throttle {
  public:
-  explicit Activity(const LiveViews& views) : views_(views) {}
+  explicit Throttle(const LiveViews& views) : views_(views) {}
   /// StarPU must have stopped, or a worker may still be inside `poll`.
-  ~Activity();
-  Activity(const Activity&) = delete;
-  Activity& operator=(const Activity&) = delete;
+  ~Throttle();
+  Throttle(const Throttle&) = delete;
+  Throttle& operator=(const Throttle&) = delete;
 
   /// Joins the polling loops of StarPU's workers, once they run.
   void attach();

@@ -5,7 +5,7 @@
 
 namespace triga {
 
-struct ImaginedDevice {
+struct SimulatedDevice {
   std::string name;
   /// In double precision, per second.
   double peak_flops = 0;
@@ -15,13 +15,13 @@ struct ImaginedDevice {
 };
 
 /// A machine that is known by its peak rates alone. Tasks can be rehearsed for it, but not run.
-struct ImaginedNode {
+struct SimulatedNode {
   int cores = 1;
   /// All of the cores together.
-  ImaginedDevice cpu;
+  SimulatedDevice cpu;
   int accelerators = 0;
   /// Each of them. They count as CUDA devices.
-  ImaginedDevice accelerator;
+  SimulatedDevice accelerator;
 };
 
 }  // namespace triga

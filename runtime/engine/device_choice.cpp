@@ -1,4 +1,4 @@
-#include "runtime/machine/device_choice.hpp"
+#include "runtime/engine/device_choice.hpp"
 
 #include <algorithm>
 
@@ -10,7 +10,8 @@ bool leave_out_opencl_on_cpus(RuntimeOptions& options) {
   const auto names = [&](DeviceKind kind) { return std::ranges::count(options.devices, kind) > 0; };
   if (!names(DeviceKind::cpu) || !names(DeviceKind::opencl)) return false;
   detail::Environment environment;
-  for (const auto& device : detail::find_accelerators(options.devices, detail::Home(), environment)) {
+  for (const auto& device :
+       detail::find_accelerators(options.devices, detail::CacheDirectory(), environment)) {
     if (device.kind == DeviceKind::opencl && !device.is_cpu) return false;
   }
   std::erase(options.devices, DeviceKind::opencl);

@@ -15,9 +15,9 @@ struct Engine;
 Work work_of(const Codelet& codelet, double items, double bytes);
 
 /// The performance models of this rank's workers. Only the submitting thread uses it.
-class ModelBook {
+class ModelRegistry {
  public:
-  explicit ModelBook(const Engine& engine) : engine_(engine) {}
+  explicit ModelRegistry(const Engine& engine) : engine_(engine) {}
 
   /// By worker; null for one that cannot run the codelet.
   const std::vector<PerformanceModel*>& models_of(const Codelet& codelet);
@@ -31,7 +31,7 @@ class ModelBook {
   const Engine& engine_;
   std::map<std::string, ModelStore> stores_;
   /// Those of devices that exist only in a description.
-  std::deque<PerformanceModel> imagined_;
+  std::deque<PerformanceModel> simulated_;
   std::map<const Codelet*, std::vector<PerformanceModel*>> by_codelet_;
 };
 

@@ -1,4 +1,4 @@
-#include "runtime/models/model_book.hpp"
+#include "runtime/models/model_registry.hpp"
 
 #include "runtime/engine/engine.hpp"
 
@@ -26,11 +26,11 @@ Work work_of(const Codelet& codelet, double items, double bytes) {
           .staged_bytes = codelet.cost.staged_bytes_per_item * items};
 }
 
-double ModelBook::overhead_seconds(DeviceKind kind) {
+double ModelRegistry::overhead_seconds(DeviceKind kind) {
   return kind == DeviceKind::cpu ? 3e-6 : 15e-6;
 }
 
-const std::vector<PerformanceModel*>& ModelBook::models_of(const Codelet& codelet) {
+const std::vector<PerformanceModel*>& ModelRegistry::models_of(const Codelet& codelet) {
   auto& models = by_codelet_[&codelet];
   while (models.size() < engine_.workers.size()) {
     const bool can_run = codelet.runs_on(engine_.workers[models.size()].statistics.kind);
@@ -39,14 +39,14 @@ const std::vector<PerformanceModel*>& ModelBook::models_of(const Codelet& codele
   return models;
 }
 
-PerformanceModel& ModelBook::open(const Codelet& codelet, std::size_t worker) {
+PerformanceModel& ModelRegistry::open(const Codelet& codelet, std::size_t worker) {
   const Worker& owner = engine_.workers[worker];
-  if (const auto& node = engine_.options.imagined_node) {
-    const ImaginedDevice& device = owner.is_gpu ? node->accelerator : node->cpu;
+  if (const auto& node = engine_.options.simulated_node) {
+    const SimulatedDevice& device = owner.is_gpu ? node->accelerator : node->cpu;
     const double sharers = owner.is_gpu ? 1 : node->cores;
     // Each core gets an equal part of the bandwidth, however few are at work.
-    return imagined_.emplace_back(NominalRates{device.peak_flops / sharers * codelet.cost.share_of_peak,
-                                               device.bandwidth / sharers * streaming_share, owner.is_gpu});
+    return simulated_.emplace_back(NominalRates{device.peak_flops / sharers * codelet.cost.share_of_peak,
+                                                device.bandwidth / sharers * streaming_share, owner.is_gpu});
   }
   auto store = stores_.find(owner.device_type);
   if (store == stores_.end()) {
@@ -59,7 +59,7 @@ PerformanceModel& ModelBook::open(const Codelet& codelet, std::size_t worker) {
   return store->second.model(std::string(codelet.name), fingerprint(code.opencl_body.source));
 }
 
-void ModelBook::save() const {
+void ModelRegistry::save() const {
   for (const auto& [device_type, store] : stores_) store.save();
 }
 

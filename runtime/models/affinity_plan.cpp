@@ -1,4 +1,4 @@
-#include "runtime/models/home_plan.hpp"
+#include "runtime/models/affinity_plan.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -20,13 +20,13 @@ constexpr double usable_share = 0.8;
 
 }  // namespace
 
-bool keeps_homes(const Engine& engine) {
+bool uses_affinity(const Engine& engine) {
   // Another policy is asked for to see what it does.
   return !engine.placement.accelerators.empty() && engine.workers.size() > 1 &&
          engine.session.scheduler() == "dmdas";
 }
 
-HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes)
+AffinityPlan::AffinityPlan(std::span<const Worker> workers, std::vector<double> tile_bytes)
     : workers_(workers),
       tile_bytes_(std::move(tile_bytes)),
       are_alike_(tile_bytes_.empty() ||
@@ -34,19 +34,20 @@ HomePlan::HomePlan(std::span<const Worker> workers, std::vector<double> tile_byt
       seconds_(workers.size()),
       by_tile_(tile_bytes_.size()) {}
 
-std::vector<double> HomePlan::seconds_for(std::span<PerformanceModel* const> models, const Work& work) const {
+std::vector<double> AffinityPlan::seconds_for(std::span<PerformanceModel* const> models,
+                                              const Work& work) const {
   std::vector<double> seconds(workers_.size());
   for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
     const bool is_like_last = worker > 0 && models[worker] == models[worker - 1];
     seconds[worker] = is_like_last ? seconds[worker - 1]
-                                   : ModelBook::overhead_seconds(workers_[worker].statistics.kind) +
+                                   : ModelRegistry::overhead_seconds(workers_[worker].statistics.kind) +
                                          models[worker]->predict(work);
   }
   return seconds;
 }
 
-void HomePlan::foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,
-                       std::span<const double> items) {
+void AffinityPlan::foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,
+                           std::span<const double> items) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t tile = 0; tile < items.size(); ++tile) {
     const Work work = work_of(codelet, items[tile], tile_bytes_[tile]);
@@ -58,8 +59,8 @@ void HomePlan::foresee(const Codelet& codelet, std::span<PerformanceModel* const
   if (!items.empty()) deal();
 }
 
-std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceModel* const> models,
-                                      const Work& work) {
+std::optional<int> AffinityPlan::worker_for(std::int64_t tile, std::span<PerformanceModel* const> models,
+                                            const Work& work) {
   const std::vector<double> seconds = seconds_for(models, work);
   const std::scoped_lock lock(mutex_);
   // The tasks that set tiles up say little about the real work, when that begins.
@@ -85,15 +86,15 @@ std::optional<int> HomePlan::home_for(std::int64_t tile, std::span<PerformanceMo
   return is_core(workers_[worker]) && are_alike_ ? cores : static_cast<int>(worker);
 }
 
-bool HomePlan::knows_each_tile() const {
+bool AffinityPlan::knows_each_tile() const {
   return std::ranges::none_of(by_tile_, &std::vector<double>::empty);
 }
 
-double HomePlan::cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const {
+double AffinityPlan::cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const {
   return seconds[worker] * (goes_by_tile_ ? by_tile_[tile][worker] / seconds_[worker] : tile_bytes_[tile]);
 }
 
-std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) const {
+std::vector<std::int64_t> AffinityPlan::deal_runs(std::span<const double> seconds) const {
   std::vector<std::int64_t> counts;
   const auto fits = [&](double limit) {
     std::size_t tile = 0;
@@ -116,7 +117,7 @@ std::vector<std::int64_t> HomePlan::deal_runs(std::span<const double> seconds) c
   return counts;
 }
 
-void HomePlan::deal() {
+void AffinityPlan::deal() {
   goes_by_tile_ = knows_each_tile();
   const auto end_of = [&](std::span<const std::int64_t> counts, std::span<const double> seconds) {
     double last = 0;

@@ -14,23 +14,24 @@ namespace triga::detail {
 struct Engine;
 
 /// Whether tiles get homes on devices.
-bool keeps_homes(const Engine& engine);
+bool uses_affinity(const Engine& engine);
 
 /// Gives each of a row of tiles that are used round after round a home: one accelerator, or the cores.
 ///
 /// A scheduler sees one task at a time, so it never pays for a transfer that only the later rounds repay, and
 /// moves a tile for the gain of one task. This deals the tiles out in runs by the models' times for the tasks
 /// on them, and again whenever those have changed enough.
-class HomePlan {
+class AffinityPlan {
  public:
   static constexpr int cores = -1;
 
   /// `tile_bytes` are those of all the buffers that belong to each tile, and stand for its work.
-  HomePlan(std::span<const Worker> workers, std::vector<double> tile_bytes);
+  AffinityPlan(std::span<const Worker> workers, std::vector<double> tile_bytes);
 
   /// The worker, or `cores` for any of those, for a task that is due, which every worker must be able to run.
   /// Nothing if the tiles would not fit their homes. Any thread may ask.
-  std::optional<int> home_for(std::int64_t tile, std::span<PerformanceModel* const> models, const Work& work);
+  std::optional<int> worker_for(std::int64_t tile, std::span<PerformanceModel* const> models,
+                                const Work& work);
 
   /// Deals the tiles out by a task with so many `items` on each, before any is due.
   void foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,

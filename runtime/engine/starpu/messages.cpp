@@ -1,10 +1,10 @@
-#include "runtime/engine/messages.hpp"
+#include "runtime/engine/starpu/messages.hpp"
 
 #include <starpu_mpi.h>
 
 #include <algorithm>
 
-#include "runtime/comm/communicators.hpp"
+#include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/comm/watchdog.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/engine/storage.hpp"
@@ -14,7 +14,7 @@ namespace triga::detail {
 namespace {
 
 void end_activity(void* activity) {
-  static_cast<Activity*>(activity)->end();
+  static_cast<Throttle*>(activity)->end();
 }
 
 void post_receive(Engine& engine, Storage& storage, int rank, std::int64_t tag) {

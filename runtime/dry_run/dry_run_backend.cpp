@@ -1,4 +1,4 @@
-#include "runtime/dry_run/graph_writer.hpp"
+#include "runtime/dry_run/dry_run_backend.hpp"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ constexpr std::size_t most_steps = 4'000'000;
 
 }  // namespace
 
-GraphStep::Use GraphWriter::use(Storage& storage, Access mode) {
+GraphStep::Use DryRunBackend::use(Storage& storage, Access mode) {
   std::int32_t& number = storage.stand_in().number;
   if (number < 0) {
     number = static_cast<std::int32_t>(graph_.buffer_bytes.size());
@@ -25,10 +25,10 @@ GraphStep::Use GraphWriter::use(Storage& storage, Access mode) {
   return {number, mode};
 }
 
-void GraphWriter::add_task(const Codelet& codelet, const Work& work, std::span<const Operand> operands,
-                           const std::array<bool, device_kinds.size()>& kinds, GraphStep step) {
+void DryRunBackend::add_task(const Codelet& codelet, const Work& work, std::span<const Operand> operands,
+                             const std::array<bool, device_kinds.size()>& kinds, GraphStep step) {
   if (graph_.steps.size() *
-          static_cast<std::size_t>(engine_.ranks->is_imagined() ? engine_.ranks->count() : 1) >
+          static_cast<std::size_t>(engine_.ranks->is_simulated() ? engine_.ranks->count() : 1) >
       most_steps)
     throw Error("the run has too many tasks to rehearse; give a larger tile size or a smaller problem");
   for (const Operand& operand : operands) {
@@ -41,27 +41,27 @@ void GraphWriter::add_task(const Codelet& codelet, const Work& work, std::span<c
     const DeviceKind kind = engine_.workers[worker].statistics.kind;
     double& seconds = step.seconds.at(static_cast<std::size_t>(kind));
     if (!kinds.at(static_cast<std::size_t>(kind)) || seconds > 0) continue;
-    seconds = ModelBook::overhead_seconds(kind) + models[worker]->predict(work);
-    if (!engine_.options.imagined_node && models[worker]->sample_count() == 0)
+    seconds = ModelRegistry::overhead_seconds(kind) + models[worker]->predict(work);
+    if (!engine_.options.simulated_node && models[worker]->sample_count() == 0)
       graph_.untimed.emplace(codelet.name);
   }
   add(std::move(step));
 }
 
-void GraphWriter::add(GraphStep step, std::span<Storage* const> buffers, Access mode) {
+void DryRunBackend::add(GraphStep step, std::span<Storage* const> buffers, Access mode) {
   for (; collectives_ < engine_.ranks->collective_calls(); ++collectives_)
     graph_.steps.push_back({.kind = GraphStep::Kind::collective});
   for (Storage* storage : buffers) step.uses.push_back(use(*storage, mode));
   graph_.steps.push_back(std::move(step));
 }
 
-void GraphWriter::drop_steps() {
+void DryRunBackend::drop_steps() {
   graph_.steps.clear();
   graph_.untimed.clear();
   collectives_ = engine_.ranks->collective_calls();
 }
 
-void GraphWriter::release(Storage& storage) {
+void DryRunBackend::release(Storage& storage) {
   if (storage.stand_in().number < 0) return;
   add({.kind = GraphStep::Kind::release, .uses = {use(storage, Access::update)}});
   held_bytes_ -= storage.bytes();

@@ -11,9 +11,9 @@ namespace triga::detail {
 struct Engine;
 
 /// Takes StarPU's place in a rehearsal.
-class GraphWriter {
+class DryRunBackend {
  public:
-  explicit GraphWriter(Engine& engine) : engine_(engine) {}
+  explicit DryRunBackend(Engine& engine) : engine_(engine) {}
 
   /// `kinds` says, by `DeviceKind`, where it may run.
   void add_task(const Codelet& codelet, const Work& work, std::span<const Operand> operands,

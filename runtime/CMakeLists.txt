@@ -15,29 +15,36 @@ triga_add_library(runtime
   checkpoint/pacer.cpp
   checkpoint/pacing.cpp
   comm/call_log.cpp
-  comm/mpi_communicator.cpp
   comm/host_program.cpp
   comm/launcher_check.cpp
+  comm/local_communicator.cpp
+  comm/mpi_communicator.cpp
   comm/ranks.cpp
   comm/watchdog.cpp
   dry_run/dry_run_backend.cpp
   dry_run/rehearsal.cpp
   engine/core_task.cpp
+  engine/device_choice.cpp
   engine/engine.cpp
   engine/fetch.cpp
   engine/guest.cpp
   engine/host_task.cpp
-  engine/starpu/messages.cpp
+  engine/memory_limit.cpp
   engine/resources.cpp
   engine/runtime.cpp
-  engine/starpu/throttle.cpp
+  engine/shared_buffers.cpp
+  engine/starpu/buffers.cpp
+  engine/starpu/capabilities.cpp
   engine/starpu/copy_status.cpp
   engine/starpu/cuda_run.cpp
   engine/starpu/dispatcher.cpp
   engine/starpu/live_views.cpp
+  engine/starpu/messages.cpp
   engine/starpu/scratch_disk.cpp
   engine/starpu/session.cpp
   engine/starpu/spill.cpp
+  engine/starpu/starpu_backend.cpp
+  engine/starpu/throttle.cpp
   engine/starpu/tile_allocator.cpp
   engine/starpu/worker_launcher.cpp
   engine/starpu/workers.cpp
@@ -50,6 +57,8 @@ triga_add_library(runtime
   grid/regrid.cpp
   grid/slabs.cpp
   grid/tiled_grid.cpp
+  io/cache_directory.cpp
+  io/cleanup_process.cpp
   io/commit.cpp
   io/file.cpp
   io/file_lock.cpp
@@ -64,27 +73,28 @@ triga_add_library(runtime
   machine/accelerators.cpp
   machine/address_space.cpp
   machine/cgroup.cpp
-  engine/device_choice.cpp
-  engine/memory_limit.cpp
+  machine/node.cpp
   machine/numa_domains.cpp
   machine/opencl.cpp
   machine/options.cpp
   machine/placement.cpp
   machine/topology.cpp
-  models/dealing.cpp
+  machine/worker.cpp
   models/affinity_plan.cpp
-  models/model_registry.cpp
+  models/dealing.cpp
   models/model_file.cpp
+  models/model_registry.cpp
   models/model_store.cpp
   models/performance_model.cpp
   models/trials.cpp
   support/checksum.cpp
   support/environment.cpp
+  support/guest_mode.cpp
   support/interruption.cpp
   support/log.cpp
   support/progress.cpp
-  trace/statistics.cpp
   trace/recorder.cpp
+  trace/statistics.cpp
   trace/trace.cpp
   vectors/exact_sum.cpp
   vectors/gathered_vector.cpp

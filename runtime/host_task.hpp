@@ -12,10 +12,7 @@ namespace detail {
 
 using HostWork = std::function<void(const Launch&)>;
 
-bool takes_host_tasks(const Runtime& runtime);
 void submit_host_work(Runtime& runtime, HostWork work, std::span<const Operand> operands);
-/// Runs `work` on the calling thread, and treats its failure as a task's.
-void run_host_work(Runtime& runtime, const std::function<void()>& work);
 
 template <class T, Access Mode>
 auto elements_of(const Argument& argument) {
@@ -31,9 +28,6 @@ auto elements_of(const Argument& argument) {
 /// What `work` refers to must outlive the task, also after a failure; see `submit_and_wait`.
 template <class Work, class... Ts, Access... Modes>
 void submit_on_host(Runtime& runtime, Work work, Use<Ts, Modes>... uses) {
-  if (!detail::takes_host_tasks(runtime)) {
-    return detail::run_host_work(runtime, [&] { work(HostView(uses).span()...); });
-  }
   auto with_spans = [work = std::move(work)](const Launch& launch) {
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       work(detail::elements_of<Ts, Modes>(launch.arguments[Index])...);

@@ -32,7 +32,7 @@ struct RuntimeOptions {
   bool show_progress = false;
   /// Share the work out between the ranks by their speeds, rather than evenly.
   bool balances = true;
-  /// Keep an event for every task and message; see trace.hpp.
+  /// Keep an event for every task and message; see `Runtime::trace`.
   bool records_trace = false;
   /// Write the tasks down instead of running them; see rehearsal.hpp.
   bool rehearses = false;

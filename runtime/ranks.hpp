@@ -13,8 +13,7 @@
 
 namespace triga {
 namespace detail {
-struct Communicators;
-class Ensemble;
+class RankCommunicator;
 }  // namespace detail
 
 /// One of the program's MPI communicators, as `MPI_Comm_c2f` gives it, so that this header needs no mpi.h.
@@ -31,15 +30,15 @@ class Ranks {
   Ranks();
   /// Collective over `communicator`, whose processes are the ranks. The others need not call Triga at all.
   explicit Ranks(Communicator communicator);
-  /// See `simulate_ranks`.
-  Ranks(detail::Ensemble& ensemble, int rank);
+  explicit Ranks(std::unique_ptr<detail::RankCommunicator> communicator);
   ~Ranks();
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] bool is_simulated() const { return ensemble_ != nullptr; }
+  /// See `simulate_ranks`.
+  [[nodiscard]] bool is_simulated() const;
   [[nodiscard]] std::int64_t collective_calls() const { return collective_calls_; }
 
   /// Collective. Runs `work`, and if it throws on any rank, throws that `Error` or `InputError` on all.
@@ -87,19 +86,14 @@ class Ranks {
   /// Ends every rank at once, with the recorded failure's message and exit status.
   [[noreturn]] void abort() const;
 
-  /// Null when MPI is not in use.
-  [[nodiscard]] const detail::Communicators* communicators() const { return communicators_.get(); }
+  [[nodiscard]] detail::RankCommunicator& communicator() const { return *communicator_; }
 
  private:
   struct Failure;
 
-  explicit Ranks(std::unique_ptr<detail::Communicators> communicators);
-
   /// The first step of every collective call, so that a failed rank's call matches any of them.
   /// Returns every rank's `size`.
   std::vector<std::int64_t> announce(std::int64_t size);
-  std::vector<std::int64_t> gather_sizes(std::int64_t mine, bool has_failed);
-  std::string broadcast(std::string text, int from);
   void collect_elements(const void* mine, void* all, std::size_t element_size,
                         const std::vector<std::int64_t>& sizes, bool everywhere);
 
@@ -118,8 +112,7 @@ class Ranks {
   int rank_ = 0;
   int count_ = 1;
   std::int64_t collective_calls_ = 0;
-  detail::Ensemble* ensemble_ = nullptr;
-  std::unique_ptr<detail::Communicators> communicators_;
+  std::unique_ptr<detail::RankCommunicator> communicator_;
   std::unique_ptr<Failure> failure_;
 };
 

@@ -15,10 +15,11 @@
 #include "runtime/progress.hpp"
 #include "runtime/ranks.hpp"
 #include "runtime/trace/statistics.hpp"
+#include "runtime/trace/trace.hpp"
 
 namespace triga {
 namespace detail {
-struct Engine;
+class Engine;
 }
 
 /// The workers of this rank, and the graph of tasks that they run. A process has one at a time, used from one
@@ -85,6 +86,9 @@ class Runtime {
 
   /// Collective. Waits for every task, and describes every rank.
   std::vector<RankStatistics> statistics();
+  /// Collective. Waits for every task. Gives rank 0 the events of all ranks, if
+  /// `RuntimeOptions::records_trace`.
+  std::vector<RankTrace> trace();
 
   [[nodiscard]] const std::shared_ptr<detail::Engine>& engine() const { return engine_; }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codelets/dense/vendor_library.hpp"
+#include "runtime/engine/resources.hpp"
 #include "runtime/machine/address_space.hpp"
 
 // OpenBLAS exports these, but its headers leave them out.

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/models/dealing.hpp"
 #include "runtime/support/index_range.hpp"
 #include "runtime/support/log.hpp"
@@ -20,13 +19,14 @@ std::vector<double> task_seconds(detail::Engine& engine, const TypicalTask& task
   // A tile also has smaller tasks: its halos, its part of a reduction.
   constexpr double tasks_per_tile = 4;
   const double worked_bytes = (task.growth ? task.growth(bytes) : 1) * bytes;
-  const std::vector<double> per_byte = detail::seconds_per_byte(engine, *task.codelet, task.items_per_byte);
+  const std::vector<double> per_byte =
+      detail::seconds_per_byte(engine.models(), *task.codelet, task.items_per_byte);
   std::vector<double> seconds;
   for (std::size_t worker = 0; worker < per_byte.size(); ++worker) {
     if (std::isinf(per_byte[worker])) continue;
-    const double overhead = detail::ModelRegistry::overhead_seconds(engine.workers[worker].statistics.kind);
+    const double overhead = detail::ModelRegistry::overhead_seconds(engine.workers()[worker].statistics.kind);
     seconds.push_back((tasks_per_tile * overhead + worked_bytes * per_byte[worker]) *
-                      detail::handicap_of(engine.workers[worker], engine.workers));
+                      detail::handicap_of(engine.workers()[worker], engine.workers()));
   }
   return seconds;
 }
@@ -39,7 +39,7 @@ std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes,
   /// Smaller tiles must gain this much, since the models do not see all that they cost.
   constexpr double least_gain = 1.05;
   detail::Engine& engine = *runtime.engine();
-  if (engine.options.tile_bytes || engine.placement.accelerators.empty() || task.codelet == nullptr)
+  if (engine.options().tile_bytes || engine.placement().accelerators.empty() || task.codelet == nullptr)
     return std::nullopt;
 
   const std::int64_t largest = runtime.tile_bytes(std::int64_t{1} << 60);
@@ -87,18 +87,18 @@ std::vector<double> modelled_speeds(Runtime& runtime, const TypicalTask& task) {
   double speed = 0;
   for (const double seconds : task_seconds(engine, task, usual_tile_bytes)) speed += 1 / seconds;
   std::string hardware;
-  for (const detail::Worker& worker : engine.workers) hardware += worker.device_type;
+  for (const detail::Worker& worker : engine.workers()) hardware += worker.device_type;
 
   std::vector<double> speeds = ranks.from_each(speed);
   const auto kinds = ranks.from_each(std::hash<std::string>()(hardware));
-  if (ranks.any(!engine.options.balances || speed == 0)) return std::vector<double>(speeds.size(), 1);
+  if (ranks.any(!engine.options().balances || speed == 0)) return std::vector<double>(speeds.size(), 1);
   for (std::size_t rank = 0; rank < speeds.size(); ++rank)
     speeds[rank] = speeds[static_cast<std::size_t>(std::ranges::find(kinds, kinds[rank]) - kinds.begin())];
   return speeds;
 }
 
 bool follows_measured_speeds(const Runtime& runtime) {
-  const RuntimeOptions& options = runtime.engine()->options;
+  const RuntimeOptions& options = runtime.engine()->options();
   return runtime.ranks().count() > 1 && !runtime.ranks().any(!options.balances || options.rehearses);
 }
 
@@ -112,7 +112,7 @@ void Balancer::end_round(double rounds_left) {
 }
 
 double Balancer::start_window() {
-  const auto& workers = runtime_.engine()->workers;
+  const auto workers = runtime_.engine()->workers();
   busy_before_.resize(workers.size());
   double busiest = 0;
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {
@@ -184,7 +184,7 @@ void Balancer::review(double rounds_left) {
   runtime_.wait();
   move_seconds_ = std::ranges::max(runtime_.ranks().from_each(moving.seconds()));
   if (load_().work != work_before) {
-    ++runtime_.engine()->migrations;
+    runtime_.engine()->count_migration();
     log::info("rank {} now has {:.0f}% of the work, after a move of {:.3f} s", runtime_.ranks().rank(),
               100 * load_().work / work, *move_seconds_);
   }
@@ -194,14 +194,13 @@ void Balancer::review(double rounds_left) {
 
 void detail::hand_over(Runtime& runtime, Storage* storage, int from, int to) {
   Engine& engine = *runtime.engine();
-  const std::int64_t tag = engine.next_tag++;
-  if (runtime.ranks().rank() == from) send(engine, *storage, to, tag);
-  if (runtime.ranks().rank() == to) receive(engine, *storage, from, tag);
+  const std::int64_t tag = engine.take_tags(1);
+  if (runtime.ranks().rank() == from) engine.backend().send(*storage, to, tag);
+  if (runtime.ranks().rank() == to) engine.receive(*storage, from, tag);
 }
 
 void confine(Runtime& runtime, DeviceKind kind, std::int64_t tile_bytes) {
-  runtime.engine()->confined_to = kind;
-  runtime.engine()->options.tile_bytes = tile_bytes;
+  runtime.engine()->confine(kind, tile_bytes);
 }
 
 }  // namespace triga

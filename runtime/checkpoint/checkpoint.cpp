@@ -10,6 +10,7 @@
 #include "runtime/checkpoint/pacer.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/rehearsal.hpp"
 #include "runtime/support/log.hpp"
 
 namespace triga {
@@ -22,7 +23,7 @@ constexpr double interval_per_cost = 100;
 /// A stop takes about three of these, and `mpirun` allows one second.
 double seconds_between_meetings(const Runtime& runtime) {
   if (!keeps_checkpoints(runtime)) return 0.25;
-  return std::clamp(runtime.engine()->options.checkpoint_seconds.value_or(1) / 4, 1e-6, 0.1);
+  return std::clamp(runtime.engine()->options().checkpoint_seconds.value_or(1) / 4, 1e-6, 0.1);
 }
 
 }  // namespace
@@ -36,9 +37,9 @@ class Checkpoint::Saver {
         ranks_(runtime.ranks()),
         run_(std::move(run)),
         pacer_(*runtime.engine(), seconds_between_meetings(runtime)),
-        asked_seconds_(runtime.engine()->options.checkpoint_seconds) {
+        asked_seconds_(runtime.engine()->options().checkpoint_seconds) {
     if (!keeps_checkpoints(runtime)) return;
-    found = folder_.emplace(*runtime.engine()->options.checkpoint, run_, ranks_).find();
+    found = folder_.emplace(*runtime.engine()->options().checkpoint, run_, ranks_).find();
     manifest_.stem = folder_->next_stem();
     if (!found) return;
     manifest_.history_parts = found->manifest.history_parts;
@@ -59,7 +60,7 @@ class Checkpoint::Saver {
   void offer(std::int64_t position, const Keeper& keeper) {
     if (!folder_) {
       // A meeting carries any rank's failure or stop request to the others.
-      if (ranks_.count() > 1 && !runtime_.engine()->graph) pacer_.meets();
+      if (ranks_.count() > 1 && !is_rehearsal(runtime_)) pacer_.meets();
       // A lone rank would otherwise submit all its rounds before it learnt of a failure.
       if (ranks_.count() == 1 && ranks_.has_failed()) runtime_.wait();
       return;
@@ -228,7 +229,7 @@ void Checkpoint::close() {
 }
 
 bool keeps_checkpoints(const Runtime& runtime) {
-  return runtime.engine()->options.checkpoint && !runtime.engine()->options.rehearses;
+  return runtime.engine()->options().checkpoint && !runtime.engine()->options().rehearses;
 }
 
 }  // namespace triga

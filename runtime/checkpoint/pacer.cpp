@@ -9,10 +9,10 @@
 namespace triga::detail {
 
 bool Pacer::meets() {
-  Ranks& ranks = *engine_.ranks;
+  Ranks& ranks = engine_.ranks();
   if (++rounds_ < window_rounds_ && (ranks.count() > 1 || window_.seconds() < 2 * seconds_)) return false;
-  const std::int64_t begun = engine_.activity.begun();
-  engine_.activity.wait_until_at_most(begun - std::exchange(begun_before_, begun));
+  const std::int64_t begun = engine_.backend().submitted();
+  engine_.backend().wait_until_at_most(begun - std::exchange(begun_before_, begun));
   // The time is that of the window before, so the count may only grow slowly.
   const double seconds = ranks.from_each(std::exchange(window_, {}).seconds()).front();
   const auto rounds = static_cast<double>(std::exchange(rounds_, 0));

@@ -6,7 +6,7 @@
 
 namespace triga::detail {
 
-struct Engine;
+class Engine;
 
 /// Picks, among the rounds of a loop, those after which the ranks confer. Their clocks differ, so they count
 /// rounds, and agree on the count at each meeting.

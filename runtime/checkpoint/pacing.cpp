@@ -1,7 +1,6 @@
 #include "runtime/checkpoint/pacing.hpp"
 
-#include "runtime/comm/mpi_communicator.hpp"
-#include "runtime/comm/watchdog.hpp"
+#include "runtime/comm/rank_communicator.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/runtime.hpp"
@@ -9,16 +8,13 @@
 namespace triga {
 
 void wait_for_backlog(Runtime& runtime, int tasks) {
-  runtime.engine()->activity.wait_until_at_most(tasks);
+  runtime.engine()->backend().wait_until_at_most(tasks);
 }
 
 JointStop::JointStop(const Ranks& ranks) : ranks_(ranks), call_(ranks.collective_calls()) {}
 
 bool JointStop::is_requested() const {
-  if (ranks_.communicators() == nullptr) return is_stop_requested();
-  detail::Watchdog& watchdog = *ranks_.communicators()->watchdog;
-  if (is_stop_requested()) watchdog.ask_to_stop(call_);
-  return watchdog.is_asked_to_stop(call_);
+  return ranks_.communicator().is_asked_to_stop(call_, is_stop_requested());
 }
 
 }  // namespace triga

@@ -94,4 +94,13 @@ void require_whole_job(int found) {
   if (const Job job = announced_job(); found == 1 && job.processes > 1) refuse(job);
 }
 
+std::optional<Claim> place_in_job() {
+  for (const auto& [position, count] : {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+                                        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}}) {
+    const Claim claim{number_in(position), number_in(count)};
+    if (claim.position >= 0 && claim.position < claim.claimants) return claim;
+  }
+  return std::nullopt;
+}
+
 }  // namespace triga::detail

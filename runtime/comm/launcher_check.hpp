@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 namespace triga::detail {
 
 /// Whether MPI should be started: a launcher has started this process, and MPI can talk to it. Throws
@@ -12,5 +14,14 @@ void require_whole_job(int found);
 
 /// Which process speaks for the job if there are no `Ranks`.
 bool is_first_of_launcher();
+
+/// A place among those who share something.
+struct Claim {
+  int position = 0;
+  int claimants = 1;
+};
+
+/// This process among all that the launcher started on its node, whether or not they are in our communicator.
+std::optional<Claim> place_in_job();
 
 }  // namespace triga::detail

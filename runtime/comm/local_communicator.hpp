@@ -5,34 +5,24 @@
 #include <mutex>
 #include <string>
 #include <vector>
+#include "runtime/comm/rank_communicator.hpp"
 
 namespace triga::detail {
 
-/// Stands in for MPI between ranks that are threads. Only the one that holds the lock runs, so they may use
-/// libraries that are not made for threads.
-class Ensemble {
+/// Ranks that are threads of this process. Only the one that holds the lock runs, so they may use libraries
+/// that are not made for threads.
+class LocalGroup {
  public:
   using Parts = std::vector<std::string>;
 
-  explicit Ensemble(int count) : count_(count) {}
+  explicit LocalGroup(int count) : count_(count) {}
 
   [[nodiscard]] int count() const { return count_; }
   void lock() { turn_.lock(); }
   void unlock() { turn_.unlock(); }
 
   /// Lets the others run until each has given its bytes.
-  std::shared_ptr<const Parts> share(int rank, std::string bytes) {
-    if (!filling_) filling_ = std::make_shared<Parts>(count_);
-    const auto parts = filling_;
-    parts->at(rank) = std::move(bytes);
-    if (++arrived_ == count_) {
-      arrived_ = 0;
-      filling_.reset();
-      complete_.notify_all();
-    }
-    complete_.wait(turn_, [&] { return filling_ != parts; });
-    return parts;
-  }
+  std::shared_ptr<const Parts> share(int rank, std::string bytes);
 
  private:
   int count_;
@@ -40,6 +30,38 @@ class Ensemble {
   std::shared_ptr<Parts> filling_;
   std::mutex turn_;
   std::condition_variable_any complete_;
+};
+
+/// For ranks without MPI: a process that runs alone, or a simulated rank, which has a node to itself.
+class LocalCommunicator final : public RankCommunicator {
+ public:
+  /// The only rank. `Ranks` passes no collective call on for it.
+  LocalCommunicator() = default;
+  LocalCommunicator(LocalGroup& group, int rank) : group_(&group), rank_(rank) {}
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int count() const override { return is_simulated() ? group_->count() : 1; }
+  [[nodiscard]] bool is_simulated() const override { return group_ != nullptr; }
+  [[nodiscard]] int ranks_on_this_node() const override { return 1; }
+
+  std::vector<std::int64_t> announce(std::int64_t mine, std::int64_t call,
+                                     const std::function<void()>& give_up) override;
+  std::string broadcast(std::string text, int from) override;
+  void gather(const void* mine, void* all, std::size_t element_size, std::span<const std::int64_t> sizes,
+              bool everywhere) override;
+  Lists exchange(const Lists& outgoing) override;
+  /// Every collective call here waits without a limit.
+  void barrier() override {}
+
+  [[nodiscard]] bool has_heard_of_failure() const override { return false; }
+  void settle_failure(std::int64_t /*call*/) override {}
+  bool is_asked_to_stop(std::int64_t /*call*/, bool asks) override { return asks; }
+  [[nodiscard]] std::string error_suffix() const override { return ""; }
+  [[noreturn]] void end_job(int status, const std::string& message) override;
+
+ private:
+  LocalGroup* group_ = nullptr;
+  int rank_ = 0;
 };
 
 }  // namespace triga::detail

@@ -3,26 +3,27 @@
 #include <thread>
 
 #include "runtime/comm/local_communicator.hpp"
+#include "runtime/dry_run/dry_run_backend.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/error.hpp"
 
 namespace triga {
 namespace {
 
-detail::DryRunBackend& writer_of(const Runtime& runtime) {
-  if (!is_rehearsal(runtime)) throw Error("this runtime does not rehearse");
-  return *runtime.engine()->graph;
+detail::DryRunBackend& dry_run_of(const Runtime& runtime) {
+  if (!is_rehearsal(runtime)) throw Error("this runtime is not making a dry run");
+  return dynamic_cast<detail::DryRunBackend&>(runtime.engine()->backend());
 }
 
 void end_lap(Runtime& runtime, double weight) {
   runtime.wait();
-  writer_of(runtime).add({.kind = GraphStep::Kind::lap, .weight = weight});
+  dry_run_of(runtime).end_lap(weight);
 }
 
 }  // namespace
 
 bool is_rehearsal(const Runtime& runtime) {
-  return runtime.engine()->options.rehearses;
+  return runtime.engine()->options().rehearses;
 }
 
 void rehearse_rounds(Runtime& runtime, std::int64_t count, std::int64_t warm_up, std::int64_t sample,
@@ -39,26 +40,23 @@ void rehearse_rounds(Runtime& runtime, std::int64_t count, std::int64_t warm_up,
 
 TaskGraph finish_rehearsal(Runtime& runtime) {
   end_lap(runtime, 1);
-  const detail::Engine& engine = *runtime.engine();
-  TaskGraph graph = writer_of(runtime).graph();
+  TaskGraph graph = dry_run_of(runtime).graph();
   graph.scheduler = runtime.scheduler();
-  graph.memory_budget = runtime.memory_budget();
-  for (const detail::Worker& worker : engine.workers) graph.workers.push_back(worker.statistics.kind);
-  for (const auto& device : engine.placement.accelerators) graph.device_memory = device.memory;
   return graph;
 }
 
 void simulate_ranks(int count, const std::function<void(const std::shared_ptr<Ranks>&)>& work) {
-  detail::Ensemble ensemble(count);
+  detail::LocalGroup group(count);
   std::exception_ptr failure;
   {
     std::vector<std::jthread> threads;
     threads.reserve(static_cast<std::size_t>(count));
     for (int rank = 0; rank < count; ++rank) {
       threads.emplace_back([&, rank] {
-        const std::scoped_lock turn(ensemble);
+        const std::scoped_lock turn(group);
         try {
-          const auto ranks = std::make_shared<Ranks>(ensemble, rank);
+          const auto ranks =
+              std::make_shared<Ranks>(std::make_unique<detail::LocalCommunicator>(group, rank));
           ranks->together([&] { work(ranks); });
         } catch (...) {
           failure = std::current_exception();

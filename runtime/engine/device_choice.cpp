@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/engine/starpu/capabilities.hpp"
 #include "runtime/machine/accelerators.hpp"
 
 namespace triga {
@@ -10,8 +11,8 @@ bool leave_out_opencl_on_cpus(RuntimeOptions& options) {
   const auto names = [&](DeviceKind kind) { return std::ranges::count(options.devices, kind) > 0; };
   if (!names(DeviceKind::cpu) || !names(DeviceKind::opencl)) return false;
   detail::Environment environment;
-  for (const auto& device :
-       detail::find_accelerators(options.devices, detail::CacheDirectory(), environment)) {
+  for (const auto& device : detail::find_accelerators(options.devices, detail::driver_limits(),
+                                                      detail::CacheDirectory(), environment)) {
     if (device.kind == DeviceKind::opencl && !device.is_cpu) return false;
   }
   std::erase(options.devices, DeviceKind::opencl);

@@ -1,131 +1,173 @@
 #include "runtime/engine/engine.hpp"
-
+#include <fmt/core.h>
 #include <algorithm>
-#include <exception>
-
-#include "runtime/comm/mpi_communicator.hpp"
-#include "runtime/comm/watchdog.hpp"
+#include <limits>
+#include "runtime/engine/starpu/capabilities.hpp"
+#include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
-#include "runtime/support/guest_mode.hpp"
-#include "runtime/support/log.hpp"
+#include "runtime/kernel/instruction_set.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::detail {
 namespace {
 
-/// After a failure tasks do nothing, so what is still pending by then waits for a message that was never
-/// sent.
-constexpr double draining_seconds = 8;
-
-std::vector<Accelerator> survey(const RuntimeOptions& options, const CacheDirectory& home,
-                                Environment& environment, Ranks& ranks) {
-  std::vector<Accelerator> found;
-  ranks.together([&] {
-    validate(options);
-    if (!options.rehearses && (options.simulated_node || ranks.is_simulated()))
-      throw Error("an imagined machine can only rehearse");
-    const auto space = AddressSpace::measure();
-    if (space && std::ranges::count(options.devices, DeviceKind::opencl) > 0)
-      space->require(2 * opencl_compiler_bytes, "OpenCL");
-    if (!options.simulated_node) found = find_accelerators(options.devices, home, environment);
-  });
-  return found;
+Affinity affinity_of(std::span<const Operand> operands) {
+  for (const Operand& operand : operands) {
+    if (operand.storage == nullptr) continue;
+    const Affinity& affinity = operand.storage->affinity();
+    if (affinity.plan || !affinity.workers.empty()) return affinity;
+  }
+  return {};
 }
 
-std::unique_ptr<TileAllocator> make_allocator(const RuntimeOptions& options, const Placement& placement,
-                                              Ranks& ranks) {
-  // For CUDA, StarPU's own allocator pins the memory. A second runtime must leave the first one's in place.
-  const bool has_cuda = std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0;
-  if (!placement.address_space || options.rehearses || has_cuda || starpu_is_initialized() != 0)
-    return nullptr;
-  return std::make_unique<TileAllocator>(ranks, buffer_alignment, placement.address_space->limit);
-}
-
-/// Before this rank waits for messages, which it would do for ever if the ranks differ.
-void log_end_of_submission(const Ranks& ranks) {
-  if (ranks.count() == 1 || ranks.communicators() == nullptr) return;
-  CallLog& calls = ranks.communicators()->watchdog->calls();
-  const bool has_failed = ranks.has_failed() || std::uncaught_exceptions() > 0;
-  has_failed ? calls.add_failure() : calls.add_collective(ranks.collective_calls() + 1);
+std::int32_t count_items(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
+  if (items < 0) {
+    const auto written =
+        std::ranges::find_if(operands, [](const Operand& it) { return it.mode != Access::read; });
+    items = written != operands.end() ? written->elements : 1;
+  }
+  if (items > std::numeric_limits<std::int32_t>::max()) {
+    throw Error(fmt::format("{}: a task cannot have {} items", codelet.name, items));
+  }
+  return static_cast<std::int32_t>(items);
 }
 
 }  // namespace
 
-Engine::Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes)
-    : options(std::move(chosen)),
-      ranks(std::move(processes)),
-      visible_accelerators(survey(options, home, environment, *ranks)),
-      placement(options.simulated_node
-                    ? place_on(*options.simulated_node, options, *ranks)
-                    : place(options, topology, admitted_accelerators(visible_accelerators, options.devices),
-                            *ranks)),
-      allocator(make_allocator(options, placement, *ranks)),
-      spill(placement.memory, options.scratch, *ranks, allocator.get()),
-      session(options, topology, placement, visible_accelerators, home, environment, *ranks),
-      workers(options.rehearses ? planned_workers(topology, placement)
-                                : running_workers(topology, placement)) {
-  if (options.rehearses) {
-    graph = std::make_unique<DryRunBackend>(*this);
-    return;
+void check_operands(const Codelet& codelet, std::span<const Operand> operands) {
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = operands[index];
+    if (!operand.argument.is_buffer) continue;
+    if (operand.storage == nullptr || (operand.mode != Access::write && !operand.storage->has_content())) {
+      throw Error(fmt::format("{}: argument {} is a buffer that was never {}", codelet.name, index + 1,
+                              operand.storage == nullptr ? "allocated" : "written"));
+    }
   }
-  if (ranks->any(options.records_trace)) recorder = std::make_unique<Recorder>(workers.size());
-  activity.attach();
-  log::info("rank {} of {}: {} workers under {}, with {} of memory", ranks->rank(), ranks->count(),
-            workers.size(), session.scheduler(), format_bytes(placement.memory));
 }
 
-void Engine::admit(std::span<const LiveViews::Use> uses) {
-  if (views.held_back() + 1 >= activity.limit()) {
-    refuse(
-        fmt::format("{} tasks wait for a HostView that is still alive; end the view before submitting more",
-                    views.held_back()));
-  }
-  views.add(uses);
-}
-
-void Engine::drain() {
-  if (views.held_back() > 0)
-    refuse("tasks wait for a HostView that is still alive; end the view before waiting for them");
-  log_end_of_submission(*ranks);
-  activity.wait_until_idle();
-}
-
-void Engine::refuse(const std::string& message) {
-  if (ranks->count() > 1) {
-    ranks->record_failure(std::make_exception_ptr(Error(message)));
-    has_refused = true;
-  }
-  throw Error(message);
-}
-
-void Engine::refuse_budget(const std::string& need) const {
-  const std::string budget = format_bytes(placement.memory);
-  if (!placement.address_space || options.memory == placement.memory)
-    throw InputError(fmt::format("a memory budget of {} is too small{}", budget, need));
-  throw Error(fmt::format("`{}` leaves a memory budget of {}, which is too small{}",
-                          placement.address_space->limit, budget, need));
-}
+Engine::Engine(RuntimeOptions options, std::shared_ptr<Ranks> ranks)
+    : options_(std::move(options)),
+      ranks_(std::move(ranks)),
+      node_(options_, driver_limits(), *ranks_),
+      scheduler_(choose_scheduler(options_, node_.placement, *ranks_)),
+      backend_(options_.rehearses ? start_dry_run(options_, node_, *ranks_)
+                                  : start_starpu(options_, node_, scheduler_, *ranks_)),
+      numa_(workers(), node_.topology) {}
 
 Engine::~Engine() {
-  if (graph) return;
-  try {
-    if (has_refused) ranks->check();
-  } catch (const Error& /*known*/) {  // NOLINT(bugprone-empty-catch): this rank has thrown it already
+  // Its last tasks still use the other members.
+  backend_.reset();
+}
+
+DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> operands) const {
+  const auto all_workers = workers();
+  std::int64_t bytes = 0;
+  std::int64_t largest = 0;
+  for (const Operand& operand : operands) {
+    if (operand.storage == nullptr) continue;
+    if (operand.storage->is_evictable()) bytes += operand.storage->bytes();
+    largest = std::max(largest, operand.storage->bytes());
   }
-  const bool may_be_stuck = ranks->count() > 1 && (ranks->has_failed() || std::uncaught_exceptions() > 0);
-  if (may_be_stuck && !activity.wait_until_idle(draining_seconds)) ranks->abort();
-  activity.wait_until_idle();
-  activity.keep_awake();
-  for (const auto& [handle, memory] : abandoned) starpu_data_unregister_no_coherency(handle);
-  starpu_task_wait_for_all();
-  // Kernels must be released before their contexts.
-  for (Worker& worker : workers) worker.compiled.clear();
-  for (Worker& worker : workers) worker.scratch.reset();
-  session.stop();
-  try {
-    models.save();
-  } catch (const std::exception& error) {
-    log::write(log::Level::warning, error.what());
+  // StarPU retries a failed allocation for ever, so each worker's task must fit beside the others'.
+  const std::int64_t needed = bytes + bytes / 8;
+  if (const auto all = needed * std::ssize(all_workers); all > placement().memory) {
+    refuse_budget(options_, placement(),
+                  fmt::format(": the tasks of {} need {} at once", codelet.name, format_bytes(all)));
   }
+  DeviceKinds able;
+  DeviceKinds too_small;
+  for (const Worker& worker : all_workers) {
+    if (!codelet.runs_on(worker.statistics.kind)) continue;
+    const bool fits = needed <= worker.statistics.memory_budget && largest <= worker.largest_buffer;
+    (fits ? able : too_small) |= only(worker.statistics.kind);
+  }
+  able &= ~too_small;
+  if (able.none() && too_small.any()) {
+    if (const auto most = std::ranges::min_element(all_workers, {}, &Worker::largest_buffer);
+        largest > most->largest_buffer) {
+      throw InputError(fmt::format(
+          "{} takes no buffer above {}, but a task of {} has one of {}; give a smaller tile size",
+          most->statistics.name, format_bytes(most->largest_buffer), codelet.name, format_bytes(largest)));
+    }
+    throw InputError(fmt::format("the device memory budget is too small: a task of {} needs {}", codelet.name,
+                                 format_bytes(needed)));
+  }
+  if (able.none()) throw InputError(fmt::format("none of the devices in use can run {}", codelet.name));
+  if (confined_to_ && contains(able, *confined_to_)) return only(*confined_to_);
+  return able;
+}
+
+void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
+                    HostWork host_work, bool is_urgent) {
+  Submission task{.codelet = codelet,
+                  .items = count_items(codelet, items, operands),
+                  .operands = operands,
+                  .host_work = std::move(host_work)};
+  double bytes = 0;
+  for (const Operand& operand : operands) {
+    if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
+  }
+  task.work = work_of(codelet, task.items, bytes);
+  task.is_compute = !task.host_work || task.work.flops > 0;
+  if (task.host_work && std::ranges::none_of(workers(), is_core)) {
+    for (const Operand& operand : operands) operand.storage->require_budget_for_view();
+    return backend_->run_on_this_thread(task);
+  }
+
+  task.kinds = admit(codelet, operands);
+  // Others wait for the work that only a core can do.
+  task.priority = is_urgent || (task.host_work && task.is_compute) ? 1 : 0;
+  task.affinity = affinity_of(operands);
+  const auto may_run = [&](const Worker& worker) { return contains(task.kinds, worker.statistics.kind); };
+  if (task.affinity.plan && !std::ranges::all_of(workers(), may_run)) task.affinity.plan.reset();
+  backend_->submit(std::move(task));
+}
+
+void Engine::receive(Storage& storage, int rank, std::int64_t tag) {
+  backend_->receive(storage, rank, tag);
+  storage.mark_written();
+}
+
+bool Engine::uses_affinity() const {
+  // Another policy is asked for to see what it does.
+  return !placement().accelerators.empty() && workers().size() > 1 && scheduler_ == "dmdas";
+}
+
+std::span<std::uint32_t> Engine::numa_workers(std::int64_t tile, std::int64_t tiles) {
+  const int domain = heeds_worker_lists(scheduler_) ? numa_.domain_of(tile, tiles) : NumaDomains::any;
+  return domain == NumaDomains::any ? std::span<std::uint32_t>() : numa_.workers_of(domain);
+}
+
+void Engine::confine(DeviceKind kind, std::int64_t tile_bytes) {
+  confined_to_ = kind;
+  options_.tile_bytes = tile_bytes;
+}
+
+void Engine::keep_checkpoints_in(std::optional<std::filesystem::path> folder, std::optional<double> seconds) {
+  options_.checkpoint = std::move(folder);
+  options_.checkpoint_seconds = seconds;
+}
+
+std::vector<RankStatistics> Engine::statistics() {
+  const BytesMoved moved = backend_->bytes_moved();
+  RankStatistics mine{.host = placement().host,
+                      .topology = node_.topology.describe(),
+                      .instruction_set = std::string(name_of(instruction_set())),
+                      .node_memory = node_.topology.memory(),
+                      .memory_budget = placement().memory,
+                      .device_bytes = moved.device,
+                      .disk_bytes = moved.disk,
+                      .network_bytes = moved.network,
+                      .migrations = migrations_};
+  double first_start = infinity;
+  double last_end = 0;
+  for (const Worker& worker : workers()) {
+    mine.workers.push_back(worker.statistics);
+    first_start = std::min(first_start, worker.first_start);
+    last_end = std::max(last_end, worker.last_end);
+  }
+  mine.compute_seconds = std::max(0.0, last_end - first_start);
+  return gather_statistics(*ranks_, std::move(mine));
 }
 
 }  // namespace triga::detail

@@ -1,78 +1,78 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
-
-#include "runtime/dry_run/dry_run_backend.hpp"
-#include "runtime/engine/starpu/copy_status.hpp"
-#include "runtime/engine/starpu/dispatcher.hpp"
-#include "runtime/engine/starpu/live_views.hpp"
-#include "runtime/engine/starpu/session.hpp"
-#include "runtime/engine/starpu/spill.hpp"
-#include "runtime/engine/starpu/throttle.hpp"
-#include "runtime/engine/starpu/tile_allocator.hpp"
-#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/engine/backend.hpp"
 #include "runtime/machine/numa_domains.hpp"
-#include "runtime/models/model_registry.hpp"
-#include "runtime/trace/recorder.hpp"
+#include "runtime/trace/statistics.hpp"
 
 namespace triga::detail {
 
-/// Everything behind a `Runtime`, in the order in which it starts. Buffers keep it alive.
-struct Engine {
-  Engine(RuntimeOptions chosen, std::shared_ptr<Ranks> processes);
+/// Everything behind a `Runtime`. It checks tasks, decides which rank and which devices may run them, and
+/// hands them to its back end. Buffers keep it alive.
+class Engine {
+ public:
+  using HostWork = std::function<void(const Launch&)>;
+
+  Engine(RuntimeOptions options, std::shared_ptr<Ranks> ranks);
   ~Engine();
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  /// Call it before submitting a task or a message. Throws `Error` if only the end of a view could make room.
-  void admit(std::span<const LiveViews::Use> uses);
-  /// Waits for every task and message, before a collective call. Throws `Error` if a view holds any back.
-  void drain();
-  /// Throws `Error` for a call that would wait for ever, and sees to it that the other ranks learn of it.
-  [[noreturn]] void refuse(const std::string& message);
-  /// Throws `InputError` with the budget and `need`; or `Error`, if `ulimit` has set the budget.
-  [[noreturn]] void refuse_budget(const std::string& need) const;
+  [[nodiscard]] const RuntimeOptions& options() const { return options_; }
+  [[nodiscard]] Ranks& ranks() const { return *ranks_; }
+  [[nodiscard]] const Placement& placement() const { return node_.placement; }
+  [[nodiscard]] const std::string& scheduler() const { return scheduler_; }
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+  [[nodiscard]] std::span<const Worker> workers() const { return backend_->workers(); }
+  [[nodiscard]] ModelRegistry& models() const { return backend_->models(); }
 
-  RuntimeOptions options;
-  const std::shared_ptr<Ranks> ranks;
-  const CacheDirectory cache;
-  Environment environment;
-  const Topology topology;
-  const std::vector<Accelerator> visible_accelerators;
-  const Placement placement;
-  /// Null unless `ulimit` restricts the memory.
-  const std::unique_ptr<TileAllocator> allocator;
-  Spill spill;
-  LiveViews views;
-  Throttle activity{views};
-  CopyStatus copies{*ranks};
-  ModelRegistry models{*this};
-  Dispatcher dispatcher{*this};
-  Session session;
-  std::vector<Worker> workers;
-  NumaDomains numa{workers, topology};
-  /// Each exists only if the options ask for it.
-  std::unique_ptr<Recorder> recorder;
-  std::unique_ptr<DryRunBackend> graph;
-  std::optional<DeviceKind> confined_to;
+  /// `host_work`, if given, runs in place of the codelet, and counts as compute time only if the codelet
+  /// declares flops. An urgent task goes before others that are ready.
+  void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
+              HostWork host_work = {}, bool is_urgent = false);
+  /// The buffer then counts as written.
+  void receive(Storage& storage, int rank, std::int64_t tag);
+  /// Collective, so that the tags agree between ranks. Returns the first of them.
+  std::int64_t take_tags(std::int64_t count) { return std::exchange(next_tag_, next_tag_ + count); }
 
-  /// Tags are handed out by collective calls, so they agree between ranks.
-  std::int64_t next_tag = 0;
-  std::int64_t network_bytes = 0;
-  std::int64_t device_bytes = 0;
-  std::int64_t disk_bytes = 0;
-  std::int64_t migrations = 0;
-  bool has_refused = false;
-  /// Handles whose tasks could not be waited for, with their memory.
-  std::vector<std::pair<starpu_data_handle_t, std::shared_ptr<std::byte>>> abandoned;
+  /// Whether tiles get an `AffinityPlan`.
+  [[nodiscard]] bool uses_affinity() const;
+  /// The CPU workers that suit one of a row of tiles, as `Affinity` holds them.
+  std::span<std::uint32_t> numa_workers(std::int64_t tile, std::int64_t tiles);
+
+  /// See `triga::confine` and `triga::keep_checkpoints_in`.
+  void confine(DeviceKind kind, std::int64_t tile_bytes);
+  void keep_checkpoints_in(std::optional<std::filesystem::path> folder, std::optional<double> seconds);
+  /// Undoes the settings that were made for StarPU and the drivers.
+  void restore_environment() { node_.environment.restore(); }
+
+  void count_migration() { ++migrations_; }
+  /// Collective. No task may be running.
+  std::vector<RankStatistics> statistics();
+
+ private:
+  /// Throws `InputError` if no device can take the task.
+  [[nodiscard]] DeviceKinds admit(const Codelet& codelet, std::span<const Operand> operands) const;
+
+  RuntimeOptions options_;
+  const std::shared_ptr<Ranks> ranks_;
+  Node node_;
+  const std::string scheduler_;
+  std::unique_ptr<Backend> backend_;
+  NumaDomains numa_;
+  std::optional<DeviceKind> confined_to_;
+  std::int64_t next_tag_ = 0;
+  std::int64_t migrations_ = 0;
 };
 
-/// Collective. No task may be running.
-std::vector<RankStatistics> collect_statistics(Engine& engine);
+/// Throws `Error` if a buffer is missing, or is read before anything has written it; StarPU would abort.
+void check_operands(const Codelet& codelet, std::span<const Operand> operands);
 
 }  // namespace triga::detail

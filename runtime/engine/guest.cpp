@@ -2,7 +2,6 @@
 
 #include <starpu.h>
 
-#include <atomic>
 #include <cstdlib>
 #include <memory>
 
@@ -10,28 +9,17 @@
 #include "runtime/support/guest_mode.hpp"
 
 namespace triga {
-namespace {
-
-// It is a fact about the process.
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
-constinit std::atomic<bool> has_been_guest = false;
-
-}  // namespace
-
-bool detail::is_guest() {
-  return has_been_guest;
-}
 
 Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator> communicator,
                        const std::function<void()>& load_libraries) {
-  has_been_guest = true;
+  detail::become_guest();
   // PoCL sets this when it is loaded.
   constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
   const auto usual_plugins = detail::variable(plugins);
   Runtime runtime(options, communicator ? std::make_shared<Ranks>(*communicator) : std::make_shared<Ranks>());
   load_libraries();
   // StarPU has read the settings by now.
-  runtime.engine()->environment.restore();
+  runtime.engine()->restore_environment();
   if (detail::variable(plugins) != usual_plugins)
     usual_plugins ? setenv(plugins, usual_plugins->c_str(), 1) : unsetenv(plugins);
   // StarPU would keep freed tiles for as long as the runtime lasts. Pinned memory is worth it.
@@ -41,12 +29,11 @@ Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator
 
 void keep_checkpoints_in(Runtime& runtime, std::optional<std::filesystem::path> folder,
                          std::optional<double> seconds) {
-  runtime.engine()->options.checkpoint = std::move(folder);
-  runtime.engine()->options.checkpoint_seconds = seconds;
+  runtime.engine()->keep_checkpoints_in(std::move(folder), seconds);
 }
 
 Pause::Pause(const Runtime& runtime) {
-  runtime.engine()->activity.wait_until_idle();
+  runtime.engine()->backend().wait_until_at_most(0);
   starpu_pause();
 }
 

@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "runtime/comm/mpi_communicator.hpp"
-#include "runtime/comm/watchdog.hpp"
+#include "runtime/comm/rank_communicator.hpp"
 #include "runtime/error.hpp"
 #include "runtime/machine/address_space.hpp"
 #include "runtime/machine/cgroup.hpp"
@@ -18,13 +17,8 @@ namespace triga {
 namespace {
 
 int ranks_on_this_node(const Runtime* runtime) {
-  if (runtime == nullptr || runtime->ranks().communicators() == nullptr) return 1;
-  const Ranks& ranks = runtime->ranks();
-  const detail::Watchdog& hosts = *ranks.communicators()->watchdog;
-  int count = 0;
-  for (int rank = 0; rank < ranks.count(); ++rank)
-    count += hosts.host_of(rank) == hosts.host_of(ranks.rank()) ? 1 : 0;
-  return count;
+  if (runtime == nullptr || runtime->ranks().count() == 1) return 1;
+  return runtime->ranks().communicator().ranks_on_this_node();
 }
 
 double free_bytes(int sharers) {

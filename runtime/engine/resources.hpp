@@ -25,4 +25,7 @@ struct Resources {
 
 Resources resources_of(const Runtime& runtime);
 
+/// Of the runtime that is running; 0 if none is.
+int running_cpu_workers();
+
 }  // namespace triga

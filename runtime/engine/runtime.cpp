@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/starpu/messages.hpp"
+#include "runtime/engine/shared_buffers.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/support/numbers.hpp"
@@ -33,15 +33,15 @@ Runtime::Runtime(const RuntimeOptions& options, std::shared_ptr<Ranks> ranks)
     : engine_(std::make_shared<detail::Engine>(options, std::move(ranks))) {}
 
 Ranks& Runtime::ranks() const {
-  return *engine_->ranks;
+  return engine_->ranks();
 }
 
 const std::string& Runtime::scheduler() const {
-  return engine_->session.scheduler();
+  return engine_->scheduler();
 }
 
 std::int64_t Runtime::memory_budget() const {
-  return engine_->placement.memory;
+  return engine_->placement().memory;
 }
 
 std::shared_ptr<detail::Storage> Runtime::make_storage(std::int64_t size, std::size_t element_size,
@@ -55,28 +55,23 @@ std::shared_ptr<detail::Storage> Runtime::make_storage(std::int64_t size, std::s
 
 void Runtime::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
   detail::check_operands(codelet, operands);
-  if (detail::bring_to_owner(*engine_, codelet, operands))
-    engine_->dispatcher.submit(codelet, items, operands);
+  if (detail::bring_to_owner(*engine_, codelet, operands)) engine_->submit(codelet, items, operands);
 }
 
 void Runtime::wait() {
-  if (engine_->graph) engine_->graph->add({.kind = GraphStep::Kind::wait});
-  engine_->drain();
+  engine_->backend().wait();
   ranks().check();
 }
 
 void Runtime::start_compute_clock() {
   wait();
-  if (engine_->graph) engine_->graph->drop_steps();
-  if (engine_->recorder) engine_->recorder->restart_compute();
-  for (detail::Worker& worker : engine_->workers)
-    worker.first_start = std::numeric_limits<double>::infinity();
+  engine_->backend().restart_compute();
 }
 
 std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
-  if (engine_->options.tile_bytes) return *engine_->options.tile_bytes;
-  const detail::Placement& placement = engine_->placement;
-  const auto workers = std::ssize(engine_->workers);
+  if (engine_->options().tile_bytes) return *engine_->options().tile_bytes;
+  const detail::Placement& placement = engine_->placement();
+  const auto workers = std::ssize(engine_->workers());
   const bool has_gpu =
       std::ranges::any_of(placement.accelerators, [](const auto& device) { return !device.is_cpu; });
 
@@ -91,17 +86,23 @@ std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
 }
 
 void Runtime::require_room(double bytes) const {
-  if (!engine_->graph) engine_->spill.require_room(bytes);
+  engine_->backend().require_room(bytes);
 }
 
 Progress Runtime::progress(std::string label) const {
   return {std::move(label),
-          engine_->options.show_progress && ranks().rank() == 0 && isatty(STDERR_FILENO) != 0};
+          engine_->options().show_progress && ranks().rank() == 0 && isatty(STDERR_FILENO) != 0};
 }
 
 std::vector<RankStatistics> Runtime::statistics() {
   wait();
-  return detail::collect_statistics(*engine_);
+  return engine_->statistics();
+}
+
+std::vector<RankTrace> Runtime::trace() {
+  wait();
+  const detail::Recorder* recorder = engine_->backend().recorder();
+  return recorder != nullptr ? detail::gather_traces(ranks(), *recorder) : std::vector<RankTrace>();
 }
 
 }  // namespace triga

@@ -1,46 +1,33 @@
 #pragma once
 
-#include <starpu.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <set>
-
 #include "runtime/buffer.hpp"
+#include "runtime/models/affinity_plan.hpp"
 
 namespace triga::detail {
 
-struct Engine;
-class AffinityPlan;
-struct Lineage;
+class Engine;
 
-/// Where the tasks on a buffer run; see `Homes`.
-struct Affinity {
-  std::shared_ptr<AffinityPlan> plan;
-  std::int64_t tile = 0;
-  /// Of the `NumaDomains`, where there is no plan.
-  int domain = -1;
-};
-
-/// What a rehearsal has of a buffer, in place of a StarPU handle.
-struct RecordedBuffer {
-  /// In the graph.
-  std::int32_t number = -1;
-  std::shared_ptr<std::byte> memory;
-  /// The ranks that hold a current copy of a shared buffer.
-  std::set<int> copies;
-};
-
-starpu_data_access_mode starpu_mode(Access mode);
+/// Buffers are allocated in whole words of this many bytes.
+inline constexpr std::int64_t buffer_word = 8;
 
 /// Zeroed main memory that is never evicted.
 std::shared_ptr<std::byte> allocate_resident(std::int64_t bytes);
+/// Huge pages fault in several times faster, and spare the TLB when a vector is read at random.
+void prefer_huge_pages(void* address, std::size_t bytes);
 
-/// The StarPU handle behind a `Buffer`.
+/// What a back end keeps of a buffer.
+struct BufferState {
+  virtual ~BufferState() = default;
+  virtual void note_write() {}
+};
+
+/// What is behind a `Buffer`.
 class Storage {
  public:
-  /// Memory that StarPU allocates and may evict. A negative `owner` makes it private to this rank.
+  /// Memory that the back end allocates and may evict. A negative `owner` makes it private to this rank.
   Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, int owner);
   /// A private buffer at a fixed place in resident memory.
   Storage(std::shared_ptr<Engine> engine, std::int64_t bytes, std::shared_ptr<std::byte> place);
@@ -48,57 +35,40 @@ class Storage {
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
 
-  /// Registers on first use, so that another rank's tiles cost nothing here.
-  starpu_data_handle_t handle();
-  /// Drops the copies that other ranks have been sent, which a write outdates.
-  void forget_copies();
-  /// On the owner. Returns whether `rank` has been noted since the last write.
-  bool note_copy_at(int rank) { return !current_copies_.insert(rank).second; }
-  /// Whether a task on another rank has ever read it.
-  [[nodiscard]] bool was_copied() const { return was_copied_; }
-  void mark_copied() { was_copied_ = true; }
-
-  /// These two are made on first use.
-  RecordedBuffer& stand_in();
-  const std::shared_ptr<Lineage>& lineage();
-
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] int owner() const { return owner_; }
   [[nodiscard]] std::int64_t tag() const { return tag_; }
+  [[nodiscard]] const std::shared_ptr<std::byte>& place() const { return place_; }
   [[nodiscard]] bool is_evictable() const { return !place_; }
-  /// Only its owner knows whether a shared buffer has been written.
-  [[nodiscard]] bool has_content() const;
-  void mark_written() {
-    written_ = true;
-    reads_ = 0;
-    current_copies_.clear();
-  }
-  void settle(Affinity affinity) { affinity_ = std::move(affinity); }
-  [[nodiscard]] const Affinity& affinity() const { return affinity_; }
-  /// Returns the number of reads since the last write.
-  std::int64_t count_read() { return ++reads_; }
-
- private:
   [[nodiscard]] bool is_shared() const;
 
+  /// Only its owner knows whether a shared buffer has been written.
+  [[nodiscard]] bool has_content() const;
+  void mark_written();
+  /// Throws if the memory budget is too small to hold it for the submitting thread.
+  void require_budget_for_view() const;
+
+  void set_affinity(Affinity affinity) { affinity_ = std::move(affinity); }
+  [[nodiscard]] const Affinity& affinity() const { return affinity_; }
+
+  /// Made on first use, so that another rank's tiles cost next to nothing here. A back end has one `State`.
+  template <class State>
+  State& state() {
+    if (!state_) state_ = std::make_unique<State>();
+    return static_cast<State&>(*state_);
+  }
+  [[nodiscard]] bool has_state() const { return state_ != nullptr; }
+
+ private:
   std::shared_ptr<Engine> engine_;
   std::int64_t bytes_;
   int owner_ = -1;
   std::int64_t tag_ = -1;
   std::shared_ptr<std::byte> place_;
-  starpu_data_handle_t handle_ = nullptr;
-  std::unique_ptr<RecordedBuffer> stand_in_;
-  std::shared_ptr<Lineage> lineage_;
+  std::unique_ptr<BufferState> state_;
   Affinity affinity_;
-  std::set<int> current_copies_;
-  bool was_copied_ = false;
   bool written_ = false;
-  std::int64_t reads_ = 0;
 };
-
-/// Waits for the tasks on a buffer, and holds it in main memory until `starpu_data_release`.
-/// Throws `Error` if a view would make that wait for ever.
-void* acquire(Storage& storage, Access mode);
 
 }  // namespace triga::detail

@@ -25,7 +25,7 @@ void set_heap([[maybe_unused]] int mapped_from, [[maybe_unused]] int kept, [[may
 }  // namespace
 
 MemoryReuse::MemoryReuse(const Runtime* runtime)
-    : is_active_(runtime != nullptr && !detail::is_guest() && !runtime->engine()->options.memory &&
+    : is_active_(runtime != nullptr && !detail::is_guest() && !runtime->engine()->options().memory &&
                  !detail::variable("MALLOC_MMAP_THRESHOLD_")) {
   if (!is_active_) return;
   // The padding leaves room for huge pages ahead of the heap's top.
@@ -46,9 +46,7 @@ MemoryReuse::~MemoryReuse() {
 }
 
 void make_room(Runtime& runtime, std::int64_t bytes) {
-  if (runtime.engine()->graph) return;
-  runtime.engine()->spill.add(bytes);
-  runtime.engine()->spill.remove(bytes);
+  runtime.engine()->backend().make_room(bytes);
 }
 
 std::shared_ptr<double> allocate_doubles(std::int64_t count) {

@@ -118,7 +118,7 @@ void CopyTask<Real>::submit(Runtime& runtime, bool is_urgent) {
   numbers_ = {};
   if (cells_ == 0) return;
   check_operands(copy_boxes<Real>, operands_);
-  runtime.engine()->dispatcher.submit(copy_boxes<Real>, cells_, operands_, {}, is_urgent);
+  runtime.engine()->submit(copy_boxes<Real>, cells_, operands_, {}, is_urgent);
 }
 
 template class CopyTask<double>;

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid/copy_task.hpp"
@@ -17,8 +16,7 @@ struct GridField<Real>::Exchange {
   explicit Exchange(const GridField& field) {
     const detail::HaloPlan& plan = field.grid().halo_plan();
     Runtime& runtime = field.grid().runtime();
-    first_tag = runtime.engine()->next_tag;
-    runtime.engine()->next_tag += plan.tag_count;
+    first_tag = runtime.engine()->take_tags(plan.tag_count);
     const int components = field.components();
     for (const auto& link : plan.links) messages.push_back(runtime.allocate<Real>(components * link.size));
     for (std::size_t tile = 0; tile < plan.tiles.size(); ++tile) {
@@ -98,8 +96,8 @@ void GridField<Real>::exchange_halos() {
       // Behind the other tiles' steps, no message would leave before the round had ended.
       exchange_->packing[*link.source].submit(runtime, /*is_urgent=*/true);
     }
-    if (!link.target) detail::send(*runtime.engine(), message, link.other_rank, tag);
-    if (!link.source) detail::receive(*runtime.engine(), message, link.other_rank, tag);
+    if (!link.target) runtime.engine()->backend().send(message, link.other_rank, tag);
+    if (!link.source) runtime.engine()->receive(message, link.other_rank, tag);
   }
   for (auto& task : exchange_->unpacking) task.submit(runtime);
 }

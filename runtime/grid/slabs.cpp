@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/models/affinity_plan.hpp"
 #include "runtime/models/dealing.hpp"
 
 namespace triga::detail {
@@ -111,23 +110,23 @@ std::vector<double> with_slack(std::vector<double> seconds, std::span<const Work
 
 std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, const Index3& share,
                                         const Index3& equal_counts, const Index3& across) {
-  if (!uses_affinity(engine) || engine.options.tile_bytes) return {};
+  if (!engine.uses_affinity() || engine.options().tile_bytes) return {};
   const SlabModel model(*hints.slabs, share, across);
   const std::vector<double> modelled = seconds_per_byte(
-      engine, *hints.codelet, hints.items_per_cell / static_cast<double>(hints.bytes_per_cell));
+      engine.models(), *hints.codelet, hints.items_per_cell / static_cast<double>(hints.bytes_per_cell));
   if (!model.allows_slabs() || std::isinf(std::ranges::max(modelled))) return {};
-  const std::vector<double> per_byte = with_slack(modelled, engine.workers);
+  const std::vector<double> per_byte = with_slack(modelled, engine.workers());
 
   double best = std::numeric_limits<double>::infinity();
   for (const auto& line_up : line_ups) {
     std::vector<std::int64_t> counts;
-    best = std::min(best,
-                    model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_byte, engine.workers, line_up),
-                                                                  Box::of(equal_counts).size(), counts));
+    best = std::min(
+        best, model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_byte, engine.workers(), line_up),
+                                                            Box::of(equal_counts).size(), counts));
   }
   std::vector<double> chosen;
   for (const auto& line_up : line_ups) {
-    const std::vector<double> seconds = lined_up(per_byte, engine.workers, line_up);
+    const std::vector<double> seconds = lined_up(per_byte, engine.workers(), line_up);
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
     // Cores alone risk nothing by fewer tiles.
@@ -150,7 +149,7 @@ std::vector<double> choose_slabs(Runtime& runtime, const TileHints& hints, const
   if (ranks.count() > 1 && std::ssize(slabs) * across[1] * across[2] > 2 * Box::of(equal_counts).size())
     slabs.clear();
   // Neighbouring ranks share their cuts, so all must be alike, and they follow the first.
-  const auto workers = ranks.from_each(slabs.empty() ? 0 : engine.workers.size());
+  const auto workers = ranks.from_each(slabs.empty() ? 0 : engine.workers().size());
   if (std::ranges::min(workers) == 0 || std::ranges::min(workers) != std::ranges::max(workers)) return {};
   if (ranks.rank() > 0) slabs.clear();
   return ranks.all_gather<double>(slabs);

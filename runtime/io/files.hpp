@@ -1,9 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +12,9 @@ std::optional<std::string> read_file(const std::filesystem::path& path);
 
 /// Replaces the file in one step, so that other jobs never see half of it. Returns whether that worked.
 bool replace_file(const std::filesystem::path& path, std::string_view content);
+
+/// Makes the folder if need be. False if it may not be written, or its disk or quota is full.
+bool takes_data(const std::filesystem::path& folder);
 
 /// Sixteen hexadecimal digits that name `content`, the same in every build.
 std::string fingerprint(std::string_view content);
@@ -35,35 +35,6 @@ class TemporaryFolder {
 
  private:
   std::filesystem::path path_;
-};
-
-/// Removes a folder once this process has ended, even if it was killed: a small process of its own waits for
-/// that. Make this before the folder, or a kill between the two leaves it.
-class CleanupProcess {
- public:
-  explicit CleanupProcess(const std::filesystem::path& folder);
-  ~CleanupProcess();
-  CleanupProcess(const CleanupProcess&) = delete;
-  CleanupProcess& operator=(const CleanupProcess&) = delete;
-
- private:
-  int lifeline_ = -1;
-  pid_t process_ = -1;
-};
-
-/// Where performance models and compiled kernels are kept: `TRIGA_HOME`, or else the user's cache.
-/// If that cannot be written, a temporary folder stands in.
-class CacheDirectory {
- public:
-  CacheDirectory();
-
-  /// The named folder inside, made if need be. Any thread may ask.
-  [[nodiscard]] std::filesystem::path folder(const std::filesystem::path& name) const;
-
- private:
-  std::filesystem::path path_;
-  mutable std::once_flag stand_in_made_;
-  mutable std::optional<TemporaryFolder> stand_in_;
 };
 
 }  // namespace triga::detail

@@ -1,7 +1,9 @@
 #include "runtime/machine/accelerators.hpp"
 
 #include <fmt/format.h>
-#include <starpu.h>
+#ifdef TRIGA_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -21,14 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Only our own build does. Any other starts the driver, and measures the bus of every GPU that it can see.
-#ifdef STARPU_SKIPS_UNUSED_CUDA
-constexpr bool starpu_skips_unused_cuda = true;
-#else
-constexpr bool starpu_skips_unused_cuda = false;
-#endif
-
-std::vector<Accelerator> find_cuda_devices([[maybe_unused]] std::string& why_none) {
+std::vector<Accelerator> find_cuda_devices([[maybe_unused]] int most,
+                                           [[maybe_unused]] std::string& why_none) {
   std::vector<Accelerator> devices;
 #ifdef TRIGA_WITH_CUDA
   int count = 0;
@@ -37,7 +33,7 @@ std::vector<Accelerator> find_cuda_devices([[maybe_unused]] std::string& why_non
     cudaGetLastError();
     return devices;
   }
-  for (int index = 0; index < std::min(count, STARPU_MAXCUDADEVS); ++index) {
+  for (int index = 0; index < std::min(count, most); ++index) {
     cudaDeviceProp properties{};
     if (cudaGetDeviceProperties(&properties, index) != cudaSuccess) continue;
     if (10 * properties.major + properties.minor < TRIGA_OLDEST_CUDA_ARCHITECTURE) {
@@ -64,7 +60,7 @@ std::vector<Accelerator> find_cuda_devices([[maybe_unused]] std::string& why_non
 }
 
 /// In StarPU's order, so that positions are its device numbers.
-std::vector<cl_device_id> list_opencl_devices() {
+std::vector<cl_device_id> list_opencl_devices(int most) {
   std::array<cl_platform_id, 4> platforms{};
   cl_uint platform_count = 0;
   if (clGetPlatformIDs(platforms.size(), platforms.data(), &platform_count) != CL_SUCCESS) return {};
@@ -74,7 +70,7 @@ std::vector<cl_device_id> list_opencl_devices() {
 
   std::vector<cl_device_id> all;
   for (cl_uint platform = 0; platform < std::min<cl_uint>(platform_count, platforms.size()); ++platform) {
-    std::array<cl_device_id, STARPU_MAXOPENCLDEVS> ids{};
+    std::vector<cl_device_id> ids(static_cast<std::size_t>(most));
     cl_uint count = 0;
     if (clGetDeviceIDs(platforms.at(platform), types, ids.size(), ids.data(), &count) != CL_SUCCESS) continue;
     all.insert(all.end(), ids.begin(), ids.begin() + std::min(std::size_t{count}, ids.size() - all.size()));
@@ -82,8 +78,8 @@ std::vector<cl_device_id> list_opencl_devices() {
   return all;
 }
 
-std::vector<Accelerator> find_opencl_devices() {
-  const std::vector<cl_device_id> ids = list_opencl_devices();
+std::vector<Accelerator> find_opencl_devices(int most) {
+  const std::vector<cl_device_id> ids = list_opencl_devices(most);
   std::vector<Accelerator> devices;
   for (int index = 0; index < std::ssize(ids); ++index) {
     cl_device_id id = ids[static_cast<std::size_t>(index)];
@@ -142,27 +138,27 @@ std::int64_t free_memory_of(const Accelerator& device) {
   return device.memory;
 }
 
-std::string describe_buses([[maybe_unused]] bool uses_cuda) {
+std::string describe_buses(const DriverLimits& limits, [[maybe_unused]] bool uses_cuda) {
   // StarPU lists them once for a process.
-  static const std::size_t opencl = list_opencl_devices().size();
+  static const std::size_t opencl = list_opencl_devices(limits.opencl_devices).size();
   int cuda = 0;
 #ifdef TRIGA_WITH_CUDA
-  if ((uses_cuda || !starpu_skips_unused_cuda) && cudaGetDeviceCount(&cuda) != cudaSuccess) cuda = 0;
+  if ((uses_cuda || !limits.skips_unused_cuda) && cudaGetDeviceCount(&cuda) != cudaSuccess) cuda = 0;
 #endif
   return fmt::format("{} cuda, {} opencl", cuda, opencl);
 }
 
-std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const CacheDirectory& cache,
-                                           Environment& environment) {
+std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const DriverLimits& limits,
+                                           const CacheDirectory& cache, Environment& environment) {
   const auto named = [&](DeviceKind kind) { return std::ranges::find(wanted, kind) != wanted.end(); };
 
   std::vector<Accelerator> devices;
   if (wanted.empty() || named(DeviceKind::cuda) || is_guest()) {
     std::string why_none = "no device is visible";
-    devices = find_cuda_devices(why_none);
+    devices = find_cuda_devices(limits.cuda_devices, why_none);
     if (devices.empty() && named(DeviceKind::cuda))
       throw InputError("no cuda device can be used: " + why_none);
-  } else if (!named(DeviceKind::opencl) && !starpu_skips_unused_cuda) {
+  } else if (!named(DeviceKind::opencl) && !limits.skips_unused_cuda) {
     // NVIDIA's OpenCL driver obeys this variable too.
     environment.suggest("CUDA_VISIBLE_DEVICES", "");
   }
@@ -178,7 +174,7 @@ std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted
     offer_only(seeks_gpus ? gpu_drivers(!devices.empty()) : std::vector<fs::path>{}, cache, environment);
     if (!seeks_gpus) return devices;
   }
-  auto opencl = find_opencl_devices();
+  auto opencl = find_opencl_devices(limits.opencl_devices);
   if (opencl.empty() && named(DeviceKind::opencl)) {
     throw InputError(
         "no opencl device with double precision was found; install its driver, or PoCL for the CPU");

@@ -34,7 +34,4 @@ struct AddressSpace {
   void require(std::int64_t bytes, const std::string& what) const;
 };
 
-/// Of the runtime that is running; 0 if none is.
-int running_cpu_workers();
-
 }  // namespace triga

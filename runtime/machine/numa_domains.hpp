@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/machine/worker.hpp"
 
 namespace triga::detail {
 

@@ -17,7 +17,7 @@ std::vector<DeviceKind> parse_devices(std::string_view list) {
   for (std::size_t start = 0; start <= list.size();) {
     const std::size_t comma = std::min(list.find(',', start), list.size());
     const std::string_view name = list.substr(start, comma - start);
-    const auto* kind = std::ranges::find(device_kinds, name, name_of);
+    const auto* kind = std::ranges::find(device_kinds, name, [](DeviceKind each) { return name_of(each); });
     if (kind == device_kinds.end()) {
       throw InputError(fmt::format("'{}' is not a device kind; give auto, or any of cpu,cuda,opencl", name));
     }

@@ -6,7 +6,7 @@
 #include <array>
 #include <iterator>
 
-#include "runtime/comm/host_program.hpp"
+#include "runtime/comm/launcher_check.hpp"
 #include "runtime/error.hpp"
 #include "runtime/machine/cgroup.hpp"
 #include "runtime/support/log.hpp"
@@ -136,6 +136,14 @@ Placement place(const RuntimeOptions& options, const Topology& topology,
   placement.limits_memory = options.memory || node_ranks > 1 || node_memory < topology.memory();
   ranks.together([&] { fit_address_space(options, placement); });
   return placement;
+}
+
+void refuse_budget(const RuntimeOptions& options, const Placement& placement, const std::string& need) {
+  const std::string budget = format_bytes(placement.memory);
+  if (!placement.address_space || options.memory == placement.memory)
+    throw InputError(fmt::format("a memory budget of {} is too small{}", budget, need));
+  throw Error(fmt::format("`{}` leaves a memory budget of {}, which is too small{}",
+                          placement.address_space->limit, budget, need));
 }
 
 Placement place_on(const SimulatedNode& node, const RuntimeOptions& options, const Ranks& ranks) {

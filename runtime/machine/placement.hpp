@@ -40,6 +40,10 @@ IndexRange share_out(int things, int position, int claimants);
 Placement place(const RuntimeOptions& options, const Topology& topology,
                 const std::vector<Accelerator>& accelerators, Ranks& ranks);
 
+/// Throws `InputError` with the budget and `need`; or `Error`, if `ulimit` has set the budget.
+[[noreturn]] void refuse_budget(const RuntimeOptions& options, const Placement& placement,
+                                const std::string& need);
+
 /// A rank that has all of such a node.
 Placement place_on(const SimulatedNode& node, const RuntimeOptions& options, const Ranks& ranks);
 

@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/engine/engine.hpp"
 #include "runtime/models/dealing.hpp"
 
 namespace triga::detail {
@@ -19,12 +18,6 @@ constexpr std::int64_t tasks_per_tile_between_deals = 8;
 constexpr double usable_share = 0.8;
 
 }  // namespace
-
-bool uses_affinity(const Engine& engine) {
-  // Another policy is asked for to see what it does.
-  return !engine.placement.accelerators.empty() && engine.workers.size() > 1 &&
-         engine.session.scheduler() == "dmdas";
-}
 
 AffinityPlan::AffinityPlan(std::span<const Worker> workers, std::vector<double> tile_bytes)
     : workers_(workers),

@@ -1,20 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/machine/worker.hpp"
 #include "runtime/models/performance_model.hpp"
 
 namespace triga::detail {
-
-struct Engine;
-
-/// Whether tiles get homes on devices.
-bool uses_affinity(const Engine& engine);
 
 /// Gives each of a row of tiles that are used round after round a home: one accelerator, or the cores.
 ///
@@ -64,6 +60,14 @@ class AffinityPlan {
   std::vector<std::int64_t> counts_;
   std::pair<bool, bool> line_up_;
   bool fits_ = true;
+};
+
+/// Where the tasks on a buffer run; see `Homes`.
+struct Affinity {
+  std::shared_ptr<AffinityPlan> plan;
+  std::int64_t tile = 0;
+  /// Where there is no plan: a bit for each worker of a NUMA domain. Empty if any may run them.
+  std::span<std::uint32_t> workers;
 };
 
 }  // namespace triga::detail

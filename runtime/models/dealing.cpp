@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <queue>
 
-#include "runtime/engine/engine.hpp"
-
 namespace triga::detail {
 
 double handicap_of(const Worker& worker, std::span<const Worker> workers) {
   return is_core(worker) && std::ranges::any_of(workers, &Worker::is_gpu) ? 1.5 : 1;
 }
 
-std::vector<double> seconds_per_byte(Engine& engine, const Codelet& codelet, double items_per_byte) {
+std::vector<double> seconds_per_byte(ModelRegistry& models, const Codelet& codelet, double items_per_byte) {
   const Work work = work_of(codelet, items_per_byte * usual_tile_bytes, usual_tile_bytes);
   std::vector<double> seconds;
-  for (const PerformanceModel* model : engine.models.models_of(codelet))
+  for (const PerformanceModel* model : models.models_of(codelet))
     seconds.push_back(model != nullptr ? model->predict(work) / usual_tile_bytes : never);
   return seconds;
 }

@@ -9,11 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/machine/worker.hpp"
+#include "runtime/models/model_registry.hpp"
 
 namespace triga::detail {
-
-struct Engine;
 
 /// The time of a worker that takes no part.
 inline constexpr double never = std::numeric_limits<double>::infinity();
@@ -26,7 +25,7 @@ inline constexpr double usual_tile_bytes = 8 << 20;
 
 /// What each worker takes for a byte of such a task's buffers; infinite if it cannot run it. One size stands
 /// for all, or the noise between the timings of two would choose the tiles.
-std::vector<double> seconds_per_byte(Engine& engine, const Codelet& codelet, double items_per_byte);
+std::vector<double> seconds_per_byte(ModelRegistry& models, const Codelet& codelet, double items_per_byte);
 
 /// When the last of `tasks` equal tasks ends, if each goes to the worker that would end it first. `seconds`
 /// is one task's time on each worker, and `counts` gets the number that each is given.

@@ -1,7 +1,5 @@
 #include "runtime/models/model_registry.hpp"
 
-#include "runtime/engine/engine.hpp"
-
 namespace triga::detail {
 namespace {
 
@@ -32,16 +30,16 @@ double ModelRegistry::overhead_seconds(DeviceKind kind) {
 
 const std::vector<PerformanceModel*>& ModelRegistry::models_of(const Codelet& codelet) {
   auto& models = by_codelet_[&codelet];
-  while (models.size() < engine_.workers.size()) {
-    const bool can_run = codelet.runs_on(engine_.workers[models.size()].statistics.kind);
+  while (models.size() < workers_.size()) {
+    const bool can_run = codelet.runs_on(workers_[models.size()].statistics.kind);
     models.push_back(can_run ? &open(codelet, models.size()) : nullptr);
   }
   return models;
 }
 
 PerformanceModel& ModelRegistry::open(const Codelet& codelet, std::size_t worker) {
-  const Worker& owner = engine_.workers[worker];
-  if (const auto& node = engine_.options.simulated_node) {
+  const Worker& owner = workers_[worker];
+  if (const auto& node = simulated_node_) {
     const SimulatedDevice& device = owner.is_gpu ? node->accelerator : node->cpu;
     const double sharers = owner.is_gpu ? 1 : node->cores;
     // Each core gets an equal part of the bandwidth, however few are at work.
@@ -51,7 +49,7 @@ PerformanceModel& ModelRegistry::open(const Codelet& codelet, std::size_t worker
   auto store = stores_.find(owner.device_type);
   if (store == stores_.end()) {
     store = stores_
-                .try_emplace(owner.device_type, engine_.home.folder("models"), owner.device_type,
+                .try_emplace(owner.device_type, cache_.folder("models"), owner.device_type,
                              nominal_rates_of(owner))
                 .first;
   }

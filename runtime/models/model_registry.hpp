@@ -6,18 +6,20 @@
 #include <vector>
 
 #include "runtime/codelet.hpp"
+#include "runtime/machine/worker.hpp"
 #include "runtime/models/model_store.hpp"
 
 namespace triga::detail {
-
-struct Engine;
 
 Work work_of(const Codelet& codelet, double items, double bytes);
 
 /// The performance models of this rank's workers. Only the submitting thread uses it.
 class ModelRegistry {
  public:
-  explicit ModelRegistry(const Engine& engine) : engine_(engine) {}
+  /// All three must outlive this.
+  ModelRegistry(std::span<const Worker> workers, const std::optional<SimulatedNode>& simulated_node,
+                const CacheDirectory& cache)
+      : workers_(workers), simulated_node_(simulated_node), cache_(cache) {}
 
   /// By worker; null for one that cannot run the codelet.
   const std::vector<PerformanceModel*>& models_of(const Codelet& codelet);
@@ -28,7 +30,9 @@ class ModelRegistry {
  private:
   PerformanceModel& open(const Codelet& codelet, std::size_t worker);
 
-  const Engine& engine_;
+  std::span<const Worker> workers_;
+  const std::optional<SimulatedNode>& simulated_node_;
+  const CacheDirectory& cache_;
   std::map<std::string, ModelStore> stores_;
   /// Those of devices that exist only in a description.
   std::deque<PerformanceModel> simulated_;

@@ -4,8 +4,6 @@
 #include <limits>
 #include <numeric>
 
-#include "runtime/engine/storage.hpp"
-
 namespace triga::detail {
 namespace {
 
@@ -14,18 +12,13 @@ constexpr std::int64_t most_events = 4'000'000;
 
 }  // namespace
 
-Recorder::Ticket Recorder::admit(const Codelet& codelet, const std::vector<PerformanceModel*>& models,
-                                 std::span<const Operand> operands) {
+Recorder::Ticket Recorder::admit(const Codelet& codelet, const std::vector<PerformanceModel*>& models) {
   const auto [number, is_new] = numbers_.try_emplace(&codelet, names_.size());
   if (is_new) {
     names_.emplace_back(codelet.name);
     models_.push_back(&models);
   }
-  Ticket ticket{number->second};
-  for (const Operand& operand : operands) {
-    if (operand.storage != nullptr) ticket.uses.emplace_back(operand.storage->lineage(), operand.mode);
-  }
-  return ticket;
+  return {number->second};
 }
 
 bool Recorder::has_room() {

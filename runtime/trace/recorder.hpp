@@ -8,6 +8,7 @@
 
 #include "runtime/kernel/operand.hpp"
 #include "runtime/models/performance_model.hpp"
+#include "runtime/ranks.hpp"
 #include "runtime/support/stopwatch.hpp"
 #include "runtime/trace/trace.hpp"
 
@@ -36,9 +37,8 @@ class Recorder {
 
   [[nodiscard]] double now() const { return clock_.seconds(); }
   [[nodiscard]] double started_at() const { return clock_.started_at(); }
-  /// `models` are by worker, and must outlive this.
-  Ticket admit(const Codelet& codelet, const std::vector<PerformanceModel*>& models,
-               std::span<const Operand> operands);
+  /// `models` are by worker, and must outlive this. The caller adds the uses.
+  Ticket admit(const Codelet& codelet, const std::vector<PerformanceModel*>& models);
   /// `event` lacks only what the ticket knows.
   void add_task(const Ticket& ticket, TaskEvent event);
   void add_message(const Lineage& data, MessageEvent event);
@@ -64,5 +64,8 @@ class Recorder {
   double chain_start_ = 0;
   double chain_end_ = 0;
 };
+
+/// Collective. Gives rank 0 the events of all ranks.
+std::vector<RankTrace> gather_traces(Ranks& ranks, const Recorder& recorder);
 
 }  // namespace triga::detail

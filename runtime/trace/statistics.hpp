@@ -4,21 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "runtime/machine/worker_statistics.hpp"
 #include "runtime/options.hpp"
+#include "runtime/ranks.hpp"
 
 namespace triga {
-
-struct WorkerStatistics {
-  DeviceKind kind = DeviceKind::cpu;
-  std::string name;
-  /// The hardware threads that it may run on.
-  std::vector<int> threads;
-  /// Of the memory that it computes in.
-  std::int64_t memory_budget = 0;
-  std::int64_t tasks = 0;
-  /// Time inside kernels.
-  double busy_seconds = 0;
-};
 
 /// One rank's resources, and what it has done since the runtime started.
 struct RankStatistics {
@@ -40,4 +30,10 @@ struct RankStatistics {
   std::int64_t migrations = 0;
 };
 
+namespace detail {
+
+/// Collective. Adds this process's peak memory to `mine`, and returns those of all ranks.
+std::vector<RankStatistics> gather_statistics(Ranks& ranks, RankStatistics mine);
+
+}  // namespace detail
 }  // namespace triga

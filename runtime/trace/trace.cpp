@@ -4,8 +4,7 @@
 #include <limits>
 #include <sstream>
 
-#include "runtime/engine/engine.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/trace/recorder.hpp"
 
 namespace triga {
 namespace {
@@ -53,16 +52,12 @@ std::vector<T> take_first(std::span<const T>& all, std::int64_t count) {
 
 }  // namespace
 
-std::vector<RankTrace> collect_trace(Runtime& runtime) {
-  runtime.wait();
-  const auto& recorder = runtime.engine()->recorder;
-  if (!recorder) return {};
-  Ranks& ranks = runtime.ranks();
+std::vector<RankTrace> detail::gather_traces(Ranks& ranks, const Recorder& recorder) {
   std::vector<RankTrace> all;
-  RankTrace& mine = all.emplace_back(recorder->trace());
+  RankTrace& mine = all.emplace_back(recorder.trace());
   if (ranks.count() == 1) return all;
 
-  const double offset = offset_to_rank_0(ranks, *recorder);
+  const double offset = offset_to_rank_0(ranks, recorder);
   for (TaskEvent& task : mine.tasks) task.start += offset;
   for (MessageEvent& message : mine.messages) {
     message.start += offset;

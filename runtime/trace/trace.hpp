@@ -6,8 +6,6 @@
 
 namespace triga {
 
-class Runtime;
-
 /// Times are in seconds since rank 0's runtime started, on its clock.
 struct TaskEvent {
   double start = 0;
@@ -45,9 +43,5 @@ struct RankTrace {
   double longest_chain_seconds = 0;
   double work_bound_seconds = 0;
 };
-
-/// Collective. Waits for every task. Gives rank 0 the events of all ranks, if
-/// `RuntimeOptions::records_trace`.
-std::vector<RankTrace> collect_trace(Runtime& runtime);
 
 }  // namespace triga

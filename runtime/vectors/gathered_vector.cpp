@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/vectors/gather_kernels.hpp"
@@ -84,8 +83,8 @@ std::vector<std::int32_t> GatherPlan::positions() const {
 GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPlan> plan)
     : runtime_(&runtime),
       plan_(std::move(plan)),
-      tags_{runtime.engine()->next_tag++, runtime.engine()->next_tag++},
-      in_place_(runtime.engine()->placement.accelerators.empty()) {
+      tags_{runtime.engine()->take_tags(1), runtime.engine()->take_tags(1)},
+      in_place_(runtime.engine()->placement().accelerators.empty()) {
   constexpr std::int64_t entry_bytes = sizeof(double);
   const auto memory = in_place_ ? detail::allocate_resident(plan_->size() * entry_bytes) : nullptr;
   const auto buffer_at = [&](std::int64_t position, std::int64_t size) {
@@ -122,7 +121,7 @@ const TiledVector<double>& GatheredVector::tiles_to_write() {
     if (parts.size() < 2) return;
     std::vector storages{whole.storage().get()};
     for (const auto& part : parts) storages.push_back(part.storage().get());
-    runtime_->engine()->dispatcher.fence(storages);
+    runtime_->engine()->backend().fence(storages);
   };
   fence(whole_, parts_);
   fence(share_, tiles_.tiles());
@@ -142,15 +141,15 @@ const Buffer<double>& GatheredVector::gathered() {
   join(share_, tiles_.tiles());
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const int source = plan_->sources_[index].rank;
-    if (source != engine.ranks->rank())
-      detail::receive(engine, *parts_[index].storage(), source, tag(source, engine.ranks->rank()));
+    if (source != engine.ranks().rank())
+      engine.receive(*parts_[index].storage(), source, tag(source, engine.ranks().rank()));
   }
   for (std::size_t index = 0; index < messages_.size(); ++index) {
     const auto& target = plan_->targets_[index];
     if (target.picks.size() > 0) {
       runtime_->submit(detail::gather_pick, read(share_), read(target.picks), write(messages_[index]));
     }
-    detail::send(engine, *messages_[index].storage(), target.rank, tag(engine.ranks->rank(), target.rank));
+    engine.backend().send(*messages_[index].storage(), target.rank, tag(engine.ranks().rank(), target.rank));
   }
   join(whole_, parts_);
   return whole_;

@@ -1,6 +1,8 @@
 #include "runtime/vectors/join.hpp"
 
-#include <starpu.h>
+#ifdef TRIGA_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
 
 #include <cstring>
 

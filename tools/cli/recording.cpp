@@ -48,7 +48,7 @@ Recording::Recording(const CommonFlags& flags, Ranks& ranks) {
 }
 
 void Recording::finish(Runtime& runtime, const std::string& command_line, Run& run) {
-  const std::vector<RankTrace> traces = collect_trace(runtime);
+  const std::vector<RankTrace> traces = runtime.trace();
   runtime.ranks().together([&] {
     if (traces.empty()) return;
     if (std::ranges::any_of(traces, [](const RankTrace& trace) { return trace.dropped > 0; }))

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "runtime/comm/mpi_communicator.hpp"
-#include "runtime/comm/watchdog.hpp"
 #include "runtime/support/stopwatch.hpp"
 
 namespace triga::detail {
@@ -15,10 +14,10 @@ constexpr std::int64_t most_ahead = 1 << 14;
 
 /// Returns false if a rank has failed first: it submits no more, and the tasks are skipped anyway.
 template <class Condition>
-bool await(const Communicators& communicators, Condition holds) {
+bool await(const MpiCommunicator& communicator, Condition holds) {
   constexpr double seconds_before_sleep = 100e-6;
   for (const Stopwatch waited; !holds();) {
-    if (communicators.watchdog->has_heard_of_failure()) return holds();
+    if (communicator.has_heard_of_failure()) return holds();
     // The workers need the core.
     if (waited.seconds() > seconds_before_sleep) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
@@ -33,15 +32,15 @@ int tag_of(const Ranks& ranks) {
 }  // namespace
 
 void CopyStatus::tell(int runner, bool is_current) {
-  const Communicators& communicators = *ranks_.communicators();
+  const MpiCommunicator& communicator = MpiCommunicator::of(ranks_);
   // The status is the message's length, so there is no buffer to keep.
   static constexpr char outdated = 1;
   const bool is_synchronous = ++told_[runner] % most_ahead == 0;
   MPI_Request request = MPI_REQUEST_NULL;
   (is_synchronous ? MPI_Issend : MPI_Isend)(&outdated, is_current ? 0 : 1, MPI_CHAR, runner, tag_of(ranks_),
-                                            communicators.collectives, &request);
+                                            communicator.collectives(), &request);
   if (is_synchronous) {
-    await(communicators, [&] {
+    await(communicator, [&] {
       int done = 0;
       MPI_Test(&request, &done, MPI_STATUS_IGNORE);
       return done != 0;
@@ -51,15 +50,15 @@ void CopyStatus::tell(int runner, bool is_current) {
 }
 
 bool CopyStatus::is_current(int owner) const {
-  const Communicators& communicators = *ranks_.communicators();
+  const MpiCommunicator& communicator = MpiCommunicator::of(ranks_);
   const auto has_arrived = [&] {
     int found = 0;
-    MPI_Iprobe(owner, tag_of(ranks_), communicators.collectives, &found, MPI_STATUS_IGNORE);
+    MPI_Iprobe(owner, tag_of(ranks_), communicator.collectives(), &found, MPI_STATUS_IGNORE);
     return found != 0;
   };
-  if (!await(communicators, has_arrived)) return true;
+  if (!await(communicator, has_arrived)) return true;
   char outdated = 0;
-  MPI_Recv(&outdated, 1, MPI_CHAR, owner, tag_of(ranks_), communicators.collectives, MPI_STATUS_IGNORE);
+  MPI_Recv(&outdated, 1, MPI_CHAR, owner, tag_of(ranks_), communicator.collectives(), MPI_STATUS_IGNORE);
   return outdated == 0;
 }
 

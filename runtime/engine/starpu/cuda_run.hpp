@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/engine/starpu/workers.hpp"
+#include "runtime/machine/worker.hpp"
 
 struct CUevent_st;  // NOLINT(readability-identifier-naming)
 

@@ -9,12 +9,10 @@
 #include <limits>
 #include <memory>
 
-#include "runtime/engine/engine.hpp"
 #include "runtime/engine/starpu/cuda_run.hpp"
-#include "runtime/engine/storage.hpp"
+#include "runtime/engine/starpu/workers.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
-#include "runtime/models/affinity_plan.hpp"
 
 namespace triga::detail {
 namespace {
@@ -30,32 +28,10 @@ std::uint32_t mask_of(DeviceKind kind) {
   return masks.at(static_cast<std::size_t>(kind));
 }
 
-std::array<bool, device_kinds.size()> kinds_in(std::uint32_t mask) {
-  std::array<bool, device_kinds.size()> kinds{};
-  for (const DeviceKind kind : device_kinds)
-    kinds.at(static_cast<std::size_t>(kind)) = (mask & mask_of(kind)) != 0;
-  return kinds;
-}
-
-Affinity affinity_of(std::span<const Operand> operands) {
-  for (const Operand& operand : operands) {
-    if (operand.storage == nullptr) continue;
-    const Affinity& affinity = operand.storage->affinity();
-    if (affinity.plan || affinity.domain != NumaDomains::any) return affinity;
-  }
-  return {};
-}
-
-std::int32_t count_items(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
-  if (items < 0) {
-    const auto written =
-        std::ranges::find_if(operands, [](const Operand& it) { return it.mode != Access::read; });
-    items = written != operands.end() ? written->elements : 1;
-  }
-  if (items > std::numeric_limits<std::int32_t>::max()) {
-    throw Error(fmt::format("{}: a task cannot have {} items", codelet.name, items));
-  }
-  return static_cast<std::int32_t>(items);
+std::uint32_t mask_of(DeviceKinds kinds) {
+  std::uint32_t mask = 0;
+  for (const DeviceKind kind : device_kinds) mask |= contains(kinds, kind) ? mask_of(kind) : 0;
+  return mask;
 }
 
 /// A task with room for `count` buffers. StarPU frees all of it.
@@ -88,28 +64,12 @@ struct Dispatcher::Task {
   std::vector<Argument> arguments;
   Work work;
   std::function<void(const Launch&)> host_work;
+  bool is_compute;
+  Affinity affinity;
   Recorder::Ticket ticket;
-  Affinity home;
   std::optional<CudaRun> on_cuda;
   int halts_before = halts_withdrawn();
-
-  /// Reading and writing declare no flops.
-  [[nodiscard]] bool is_compute() const { return !host_work || work.flops > 0; }
-  [[nodiscard]] std::optional<int> find_worker() const {
-    return home.plan->worker_for(home.tile, entry->models, work);
-  }
 };
-
-void check_operands(const Codelet& codelet, std::span<const Operand> operands) {
-  for (std::size_t index = 0; index < operands.size(); ++index) {
-    const Operand& operand = operands[index];
-    if (!operand.argument.is_buffer) continue;
-    if (operand.storage == nullptr || (operand.mode != Access::write && !operand.storage->has_content())) {
-      throw Error(fmt::format("{}: argument {} is a buffer that was never {}", codelet.name, index + 1,
-                              operand.storage == nullptr ? "allocated" : "written"));
-    }
-  }
-}
 
 Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   const auto [position, is_new] = entries_.try_emplace(&codelet);
@@ -129,50 +89,13 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   entry.starpu.cuda_flags[0] = STARPU_CUDA_ASYNC;
   entry.starpu.opencl_funcs[0] = codelet.runs_on(DeviceKind::opencl) ? execute : nullptr;
 
-  entry.models = engine_.models.models_of(codelet);
+  entry.models = models_.models_of(codelet);
   for (std::size_t worker = 0; worker < entry.models.size(); ++worker) {
     if (entry.models[worker] == nullptr) continue;
-    int& trials = entry.trials.at(static_cast<std::size_t>(engine_.workers[worker].statistics.kind));
+    int& trials = entry.trials.at(static_cast<std::size_t>(workers_[worker].statistics.kind));
     trials = std::max({trials, 1, trial_count - static_cast<int>(entry.models[worker]->sample_count())});
   }
   return entry;
-}
-
-std::uint32_t Dispatcher::admit(const Codelet& codelet, std::span<const Operand> operands) {
-  std::int64_t bytes = 0;
-  std::int64_t largest = 0;
-  for (const Operand& operand : operands) {
-    if (operand.storage == nullptr) continue;
-    if (operand.storage->is_evictable()) bytes += operand.storage->bytes();
-    largest = std::max(largest, operand.storage->bytes());
-  }
-  // StarPU retries a failed allocation for ever, so each worker's task must fit beside the others'.
-  const std::int64_t needed = bytes + bytes / 8;
-  if (const auto all = needed * std::ssize(engine_.workers); all > engine_.placement.memory) {
-    engine_.refuse_budget(fmt::format(": the tasks of {} need {} at once", codelet.name, format_bytes(all)));
-  }
-  std::uint32_t able = 0;
-  std::uint32_t too_small = 0;
-  for (const Worker& worker : engine_.workers) {
-    if (!codelet.runs_on(worker.statistics.kind)) continue;
-    const bool fits = needed <= worker.statistics.memory_budget && largest <= worker.largest_buffer;
-    (fits ? able : too_small) |= mask_of(worker.statistics.kind);
-  }
-  able &= ~too_small;
-  if (able == 0 && too_small != 0) {
-    if (const auto most = std::ranges::min_element(engine_.workers, {}, &Worker::largest_buffer);
-        largest > most->largest_buffer) {
-      throw InputError(fmt::format(
-          "{} takes no buffer above {}, but a task of {} has one of {}; give a smaller tile size",
-          most->statistics.name, format_bytes(most->largest_buffer), codelet.name, format_bytes(largest)));
-    }
-    throw InputError(fmt::format("the device memory budget is too small: a task of {} needs {}", codelet.name,
-                                 format_bytes(needed)));
-  }
-  if (able == 0) throw InputError(fmt::format("none of the devices in use can run {}", codelet.name));
-  if (engine_.confined_to && (able & mask_of(*engine_.confined_to)) != 0)
-    return mask_of(*engine_.confined_to);
-  return able;
 }
 
 std::uint32_t Dispatcher::narrow_to_trial(Entry& entry, const Work& work, std::uint32_t able) {
@@ -180,110 +103,102 @@ std::uint32_t Dispatcher::narrow_to_trial(Entry& entry, const Work& work, std::u
   Trials::ByKind<double> seconds{};
   seconds.fill(std::numeric_limits<double>::infinity());
   for (std::size_t worker = 0; worker < entry.models.size(); ++worker) {
-    const DeviceKind kind = engine_.workers[worker].statistics.kind;
+    const DeviceKind kind = workers_[worker].statistics.kind;
     double& predicted = seconds.at(static_cast<std::size_t>(kind));
     if ((able & mask_of(kind)) != 0 && std::isinf(predicted)) predicted = entry.models[worker]->predict(work);
   }
-  const auto kind = trials_.choose(seconds, entry.trials, engine_.workers.size());
+  const auto kind = trials_.choose(seconds, entry.trials, workers_.size());
   return kind ? mask_of(*kind) : able;
 }
 
-void Dispatcher::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
-                        std::function<void(const Launch&)> host_work, bool is_urgent) {
-  // Several ranks must go on submitting, since each waits for the messages of the others.
-  if (engine_.ranks->count() == 1 && is_halted()) {
-    // Running tasks may use what the exception destroys. The wait is bounded: a view may hold tasks back.
-    constexpr double patience_seconds = 2;
-    engine_.activity.wait_until_idle(patience_seconds);
-    engine_.ranks->check();
-  }
-  Entry& entry = entry_for(codelet);
-  const std::uint32_t where = admit(codelet, operands);
-  auto record = std::make_unique<Task>(Task{this, &codelet, &entry, count_items(codelet, items, operands)});
-  record->host_work = std::move(host_work);
-  record->arguments.reserve(operands.size());
-  double bytes = 0;
-  for (const Operand& operand : operands) {
-    record->arguments.push_back(operand.argument);
-    if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
-  }
-  record->work = work_of(codelet, record->items, bytes);
-  record->home = affinity_of(operands);
-  // Others wait for the work that only a core can do.
-  const int priority = is_urgent || (record->host_work && record->is_compute()) ? 1 : 0;
-  const auto may_run = [&](const Worker& worker) { return (where & mask_of(worker.statistics.kind)) != 0; };
-  if (record->home.plan && !std::ranges::all_of(engine_.workers, may_run)) record->home.plan.reset();
-  if (engine_.graph) {
-    GraphStep step{.is_compute = record->is_compute(), .priority = priority};
-    auto kinds = kinds_in(where);
-    if (const std::optional<int> home = record->home.plan ? record->find_worker() : std::nullopt) {
-      step.worker = *home;
-      if (step.worker == AffinityPlan::cores) kinds = kinds_in(STARPU_CPU);
-    }
-    return engine_.graph->add_task(codelet, record->work, operands, kinds, std::move(step));
-  }
+void Dispatcher::prepare(std::span<const Operand> operands) {
+  const LiveViews& views = buffers_.views();
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
-    // Registering may throw, which is simplest before there is a task.
-    operand.storage->handle();
-    if (operand.mode == Access::read && operand.storage->count_read() % reads_between_fences == 0 &&
-        !engine_.views.blocks({operand.storage->handle(), Access::update}))
+    starpu_data_handle_t handle = buffers_.handle_of(*operand.storage);
+    if (operand.mode == Access::read &&
+        ++StarpuBuffer::of(*operand.storage).reads % reads_between_fences == 0 &&
+        !views.blocks({handle, Access::update}))
       fence({&operand.storage, 1});
   }
-  if (!engine_.views.empty()) {
-    std::vector<LiveViews::Use> uses;
-    for (const Operand& operand : operands) {
-      if (operand.storage != nullptr) uses.push_back({operand.storage->handle(), operand.mode});
-    }
-    engine_.admit(uses);
+  if (views.empty()) return;
+  std::vector<LiveViews::Use> uses;
+  for (const Operand& operand : operands) {
+    if (operand.storage != nullptr) uses.push_back({buffers_.handle_of(*operand.storage), operand.mode});
   }
-  if (engine_.recorder) record->ticket = engine_.recorder->admit(codelet, entry.models, operands);
+  buffers_.admit(uses);
+}
+
+void Dispatcher::submit(Submission submission) {
+  // Several ranks must go on submitting, since each waits for the messages of the others.
+  if (ranks_.count() == 1 && is_halted()) {
+    // Running tasks may use what the exception destroys. The wait is bounded: a view may hold tasks back.
+    constexpr double patience_seconds = 2;
+    throttle_.wait_until_idle(patience_seconds);
+    ranks_.check();
+  }
+  const std::span<const Operand> operands = submission.operands;
+  Entry& entry = entry_for(submission.codelet);
+  // This may throw, which is simplest before there is a task.
+  prepare(operands);
+  auto record = std::make_unique<Task>(Task{.dispatcher = this,
+                                            .codelet = &submission.codelet,
+                                            .entry = &entry,
+                                            .items = submission.items,
+                                            .work = submission.work,
+                                            .host_work = std::move(submission.host_work),
+                                            .is_compute = submission.is_compute,
+                                            .affinity = std::move(submission.affinity)});
+  record->arguments.reserve(operands.size());
+  if (recorder_ != nullptr) record->ticket = recorder_->admit(submission.codelet, entry.models);
 
   starpu_task* task = create_task(entry.starpu, operands.size());
-  task->priority = priority;
+  task->priority = submission.priority;
   for (const Operand& operand : operands) {
+    record->arguments.push_back(operand.argument);
     if (operand.storage == nullptr) continue;
-    add_buffer(*task, operand.storage->handle(), operand.mode);
+    StarpuBuffer& buffer = StarpuBuffer::of(*operand.storage);
+    add_buffer(*task, buffer.handle, operand.mode);
+    if (recorder_ != nullptr) record->ticket.uses.emplace_back(buffer.traced(), operand.mode);
     if (operand.mode != Access::read) operand.storage->mark_written();
   }
+  const std::uint32_t where = mask_of(submission.kinds);
   task->where = static_cast<std::int32_t>(narrow_to_trial(entry, record->work, where));
-  if (record->home.plan && task->where == static_cast<std::int32_t>(where)) {
+  if (record->affinity.plan && task->where == static_cast<std::int32_t>(where)) {
     task->prologue_callback_func = apply_affinity;
     task->prologue_callback_arg = record.get();
-  } else if (record->home.domain != NumaDomains::any) {
-    const auto workers = engine_.numa.workers_of(record->home.domain);
-    task->workerids = workers.data();
-    task->workerids_len = static_cast<unsigned>(workers.size());
+  } else if (!record->affinity.workers.empty()) {
+    task->workerids = record->affinity.workers.data();
+    task->workerids_len = static_cast<unsigned>(record->affinity.workers.size());
   }
   task->flops = record->work.flops;
-  if (engine_.recorder) task->prologue_callback_pop_func = note_taken;
+  if (recorder_ != nullptr) task->prologue_callback_pop_func = note_taken;
   task->epilogue_callback_func = note_ended;
   task->cl_arg = task->callback_arg = task->epilogue_callback_arg = task->prologue_callback_pop_arg =
       record.release();
   task->callback_func = [](void* finished) {
-    Throttle& activity = static_cast<Task*>(finished)->dispatcher->engine_.activity;
+    Throttle& throttle = static_cast<Task*>(finished)->dispatcher->throttle_;
     std::default_delete<Task>()(static_cast<Task*>(finished));
-    activity.end();
+    throttle.end();
   };
-  hand_over(task);
+  start(task);
 }
 
 void Dispatcher::fence(std::span<Storage* const> buffers) {
-  if (engine_.graph) return engine_.graph->add({}, buffers, Access::update);
-  if (!engine_.views.empty()) {
+  if (!buffers_.views().empty()) {
     std::vector<LiveViews::Use> uses;
-    for (Storage* storage : buffers) uses.push_back({storage->handle(), Access::update});
-    engine_.admit(uses);
+    for (Storage* storage : buffers) uses.push_back({buffers_.handle_of(*storage), Access::update});
+    buffers_.admit(uses);
   }
   starpu_task* task = create_task(fence_, buffers.size());
-  for (Storage* storage : buffers) add_buffer(*task, storage->handle(), Access::update);
-  task->callback_arg = &engine_.activity;
-  task->callback_func = [](void* activity) { static_cast<Throttle*>(activity)->end(); };
-  hand_over(task);
+  for (Storage* storage : buffers) add_buffer(*task, buffers_.handle_of(*storage), Access::update);
+  task->callback_arg = &throttle_;
+  task->callback_func = [](void* throttle) { static_cast<Throttle*>(throttle)->end(); };
+  start(task);
 }
 
-void Dispatcher::hand_over(starpu_task* task) {
-  engine_.activity.begin();
+void Dispatcher::start(starpu_task* task) {
+  throttle_.begin();
   if (starpu_task_submit(task) == 0) return;
   const std::string name = task->cl->name;
   task->callback_func(task->callback_arg);
@@ -295,13 +210,14 @@ void Dispatcher::hand_over(starpu_task* task) {
 void Dispatcher::apply_affinity(void* task) {
   // Only now that it is ready: the models have learned much since it was submitted.
   const Task& record = *static_cast<Task*>(task);
-  const std::optional<int> home = record.find_worker();
+  const std::optional<int> chosen =
+      record.affinity.plan->worker_for(record.affinity.tile, record.entry->models, record.work);
   starpu_task& ready = *starpu_task_get_current();
-  if (home == AffinityPlan::cores) {
+  if (chosen == AffinityPlan::cores) {
     ready.where = STARPU_CPU;
-  } else if (home) {
+  } else if (chosen) {
     // Naming the worker would bypass the scheduler, and a task whose halo is on its way would block the rest.
-    std::vector<std::uint32_t>& mask = record.dispatcher->engine_.workers[*home].own_mask;
+    std::vector<std::uint32_t>& mask = record.dispatcher->workers_[*chosen].own_mask;
     ready.workerids = mask.data();
     ready.workerids_len = static_cast<unsigned>(mask.size());
   }
@@ -309,17 +225,17 @@ void Dispatcher::apply_affinity(void* task) {
 
 void Dispatcher::note_taken(void* task) {
   Task& record = *static_cast<Task*>(task);
-  record.ticket.taken_at = record.dispatcher->engine_.recorder->now();
+  record.ticket.taken_at = record.dispatcher->recorder_->now();
 }
 
 void Dispatcher::execute(void** buffers, void* task) {
   Task& record = *static_cast<Task*>(task);
-  Engine& engine = record.dispatcher->engine_;
+  Dispatcher& self = *record.dispatcher;
   const int id = starpu_worker_get_id();
-  Worker& worker = engine.workers[static_cast<std::size_t>(id)];
-  engine.activity.note_work(id);
+  Worker& worker = self.workers_[static_cast<std::size_t>(id)];
+  self.throttle_.note_work(id);
   // Tasks cannot be cancelled, and other ranks wait for their output; so after a failure they do nothing.
-  if (record.items == 0 || engine.ranks->has_failed() || record.halts_before != halts_withdrawn()) return;
+  if (record.items == 0 || self.ranks_.has_failed() || record.halts_before != halts_withdrawn()) return;
 
   for (Argument& argument : record.arguments) {
     if (!argument.is_buffer) continue;
@@ -333,12 +249,12 @@ void Dispatcher::execute(void** buffers, void* task) {
       record.host_work(launch);
       account(record, watch.seconds());
     } else if (worker.statistics.kind == DeviceKind::cuda) {
-      record.on_cuda.emplace(worker, *record.codelet, launch, engine.home);
+      record.on_cuda.emplace(worker, *record.codelet, launch, self.cache_);
     } else {
-      account(record, run_on(worker, *record.codelet, launch, engine.home));
+      account(record, run_on(worker, *record.codelet, launch, self.cache_));
     }
   } catch (...) {
-    engine.ranks->record_failure(std::current_exception());
+    self.ranks_.record_failure(std::current_exception());
   }
 }
 
@@ -351,28 +267,28 @@ void Dispatcher::note_ended(void* task) {
 }
 
 void Dispatcher::account(Task& record, double seconds) {
-  Engine& engine = record.dispatcher->engine_;
+  Dispatcher& self = *record.dispatcher;
   const int id = starpu_worker_get_id();
-  Worker& worker = engine.workers[static_cast<std::size_t>(id)];
-  if (record.is_compute()) {
-    worker.last_end = record.dispatcher->clock_.seconds();
+  Worker& worker = self.workers_[static_cast<std::size_t>(id)];
+  if (record.is_compute) {
+    worker.last_end = self.clock_.seconds();
     worker.first_start = std::min(worker.first_start, worker.last_end - seconds);
   }
   worker.statistics.busy_seconds += seconds;
   ++worker.statistics.tasks;
   PerformanceModel& model = *record.entry->models[static_cast<std::size_t>(id)];
-  if (engine.recorder) {
+  if (self.recorder_ != nullptr) {
     // Two tasks of a stream may be seen to end at once.
-    const double start = std::max(engine.recorder->now() - seconds, worker.traced_until);
+    const double start = std::max(self.recorder_->now() - seconds, worker.traced_until);
     worker.traced_until = start + seconds;
-    engine.recorder->add_task(record.ticket,
-                              {.start = start,
-                               .seconds = static_cast<float>(seconds),
-                               .predicted_seconds = static_cast<float>(model.predict(record.work)),
-                               .flops = static_cast<float>(record.work.flops),
-                               .bytes = static_cast<float>(record.work.bytes),
-                               .is_compute = record.is_compute(),
-                               .worker = id});
+    self.recorder_->add_task(record.ticket,
+                             {.start = start,
+                              .seconds = static_cast<float>(seconds),
+                              .predicted_seconds = static_cast<float>(model.predict(record.work)),
+                              .flops = static_cast<float>(record.work.flops),
+                              .bytes = static_cast<float>(record.work.bytes),
+                              .is_compute = record.is_compute,
+                              .worker = id});
   }
   model.record(record.work, seconds);
 }
@@ -381,7 +297,7 @@ double Dispatcher::predict(starpu_task* task, unsigned worker, unsigned /*implem
   const Task& record = *static_cast<const Task*>(task->cl_arg);
   const PerformanceModel* model = record.entry->models[worker];
   if (model == nullptr) return std::numeric_limits<double>::quiet_NaN();
-  const DeviceKind kind = record.dispatcher->engine_.workers[worker].statistics.kind;
+  const DeviceKind kind = record.dispatcher->workers_[worker].statistics.kind;
   return 1e6 * (ModelRegistry::overhead_seconds(kind) + model->predict(record.work));
 }
 

@@ -3,34 +3,33 @@
 #include <starpu.h>
 
 #include <array>
-#include <functional>
 #include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "runtime/kernel/operand.hpp"
-#include "runtime/models/performance_model.hpp"
+#include "runtime/engine/backend.hpp"
+#include "runtime/engine/starpu/buffers.hpp"
 #include "runtime/models/trials.hpp"
 #include "runtime/support/stopwatch.hpp"
 
 namespace triga::detail {
 
-struct Engine;
-
-/// Throws `Error` if a buffer is missing, or is read before anything has written it; StarPU would abort.
-void check_operands(const Codelet& codelet, std::span<const Operand> operands);
-
 /// Turns codelets and operands into StarPU tasks, runs them, and times them.
 class Dispatcher {
  public:
-  explicit Dispatcher(Engine& engine) : engine_(engine) {}
+  Dispatcher(std::span<Worker> workers, ModelRegistry& models, const CacheDirectory& cache, Ranks& ranks,
+             Buffers& buffers, Throttle& throttle, Recorder* recorder)
+      : workers_(workers),
+        models_(models),
+        cache_(cache),
+        ranks_(ranks),
+        buffers_(buffers),
+        throttle_(throttle),
+        recorder_(recorder) {}
 
-  /// `host_work`, if given, runs in place of the codelet and does not count as compute time. An urgent task
-  /// goes before others that are ready.
-  void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
-              std::function<void(const Launch&)> host_work = {}, bool is_urgent = false);
-  /// Makes later uses of any of the buffers wait for all earlier uses of all of them. No data moves.
+  /// As in `Backend`.
+  void submit(Submission submission);
   void fence(std::span<Storage* const> buffers);
 
  private:
@@ -47,10 +46,11 @@ class Dispatcher {
   struct Task;
 
   Entry& entry_for(const Codelet& codelet);
-  /// The kinds of device, as StarPU's mask, that may take this task.
-  std::uint32_t admit(const Codelet& codelet, std::span<const Operand> operands);
+  /// Takes and returns kinds of device, as StarPU's mask.
   std::uint32_t narrow_to_trial(Entry& entry, const Work& work, std::uint32_t able);
-  void hand_over(starpu_task* task);
+  /// Registers the buffers, and tells the views of their use.
+  void prepare(std::span<const Operand> operands);
+  void start(starpu_task* task);
 
   static void apply_affinity(void* task);
   static void note_taken(void* task);
@@ -60,7 +60,13 @@ class Dispatcher {
   static void account(Task& record, double seconds);
   static double predict(starpu_task* task, unsigned worker, unsigned implementation);
 
-  Engine& engine_;
+  std::span<Worker> workers_;
+  ModelRegistry& models_;
+  const CacheDirectory& cache_;
+  Ranks& ranks_;
+  Buffers& buffers_;
+  Throttle& throttle_;
+  Recorder* recorder_;
   Stopwatch clock_;
   std::map<const Codelet*, Entry> entries_;
   starpu_codelet fence_{.where = STARPU_NOWHERE, .nbuffers = STARPU_VARIABLE_NBUFFERS, .name = "fence"};

@@ -11,6 +11,8 @@
 
 #include "runtime/comm/host_program.hpp"
 #include "runtime/comm/mpi_communicator.hpp"
+#include "runtime/engine/resources.hpp"
+#include "runtime/engine/starpu/capabilities.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/file_lock.hpp"
 #include "runtime/kernel/instruction_set.hpp"
@@ -24,28 +26,6 @@ namespace {
 namespace fs = std::filesystem;
 
 /// StarPU takes its limits in whole mebibytes.
-
-/// These need tasks that span several cores, or set-up calls by one kind of program. Otherwise they abort or
-/// hang.
-constexpr std::array<std::string_view, 5> unfit_schedulers{"pheft", "graph_test", "modular-gemm",
-                                                           "modular-heteroprio", "modular-heteroprio-heft"};
-
-void validate_scheduler(const std::string& name) {
-  const auto known = scheduler_names();
-  if (std::ranges::count(known, name) > 0) return;
-  throw InputError(
-      fmt::format("'{}' is not a scheduler{}; there are: {}", name,
-                  std::ranges::count(unfit_schedulers, name) > 0 ? " for general task graphs" : "",
-                  fmt::join(known, ", ")));
-}
-
-std::string choose_scheduler(const RuntimeOptions& options, const Placement& placement) {
-  // Work stealing costs least, and is enough while all workers are alike.
-  const char* usual = placement.accelerators.empty() ? "lws" : "dmdas";
-  std::string name = options.scheduler.value_or(variable("STARPU_SCHED").value_or(usual));
-  validate_scheduler(name);
-  return name;
-}
 
 void limit_memory(const RuntimeOptions& options, const Placement& placement, Environment& environment) {
   const auto limit = [&](const char* name, std::int64_t bytes, bool asked_for) {
@@ -154,35 +134,41 @@ int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environ
   return status;
 }
 
-}  // namespace
-
-void validate(const RuntimeOptions& options) {
-  if (options.cpus && (*options.cpus < 1 || *options.cpus > STARPU_MAXCPUS)) {
-    throw InputError(
-        fmt::format("the number of CPU workers must be from 1 to {}, not {}; to use none, leave cpu "
-                    "out of the devices",
-                    STARPU_MAXCPUS, *options.cpus));
-  }
-  for (const auto& budget : {options.memory, options.device_memory}) {
-    if (budget && *budget < mebibyte) {
-      throw InputError(
-          fmt::format("a memory budget of {} is too small; the least is 1M", format_bytes(*budget)));
-    }
-  }
-  instruction_set();
+/// `MPI_Finalize` begins by deleting the attributes of `MPI_COMM_SELF`, while MPI still works.
+int draining_key() {
+  static const int key = [] {
+    const auto drain = [](MPI_Comm /*self*/, int /*key*/, void* tasks, void* /*state*/) {
+      starpu_mpi_wait_for_all(*static_cast<MPI_Comm*>(tasks));
+      return MPI_SUCCESS;
+    };
+    int made = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, drain, &made, nullptr);
+    return made;
+  }();
+  return key;
 }
 
-Session::Session(const RuntimeOptions& options, const Topology& topology, const Placement& placement,
-                 const std::vector<Accelerator>& visible, const CacheDirectory& cache,
-                 Environment& environment, Ranks& ranks)
-    : ranks_(ranks), topology_(topology) {
-  ranks.together([&] { scheduler_ = choose_scheduler(options, placement); });
-  if (options.rehearses) return;
-  std::string hardware = topology.processor_name() + topology.describe();
-  for (const auto& device : visible) hardware += device.name;
-  hardware +=
-      describe_buses(std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
-  const fs::path folder = cache.folder(fs::path("starpu") / fingerprint(hardware));
+/// Until `forget_at_finalize`, `MPI_Finalize` first waits for the tasks, and for their messages on `tasks`.
+void drain_at_finalize(const MPI_Comm& tasks) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast)
+  MPI_Comm_set_attr(MPI_COMM_SELF, draining_key(), const_cast<MPI_Comm*>(&tasks));
+}
+
+void forget_at_finalize() {
+  MPI_Comm_delete_attr(MPI_COMM_SELF, draining_key());
+}
+
+}  // namespace
+
+Session::Session(const RuntimeOptions& options, Node& node, std::string scheduler, Ranks& ranks)
+    : ranks_(ranks), topology_(node.topology), scheduler_(std::move(scheduler)) {
+  const Placement& placement = node.placement;
+  Environment& environment = node.environment;
+  std::string hardware = topology_.processor_name() + topology_.describe();
+  for (const auto& device : node.visible_accelerators) hardware += device.name;
+  hardware += describe_buses(
+      driver_limits(), std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
+  const fs::path folder = node.cache.folder(fs::path("starpu") / fingerprint(hardware));
   environment.suggest("STARPU_PERF_MODEL_DIR", folder);
   environment.suggest("STARPU_HOSTNAME", "node");
   environment.suggest("STARPU_SILENT", "1");
@@ -196,8 +182,8 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
   keep_to_communicator(ranks, environment);
 
   // The threads that StarPU starts inherit this binding.
-  own_binding_ = topology.thread_binding();
-  topology.bind_thread(placement.slots);
+  own_binding_ = topology_.thread_binding();
+  topology_.bind_thread(placement.slots);
   try {
     ranks.together([&] {
       if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
@@ -213,13 +199,13 @@ Session::Session(const RuntimeOptions& options, const Topology& topology, const 
     throw;
   }
   if (ranks.count() > 1) {
-    starpu_mpi_init_comm(nullptr, nullptr, 0, ranks.communicators()->tasks);
+    starpu_mpi_init_comm(nullptr, nullptr, 0, MpiCommunicator::of(ranks).tasks());
     connected_ = true;
-    drain_at_finalize(ranks.communicators()->tasks);
+    drain_at_finalize(MpiCommunicator::of(ranks).tasks());
     // The launcher's binding would put this thread on another rank's core.
     return;
   }
-  topology.bind_thread({std::exchange(own_binding_, {})});
+  topology_.bind_thread({std::exchange(own_binding_, {})});
 }
 
 Session::~Session() {
@@ -230,22 +216,13 @@ void Session::stop() {
   // If the program has ended MPI, StarPU's polling thread is asleep, and would call MPI if it were woken.
   if (std::exchange(connected_, false) && !has_mpi_ended()) {
     forget_at_finalize();
-    starpu_mpi_shutdown_comm(ranks_.communicators()->tasks);
+    starpu_mpi_shutdown_comm(MpiCommunicator::of(ranks_).tasks());
   }
   if (std::exchange(running_, false)) starpu_shutdown();
   if (!own_binding_.empty()) topology_.bind_thread({std::exchange(own_binding_, {})});
 }
 
 }  // namespace triga::detail
-
-std::vector<std::string> triga::scheduler_names() {
-  std::vector<std::string> names;
-  for (auto* const* policy = starpu_sched_get_predefined_policies(); *policy != nullptr; ++policy) {
-    if (std::ranges::count(detail::unfit_schedulers, (*policy)->policy_name) == 0)
-      names.emplace_back((*policy)->policy_name);
-  }
-  return names;
-}
 
 int triga::running_cpu_workers() {
   return starpu_is_initialized() != 0 ? static_cast<int>(starpu_cpu_worker_get_count()) : 0;

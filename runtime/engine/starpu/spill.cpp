@@ -13,12 +13,12 @@
 
 namespace triga::detail {
 
-Spill::Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent, Ranks& ranks,
-             TileAllocator* allocator)
-    : budget_(budget),
-      parent_(parent.value_or(variable("TMPDIR").value_or("/var/tmp"))),
-      ranks_(ranks),
-      allocator_(allocator) {}
+std::filesystem::path scratch_parent(const RuntimeOptions& options) {
+  return options.scratch.value_or(variable("TMPDIR").value_or("/var/tmp"));
+}
+
+Spill::Spill(std::int64_t budget, std::filesystem::path parent, Ranks& ranks, TileAllocator* allocator)
+    : budget_(budget), parent_(std::move(parent)), ranks_(ranks), allocator_(allocator) {}
 
 double Spill::disk_room() const {
   if (folder_) return room_at_start_;

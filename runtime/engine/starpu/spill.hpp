@@ -6,17 +6,20 @@
 
 #include "runtime/engine/starpu/scratch_disk.hpp"
 #include "runtime/engine/starpu/tile_allocator.hpp"
+#include "runtime/io/cleanup_process.hpp"
 #include "runtime/io/files.hpp"
+#include "runtime/options.hpp"
 
 namespace triga::detail {
+
+/// Where the scratch folder goes: by default in `TMPDIR` or /var/tmp, since /tmp is often memory itself.
+std::filesystem::path scratch_parent(const RuntimeOptions& options);
 
 /// Gives StarPU a disk to evict tiles to, once they near the memory budget. The room is checked
 /// beforehand, so that a run does not fail late.
 class Spill {
  public:
-  /// Without `parent`, the disk is a folder in `TMPDIR` or /var/tmp; /tmp is often memory itself.
-  Spill(std::int64_t budget, const std::optional<std::filesystem::path>& parent, Ranks& ranks,
-        TileAllocator* allocator);
+  Spill(std::int64_t budget, std::filesystem::path parent, Ranks& ranks, TileAllocator* allocator);
 
   /// Throws `Error` if memory and disk cannot hold `bytes` more.
   void require_room(double bytes) const;
@@ -25,7 +28,6 @@ class Spill {
   }
   void add(std::int64_t bytes);
   void remove(std::int64_t bytes) { held_ -= bytes; }
-  [[nodiscard]] const std::filesystem::path& parent() const { return parent_; }
 
  private:
   [[nodiscard]] bool fits(double more) const {

@@ -16,7 +16,7 @@
 namespace triga::detail {
 namespace {
 
-/// How long StarPU gets to make room. It must have stopped trying when `Storage` gives it a disk.
+/// How long StarPU gets to make room. It must have stopped trying when `Buffers` gives it a disk.
 constexpr double patience_seconds = 0.5;
 
 /// StarPU aborts if one of its small allocations fails, so tiles and handles must leave this much.

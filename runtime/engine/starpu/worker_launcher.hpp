@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/engine/starpu/workers.hpp"
 #include "runtime/launcher.hpp"
+#include "runtime/machine/worker.hpp"
 
 namespace triga::detail {
 

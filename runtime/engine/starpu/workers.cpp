@@ -1,6 +1,5 @@
 #include "runtime/engine/starpu/workers.hpp"
 
-#include <fmt/core.h>
 #include <starpu.h>
 
 #include <algorithm>
@@ -8,24 +7,10 @@
 
 #include "runtime/engine/starpu/worker_launcher.hpp"
 #include "runtime/error.hpp"
-#include "runtime/kernel/instruction_set.hpp"
 #include "runtime/support/stopwatch.hpp"
 
 namespace triga::detail {
 namespace {
-
-Worker core_worker(const Topology& topology, const Placement& placement) {
-  return {.statistics = {.name = topology.processor_name(), .memory_budget = placement.memory},
-          .device_type = fmt::format("cpu: {} ({})", topology.processor_name(), name_of(instruction_set()))};
-}
-
-Worker device_worker(const Accelerator& device) {
-  return {.statistics = {.kind = device.kind, .name = device.name, .memory_budget = device.memory},
-          .device_type = fmt::format("{}: {}", name_of(device.kind), device.name),
-          .is_gpu = !device.is_cpu,
-          .device = device.index,
-          .largest_buffer = device.largest_buffer};
-}
 
 Worker describe_worker(int id, const Topology& topology, const Placement& placement) {
   if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) return core_worker(topology, placement);
@@ -81,13 +66,6 @@ std::vector<Worker> running_workers(const Topology& topology, const Placement& p
     starpu_execute_on_each_worker([](void* call) { (*static_cast<std::function<void()>*>(call))(); }, &bind,
                                   STARPU_CPU | STARPU_CUDA | STARPU_OPENCL);
   }
-  return workers;
-}
-
-std::vector<Worker> planned_workers(const Topology& topology, const Placement& placement) {
-  std::vector<Worker> workers;
-  while (std::ssize(workers) < placement.cpu_workers) workers.push_back(core_worker(topology, placement));
-  for (const Accelerator& device : placement.accelerators) workers.push_back(device_worker(device));
   return workers;
 }
 

@@ -1,0 +1,60 @@
+#include "runtime/comm/local_communicator.hpp"
+#include <algorithm>
+#include <cstdlib>
+#include "runtime/io/unfinished_file.hpp"
+#include "runtime/support/log.hpp"
+
+namespace triga::detail {
+
+std::shared_ptr<const LocalGroup::Parts> LocalGroup::share(int rank, std::string bytes) {
+  if (!filling_) filling_ = std::make_shared<Parts>(count_);
+  const auto parts = filling_;
+  parts->at(rank) = std::move(bytes);
+  if (++arrived_ == count_) {
+    arrived_ = 0;
+    filling_.reset();
+    complete_.notify_all();
+  }
+  complete_.wait(turn_, [&] { return filling_ != parts; });
+  return parts;
+}
+
+std::vector<std::int64_t> LocalCommunicator::announce(std::int64_t mine, std::int64_t /*call*/,
+                                                      const std::function<void()>& /*give_up*/) {
+  std::vector<std::int64_t> values(static_cast<std::size_t>(count()));
+  std::ranges::transform(*group_->share(rank_, std::to_string(mine)), values.begin(),
+                         [](const std::string& value) { return std::stoll(value); });
+  return values;
+}
+
+std::string LocalCommunicator::broadcast(std::string text, int from) {
+  return group_->share(rank_, std::move(text))->at(from);
+}
+
+void LocalCommunicator::gather(const void* mine, void* all, std::size_t element_size,
+                               std::span<const std::int64_t> sizes, bool everywhere) {
+  const auto parts = group_->share(rank_, {static_cast<const char*>(mine), sizes[rank_] * element_size});
+  if (!everywhere && rank_ != 0) return;
+  for (const std::string& part : *parts) all = std::ranges::copy(part, static_cast<char*>(all)).out;
+}
+
+RankCommunicator::Lists LocalCommunicator::exchange(const Lists& outgoing) {
+  Lists incoming;
+  for (int target = 0; target < count(); ++target) {
+    const auto bytes = std::as_bytes(std::span(outgoing.at(target)));
+    const auto parts = group_->share(rank_, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    if (target != rank_) continue;
+    for (const std::string& part : *parts)
+      std::ranges::copy(
+          part, reinterpret_cast<char*>(incoming.emplace_back(part.size() / sizeof(std::int32_t)).data()));
+  }
+  return incoming;
+}
+
+void LocalCommunicator::end_job(int status, const std::string& message) {
+  log::write(log::Level::error, message);
+  remove_unfinished_files();
+  std::_Exit(status);
+}
+
+}  // namespace triga::detail

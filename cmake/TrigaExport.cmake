@@ -109,7 +109,7 @@ function(triga_prepare_export target)
   set_target_properties(${target} PROPERTIES INTERFACE_LINK_LIBRARIES "${interface}")
 endfunction()
 
-# triga_export(TARGET NAME) installs a library as Triga::NAME, with the headers of the current folder.
+# triga_export(TARGET NAME) installs a library as Triga::NAME.
 function(triga_export target name)
   if(NOT TRIGA_INSTALL)
     return()
@@ -118,7 +118,4 @@ function(triga_export target name)
   set_property(GLOBAL APPEND PROPERTY TRIGA_LIBRARIES ${target})
   cmake_language(EVAL CODE "cmake_language(DEFER CALL triga_prepare_export ${target})")
   install(TARGETS ${target} EXPORT Triga DESTINATION lib/triga COMPONENT development)
-  file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  install(DIRECTORY ./ DESTINATION "include/triga/${folder}" COMPONENT development MESSAGE_NEVER
-    FILES_MATCHING REGEX "\\.(h|hpp|cuh)$")
 endfunction()

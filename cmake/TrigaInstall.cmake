@@ -36,6 +36,7 @@ install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/triga COMPONE
 install(DIRECTORY docs examples DESTINATION share/doc/triga COMPONENT program MESSAGE_NEVER PATTERN build EXCLUDE)
 triga_install_private_notices(share/doc/triga COMPONENT program)
 
+install(SCRIPT cmake/TrigaHeaders.cmake COMPONENT development)
 set_target_properties(triga_base PROPERTIES EXPORT_NAME base)
 install(TARGETS triga_base EXPORT Triga)
 install(EXPORT Triga FILE TrigaTargets.cmake NAMESPACE Triga:: DESTINATION lib/cmake/Triga COMPONENT development)

@@ -12,7 +12,8 @@ function(triga_add_test name)
   # Test bodies gain nothing from optimisation and compile three times as fast without it.
   target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
   triga_enable_warnings(${name})
-  triga_compile_by_folder(${name})
+  # One unit for the whole program, since GoogleTest takes seconds to parse.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TRIGA_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST
     PROPERTIES TIMEOUT 120 ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home")
 endfunction()

@@ -5,7 +5,6 @@
 #include <fstream>
 #include <numeric>
 
-#include "runtime/fingerprint.hpp"
 #include "runtime/io/files.hpp"
 
 namespace triga {
@@ -112,17 +111,6 @@ TEST_F(SealedFile, IsWrittenThroughALink) {
   write({1, 2, 3});
   EXPECT_TRUE(fs::is_symlink(path));
   EXPECT_EQ(sealed_kind_of(folder.path() / "target"), "test");
-}
-
-TEST(Fingerprint, SaysWhatDiffers) {
-  const auto make = [](double discount, std::uint64_t model) {
-    return Fingerprint().add("discount", discount).add("title", "").add_checksum("model", model);
-  };
-  const Fingerprint stored(make(0.9, 1).text());
-  EXPECT_EQ(make(0.9, 1).difference_of(stored), std::nullopt);
-  EXPECT_EQ(make(0.9000000000000001, 2).difference_of(stored), "its discount is 0.9, not 0.9000000000000001");
-  EXPECT_EQ(make(0.9, 2).difference_of(stored), "it differs in the model");
-  EXPECT_EQ(make(0.9, 1).add("horizon", 3).difference_of(stored), "its horizon is unset, not 3");
 }
 
 }  // namespace

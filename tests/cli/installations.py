@@ -12,6 +12,7 @@ from driver import ROOT, Triga
 CACHE = Path(
     os.environ.get("TRIGA_CACHE", Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "triga")
 )
+FIRST_MANUAL = ROOT / "tests/fixtures/manual-0.1"
 COVER = (
     'while [[ $1 != -- ]]; do [[ ! -d $1 ]] || mount -t tmpfs empty "$1" || exit; shift; done; exec "${@:2}"'
 )

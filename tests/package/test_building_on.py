@@ -1,4 +1,4 @@
-"""Other CMake projects: the tutorial, a caller of the solvers, and a program with its own use for MPI."""
+"""Other CMake projects: the manual's programs, today's and release 0.1's, and one with its own use for MPI."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from installations import ROOT, Stranded, build_folder, hiding, install_and_move, run
+from installations import FIRST_MANUAL, ROOT, Stranded, build_folder, hiding, install_and_move, run
 
 TUTORIAL = ROOT / "examples/tutorial"
 DRUM = ("--side", 61, "--steps", 40, "--tile-size", "8K")
@@ -32,19 +32,33 @@ def prefix(triga, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def drum(prefix, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("drum")
-    return Stranded(
-        build_against(prefix, prefix / "share/doc/triga/examples/tutorial", folder) / "drum", folder
-    )
+def build_once(prefix, tmp_path_factory):
+    """Today's examples and the first release's share a build, for as long as their code is the same."""
+    builds = {}
+
+    def build(source, *options):
+        code = sorted(file for file in source.rglob("*") if file.suffix in (".cpp", ".hpp", ".txt"))
+        key = (*options, *((file.relative_to(source), file.read_bytes()) for file in code))
+        if key not in builds:
+            builds[key] = build_against(prefix, source, tmp_path_factory.mktemp(source.name), *options)
+        return builds[key]
+
+    return build
+
+
+@pytest.fixture(scope="module")
+def drum(prefix, build_once):
+    built = build_once(prefix / "share/doc/triga/examples/tutorial")
+    return Stranded(built / "drum", built.parent)
 
 
 @pytest.fixture(scope="module")
 def found(prefix, tmp_path_factory):
     """Built as on a machine without nvcc."""
-    return build_against(
-        prefix, ROOT / "tests/package/found", tmp_path_factory.mktemp("found"), "-DTRIGA_NVCC=OFF"
-    )
+    folder = tmp_path_factory.mktemp("found")
+    triangle = folder / "triangle.cpp"
+    triangle.write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "docs/device-matrix.md").read_text(), re.S)[1])
+    return build_against(prefix, ROOT / "tests/package/found", folder, "-DTRIGA_NVCC=OFF", f"-DTRIANGLE={triangle}")
 
 
 def drum_middle(side, steps):
@@ -125,9 +139,36 @@ def test_the_drum_refuses_bad_usage_once(drum, arguments, ranks, message):
     assert [message in line for line in errors.splitlines() if "error:" in line] == [True]
 
 
-def test_the_installed_examples_are_a_project_of_their_own(prefix, tmp_path):
-    built = build_against(prefix, prefix / "share/doc/triga/examples", tmp_path, "-DTRIGA_NVCC=OFF")
+def test_the_installed_examples_are_a_project_of_their_own(prefix, build_once, tmp_path):
+    built = build_once(prefix / "share/doc/triga/examples", "-DTRIGA_NVCC=OFF")
     assert float(Stranded(built / "example-pi", tmp_path).run().stdout.split()[0]) == pytest.approx(np.pi)
+
+
+def test_the_first_releases_tutorial_works_unchanged(build_once, tmp_path):
+    drum = Stranded(build_once(FIRST_MANUAL / "examples/tutorial") / "drum", tmp_path)
+    assert drum.report(*DRUM, ranks=2)["result"]["middle"] == pytest.approx(drum_middle(61, 40), abs=1e-12)
+
+
+def test_the_first_releases_examples_work_unchanged(prefix, build_once, tmp_path):
+    built = build_once(FIRST_MANUAL / "examples", "-DTRIGA_NVCC=OFF")
+    for name, answer in {"pi": np.pi, "heat": np.cos(np.pi / 301) ** 200}.items():
+        printed = Stranded(built / f"example-{name}", tmp_path).run().stdout
+        assert float(printed.split()[0]) == pytest.approx(answer, abs=1e-10)
+    installed = Stranded(prefix / "bin/triga", tmp_path)
+    for name in ("noh", "sedov", "sod"):
+        problem = shutil.copy(FIRST_MANUAL / f"examples/hydro/{name}.toml", tmp_path)
+        assert installed.report("hydro", problem, "--max-cycles", 1)["result"]["cycles"] == 1
+
+
+def test_every_header_target_and_name_of_the_first_releases_manual_works(found, tmp_path):
+    lines = Stranded(found / "manual_names", tmp_path).run().stdout.splitlines()
+    assert {name: float(number) for name, number in map(str.split, lines)} == pytest.approx(
+        {"tasks": 10, "balancing": 2, "stopped": 2, "resumed": 4**3 * 2**4, "prediction": 5, "matrix": 182, "solve": 9.5, "poisson": 1}
+    )
+
+
+def test_the_program_that_opens_the_page_on_device_matrices_runs(found, tmp_path):
+    assert Stranded(found / "triangle", tmp_path).run().stdout == "25\n"
 
 
 def test_the_solvers_can_be_called(found, tmp_path):

@@ -1,11 +1,11 @@
-"""A project in C alone builds the manual's example against an installation."""
+"""A project in C alone builds the manual's example, today's and release 0.1's, against an installation."""
 
 import re
 
 import pytest
 
 from driver import ROOT
-from installations import hiding, install_and_move, run
+from installations import FIRST_MANUAL, hiding, install_and_move, run
 
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)
@@ -14,12 +14,21 @@ find_package(Triga REQUIRED)
 add_executable(found example.c)
 target_link_libraries(found PRIVATE Triga::c)
 """
+EXAMPLES = {
+    "today": re.search(r"```c\n(.*?)```", (ROOT / "docs/c-interface.md").read_text(), re.DOTALL)[1],
+    "0.1": (FIRST_MANUAL / "example.c").read_text(),
+}
 
 
-def test_c_programs_link_by_cmake_or_by_hand(triga, tmp_path):
-    prefix = install_and_move(triga, tmp_path)
+@pytest.fixture(scope="module")
+def prefix(triga, tmp_path_factory):
+    return install_and_move(triga, tmp_path_factory.mktemp("installed"))
+
+
+@pytest.mark.parametrize("manual", EXAMPLES)
+def test_c_programs_link_by_cmake_or_by_hand(triga, prefix, tmp_path, manual):
     source = tmp_path / "example.c"
-    source.write_text(re.search(r"```c\n(.*?)```", (ROOT / "docs/c-interface.md").read_text(), re.DOTALL)[1])
+    source.write_text(EXAMPLES[manual])
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
     build, library = tmp_path / "build", prefix / "lib"
     exported = run("nm", "--dynamic", "--defined-only", "--just-symbols", library / "libtriga.so").split()

@@ -99,6 +99,10 @@ assert triga.__version__ == importlib.metadata.version("triga")
     assert strangers(libraries, package) == set()
 
 
+def test_the_first_releases_examples_work_unchanged(python, tmp_path):
+    run_traced(tmp_path, python, ROOT / "tests/fixtures/manual-0.1/examples.py")
+
+
 def test_the_command_runs_every_solver_on_only_the_wheel(python, package, pythons_libraries, tmp_path):
     (tmp_path / "m.tra").write_text("1 1 1\n0 0 0 1\n")
     (tmp_path / "m.srew").write_text("1 1\n0 1\n")

@@ -10,3 +10,12 @@ find_package(MPI REQUIRED)
 add_executable(host host.cpp)
 triga_add_kernels(host shift.hpp)
 target_link_libraries(host PRIVATE Triga::program MPI::MPI_CXX)
+
+add_executable(manual_names manual_names.cpp)
+triga_add_kernels(manual_names manual_kernels.hpp)
+target_link_libraries(manual_names PRIVATE Triga::runtime Triga::program Triga::mdp Triga::advect Triga::hydro Triga::gemm
+  Triga::solve Triga::decomposition Triga::poisson Triga::c Triga::codelets)
+
+# The test copies this from docs/device-matrix.md.
+add_executable(triangle "${TRIANGLE}")
+target_link_libraries(triangle PRIVATE Triga::codelets)

@@ -100,7 +100,7 @@ triga_add_library(runtime
   vectors/gathered_vector.cpp
   vectors/join.cpp
   vectors/reduction.cpp)
-set_source_files_properties(support/checksum.cpp PROPERTIES INCLUDE_DIRECTORIES "${TRIGA_XXHASH_INCLUDE_DIR}")
+target_include_directories(triga_runtime SYSTEM PRIVATE "${TRIGA_XXHASH_INCLUDE_DIR}")
 # Names such as "native" hold no number, and then every GPU is tried.
 string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
 if(architectures)

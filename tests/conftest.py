@@ -9,12 +9,16 @@ pytest.register_assert_rewrite("driver")
 from driver import ROOT, Triga, published_path  # noqa: E402
 
 
-@pytest.fixture(scope="session")
-def triga(tmp_path_factory):
+@pytest.fixture(scope="module")
+def triga(request, tmp_path_factory):
     program = Path(os.environ.get("TRIGA_PROGRAM", ROOT / "build/triga")).resolve()
     if not program.is_file():
         pytest.exit(f"{program} does not exist; build it, or set TRIGA_PROGRAM", returncode=1)
-    return Triga(program, tmp_path_factory.mktemp("triga"))
+    triga = Triga(program, tmp_path_factory.mktemp("triga"))
+    # On a small problem a second worker mostly spins, which doubles the CPU time.
+    if request.node.get_closest_marker("one_worker"):
+        triga.environment["STARPU_NCPU"] = "1"
+    return triga
 
 
 @pytest.fixture(scope="session")

@@ -15,8 +15,9 @@ foreach(file IN LISTS test_files)
   string(REGEX REPLACE "/test_(.*)\\.py$" "/\\1" name "${file}")
   string(REPLACE "/" "." name "${name}")
   add_test(NAME ${name} COMMAND "${TRIGA_TEST_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  triga_part_of(part "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
   # A skip anywhere in a passing file shows in ctest's summary.
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 LABELS ${part}
     SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped in "
     ENVIRONMENT
     "TRIGA_PROGRAM=$<TARGET_FILE:triga>;TRIGA_BUILD_DIR=${PROJECT_BINARY_DIR};TRIGA_DATA_DIR=${TRIGA_DATA_DIR}")

@@ -25,5 +25,4 @@ add_test(NAME c.manual COMMAND c_manual_example)
 set_tests_properties(c.manual PROPERTIES PASS_REGULAR_EXPRESSION "^x = 1 2 3\nx'x = 14\n$")
 
 set_tests_properties(c.interface c.interface.on_3_ranks c.manual PROPERTIES TIMEOUT 300
-  ENVIRONMENT "TRIGA_HOME=${PROJECT_BINARY_DIR}/test-home;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
-set_tests_properties(c.interface.on_3_ranks PROPERTIES RUN_SERIAL ON)
+  ENVIRONMENT "${test_environment}")

@@ -16,6 +16,8 @@ DATA = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data"))
 
 # Only there to turn a hang into a failure.
 PATIENCE_SECONDS = 180
+# A third of a short run goes to looking for PCI devices and fast networks. Installed copies run without these.
+QUICK_START = {"HWLOC_PLUGINS_PATH": "/nonexistent", "HWLOC_COMPONENTS": "-linuxio", "OMPI_MCA_pml": "ob1"}
 FOREST = ("mdp", "--example", "forest", "--states", 100, "--discount", 0.9)
 
 
@@ -62,6 +64,8 @@ class Solution:
 
 
 class Triga:
+    quick_start = True
+
     def __init__(self, program, folder):
         self.program = program
         self.folder = folder
@@ -72,6 +76,8 @@ class Triga:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }
+        if self.quick_start:
+            self.environment |= QUICK_START
 
     def start(self, *arguments, ranks=1, under=(), **streams):
         launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks > 1 else []

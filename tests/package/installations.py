@@ -50,6 +50,8 @@ def hiding(*more):
 class Stranded(Triga):
     """A program on a machine without the checkout, the cache or a CUDA toolkit."""
 
+    quick_start = False
+
     def __init__(self, program, folder, *hidden):
         super().__init__(program, folder)
         toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")).resolve()

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,9 @@ def found(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("found")
     triangle = folder / "triangle.cpp"
     triangle.write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "docs/device-matrix.md").read_text(), re.S)[1])
-    return build_against(prefix, ROOT / "tests/package/found", folder, "-DTRIGA_NVCC=OFF", f"-DTRIANGLE={triangle}")
+    return build_against(
+        prefix, ROOT / "tests/package/found", folder, "-DTRIGA_NVCC=OFF", f"-DTRIANGLE={triangle}"
+    )
 
 
 def drum_middle(side, steps):
@@ -163,7 +165,16 @@ def test_the_first_releases_examples_work_unchanged(prefix, build_once, tmp_path
 def test_every_header_target_and_name_of_the_first_releases_manual_works(found, tmp_path):
     lines = Stranded(found / "manual_names", tmp_path).run().stdout.splitlines()
     assert {name: float(number) for name, number in map(str.split, lines)} == pytest.approx(
-        {"tasks": 10, "balancing": 2, "stopped": 2, "resumed": 4**3 * 2**4, "prediction": 5, "matrix": 182, "solve": 9.5, "poisson": 1}
+        {
+            "tasks": 10,
+            "balancing": 2,
+            "stopped": 2,
+            "resumed": 4**3 * 2**4,
+            "prediction": 5,
+            "matrix": 182,
+            "solve": 9.5,
+            "poisson": 1,
+        }
     )
 
 
@@ -256,29 +267,29 @@ def test_fetchcontent_builds_only_what_the_tutorial_needs(triga, tmp_path):
     cache = (build_folder(triga) / "CMakeCache.txt").read_text()
     source = ("cmake", "-G", "Ninja", "-S", ROOT / "tests/package/fetched", f"-DTRIGA_URL={ROOT.as_uri()}")
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    # Beside the build folder, where the sources have the same relative paths for ccache.
-    with tempfile.TemporaryDirectory(prefix="build-", dir=ROOT) as name:
-        build = Path(name)
-        run(*source, "-B", build, f"-DTRIGA_COMMIT={commit}")
-        assert (build / "_deps/triga-src/runtime/runtime.hpp").is_file()
-        # The parent has named no build type.
-        commands = run("ninja", "-C", build, "-t", "commands", "drum").splitlines()
-        optimised = {Path(line.split()[-1]).name: " -O3 " in line for line in commands}
-        assert (optimised["balance.cpp"], optimised["drum.cpp"]) == (True, False)
-        # With this checkout and its flags in place of the clone, ccache has nearly every object.
-        same = re.findall(r"^((?:CMAKE_BUILD_TYPE|TRIGA_WERROR):.*)", cache, re.M)
-        run("cmake", build, f"-DFETCHCONTENT_SOURCE_DIR_TRIGA={ROOT}", *(f"-D{setting}" for setting in same))
-        run("cmake", "--build", build, "--parallel", 2)
+    build = tmp_path / "build"
+    run(*source, "-B", build, f"-DTRIGA_COMMIT={commit}")
+    assert (build / "_deps/triga-src/runtime/runtime.hpp").is_file()
+    # The parent has named no build type.
+    commands = run("ninja", "-C", build, "-t", "commands", "drum").splitlines()
+    optimised = {Path(line.split()[-1]).name: " -O3 " in line for line in commands}
+    assert (optimised["unity_balance_cxx.cxx"], optimised["drum.cpp"]) == (True, False)
+    # With this checkout and its flags in place of the clone, the build under test has nearly every object.
+    same = re.findall(r"^((?:CMAKE_BUILD_TYPE|TRIGA_WERROR):.*)", cache, re.M)
+    launcher = f"{sys.executable};{ROOT}/tests/package/fetched/reuse_object.py;{build_folder(triga)}"
+    same += [f"CMAKE_{language}_COMPILER_LAUNCHER={launcher}" for language in ("CXX", "CUDA")]
+    run("cmake", build, f"-DFETCHCONTENT_SOURCE_DIR_TRIGA={ROOT}", *(f"-D{setting}" for setting in same))
+    run("cmake", "--build", build, "--parallel", 2)
 
-        libraries = {file.stem.removeprefix("libtriga_") for file in build.rglob("libtriga_*.a")}
-        assert libraries == {"runtime", "formats", "perfmodels", "report", "program"}
-        assert not list((build / "_deps/triga-build").glob("triga*"))
-        run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
-        assert not (tmp_path / "prefix").exists()
+    libraries = {file.stem.removeprefix("libtriga_") for file in build.rglob("libtriga_*.a")}
+    assert libraries == {"runtime", "formats", "perfmodels", "report", "program"}
+    assert not list((build / "_deps/triga-build").glob("triga*"))
+    run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
+    assert not (tmp_path / "prefix").exists()
 
-        fetched = type(triga)(build / "tutorial/drum", tmp_path)
-        result = fetched.report(*DRUM, "--devices", "cpu,opencl", ranks=2)["result"]
-        assert result["middle"] == pytest.approx(drum_middle(61, 40), abs=1e-12)
+    fetched = type(triga)(build / "tutorial/drum", tmp_path)
+    result = fetched.report(*DRUM, "--devices", "cpu,opencl", ranks=2)["result"]
+    assert result["middle"] == pytest.approx(drum_middle(61, 40), abs=1e-12)
 
 
 def test_configuring_without_starpu_says_what_to_do(tmp_path):

@@ -61,7 +61,10 @@ def test_each_compiles_alone(headers, tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "line"),
-    [("runtime/checksum.hpp", "#include <span>"), ("runtime/progress.hpp", '#include "runtime/support/stopwatch.hpp"')],
+    [
+        ("runtime/checksum.hpp", "#include <span>"),
+        ("runtime/progress.hpp", '#include "runtime/support/stopwatch.hpp"'),
+    ],
 )
 def test_a_missing_include_is_noticed(headers, tmp_path, header, line):
     copy = shutil.copytree(headers, tmp_path / "copy")

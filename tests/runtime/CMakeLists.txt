@@ -25,6 +25,8 @@ triga_add_test(runtime_test
 target_compile_definitions(runtime_test PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 triga_add_ranks_test(runtime_test 3 "OnAnyRanks.*")
+# The balancer goes by the clock.
+set_tests_properties(OnAnyRanks.on_3_ranks PROPERTIES RUN_SERIAL ON)
 triga_add_ranks_test(runtime_test 3 "Stopping.*")
 foreach(failing IN ITEMS AFailedTask ABlockThatThrows ViewingWhatWaits WaitingWithAView)
   triga_add_ranks_test(runtime_test 3 "Failure.${failing}*")

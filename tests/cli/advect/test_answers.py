@@ -11,6 +11,7 @@ from advect_driver import advect, psi_after
 from driver import published_path
 from mpdata import Problem, Scheme, noise, solenoidal
 
+pytestmark = pytest.mark.one_worker
 PLAIN_SCHEMES = [
     Scheme(1),
     Scheme(2),

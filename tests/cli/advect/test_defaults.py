@@ -9,6 +9,7 @@ from scipy.integrate import solve_ivp
 from advect_driver import advect, psi_after, refusal, write_netcdf
 from mpdata import Problem, noise, periodic_faces
 
+pytestmark = pytest.mark.one_worker
 TURN = 2 * np.pi
 
 

@@ -7,6 +7,7 @@ from numpy import cos, sin, tan
 from advect_driver import advect, dump, psi_after, read_netcdf, refusal, write_netcdf
 from driver import published_path
 
+pytestmark = pytest.mark.one_worker
 R = 6_371_000
 # All the maps are centred on 50 N, 10 E, and the grids lie about a place well away from there.
 PHI0, HOME = np.radians(50), (60, 50)

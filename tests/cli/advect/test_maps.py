@@ -5,6 +5,7 @@ import pytest
 
 from advect_driver import advect, dump, psi_after, read_netcdf, refusal, write_netcdf
 
+pytestmark = pytest.mark.one_worker
 LAT, LON = np.arange(-10.0, 11, 2), np.arange(0.0, 41, 2)
 AXES = {
     "lat": ("double", "lat", LAT, 'units="degrees_north"'),

@@ -6,6 +6,7 @@ import pytest
 from advect_driver import advect, dump, psi_after, read_netcdf, refusal, write_netcdf
 from driver import published_path
 
+pytestmark = pytest.mark.one_worker
 RADIUS = 6_371_000
 LAT, LON = np.arange(-90.0, 91, 5), np.arange(0.0, 360, 5)
 PHI, LAMBDA = np.radians(np.meshgrid(LAT, LON, indexing="ij"))

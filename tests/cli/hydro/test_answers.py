@@ -5,6 +5,7 @@ import pytest
 
 from hydro_driver import COLD, MESHES, SHEAR, box, hydro, mean_error, problem, saved, sphere, totals
 
+pytestmark = pytest.mark.one_worker
 # Density against radius over the shock's, for gamma = 5/3, from Sedov's similarity solution.
 SEDOV_RADII = [0, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.84, 0.88, 0.9, 0.92, 0.94, 0.96, 0.98, 1]
 SEDOV_DENSITIES = [

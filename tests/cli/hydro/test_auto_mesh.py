@@ -8,6 +8,8 @@ import pytest
 from driver import strict_json
 from hydro_driver import COLD, ROOT, SHEAR, box, hydro, problem, saved, sphere, table_of, totals
 
+pytestmark = pytest.mark.one_worker
+
 
 def kinetic_energy(gas):
     return totals(gas)[1] - gas["specific_energy"] @ (gas["density"] * gas["volume"])

@@ -16,6 +16,7 @@ from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader
 from driver import PATIENCE_SECONDS, strict_json
 from hydro_driver import COLD, ROOT, SHEAR, box, hydro, problem, saved, sphere, totals
 
+pytestmark = pytest.mark.one_worker
 SOD = (ROOT / "examples/hydro/sod.toml").read_text()
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from hydro_driver import COLD, box, hydro, problem, saved, sphere, totals
 
+pytestmark = pytest.mark.one_worker
+
 
 def start(triga, tmp_path, zones, *regions, **keys):
     return hydro(triga, saved(tmp_path, problem(zones, 1, COLD, *regions, **keys)), "--max-cycles", 0)[0]

@@ -6,6 +6,8 @@ from scipy.optimize import brentq
 
 from hydro_driver import box, hydro, problem, saved, sphere, totals
 
+pytestmark = pytest.mark.one_worker
+
 
 def exact_speeds(gamma, thin):
     """Of the contact and the shock, where gas whose density and speed of sound are 1 meets cold gas."""

@@ -5,6 +5,7 @@ import pytest
 
 from hydro_driver import hydro, mean_error, problem, saved, table_of
 
+pytestmark = pytest.mark.one_worker
 STILL = {"density": 1, "pressure": 1}
 
 

@@ -9,6 +9,7 @@ import matrices
 import meshes
 from driver import strict_json
 
+pytestmark = pytest.mark.one_worker
 METHODS = ["auto", "lu", "schwarz", "schur", "schur --interface iterative"]
 
 

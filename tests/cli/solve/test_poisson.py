@@ -7,6 +7,7 @@ import pytest
 
 import meshes
 
+pytestmark = pytest.mark.one_worker
 PROBLEM = (
     *("--dirichlet", "left=1 + y", "--neumann", "right=y - z"),
     *("--source", "far=5 * (y >= 0.45)", "--source", "sin(x)", "--conductivity", "near=3 + x * y"),

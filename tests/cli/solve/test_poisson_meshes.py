@@ -8,6 +8,7 @@ import pytest
 import meshes
 from meshes import Block, Mesh
 
+pytestmark = pytest.mark.one_worker
 LINEAR = ("--dirichlet", "x + 2*y - z", "--exact", "x + 2*y - z")
 ACROSS = ("--dirichlet", "left=0", "--dirichlet", "right=2")
 WAVE = ("--dirichlet", "0", "--source", "1 + sin(2*pi*x + 1) + y * cos(2*pi*z)")

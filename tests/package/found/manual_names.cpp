@@ -1,5 +1,5 @@
-// Includes every header that the manual of release 0.1 names, and uses the names that it shows, most as it shows them.
-// It prints a line for each page. A change to Triga must never need a change here.
+// Includes every header that the manual of release 0.1 names, and uses the names that it shows, most as it
+// shows them. It prints a line for each page. A change to Triga must never need a change here.
 
 #include <fmt/core.h>
 
@@ -45,22 +45,27 @@
 using namespace triga;
 using namespace triga::manual;
 
+gemm::Outcome gemm_files(Runtime& runtime) {
+  return gemm::multiply(runtime, {.a = "a.npy", .b = "b.npy"}, {.path = "c.npy"});
+}
+
 // Other tests run these. Here they need only be declared, and link.
-auto functions = std::tuple{&start_as_guest,  &perfmodels::simulate,          &formats::read_matrix_market,
-                            &sealed_kind_of,  &solve::poisson::read_mesh,     &solve::poisson::write_vtu,
-                            &gemm::multiply,  &dense::gemm<double>,           &Runtime::start_compute_clock,
-                            &triga_version,   &GatheredVector::gathered,      &Reduction::collect};
+auto functions = std::tuple{&start_as_guest, &perfmodels::simulate,      &formats::read_matrix_market,
+                            &sealed_kind_of, &solve::poisson::read_mesh, &solve::poisson::write_vtu,
+                            &gemm_files,     &dense::gemm<double>,       &Runtime::start_compute_clock,
+                            &triga_version,  &GatheredVector::gathered,  &Reduction::collect};
 static_assert(std::is_class_v<hydro::Clock> && std::is_class_v<GatherPlan> && std::is_class_v<Progress>);
 static_assert(std::is_base_of_v<Error, InputError>);
-const cli::Program program{.name = "names",
-                           .description = "",
-                           .version = "1",
-                           .declare = [](cli::Flags) {},
-                           .check = [] {},
-                           .run = [](Runtime&) { return cli::Report{.result = {}, .summary = "", .failure = ""}; },
-                           .exercise = [](Runtime&, std::int64_t) {},
-                           .sizes = {"side"},
-                           .keeps_checkpoints = true};
+const cli::Program program{
+    .name = "names",
+    .description = "",
+    .version = "1",
+    .declare = [](cli::Flags) {},
+    .check = [] {},
+    .run = [](Runtime&) { return cli::Report{.result = {}, .summary = "", .failure = ""}; },
+    .exercise = [](Runtime&, std::int64_t) {},
+    .sizes = {"side"},
+    .keeps_checkpoints = true};
 
 const std::vector<double> values{1, 2, 2};
 
@@ -80,7 +85,8 @@ double tasks() {
 
   const Buffer<double> length = runtime.allocate_on<double>(0, 1);
   runtime.submit(norm.over(1), write(length), read(y), 3);
-  submit_on_host(runtime, [](std::span<double> number) { number[0] += 1; }, update(length));
+  submit_on_host(
+      runtime, [](std::span<double> number) { number[0] += 1; }, update(length));
   fetch_to_host(length);
   runtime.ranks().together([&] { runtime.wait(); });
   const HostView result(read(length));
@@ -99,7 +105,13 @@ double balancing() {
   const Homes homes(runtime, 1, 24);
   homes.foresee(runtime, *task.codelet, std::vector{3.0});
   homes.settle(vector[0], 0);
-  Balancer(runtime, [] { return Balancer::Load{1, 0}; }, [](std::span<const double>) {}).end_round(1);
+  Balancer(
+      runtime,
+      [] {
+        return Balancer::Load{1, 0};
+      },
+      [](std::span<const double>) {})
+      .end_round(1);
   return HostView(read(hand_over(runtime, vector[0], 3, 0, 0)))[2];
 }
 
@@ -127,7 +139,8 @@ double grid_and_checkpoints() {
     state.keep("step", step);
     state.keep("heat", now);
   };
-  const Fingerprint problem = Fingerprint().add("side", side).add_checksum("data", checksum(std::span(values)));
+  const Fingerprint problem =
+      Fingerprint().add("side", side).add_checksum("data", checksum(std::span(values)));
   Checkpoint checkpoint(runtime, {.workload = "heat", .problem = problem});
   checkpoint.load(keep);
   Balancer balancer = grid.make_balancer();
@@ -150,7 +163,8 @@ double grid_and_checkpoints() {
   snapshot.assign(now);
   const GridTile& tile = grid.tiles()[0];
   const Layout& layout = tile.layout;
-  if (layout(tile.cells.first()) != tile.first() || tile.padded.size() <= tile.extent(0) * tile.stride(2)) return -1;
+  if (layout(tile.cells.first()) != tile.first() || tile.padded.size() <= tile.extent(0) * tile.stride(2))
+    return -1;
   ExactSum sum;
   for (const double value : snapshot.gather(Box::of(Index3{side, side, side}))) sum.add(value);
   return sum.total(runtime.ranks());
@@ -177,8 +191,8 @@ double device_matrix() {
   set(gram, 1);
   device::gemm(1, b, Op::transposed, x, Op::plain, 1, gram);  // 26
   scale(x, 2);
-  ger(1, b, x, lower);                           // Its first row is 20 24.
-  gemv(1, lower, Op::plain, b, 0, x);            // 156
+  ger(1, b, x, lower);                 // Its first row is 20 24.
+  gemv(1, lower, Op::plain, b, 0, x);  // 156
   extend_add(gram, std::vector{0}, std::vector{0}, x);
   return x.download()[0];
 }

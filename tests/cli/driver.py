@@ -16,7 +16,7 @@ DATA = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data"))
 
 # Only there to turn a hang into a failure.
 PATIENCE_SECONDS = 180
-# A third of a short run goes to looking for PCI devices and fast networks. Installed copies run without these.
+# A third of a short run goes to looking for PCI devices and fast networks. Installed copies still look.
 QUICK_START = {"HWLOC_PLUGINS_PATH": "/nonexistent", "HWLOC_COMPONENTS": "-linuxio", "OMPI_MCA_pml": "ob1"}
 FOREST = ("mdp", "--example", "forest", "--states", 100, "--discount", 0.9)
 

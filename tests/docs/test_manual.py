@@ -22,9 +22,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
-from pages import Page, first_missing_line
 
 from driver import PATIENCE_SECONDS, ROOT, Triga
+from pages import Page, first_missing_line
 
 PROGRAM = Path(os.environ.get("TRIGA_PROGRAM", ROOT / "build/triga")).resolve()
 PYTHON_PACKAGES = PROGRAM.parent / "python"

@@ -1,4 +1,4 @@
-"""Other CMake projects: the manual's programs, today's and release 0.1's, and one with its own use for MPI."""
+"""Other CMake projects: the programs of today's manual and of release 0.1's, and one that uses MPI itself."""
 
 import json
 import os

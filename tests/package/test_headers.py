@@ -47,7 +47,7 @@ def test_few_are_installed_and_among_them_all_that_the_manual_says_to_include(he
 
 
 def test_each_compiles_alone(headers, tmp_path):
-    """One that includes the common header gets it first, precompiled: that gives it nothing it did not ask for."""
+    """One that includes the common header anyway gets it first, precompiled."""
     common = tmp_path / "common.hpp"
     common.write_text(f'#include "{COMMON}"')
     run(*COMPILE, "-xc++-header", common, "-o", f"{common}.gch", cwd=headers)

@@ -1,7 +1,7 @@
 """A compiler launcher: reuse_object.py BUILD COMPILER ARGUMENT...
 
-Where the build under test ran the very same command, but for its own folder, this copies the object. ccache cannot,
-since the paths of generated sources differ.
+Where the build under test ran the very same command, but for its own folder, this copies the object.
+ccache cannot, since the paths of generated sources differ.
 """
 
 import json

@@ -1,5 +1,6 @@
 #include "runtime/machine/placement.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,7 +37,7 @@ void take_slots(const Topology& topology, std::optional<Claim> job, const Runtim
                 Ranks& ranks, Placement& placement) {
   const auto slots = topology.given_slots();
   std::string resource = placement.host;
-  for (const Slot& slot : slots) resource += " " + std::to_string(slot.front());
+  for (const Slot& slot : slots) resource += fmt::format(" {}", slot.front());
   Claim among = claim(resource, ranks);
   // Those others get their part, unless each has cores of its own, or the user asks for more than is left.
   if (job && topology.shares_launcher_binding() &&

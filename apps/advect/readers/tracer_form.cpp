@@ -24,7 +24,7 @@ bool has_any(std::string_view name, Words parts) {
 std::string without_medium(std::string units) {
   for (const std::string_view word : {"(dry air)", "(air)", "(dry)", "seawater", "air", "dry", "of"}) {
     if (units.size() <= word.size() || !formats::to_lower(units).ends_with(word)) continue;
-    units.resize(units.size() - word.size());
+    units.erase(units.size() - word.size());
     units.resize(units.find_last_not_of(" _-") + 1);
   }
   return units;

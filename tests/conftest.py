@@ -15,6 +15,11 @@ def triga(request, tmp_path_factory):
     if not program.is_file():
         pytest.exit(f"{program} does not exist; build it, or set TRIGA_PROGRAM", returncode=1)
     triga = Triga(program, tmp_path_factory.mktemp("triga"))
+    # Compiled OpenCL kernels are named for their source and device, so all tests of a build can share them.
+    if build := os.environ.get("TRIGA_BUILD_DIR"):
+        (kernels := Path(build, "test-home/kernels").resolve()).mkdir(parents=True, exist_ok=True)
+        (triga.folder / "home").mkdir()
+        (triga.folder / "home/kernels").symlink_to(kernels)
     # On a small problem a second worker mostly spins, which doubles the CPU time.
     if request.node.get_closest_marker("one_worker"):
         triga.environment["STARPU_NCPU"] = "1"

@@ -8,6 +8,8 @@ import pytest
 import matrices
 from driver import PATIENCE_SECONDS, published_path
 
+pytestmark = pytest.mark.one_worker
+
 SQUARE = ("poisson", "--dimension", 2, "--source", 1, "--box")
 
 
@@ -45,7 +47,7 @@ def iterations(triga, size, flags):
 def test_every_variant_solves_several_right_hand_sides(triga, tmp_path, method, krylov, wind, coarse):
     matrix = convection_diffusion(15, wind)
     expected = np.random.default_rng(1).normal(size=(len(matrix), 2)) * [1e-200, 1e200]
-    flags = f"{method} --krylov {krylov} --coarse {coarse} --subdomains 6"
+    flags = f"{method} --krylov {krylov} --coarse {coarse} --subdomains 6 --cpus 2"
     result, x = solve(triga, tmp_path, matrix, matrix @ expected, flags)
     np.testing.assert_allclose(x / [1e-200, 1e200], expected / [1e-200, 1e200], atol=1e-10)
     assert (result["krylov"], result["subdomains"]) == (krylov, 6)
@@ -60,7 +62,7 @@ def test_ranks_and_devices_do_not_change_the_iteration(triga, tmp_path, method, 
     matrix = convection_diffusion(18, 1)
     b = matrix.sum(axis=1, keepdims=True)
     flags = f"{method} --subdomains {subdomains}"
-    alone, _ = solve(triga, tmp_path, matrix, b, flags)
+    alone, _ = solve(triga, tmp_path, matrix, b, f"{flags} --cpus 2")
     result, x = solve(triga, tmp_path, matrix, b, f"{flags} --devices {devices} --tile-size 8K", ranks=ranks)
     np.testing.assert_allclose(x, 1, rtol=1e-11)
     assert result["iterations"] == pytest.approx(alone["iterations"], abs=2)
@@ -214,7 +216,7 @@ def read_published(name):
 )
 def test_the_published_matrices_are_solved_or_fail_clearly(triga, tmp_path, method, name):
     path, rows, columns, values = read_published(name)
-    command = ("solve", path, "--method", method, "--subdomains", 4, "-o", tmp_path / "x.npy")
+    command = ("solve", path, "--method", method, "--subdomains", 4, "--cpus", 2, "-o", tmp_path / "x.npy")
     with triga.start(*command) as process:
         _, stderr = process.communicate(timeout=PATIENCE_SECONDS)
     # This one is singular but for a digit or two, so rounding decides whether a cycle gains.

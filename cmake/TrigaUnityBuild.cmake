@@ -37,6 +37,12 @@ function(triga_group_sources target)
   get_target_property(options ${target} COMPILE_OPTIONS)
   if(NOT options MATCHES "-O0")
     target_precompile_headers(${target} REUSE_FROM triga_standard_headers)
+    # CMake would give a program -fPIE, with which g++ refuses a header that was precompiled with -fPIC.
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL EXECUTABLE)
+      set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+      target_compile_options(${target} PRIVATE -fPIC)
+    endif()
   endif()
 endfunction()
 

@@ -14,6 +14,17 @@ function(triga_loaded_file output library)
   set(${output} "${library}" PARENT_SCOPE)
 endfunction()
 
+# For a pkg-config PACKAGE that TARGET does not link, but loads with SharedLibrary. MACRO lists the files to try: its
+# name alone, so that a copy that travels with Triga comes first, and then the path where this build found it.
+function(triga_load_on_demand target package macro)
+  pkg_check_modules(Triga_${package} REQUIRED ${package})
+  list(GET Triga_${package}_LINK_LIBRARIES 0 library)
+  triga_loaded_file(path "${library}")
+  cmake_path(GET path FILENAME name)
+  target_compile_definitions(${target} PRIVATE "${macro}=\"${name}\",\"${path}\"")
+  target_include_directories(${target} SYSTEM PRIVATE ${Triga_${package}_INCLUDE_DIRS})
+endfunction()
+
 # triga_install_private_libraries(DESTINATION folder [COMPONENT name] [EXCLUDE_FROM_ALL]) installs StarPU, and the CUDA runtime in a
 # build with CUDA. They find one another there; what links them needs that folder in its INSTALL_RPATH.
 function(triga_install_private_libraries)

@@ -93,6 +93,7 @@ triga_add_library(runtime
   support/interruption.cpp
   support/log.cpp
   support/progress.cpp
+  support/shared_library.cpp
   trace/recorder.cpp
   trace/statistics.cpp
   trace/trace.cpp
@@ -110,7 +111,7 @@ if(architectures)
     COMPILE_DEFINITIONS TRIGA_OLDEST_CUDA_ARCHITECTURE=${oldest})
 endif()
 triga_add_kernels(triga_runtime vectors/gather_kernels.hpp grid/grid_kernels.hpp)
-target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog)
+target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})
 
 triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")
 file(CONFIGURE OUTPUT generated/language.cl.inc CONTENT "@language@\n" @ONLY)

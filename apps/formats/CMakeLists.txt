@@ -35,22 +35,16 @@ triga_add_library(formats
   text/text_converter.cpp
   text/text_pieces.cpp
   text/text_stream.cpp)
-# libarchive is not linked, but loaded when a tar archive is read.
-pkg_check_modules(TrigaTar REQUIRED libarchive)
-target_include_directories(triga_formats PRIVATE ${TrigaTar_INCLUDE_DIRS})
+triga_load_on_demand(triga_formats libarchive TRIGA_ARCHIVE_FILES)
 target_link_libraries(triga_formats PRIVATE Triga::runtime dragonbox::dragonbox_to_chars FastFloat::fast_float
-  PkgConfig::TrigaArchives ${CMAKE_DL_LIBS})
+  PkgConfig::TrigaArchives)
 
 pkg_check_modules(TrigaPng REQUIRED IMPORTED_TARGET GLOBAL libpng)
-pkg_check_modules(TrigaNetcdf REQUIRED netcdf)
-# libnetcdf is not linked, but loaded when a NetCDF file is used.
-list(GET TrigaNetcdf_LINK_LIBRARIES 0 netcdf_library)
 triga_add_library(field_formats
   image.cpp
   netcdf/netcdf_length.cpp
   netcdf/netcdf_library.cpp
   netcdf/netcdf_reader.cpp
   netcdf/netcdf_writer.cpp)
-target_include_directories(triga_field_formats PRIVATE ${TrigaNetcdf_INCLUDE_DIRS})
-target_compile_definitions(triga_field_formats PRIVATE TRIGA_NETCDF_LIBRARY="${netcdf_library}")
-target_link_libraries(triga_field_formats PUBLIC Triga::formats PRIVATE PkgConfig::TrigaPng ${CMAKE_DL_LIBS})
+triga_load_on_demand(triga_field_formats netcdf TRIGA_NETCDF_FILES)
+target_link_libraries(triga_field_formats PUBLIC Triga::formats PRIVATE PkgConfig::TrigaPng)

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "codelets/dense/vendor_library.hpp"
+#include "codelets/dense/openblas.hpp"
 #include "runtime/engine/resources.hpp"
 #include "runtime/machine/address_space.hpp"
 
@@ -18,7 +18,7 @@ namespace {
 
 /// Returns how many there are, or nothing if there is no limit.
 std::optional<int> map_buffers() {
-  const VendorLibrary& library = openblas();
+  const SharedLibrary& library = openblas();
   const auto space = AddressSpace::measure();
   if (!space) return std::nullopt;
   // With a margin for what other threads map meanwhile.

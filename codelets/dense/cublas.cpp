@@ -7,8 +7,8 @@
 
 namespace triga::dense {
 
-const VendorLibrary& cublas() {
-  static const VendorLibrary library("libcublas.so." + std::to_string(CUBLAS_VER_MAJOR), "cuBLAS");
+const SharedLibrary& cublas() {
+  static const SharedLibrary library({"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)}, "cuBLAS");
   return library;
 }
 

@@ -3,12 +3,12 @@
 #ifdef TRIGA_WITH_CUDA
 #include <cublas_v2.h>
 
-#include "codelets/dense/vendor_library.hpp"
 #include "runtime/codelet.hpp"
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::dense {
 
-const VendorLibrary& cublas();
+const SharedLibrary& cublas();
 
 /// Throws `Error`, saying that cuBLAS could not do `action`.
 void check_cublas(cublasStatus_t status, const char* action);

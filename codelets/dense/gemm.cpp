@@ -7,7 +7,7 @@
 
 #include "codelets/dense/blas_buffers.hpp"
 #include "codelets/dense/cublas.hpp"
-#include "codelets/dense/vendor_library.hpp"
+#include "codelets/dense/openblas.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::dense {
@@ -60,7 +60,7 @@ void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
 template <class T>
 void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
   static const auto multiply = [] {
-    const VendorLibrary library("libclblast.so.1", "CLBlast");
+    const SharedLibrary library({"libclblast.so.1"}, "CLBlast");
     return for_precision<T>(TRIGA_FIND(library, CLBlastDgemm), TRIGA_FIND(library, CLBlastSgemm));
   }();
   const auto op = [](bool transpose) { return transpose ? CLBlastTransposeYes : CLBlastTransposeNo; };

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codelets/dense/blas_buffers.hpp"
-#include "codelets/dense/vendor_library.hpp"
+#include "codelets/dense/openblas.hpp"
 
 namespace triga::dense {
 namespace {

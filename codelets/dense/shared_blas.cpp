@@ -1,17 +1,15 @@
 #include "codelets/dense/shared_blas.hpp"
 
 #include <cblas.h>
-#include <dlfcn.h>
 
-#include "codelets/dense/vendor_library.hpp"
+#include "codelets/dense/openblas.hpp"
 #include "runtime/support/log.hpp"
 
 namespace triga::dense {
 
 BlasLoan::BlasLoan() {
-  constexpr const char* file = "libopenblas.so.0";
-  if (dlopen(file, RTLD_LAZY | RTLD_NOLOAD) == nullptr) return;
-  const VendorLibrary library(file, "OpenBLAS");
+  if (!SharedLibrary::is_loaded(openblas_file)) return;
+  const SharedLibrary library({openblas_file}, "OpenBLAS");
   threads_ = TRIGA_FIND(library, openblas_get_num_threads)();
   if (threads_ == 1) return;
   set_threads_ = TRIGA_FIND(library, openblas_set_num_threads);

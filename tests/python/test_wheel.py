@@ -128,10 +128,7 @@ def test_the_command_runs_every_solver_on_only_the_wheel(python, package, python
     assert {"libarchive", "libnetcdf", "libopenblas", "libudunits2"} <= {
         path.name.split(".")[0] for path in loaded
     }
-    # Triga prefers the very libnetcdf that it was built with, where that exists.
-    assert {path.name.split(".")[0] for path in strangers(loaded - pythons_libraries, package)} <= {
-        "libnetcdf"
-    }
+    assert strangers(loaded - pythons_libraries, package) == set()
 
 
 def test_the_command_reads_the_wheels_own_units(python, package, tmp_path):

@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "codelets/dense/gemm.hpp"
-#include "codelets/dense/vendor_library.hpp"
+#include "runtime/support/shared_library.hpp"
 #include "tools/check/checker.hpp"
 
 namespace triga::check {
@@ -68,7 +68,7 @@ void check_gemm_codelets(Checker& checker) {
     check_gemm<double>(checker);
     check_gemm<float>(checker);
     check_tile_codelets(checker);
-  } catch (const dense::MissingLibrary& missing) {
+  } catch (const MissingLibrary& missing) {
     fmt::print("{:<20} NOT CHECKED: {}\n", "dgemm, sgemm, tiles", missing.what());
   }
 }

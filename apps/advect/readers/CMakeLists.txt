@@ -21,16 +21,6 @@ target_sources(triga_advect PRIVATE
   wind_records.cpp
   wind_series.cpp)
 
-# PROJ and UDUNITS-2 are not linked, but loaded when a file needs them.
-function(triga_load_on_demand source package macro)
-  pkg_check_modules(Triga_${package} REQUIRED ${package})
-  list(GET Triga_${package}_LINK_LIBRARIES 0 library)
-  triga_loaded_file(library "${library}")
-  cmake_path(GET library FILENAME library)
-  set_source_files_properties(${source} TARGET_DIRECTORY triga_advect PROPERTIES
-    COMPILE_DEFINITIONS "${macro}=\"${library}\""
-    INCLUDE_DIRECTORIES "${Triga_${package}_INCLUDE_DIRS}")
-endfunction()
-triga_load_on_demand(projection.cpp proj TRIGA_PROJ_LIBRARY)
-triga_load_on_demand(units.cpp udunits TRIGA_UDUNITS_LIBRARY)
+triga_load_on_demand(triga_advect proj TRIGA_PROJ_FILES)
+triga_load_on_demand(triga_advect udunits TRIGA_UDUNITS_FILES)
 target_link_libraries(triga_advect PRIVATE Triga::codelets)

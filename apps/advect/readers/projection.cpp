@@ -9,13 +9,13 @@
 #include <memory>
 
 #include "apps/formats/text/text.hpp"
-#include "codelets/dense/vendor_library.hpp"
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::advect {
 namespace {
 
-const dense::VendorLibrary& proj() {
-  static const dense::VendorLibrary library(TRIGA_PROJ_LIBRARY, "PROJ");
+const SharedLibrary& proj() {
+  static const SharedLibrary library({TRIGA_PROJ_FILES}, "PROJ");
   return library;
 }
 

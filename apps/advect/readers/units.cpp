@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "apps/formats/text/text.hpp"
-#include "codelets/dense/vendor_library.hpp"
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::advect {
 namespace {
@@ -17,8 +17,8 @@ namespace {
 /// No unit is longer, and a text that is would only cost time.
 constexpr std::size_t longest_unit = 100;
 
-const dense::VendorLibrary& udunits() {
-  static const dense::VendorLibrary library(TRIGA_UDUNITS_LIBRARY, "UDUNITS-2");
+const SharedLibrary& udunits() {
+  static const SharedLibrary library({TRIGA_UDUNITS_FILES}, "UDUNITS-2");
   return library;
 }
 

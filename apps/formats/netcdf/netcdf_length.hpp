@@ -10,8 +10,4 @@ namespace triga::formats {
 /// damaged. libnetcdf believes a header's counts and names, and reads zeros where such a file is cut off.
 std::int64_t classic_netcdf_length(const io::File& file);
 
-inline std::int64_t classic_netcdf_length(int /*id*/, const io::File& file) {
-  return classic_netcdf_length(file);
-}
-
 }  // namespace triga::formats

@@ -2,13 +2,14 @@
 
 #include <netcdf.h>
 
+#include "runtime/support/shared_library.hpp"
+
 namespace triga::formats {
 
 /// libnetcdf brings some forty libraries with it, which would slow every start, so it is loaded on first use.
-/// Throws `Error` if it is not installed.
-void* netcdf_symbol(const char* name);
+const SharedLibrary& netcdf_library();
 
 }  // namespace triga::formats
 
 /// A function of libnetcdf, as in `TRIGA_NC(nc_close)(id)`.
-#define TRIGA_NC(function) reinterpret_cast<decltype(&function)>(::triga::formats::netcdf_symbol(#function))
+#define TRIGA_NC(function) TRIGA_FIND(::triga::formats::netcdf_library(), function)

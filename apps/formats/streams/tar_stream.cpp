@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <exception>
@@ -13,19 +12,18 @@
 
 #include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
-
-/// libarchive brings libxml2 and ICU with it, which would slow every start, so it is loaded on first use.
-#define TRIGA_ARCHIVE(function) reinterpret_cast<decltype(&function)>(archive_symbol(#function))
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::formats {
 namespace {
 
-void* archive_symbol(const char* name) {
-  static void* const library = dlopen("libarchive.so.13", RTLD_LAZY | RTLD_LOCAL);
-  void* const symbol = library != nullptr ? dlsym(library, name) : nullptr;
-  if (symbol != nullptr) return symbol;
-  throw Error("tar archives need libarchive, which cannot be loaded; install it (on Debian, libarchive13)");
+/// It brings libxml2 and ICU with it, which would slow every start, so it is loaded on first use.
+const SharedLibrary& libarchive() {
+  static const SharedLibrary library({TRIGA_ARCHIVE_FILES}, "libarchive for tar archives");
+  return library;
 }
+
+#define TRIGA_ARCHIVE(function) TRIGA_FIND(libarchive(), function)
 
 class TarStream final : public ByteStream {
  public:

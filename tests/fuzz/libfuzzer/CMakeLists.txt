@@ -35,7 +35,6 @@ set(patterns
   apps/solve/poisson/levels.cpp
   apps/solve/poisson/*mesh.cpp
   apps/sparse/sparse_matrix.cpp
-  codelets/dense/vendor_library.cpp
   perfmodels/platform.cpp
   runtime/machine/address_space.cpp
   runtime/support/checksum.cpp
@@ -44,6 +43,7 @@ set(patterns
   runtime/support/interruption.cpp
   runtime/io/*.cpp
   runtime/support/log.cpp
+  runtime/support/shared_library.cpp
   runtime/machine/options.cpp
   tests/fuzz/libfuzzer/main.cpp
   tests/fuzz/targets.cpp
@@ -53,8 +53,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
 add_executable(fuzzer ${sources})
 target_include_directories(fuzzer PRIVATE "${root}")
-target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TRIGA_NETCDF_LIBRARY="libnetcdf.so"
-  TRIGA_UDUNITS_LIBRARY="libudunits2.so")
+target_compile_definitions(fuzzer PRIVATE _GLIBCXX_ASSERTIONS TRIGA_NETCDF_FILES="libnetcdf.so"
+  TRIGA_ARCHIVE_FILES="libarchive.so" TRIGA_UDUNITS_FILES="libudunits2.so")
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
 target_compile_options(fuzzer PRIVATE -O1 -gline-tables-only -ffunction-sections ${sanitizers})
 target_link_options(fuzzer PRIVATE ${sanitizers} LINKER:--gc-sections)

@@ -1,23 +1,29 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 
 #include "runtime/error.hpp"
 
-namespace triga::dense {
+namespace triga {
 
 class MissingLibrary : public Error {
  public:
   using Error::Error;
 };
 
-/// A shared library that is loaded by the first task to need it, and stays loaded. Linking the BLAS libraries
-/// would add their start-up time and memory to every command.
-class VendorLibrary {
+/// A library that is loaded on first use, and stays loaded. Linking it would add its start-up time and memory
+/// to every command.
+class SharedLibrary {
  public:
-  /// Throws `MissingLibrary`, which says that `package` provides the file.
-  VendorLibrary(std::string file, const char* package);
+  /// Loads the first of `files` that it can. Throws `MissingLibrary`, which says to install `package`.
+  SharedLibrary(std::initializer_list<std::string> files, const char* package);
 
+  /// Whether this process has that file already.
+  static bool is_loaded(const char* file);
+
+  /// The libraries that it links are searched too.
+  [[nodiscard]] bool has(const char* name) const;
   /// Throws `Error` if the library has no such function.
   template <class Function>
   [[nodiscard]] Function* find(const char* name) const {
@@ -28,13 +34,10 @@ class VendorLibrary {
   [[nodiscard]] void* address_of(const char* name) const;
 
   std::string file_;
-  void* handle_;
+  void* handle_ = nullptr;
 };
 
-/// OpenBLAS, set to use only the calling thread.
-const VendorLibrary& openblas();
-
-}  // namespace triga::dense
+}  // namespace triga
 
 #define TRIGA_STRINGIFY(name) #name
 /// The function of `library` that a header declares as `name`. Headers rename some by macro, as cuBLAS's

@@ -26,6 +26,7 @@ triga_add_library(formats
   streams/byte_source.cpp
   streams/byte_stream.cpp
   streams/decompression.cpp
+  streams/file_kind.cpp
   streams/gzip.cpp
   streams/tar_stream.cpp
   streams/zip_member.cpp

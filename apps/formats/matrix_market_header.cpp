@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "apps/formats/matrix_market.hpp"
-#include "apps/formats/numpy/npy_header.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/text/line_reader.hpp"
 #include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
@@ -15,15 +15,15 @@ using Field = MatrixMarketHeader::Field;
 using Symmetry = MatrixMarketHeader::Symmetry;
 
 void refuse_other_binary_formats(const std::filesystem::path& path) {
-  const std::string start = read_start(path, 512);
+  const FileKind kind = kind_of(read_start(path, magic_bytes));
   const auto refuse = [&](const char* what) {
     throw InputError(fmt::format("{}: is not a Matrix Market file; it seems to be {}", path.string(), what));
   };
-  if (start.starts_with(npy_magic)) refuse("a NumPy array");
-  if (start.starts_with("PK\x03\x04")) refuse("a zip archive or an .npz file; take the matrix out of it");
-  if (start.starts_with("MATLAB")) refuse("a MATLAB file");
-  if (start.starts_with("\x89HDF")) refuse("an HDF5 file");
-  if (start.size() > 262 && start.substr(257, 5) == "ustar") refuse("a tar archive; unpack it");
+  if (kind == FileKind::npy) refuse("a NumPy array");
+  if (kind == FileKind::zip) refuse("a zip archive or an .npz file; take the matrix out of it");
+  if (kind == FileKind::matlab) refuse("a MATLAB file");
+  if (kind == FileKind::hdf5) refuse("an HDF5 file");
+  if (kind == FileKind::tar) refuse("a tar archive; unpack it");
 }
 
 /// The third line of such a file starts with a type such as RUA.

@@ -9,6 +9,7 @@
 #include "apps/formats/numpy/npy_header.hpp"
 #include "apps/formats/numpy/number_array.hpp"
 #include "apps/formats/streams/byte_stream.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/streams/gzip.hpp"
 #include "apps/formats/text/text.hpp"
 #include "apps/sparse/options.hpp"
@@ -39,7 +40,7 @@ void for_each_entry(const Header& header, Visit visit) {
 }
 
 bool is_npy(const std::filesystem::path& path) {
-  return formats::read_start(path, formats::npy_magic.size()) == formats::npy_magic;
+  return formats::kind_of(formats::read_start(path, formats::magic_bytes)) == formats::FileKind::npy;
 }
 
 void require_rows(const std::filesystem::path& path, std::int64_t found, Index rows) {

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/text/text.hpp"
 
 namespace triga::formats {

@@ -10,8 +10,6 @@
 
 namespace triga::formats {
 
-inline constexpr std::string_view npy_magic = "\x93NUMPY";
-
 struct NpyHeader {
   /// As NumPy spells it, such as `<f8`.
   std::string type;

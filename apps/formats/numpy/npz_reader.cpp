@@ -8,6 +8,7 @@
 
 #include "apps/formats/numpy/npy_header.hpp"
 #include "apps/formats/streams/byte_stream.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/streams/zip_member.hpp"
 #include "apps/formats/text/text.hpp"
 #include "runtime/error.hpp"
@@ -24,7 +25,8 @@ void verify(ByteSource& member) {
 
 NpzReader::NpzReader(const std::filesystem::path& path) : file_name_(path.string()) {
   // Only the end of an archive tells its size, so at least its start is checked before it is unpacked.
-  if (is_compressed(io::File::open(path)) && read_start(path, 2) != "PK") fail("is not an .npz archive");
+  if (is_compressed(io::File::open(path)) && kind_of(read_start(path, magic_bytes)) != FileKind::zip)
+    fail("is not an .npz archive");
   const io::File file = open_unpacked(path);
   bytes_ = file.size();
   const int descriptor = ::dup(file.descriptor());  // libzip takes this one over, if it succeeds.

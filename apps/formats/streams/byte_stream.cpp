@@ -3,34 +3,29 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "apps/formats/streams/decompression.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/streams/tar_stream.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::formats {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::size_t copy_bytes = 1 << 18;
 
-enum class Compression { none, gzip, xz };
-
-Compression detect_compression(const io::File& file) {
-  std::string start(10, '\0');
+/// Refuses a compression that cannot be read.
+FileKind kind_of_file(const io::File& file) {
+  std::string start(magic_bytes, '\0');
   start.resize(file.read_at(0, start));
-  if (start.starts_with("\x1f\x8b")) return Compression::gzip;
-  if (start.starts_with("\xfd\x37zXZ\0"sv)) return Compression::xz;
-  const bool is_bzip2 = start.starts_with("BZh") && start.ends_with("1AY&SY");
-  if (is_bzip2 || start.starts_with("\x28\xb5\x2f\xfd")) {
-    throw InputError(file.name() + ": is compressed with " + (is_bzip2 ? "bzip2" : "zstd") +
-                     "; unpack it, or use gzip or xz");
+  const FileKind kind = kind_of(start);
+  if (kind == FileKind::bzip2 || kind == FileKind::zstd) {
+    throw InputError(fmt::format("{}: is compressed with {}; unpack it, or use gzip or xz", file.name(),
+                                 kind == FileKind::bzip2 ? "bzip2" : "zstd"));
   }
-  return Compression::none;
+  return kind;
 }
 
 class PlainStream final : public ByteStream {
@@ -48,11 +43,12 @@ class PlainStream final : public ByteStream {
   std::int64_t offset_ = 0;
 };
 
-std::unique_ptr<ByteStream> decompress(io::File file, Compression compression) {
+std::unique_ptr<ByteStream> decompress(io::File file) {
+  const FileKind kind = kind_of_file(file);
   std::string name = file.name();
   auto plain = std::make_unique<PlainStream>(std::move(file));
-  if (compression == Compression::gzip) return decompress_gzip(std::move(plain), std::move(name));
-  if (compression == Compression::xz) return decompress_xz(std::move(plain), std::move(name));
+  if (kind == FileKind::gzip) return decompress_gzip(std::move(plain), std::move(name));
+  if (kind == FileKind::xz) return decompress_xz(std::move(plain), std::move(name));
   return plain;
 }
 
@@ -60,14 +56,13 @@ std::unique_ptr<ByteStream> decompress(io::File file, Compression compression) {
 
 std::unique_ptr<ByteStream> open_stream(const std::filesystem::path& path) {
   io::File file = io::File::open(path);
-  const Compression compression = detect_compression(file);
-  auto stream = decompress(std::move(file), compression);
-  if (compression == Compression::none) return stream;
+  if (!is_compressed(file)) return std::make_unique<PlainStream>(std::move(file));
 
-  std::string start(tar_header_bytes, '\0');
-  start.resize(stream->read(start));
-  stream = decompress(io::File::open(path), compression);
-  return starts_like_tar(start) ? open_file_in_tar(std::move(stream), path.string()) : std::move(stream);
+  std::string start(magic_bytes, '\0');
+  start.resize(decompress(std::move(file))->read(start));
+  auto stream = decompress(io::File::open(path));
+  return kind_of(start) == FileKind::tar ? open_file_in_tar(std::move(stream), path.string())
+                                         : std::move(stream);
 }
 
 io::File open_unpacked(const std::filesystem::path& path) {
@@ -90,7 +85,8 @@ io::File open_unpacked(const std::filesystem::path& path, double described_bytes
 }
 
 bool is_compressed(const io::File& file) {
-  return detect_compression(file) != Compression::none;
+  const FileKind kind = kind_of_file(file);
+  return kind == FileKind::gzip || kind == FileKind::xz;
 }
 
 std::string read_start(const std::filesystem::path& path, std::size_t bytes) {

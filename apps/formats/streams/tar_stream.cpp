@@ -101,12 +101,6 @@ class TarStream final : public ByteStream {
 
 }  // namespace
 
-bool starts_like_tar(std::string_view first_bytes) {
-  using namespace std::string_view_literals;
-  const std::string_view magic = first_bytes.substr(std::min<std::size_t>(257, first_bytes.size()));
-  return magic.starts_with("ustar\0"sv) || magic.starts_with("ustar  \0"sv);
-}
-
 std::unique_ptr<ByteStream> open_file_in_tar(std::unique_ptr<ByteStream> archive, std::string name) {
   return std::make_unique<TarStream>(std::move(archive), std::move(name));
 }

@@ -2,15 +2,10 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "apps/formats/streams/byte_stream.hpp"
 
 namespace triga::formats {
-
-inline constexpr std::size_t tar_header_bytes = 512;
-
-bool starts_like_tar(std::string_view first_bytes);
 
 /// The one file in a tar archive, which messages call `name`. At its end the rest of `archive` is read, so
 /// that a checksum around it is verified; a second file is an `InputError` then.

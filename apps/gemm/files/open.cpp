@@ -2,6 +2,7 @@
 
 #include "apps/formats/numpy/npy_header.hpp"
 #include "apps/formats/streams/byte_stream.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/text/text.hpp"
 #include "apps/gemm/files/columns.hpp"
 #include "apps/gemm/files/formats.hpp"
@@ -46,7 +47,7 @@ void refuse_in_single_precision(const std::string& file, double value) {
 Matrix open_matrix(Workspace& workspace, const std::filesystem::path& path) {
   std::error_code unreadable;
   if (std::filesystem::is_directory(path, unreadable)) return open_tiles(path);
-  if (formats::read_start(path, formats::npy_magic.size()) == formats::npy_magic)
+  if (formats::kind_of(formats::read_start(path, formats::magic_bytes)) == formats::FileKind::npy)
     return open_npy_matrix(path);
   const auto header = formats::read_matrix_market_header(path);
   const auto make_source = header.is_coordinate ? make_coordinate_text_source : make_array_text_source;

@@ -7,8 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/formats/numpy/npy_header.hpp"
-#include "apps/formats/streams/tar_stream.hpp"
+#include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/text/line_reader.hpp"
 #include "apps/formats/text/text.hpp"
 #include "apps/mdp/readers/companion_files.hpp"
@@ -18,6 +17,7 @@
 namespace triga::mdp {
 namespace {
 
+using formats::FileKind;
 using formats::LineReader;
 using std::filesystem::path;
 
@@ -35,17 +35,18 @@ bool is_any_of(std::string_view word, std::initializer_list<std::string_view> wo
 }
 
 std::optional<ModelFormat> detect_binary(const path& file) {
-  const std::string start = formats::read_start(file, formats::tar_header_bytes);
+  const std::string start = formats::read_start(file, formats::magic_bytes);
   if (start.empty()) throw InputError(file.string() + ": the file is empty");
-  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return ModelFormat::npz;
+  const FileKind kind = formats::kind_of(start);
+  if (kind == FileKind::zip) return ModelFormat::npz;
   if (starts_like_petsc(start)) return ModelFormat::petsc;
-  if (start.starts_with(formats::npy_magic)) {
+  if (kind == FileKind::npy) {
     refuse(file, "a single .npy array", "save the model with numpy.savez('model.npz', P=P, R=R)");
   }
-  if (start.starts_with("MATLAB") || start.starts_with("\x89HDF")) {
+  if (kind == FileKind::matlab || kind == FileKind::hdf5) {
     refuse(file, "a MATLAB or HDF5 file", known_formats);
   }
-  if (formats::starts_like_tar(start)) refuse(file, "a UMB model or another tar archive", export_advice);
+  if (kind == FileKind::tar) refuse(file, "a UMB model or another tar archive", export_advice);
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(spdlog REQUIRED)
+find_path(TRIGA_RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
 find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 triga_add_library(runtime
@@ -68,6 +69,7 @@ triga_add_library(runtime
   io/run_files.cpp
   io/sealed_file.cpp
   io/temporary_path.cpp
+  io/text_encoding.cpp
   io/unfinished_file.cpp
   kernel/instruction_set.cpp
   machine/accelerators.cpp
@@ -112,6 +114,7 @@ if(architectures)
 endif()
 triga_add_kernels(triga_runtime vectors/gather_kernels.hpp grid/grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})
+target_include_directories(triga_runtime SYSTEM PRIVATE "${TRIGA_RAPIDJSON_INCLUDE_DIR}")
 
 triga_embed_opencl(language "${CMAKE_CURRENT_SOURCE_DIR}/kernel/language.cl")
 file(CONFIGURE OUTPUT generated/language.cl.inc CONTENT "@language@\n" @ONLY)

@@ -33,7 +33,6 @@ triga_add_library(formats
   text/csv_writer.cpp
   text/line_reader.cpp
   text/text.cpp
-  text/text_converter.cpp
   text/text_pieces.cpp
   text/text_stream.cpp)
 triga_load_on_demand(triga_formats libarchive TRIGA_ARCHIVE_FILES)

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "runtime/error.hpp"
 #include "runtime/io/files.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::detail {
 namespace {
@@ -34,6 +36,18 @@ void limit_depth(std::string_view text, const std::filesystem::path& path) {
   }
 }
 
+std::string decode_text(std::string_view bytes, const std::filesystem::path& path) {
+  // Two bytes of UTF-16 make at most three of UTF-8.
+  std::string text(bytes.size() + bytes.size() / 2, '\0');
+  const auto read = [&](std::span<char> buffer) {
+    const std::size_t count = bytes.copy(buffer.data(), buffer.size());
+    bytes.remove_prefix(count);
+    return count;
+  };
+  text.resize(io::TextDecoder(read, path.string()).read(text));
+  return text;
+}
+
 }  // namespace
 
 nlohmann::json read_json(const std::filesystem::path& path, int most_mib) {
@@ -41,12 +55,13 @@ nlohmann::json read_json(const std::filesystem::path& path, int most_mib) {
   const std::uintmax_t size = std::filesystem::file_size(path, failure);
   if (!failure && size > static_cast<std::uintmax_t>(most_mib) << 20U)
     throw InputError(fmt::format("{}: over {} MiB, which no such file is", path.string(), most_mib));
-  auto text = failure ? std::nullopt : read_file(path);
-  if (!text) throw InputError(path.string() + ": cannot be read" + (failure ? ": " + failure.message() : ""));
-  if (text->starts_with("\xff\xfe") || text->starts_with("\xfe\xff")) std::erase(text->erase(0, 2), '\0');
-  limit_depth(*text, path);
+  auto bytes = failure ? std::nullopt : read_file(path);
+  if (!bytes)
+    throw InputError(path.string() + ": cannot be read" + (failure ? ": " + failure.message() : ""));
+  const std::string text = decode_text(*std::exchange(bytes, std::nullopt), path);
+  limit_depth(text, path);
   try {
-    return nlohmann::json::parse(*text, nullptr, true, true);
+    return nlohmann::json::parse(text, nullptr, true, true);
   } catch (const nlohmann::json::exception& error) {
     // The parser quotes all of the last token, which may be most of the file.
     constexpr std::size_t longest = 300;

@@ -6,8 +6,8 @@
 #include <bit>
 #include <utility>
 
-#include "apps/formats/text/text_converter.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::formats {
 namespace {
@@ -215,14 +215,12 @@ bool starts_as_frame(std::string_view start) {
 }
 
 std::string xml_characters(std::string_view text) {
-  TextConverter converter("UTF-8", "WCHAR_T");
   std::string result;
   while (!text.empty()) {
     std::string_view rest = text;
-    char32_t code = 0;
-    converter.convert(rest, {reinterpret_cast<char*>(&code), sizeof code});
-    const bool is_allowed = code < ' ' ? code == '\t' || code == '\n' || code == '\r'
-                                       : code < 0xfffe || (code > 0xffff && code <= 0x10ffff);
+    const char32_t code = io::take_code_point(rest).value_or(0);
+    const bool is_allowed =
+        code < ' ' ? code == '\t' || code == '\n' || code == '\r' : code < 0xfffe || code > 0xffff;
     result += is_allowed ? std::string(text.substr(0, text.size() - rest.size()))
                          : fmt::format("%{:02X}", static_cast<unsigned char>(text.front()));
     text = is_allowed ? rest : text.substr(1);

@@ -15,8 +15,8 @@
 #include <utility>
 
 #include "apps/formats/numpy/npy_header.hpp"
-#include "apps/formats/text/text_converter.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::formats {
 namespace {
@@ -86,6 +86,12 @@ bool add_stored(zip_t* archive, const std::string& name, zip_source_t* source) {
          zip_file_set_dostime(archive, index, 0, fixed_date, 0) == 0;
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string codes;
+  while (!text.empty()) codes += io::take_code_point(text).value_or(io::replacement_character);
+  return codes;
+}
+
 }  // namespace
 
 void NpzWriter::add(std::string_view name, std::span<const double> values, std::vector<std::int64_t> shape) {
@@ -103,12 +109,11 @@ void NpzWriter::add(std::string_view name, std::span<const std::int64_t> values,
 }
 
 void NpzWriter::add(std::string_view name, std::span<const std::string_view> text) {
-  CodePointDecoder decoder;
   std::size_t width = 1;
-  for (const std::string_view item : text) width = std::max(width, decoder.decode(item).size());
+  for (const std::string_view item : text) width = std::max(width, code_points(item).size());
   std::vector<char32_t>& padded = converted_text_.emplace_back(width * text.size());
   for (std::size_t index = 0; index < text.size(); ++index) {
-    std::ranges::copy(decoder.decode(text[index]), &padded[index * width]);
+    std::ranges::copy(code_points(text[index]), &padded[index * width]);
   }
   add_member(name, fmt::format("U{}", width), std::as_bytes(std::span(padded)), text.size(), {});
 }

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "apps/formats/text/text_converter.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::formats {
 namespace {
@@ -72,18 +72,17 @@ std::optional<double> parse_number(std::string_view word) {
 }
 
 std::string quote(std::string_view text) {
-  CodePointDecoder decoder;
-  std::u32string shown(decoder.decode(text.substr(0, sizeof(char32_t) * (max_quoted_characters + 1))));
-  if (shown.size() > max_quoted_characters) shown = shown.substr(0, max_quoted_characters) + U"...";
-  std::ranges::replace(shown, U'\t', U' ');
-  std::ranges::replace_if(
-      shown, [](char32_t code) { return code < 0x20 || (code >= 0x7f && code < 0xa0) || code > 0x10ffff; },
-      U'?');
-
-  std::string_view bytes(reinterpret_cast<const char*>(shown.data()), shown.size() * sizeof(char32_t));
-  std::string encoded(bytes.size(), '\0');
-  encoded.resize(TextConverter("WCHAR_T", "UTF-8").convert(bytes, encoded));
-  return fmt::format("'{}'", encoded);
+  std::string shown;
+  for (std::size_t count = 0; count < max_quoted_characters && !text.empty(); ++count) {
+    const char* const start = text.data();
+    const char32_t code = io::take_code_point(text).value_or(0);
+    if (code < 0x20 || (code >= 0x7f && code < 0xa0)) {
+      shown += code == '\t' ? ' ' : '?';
+    } else {
+      shown.append(start, text.data());
+    }
+  }
+  return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");
 }
 
 std::string quote_list(std::span<const std::string> names) {

@@ -5,6 +5,7 @@
 #include "apps/formats/text/line_reader.hpp"
 #include "apps/formats/text/text_stream.hpp"
 #include "runtime/error.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::formats {
 namespace {
@@ -73,12 +74,10 @@ std::string_view TextPieces::next(std::string& buffer, std::size_t bytes) {
 }
 
 std::int64_t start_of_plain_text(const io::File& file) {
-  std::string start(3, '\0');
-  start.resize(file.read_at(0, start));
-  if (start == "\xef\xbb\xbf") return 3;
-  const bool is_encoded = start.starts_with("\x1f\x8b") || start.starts_with("\xfd\x37") ||
-                          start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
-  return is_encoded ? -1 : 0;
+  if (is_compressed(file)) return -1;
+  const io::TextDecoder decoder([&](std::span<char> first) { return file.read_at(0, first); }, file.name());
+  const auto start = decoder.start_of_utf8();
+  return start ? static_cast<std::int64_t>(*start) : -1;
 }
 
 std::string_view read_lines_in(const io::File& file, IndexRange bytes, std::string& buffer) {

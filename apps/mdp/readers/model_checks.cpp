@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "apps/formats/text/text.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::mdp {
 
@@ -46,6 +47,15 @@ double parse_reward(const LineReader& lines, std::string_view word) {
   if (!std::isfinite(reward))
     lines.fail(fmt::format("the reward {} is not a finite number", formats::quote(word)));
   return reward;
+}
+
+std::string describe_bad_name(std::string_view name) {
+  return fmt::format("the name {} is not UTF-8; save the file as UTF-8", formats::quote(name));
+}
+
+std::string_view checked_name(const formats::LineReader& lines, std::string_view name) {
+  if (!io::is_utf8(name)) lines.fail(describe_bad_name(name));
+  return name;
 }
 
 void check_state_count(const LineReader& lines, std::int64_t states) {

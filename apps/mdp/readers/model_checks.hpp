@@ -36,6 +36,11 @@ std::int32_t parse_state(const formats::LineReader& lines, std::string_view word
 double parse_probability(const formats::LineReader& lines, std::string_view word);
 double parse_reward(const formats::LineReader& lines, std::string_view word);
 
+/// A name goes into the results, and nothing tells in which code page a byte that is not UTF-8 was meant.
+std::string describe_bad_name(std::string_view name);
+/// Returns `name`, or fails at the current line unless it is UTF-8.
+std::string_view checked_name(const formats::LineReader& lines, std::string_view name);
+
 /// Fails at the current line unless a model can have that many states.
 void check_state_count(const formats::LineReader& lines, std::int64_t states);
 

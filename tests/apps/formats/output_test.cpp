@@ -148,7 +148,7 @@ TEST_F(Output, AnNpzReadsBackAndHoldsNoClockTime) {
   EXPECT_EQ(reader.array("none").size(), 0);
   EXPECT_THAT(content("out.npz"), HasSubstr("'<U3'"));
   EXPECT_THAT(content("out.npz"),
-              HasSubstr(test::bytes_of<char32_t>({'g', 'o', 0, 's', 0xfc, 'd', 0xff, 0, 0})));
+              HasSubstr(test::bytes_of<char32_t>({'g', 'o', 0, 's', 0xfc, 'd', 0xfffd, 0, 0})));
   EXPECT_EQ(content("out.npz").substr(10, 4), std::string("\0\0\x21\0", 4)) << "midnight on 1 January 1980";
 }
 

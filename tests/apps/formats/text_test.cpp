@@ -30,11 +30,12 @@ class Lines : public test::FolderTest {
 TEST_F(Lines, EveryLineEndingEncodingAndCompressionGivesTheSameLines) {
   const std::string plain = "a b\n\nc\n";
   const std::vector<char16_t> wide{0xfeff, 'a', ' ', 'b', '\r', '\n', '\r', '\n', 'c'};
+  const std::vector<char32_t> wider(wide.begin(), wide.end());
   for (const std::string& bytes :
        {plain, std::string("a b\r\n\r\nc\r\n"), std::string("a b\r\rc"), std::string("\ta b \n \nc  \n\n"),
         "\xef\xbb\xbf" + plain, test::bytes_of(wide), test::bytes_of(wide, true), gzip(plain), xz(plain),
         gzip("a b\n") + gzip("\nc\n") + std::string(9, '\0'), xz("a b\n") + xz("\nc\n"),
-        gzip(test::bytes_of(wide))}) {
+        gzip(test::bytes_of(wide)), test::bytes_of(wide).substr(2), test::bytes_of(wider, true)}) {
     EXPECT_THAT(lines_of(bytes), ElementsAre("1:a b", "3:c")) << quote(bytes);
   }
 }
@@ -50,6 +51,19 @@ TEST_F(Lines, LineEndsAndCharactersMayStraddleTheBuffer) {
   EXPECT_EQ(lines_of(test::bytes_of(wide)).back(), "140000:\xf0\x9f\x98\x80");
   EXPECT_THAT(lines_of(std::string(700'000, 'x') + "\ny"),
               ElementsAre("1:" + std::string(700'000, 'x'), "2:y"));
+}
+
+TEST_F(Lines, AByteOrderMarkAloneIsAnEmptyFile) {
+  for (const char* bytes : {"", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"})
+    EXPECT_THAT(lines_of(bytes), ElementsAre());
+  EXPECT_THAT(lines_of("a"), ElementsAre("1:a"));
+}
+
+TEST_F(Lines, DamagedUtf16IsRefusedAtItsLine) {
+  EXPECT_THAT(error_of(test::bytes_of<char16_t>({0xfeff, 'a', '\n', 0xde00, 'b'})),
+              HasSubstr("file:2: is damaged UTF-16"));
+  EXPECT_THAT(error_of(test::bytes_of<char16_t>({0xfeff, 'a', 0xd83d})),
+              HasSubstr("file:1: is damaged UTF-16"));
 }
 
 TEST_F(Lines, ANoBreakSpaceIsABlank) {

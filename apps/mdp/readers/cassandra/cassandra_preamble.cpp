@@ -6,6 +6,7 @@
 
 #include "apps/formats/text/text.hpp"
 #include "apps/mdp/readers/model_checks.hpp"
+#include "runtime/io/text_encoding.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -35,6 +36,7 @@ void read_dimension(CassandraTokens& tokens, Dimension& dimension) {
     return;
   }
   for (const std::string& name : words) {
+    if (!io::is_utf8(name)) fail(describe_bad_name(name));
     if (dimension.names.add(name) != dimension.count++) {
       fail(fmt::format("the {} {} is listed twice", dimension.noun, formats::quote(name)));
     }

@@ -40,7 +40,7 @@ std::vector<std::string> read_state_names(const std::filesystem::path& path, std
     const std::int32_t state = parse_state(lines, formats::take_until(rest, ':'), states);
     if (!rest.starts_with('(') || !rest.ends_with(')')) lines.fail_expecting("values such as (3,true)", rest);
     if (!names[state].empty()) lines.fail(fmt::format("state {} is listed twice", state));
-    names[state] = rest;
+    names[state] = checked_name(lines, rest);
   }
   if (const auto missing = std::ranges::find(names, ""); missing != names.end()) {
     lines.fail(fmt::format("state {} is not listed; is the file cut off?", missing - names.begin()));

@@ -104,7 +104,7 @@ void TransitionFile::read_action_name() {
   // A chain names single transitions, and has no choice to report.
   if (name.empty() || header_.is_chain) return;
   if (choice_.name == unnamed) {
-    choice_.name = actions_.add(name);
+    choice_.name = actions_.add(checked_name(lines_, name));
   } else if (const std::string& earlier = actions_.names()[choice_.name]; name != earlier) {
     lines_.fail(fmt::format("{}: is named both {} and {}", describe_choice(choice_.state, choice_.index),
                             formats::quote(earlier), formats::quote(name)));

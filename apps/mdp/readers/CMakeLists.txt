@@ -1,3 +1,5 @@
+find_package(tsl-robin-map REQUIRED)
+
 triga_add_library(mdp_readers
   arrays/dense_layout.cpp
   arrays/dense_model.cpp
@@ -35,4 +37,4 @@ triga_add_library(mdp_readers
   read_model.cpp
   reward_choice.cpp
   text_choice.cpp)
-target_link_libraries(triga_mdp_readers PRIVATE triga_formats)
+target_link_libraries(triga_mdp_readers PRIVATE triga_formats tsl::robin_map)

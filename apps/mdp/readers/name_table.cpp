@@ -1,51 +1,27 @@
 #include "apps/mdp/readers/name_table.hpp"
 
-#include <algorithm>
-#include <functional>
-#include <utility>
-
 namespace triga::mdp {
-namespace {
 
-std::uint32_t hash_of(std::string_view name) {
-  return static_cast<std::uint32_t>(std::hash<std::string_view>()(name));
-}
+struct NameTable::Query {
+  std::string_view name;
+  const std::vector<std::string>* names = nullptr;
+  std::uint32_t hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(name));
 
-}  // namespace
+  bool operator==(const Entry& entry) const { return entry.hash == hash && (*names)[entry.number] == name; }
+};
 
 std::int32_t NameTable::add(std::string_view name) {
-  if (2 * names_.size() >= slots_.size()) grow();
-  const std::uint32_t hash = hash_of(name);
-  Slot& slot = slots_[place_of(name, hash)];
-  if (slot.number < 0) {
-    names_.emplace_back(name);
-    slot = {hash, static_cast<std::int32_t>(names_.size() - 1)};
-  }
-  return slot.number;
+  const Query query{name, &names_};
+  if (const auto found = index_.find(query); found != index_.end()) return found->number;
+  const auto number = static_cast<std::int32_t>(names_.size());
+  names_.emplace_back(name);
+  index_.insert({query.hash, number});
+  return number;
 }
 
 std::optional<std::int32_t> NameTable::find(std::string_view name) const {
-  if (names_.empty()) return std::nullopt;
-  const Slot& slot = slots_[place_of(name, hash_of(name))];
-  return slot.number < 0 ? std::nullopt : std::optional(slot.number);
-}
-
-std::size_t NameTable::place_of(std::string_view name, std::uint32_t hash) const {
-  const std::size_t mask = slots_.size() - 1;
-  std::size_t place = hash & mask;
-  while (slots_[place].number >= 0 && (slots_[place].hash != hash || names_[slots_[place].number] != name))
-    place = (place + 1) & mask;
-  return place;
-}
-
-void NameTable::grow() {
-  std::vector<Slot> larger(std::max<std::size_t>(16, 2 * slots_.size()));
-  for (const Slot& slot : std::exchange(slots_, std::move(larger))) {
-    if (slot.number < 0) continue;
-    std::size_t place = slot.hash & (slots_.size() - 1);
-    while (slots_[place].number >= 0) place = (place + 1) & (slots_.size() - 1);
-    slots_[place] = slot;
-  }
+  const auto found = index_.find(Query{name, &names_});
+  return found == index_.end() ? std::nullopt : std::optional(found->number);
 }
 
 }  // namespace triga::mdp

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <tsl/robin_set.h>
+
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,8 +11,7 @@
 
 namespace triga::mdp {
 
-/// Numbers names in the order of their first appearance. A file may name millions of states, so the index is
-/// flat: a look-up misses the cache once, where `std::unordered_map` follows a chain.
+/// Numbers names in the order of their first appearance.
 class NameTable {
  public:
   std::int32_t add(std::string_view name);
@@ -17,18 +19,20 @@ class NameTable {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
 
  private:
-  struct Slot {
+  /// A file may name millions of states, so the index holds no second copy of their names.
+  struct Entry {
     std::uint32_t hash = 0;
-    std::int32_t number = -1;
+    std::int32_t number = 0;
+
+    bool operator==(const Entry&) const = default;
+  };
+  struct Query;
+  struct StoredHash {
+    std::size_t operator()(const auto& key) const { return key.hash; }
   };
 
-  /// The slot that holds `name`, or the empty one that would.
-  [[nodiscard]] std::size_t place_of(std::string_view name, std::uint32_t hash) const;
-  void grow();
-
   std::vector<std::string> names_;
-  /// A power of two of them, at most half full.
-  std::vector<Slot> slots_;
+  tsl::robin_set<Entry, StoredHash, std::equal_to<>> index_;
 };
 
 }  // namespace triga::mdp

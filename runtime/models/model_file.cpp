@@ -30,14 +30,9 @@ void require_small_whole_numbers(const json& numbers) {
   }
 }
 
-PerformanceModel::Samples samples_of(const json& entry, int format) {
-  for (const json& timing : entry.at(format > 1 ? "timings" : "seconds_per_byte"))
-    require_small_whole_numbers(timing.at(0));
-  if (format > 1) return entry.at("timings");
-  PerformanceModel::Samples samples;
-  for (const auto& [size, kept] : entry.at("seconds_per_byte").get<std::map<int, std::vector<double>>>())
-    samples[{size, PerformanceModel::any_intensity}] = kept;
-  return samples;
+PerformanceModel::Samples samples_of(const json& entry) {
+  for (const json& timing : entry.at("timings")) require_small_whole_numbers(timing.at(0));
+  return entry.at("timings");
 }
 
 void require_possible(const std::string& codelet, const PerformanceModel::Samples& samples) {
@@ -45,8 +40,8 @@ void require_possible(const std::string& codelet, const PerformanceModel::Sample
   for (const auto& [task_class, kept] : samples) {
     const auto [size, intensity] = task_class;
     const auto is_time = [](double sample) { return sample > 0 && std::isfinite(sample); };
-    if (size < 0 || size > largest_class || intensity < PerformanceModel::any_intensity || intensity > size ||
-        kept.empty() || !std::ranges::all_of(kept, is_time)) {
+    if (size < 0 || size > largest_class || intensity < 0 || intensity > size || kept.empty() ||
+        !std::ranges::all_of(kept, is_time)) {
       throw InputError(fmt::format("{} has an impossible timing", text_of(codelet)));
     }
   }
@@ -68,13 +63,13 @@ DeviceModels decode_models(const json& stored) {
   try {
     require_small_whole_numbers(stored.at("format"));
     const int format = stored.at("format");
-    if (format < 1 || format > format_version)
-      throw InputError(fmt::format("its format is {}; this version reads up to {}", format, format_version));
-    if (format > 1 && stored.at("checksum") != fingerprint(text_of(stored.at("codelets"))))
+    if (format != format_version)
+      throw InputError(fmt::format("its format is {}; this version reads {}", format, format_version));
+    if (stored.at("checksum") != fingerprint(text_of(stored.at("codelets"))))
       throw InputError("the timings do not match their checksum");
     DeviceModels models{stored.at("device")};
     for (const auto& [name, entry] : stored.at("codelets").items()) {
-      models.codelets[name] = {entry.at("version"), samples_of(entry, format)};
+      models.codelets[name] = {entry.at("version"), samples_of(entry)};
       require_possible(name, models.codelets[name].samples);
     }
     return models;

@@ -23,7 +23,7 @@ struct DeviceModels {
 };
 
 nlohmann::json encode(const DeviceModels& models);
-/// Takes every released format. Throws `InputError` with the cause.
+/// Throws `InputError` with the cause.
 DeviceModels decode_models(const nlohmann::json& stored);
 
 std::filesystem::path model_file_of(const std::filesystem::path& folder, const std::string& device);

@@ -16,10 +16,9 @@ PerformanceModel::TaskClass class_of(const Work& work) {
 
 /// How badly timings of one class suit a task. Larger tasks say more about it than smaller ones.
 int distance(const PerformanceModel::TaskClass& timed, const Work& work) {
-  const bool is_by_bytes = timed.second == PerformanceModel::any_intensity;
-  const auto [size, intensity] = class_of(is_by_bytes ? Work{.bytes = work.bytes} : work);
+  const auto [size, intensity] = class_of(work);
   const int apart = timed.first >= size ? 2 * (timed.first - size) : 3 * (size - timed.first);
-  return apart + (is_by_bytes ? 5 : 2 * std::abs(timed.second - intensity));
+  return apart + 2 * std::abs(timed.second - intensity);
 }
 
 }  // namespace
@@ -75,8 +74,8 @@ double PerformanceModel::predict(const Work& work) const {
     nearest =
         std::ranges::min_element(classes_, {}, [&](const auto& it) { return distance(it.first, work); });
 
-  const auto [size, intensity] = nearest->first;
-  const double effort = intensity == any_intensity ? std::max(work.bytes, 1.0) : work.effort();
+  const int size = nearest->first.first;
+  const double effort = work.effort();
   // A small task's time is mostly launch cost. Scaling that up would bar a GPU from the large tasks it is
   // best at, and then it would never be timed on one.
   const double timed = size >= long_task ? effort : std::min(std::ldexp(2.0, size), effort);

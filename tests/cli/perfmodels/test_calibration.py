@@ -100,16 +100,19 @@ def test_a_damaged_store_is_named_and_measured_again(fresh, tmp_path):
     assert "sparse_backup" in models_of(fresh)
 
 
-def test_a_run_uses_the_timings_of_format_1_unless_their_kernel_has_changed(fresh, tmp_path):
+def test_a_run_uses_stored_timings_unless_their_kernel_has_changed(fresh, tmp_path):
     fresh.run(*FOREST, "--devices", "cpu")
     (path,) = (tmp_path / "home/models").glob("*.json")
-    timings = {"version": "cbf29ce484222325", "seconds_per_byte": [[10, [1e-3]]]}
+    timings = {"timings": [[[10, 0], [1e-3]]], "version": "cbf29ce484222325"}
     codelets = {"dgemm": timings, "sparse_backup": timings}
-    path.write_text(
-        json.dumps({"format": 1, "device": json.loads(path.read_text())["device"], "codelets": codelets})
-    )
+    checksum = 0xCBF29CE484222325  # FNV-1a
+    for byte in json.dumps(codelets, separators=(",", ":")).encode():
+        checksum = (checksum ^ byte) * 0x100000001B3 % 2**64
+    stored = json.loads(path.read_text())
+    path.write_text(json.dumps(stored | {"checksum": f"{checksum:016x}", "codelets": codelets}))
     product = fresh.report("gemm", "--example", 9, "--devices", "cpu", "--dry-run")["result"]
-    assert product["predicted_seconds"] == pytest.approx(1e-3 * 3 * 81 * 8, rel=0.01)
+    # The timings of small tasks are scaled up no further than the end of their class.
+    assert product["predicted_seconds"] == pytest.approx(1e-3 * 2**11, rel=0.01)
     assert "sparse_backup" in fresh.report(*FOREST, "--dry-run")["result"]["untimed_codelets"]
 
 

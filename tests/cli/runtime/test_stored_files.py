@@ -43,15 +43,8 @@ def test_factors_in_version_1(triga, tmp_path, method):
     np.testing.assert_allclose(load(tmp_path / "x.npy")[:, 0], np.linalg.solve(a, b), atol=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("name", "rate", "samples"),
-    [
-        ("format-1", 2e-9, 3),
-        ("format-2", 7.097175852457683e-08, 1),
-        ("export.json", 7.097175852457683e-08, 1),
-    ],
-)
-def test_performance_models(triga, tmp_path, name, rate, samples):
+@pytest.mark.parametrize("name", ["format-2", "export.json"])
+def test_performance_models(triga, tmp_path, name):
     fresh, stored = Triga(triga.program, tmp_path), FIXTURES / "models" / name
     if stored.is_dir():
         shutil.copytree(stored, tmp_path / "home/models")
@@ -59,5 +52,12 @@ def test_performance_models(triga, tmp_path, name, rate, samples):
         fresh.run("models", "--import", stored)
     (model,) = (it for it in fresh.report("models")["result"]["models"] if it["codelet"] == "dgemm")
     (point,) = model["points"]
-    assert (model["device"], point["samples"]) == ("cpu: AMD EPYC (avx2)", samples)
-    assert point["seconds"] / point["effort"] == pytest.approx(rate)
+    assert (model["device"], point["samples"]) == ("cpu: AMD EPYC (avx2)", 1)
+    assert point["seconds"] / point["effort"] == pytest.approx(7.097175852457683e-08)
+
+
+def test_a_model_store_of_an_unknown_format_counts_as_empty(triga, tmp_path):
+    shutil.copytree(FIXTURES / "models/format-1", tmp_path / "home/models")
+    fresh = Triga(triga.program, tmp_path)
+    assert "damaged" in fresh.run("models").stderr
+    assert fresh.report("models")["result"]["models"] == []

@@ -30,26 +30,23 @@ TEST(ModelStore, KeepsWhatSeveralJobsLearnForTheSameDeviceAndCode) {
   EXPECT_EQ(ModelStore(folder.path(), "other", rates).model("first", "1").sample_count(), 0);
 }
 
-TEST(ModelStore, OpensFormat1AndDistrustsADamagedFile) {
+TEST(ModelStore, DistrustsAnUnknownFormatAndAFileThatIsCutOff) {
   const TemporaryFolder folder(testing::TempDir());
   const auto path = ModelStore(folder.path(), "device", rates).path();
-  const std::string stored =
-      R"({"format":1,"device":"device","codelets":{"first":{"version":"1","seconds_per_byte":[[19,[7e-6]]]}}})";
-  std::ofstream(path) << stored;
-  EXPECT_DOUBLE_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").predict(megabyte), 7);
+  teach(folder.path(), "first", 7);
+  std::string stored = read_file(path).value_or("");
   std::ofstream(path) << stored.substr(0, 60);
+  EXPECT_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").sample_count(), 0);
+  std::ofstream(path) << stored.replace(stored.find(R"("format":2)"), 10, R"("format":1)");
   EXPECT_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").sample_count(), 0);
 }
 
-TEST(ModelStore, KeepsFormat1TimingsWhenItSavesAndNoticesAChangedDigit) {
+TEST(ModelStore, KeepsStoredTimingsWhenItSavesAndNoticesAChangedDigit) {
   const TemporaryFolder folder(testing::TempDir());
   const auto path = ModelStore(folder.path(), "device", rates).path();
-  std::ofstream(path)
-      << R"({"format":1,"device":"device","codelets":{"first":{"version":"1","seconds_per_byte":[[19,[7e-6]]]}}})";
+  teach(folder.path(), "first", 7);
   teach(folder.path(), "second", 5);
-  EXPECT_DOUBLE_EQ(
-      ModelStore(folder.path(), "device", rates).model("first", "1").predict({.flops = 1e9, .bytes = 1e6}),
-      7);
+  EXPECT_DOUBLE_EQ(ModelStore(folder.path(), "device", rates).model("first", "1").predict(megabyte), 7);
   std::string stored = read_file(path).value_or("");
   std::ofstream(path) << stored.replace(stored.find("7e-06"), 1, "8");
   EXPECT_EQ(ModelStore(folder.path(), "device", rates).model("second", "1").sample_count(), 0);

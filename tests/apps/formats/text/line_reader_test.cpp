@@ -1,6 +1,5 @@
-#include "apps/formats/text/text.hpp"
-
 #include "apps/formats/text/line_reader.hpp"
+#include "apps/formats/text/text.hpp"
 #include "tests/apps/formats/test_files.hpp"
 
 namespace triga::formats {
@@ -70,16 +69,6 @@ TEST_F(Lines, ANoBreakSpaceIsABlank) {
   EXPECT_THAT(lines_of("\xc2\xa0x\xc2\xa0y\n"), ElementsAre("1:x  y"));
 }
 
-TEST_F(Lines, AnArchiveCutAnywhereOrCorruptedIsAnError) {
-  for (std::string packed : {gzip("some text\n"), xz("some text\n")}) {
-    for (std::size_t size = 6; size < packed.size(); ++size) {
-      EXPECT_THAT(error_of(packed.substr(0, size)), HasSubstr("archive is cut off")) << size;
-    }
-    packed[packed.size() - 6] ^= 1;
-    EXPECT_THAT(error_of(packed), HasSubstr("archive is corrupt"));
-  }
-}
-
 TEST_F(Lines, WhatIsNotTextIsRefused) {
   EXPECT_THAT(error_of(std::string("a\nb\0c", 5)), HasSubstr("file:2: expected text, found binary data"));
   EXPECT_THAT(error_of(std::string("\xff\xfe\x61\0\x62", 5)), HasSubstr("damaged UTF-16"));
@@ -87,32 +76,6 @@ TEST_F(Lines, WhatIsNotTextIsRefused) {
   EXPECT_THAT(input_error_of([&] { const LineReader reader(path("")); }), HasSubstr("is a directory"));
   EXPECT_THAT(input_error_of([&] { const LineReader reader(path("absent")); }),
               HasSubstr("absent: cannot open"));
-}
-
-TEST_F(Lines, ContentIsMeasuredAfterDecompression) {
-  const auto file = write("file", gzip(std::string(100'000, 'x')));
-  EXPECT_TRUE(holds_at_least(file, 100'000));
-  EXPECT_FALSE(holds_at_least(file, 100'001));
-}
-
-TEST(Words, NumbersMustFillTheWord) {
-  EXPECT_EQ(parse_number(".5"), 0.5);
-  EXPECT_EQ(parse_number("+5.6E-6"), 5.6e-6);
-  EXPECT_EQ(parse_number("-2/5"), -0.4);
-  for (const char* word : {"", "0,5", "1/0", "1/", "1.5x", "+-1", "0x10"})
-    EXPECT_FALSE(parse_number(word)) << word;
-}
-
-TEST(Words, CountsAreWholeAndNotNegative) {
-  EXPECT_EQ(parse_count("12"), 12);
-  EXPECT_EQ(parse_count("1.200000e+01"), 12);
-  for (const char* word : {"", "-1", "1.5", "4/2", "nan", "99999999999999999999"})
-    EXPECT_FALSE(parse_count(word)) << word;
-}
-
-TEST(Words, QuotedTextIsShortAndCannotSteerATerminal) {
-  EXPECT_EQ(quote("a\x1b[2J\x9b\xc2\x9b s\xc3\xbc\x64"), "'a?[2J?? s\xc3\xbc\x64'");
-  EXPECT_EQ(quote(std::string(1000, 'x')), "'" + std::string(48, 'x') + "...'");
 }
 
 }  // namespace

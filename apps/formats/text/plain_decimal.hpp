@@ -14,7 +14,7 @@
 
 // In a file of measured numbers, the sign, the length and the exponent's presence are all unpredictable, and
 // a general parser guesses many branches wrong. This finds the digits with vector instructions, and leaves
-// the rounding to fast_float.
+// the rounding to fast_float. With fast_float alone, reading is no faster than fast_matrix_market's.
 
 namespace triga::formats {
 

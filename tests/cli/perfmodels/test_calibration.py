@@ -65,6 +65,14 @@ def test_jobs_that_end_at_once_keep_each_others_models(fresh):
     assert {"sparse_backup", "advect_steps_double", "dgemm"} <= set(models_of(fresh))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_an_export_keeps_its_device_names_in_any_unicode_encoding(fresh, tmp_path, encoding):
+    exported = (ROOT / "tests/fixtures/models/export.json").read_text()
+    (tmp_path / "saved.json").write_text(exported.replace("AMD EPYC", "Xeon\u2122"), encoding=encoding)
+    fresh.run("models", "--import", "saved.json")
+    assert models_of(fresh)["dgemm"]["device"] == "cpu: Xeon\u2122 (avx2)"
+
+
 def test_exported_models_arrive_whole_and_damaged_ones_not_at_all(fresh, tmp_path):
     fresh.run(*FOREST)
     fresh.run("models", "--export", "all.json", "--plot", "all.svg")

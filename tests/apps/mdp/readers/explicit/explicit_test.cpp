@@ -111,6 +111,7 @@ TEST_F(Explicit, BadTransitionsAreReportedWithTheirLineBeforeMissingRewards) {
       {{"2 2 3\n0 0 1 1\n1 0 0 0.5\n1 0 1 0.4\n",
         "m.tra:3: state 1, action 0: probabilities sum to 0.9, not 1"},
        {"2 1 2\n0 0 0 -0.5\n0 0 1 1.5\n", "m.tra:2: the probability -0.5 is negative"},
+       {"2 1 1\n0 0 1 1 caf\xe9\n", "m.tra:2: the name 'caf?' is not UTF-8"},
        {"2 1 1\n0 0 1 nan\n", "m.tra:2: the probability is NaN"},
        {"2 1 1\n0 0 1 0,5\n", "m.tra:2: expected a probability, found '0,5'"},
        {"2 1 1\n0 0 2 1\n", "m.tra:2: state 2 is out of range"},

@@ -11,6 +11,8 @@ file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_
 if(NOT TARGET triga_python)
   list(FILTER test_files EXCLUDE REGEX "^python/")
 endif()
+# With no earlier run to go by, ctest would leave some of these until the other cores have nothing to do.
+set(longest "^package|wheel|same_bits|answers|decomposition|direct|product|failures|stopping|checkpoints|perfmodels|check$")
 foreach(file IN LISTS test_files)
   string(REGEX REPLACE "/test_(.*)\\.py$" "/\\1" name "${file}")
   string(REPLACE "/" "." name "${name}")
@@ -21,6 +23,9 @@ foreach(file IN LISTS test_files)
     SKIP_REGULAR_EXPRESSION "\n([0-9]+ passed, )?[0-9]+ skipped in "
     ENVIRONMENT
     "TRIGA_PROGRAM=$<TARGET_FILE:triga>;TRIGA_BUILD_DIR=${PROJECT_BINARY_DIR};TRIGA_DATA_DIR=${TRIGA_DATA_DIR}")
+  if(name MATCHES "${longest}")
+    set_tests_properties(${name} PROPERTIES COST 1000)
+  endif()
   if(python_is_unfit)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()

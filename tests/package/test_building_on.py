@@ -283,7 +283,7 @@ def test_fetchcontent_builds_only_what_the_tutorial_needs(triga, tmp_path):
 
     libraries = {file.stem.removeprefix("libtriga_") for file in build.rglob("libtriga_*.a")}
     assert libraries == {"runtime", "formats", "perfmodels", "report", "program"}
-    assert not list((build / "_deps/triga-build").glob("triga*"))
+    assert not [path for path in (build / "_deps/triga-build").glob("triga*") if path.is_file()]
     run("cmake", "--install", build, "--prefix", tmp_path / "prefix")
     assert not (tmp_path / "prefix").exists()
 

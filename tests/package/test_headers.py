@@ -1,5 +1,6 @@
 """An installation has only the public headers and what they include, and each compiles alone."""
 
+import functools
 import os
 import re
 import shutil
@@ -10,8 +11,8 @@ import pytest
 from installations import ROOT, build_folder, run
 
 COMPILE = (os.environ.get("CXX", "c++"), "-std=c++20", "-I.")
-# Most of the time would go to parsing this again and again.
-COMMON = "runtime/runtime.hpp"
+# Most of the time would go to parsing these again and again. The slowest comes first.
+COMMON = ("runtime/runtime.hpp", "filesystem", "runtime/codelet.hpp")
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +26,13 @@ def names_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
 
 
+@functools.cache
 def included_by(header, folder):
     """Directly or not. A header that is not installed fails here."""
-    direct = re.findall(r'^#include "(.+)"', (folder / header).read_text(), re.MULTILINE)
-    return set(direct).union(*(included_by(each, folder) for each in direct))
+    text = (folder / header).read_text()
+    own = re.findall(r'^#include "(.+)"', text, re.MULTILINE)
+    standard = re.findall(r"^#include <(.+)>", text, re.MULTILINE)
+    return {*own, *standard}.union(*(included_by(each, folder) for each in own))
 
 
 def errors_of(header, folder, *flags):
@@ -42,19 +46,21 @@ def test_few_are_installed_and_among_them_all_that_the_manual_says_to_include(he
     assert len(installed) <= 110
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md") if page.stem != "architecture")
     named = set(re.findall(r"\b(?:apps|codelets|perfmodels|runtime|tools)/[a-z_/]+\.hpp", pages))
-    assert COMMON in named
+    assert "runtime/grid_field.hpp" in named
     assert named <= installed
 
 
 def test_each_compiles_alone(headers, tmp_path):
-    """One that includes the common header anyway gets it first, precompiled."""
-    common = tmp_path / "common.hpp"
-    common.write_text(f'#include "{COMMON}"')
-    run(*COMPILE, "-xc++-header", common, "-o", f"{common}.gch", cwd=headers)
+    """One that includes a common header anyway gets it first, precompiled."""
+    precompiled = {name: tmp_path / f"{index}.hpp" for index, name in enumerate(COMMON)}
+    for name, file in precompiled.items():
+        file.write_text(f'#include "{name}"')
+        run(*COMPILE, "-xc++-header", file, "-o", f"{file}.gch", cwd=headers)
     errors = {}
     # nvcc compiles define_cuda.cuh alone, as the first line of each project's kernels.
     for header in sorted(name for name in names_in(headers) if not name.endswith(".cuh")):
-        flags = ("-Winvalid-pch", "-include", common) if COMMON in included_by(header, headers) else ()
+        fitting = [file for name, file in precompiled.items() if name in included_by(header, headers)]
+        flags = ("-Winvalid-pch", "-include", fitting[0]) if fitting else ()
         errors[header] = errors_of(header, headers, *flags)
     assert {header: text for header, text in errors.items() if text} == {}
 

@@ -83,7 +83,8 @@ double tasks() {
                              }};
   runtime.submit(Kernel<TRIGA_UPDATE(double)>{&chain}, update(y));
 
-  const Buffer<double> length = runtime.allocate_on<double>(0, 1);
+  runtime.submit(norm, write(runtime.allocate_on<double>(0, 1)), read(y), 3);
+  const Buffer<double> length = runtime.allocate<double>(1);
   runtime.submit(norm.over(1), write(length), read(y), 3);
   submit_on_host(
       runtime, [](std::span<double> number) { number[0] += 1; }, update(length));

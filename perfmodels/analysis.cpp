@@ -69,7 +69,7 @@ double total_of(const Analysis& analysis, T Analysis::Worker::*part) {
   return total;
 }
 
-/// Work could be dealt out so that every rank ends at once. A rank's speed is its share over its bound.
+/// Work could be distributed so that every rank ends at once. A rank's speed is its share over its bound.
 double bound_over_ranks(std::span<const RankTrace> traces, const Analysis& analysis) {
   double speed = 0;
   for (const Analysis::Worker& worker : analysis.workers) {

@@ -21,16 +21,17 @@ constexpr std::int64_t streamed_tile = 4 << 20;
 constexpr std::int64_t beyond_caches = 192 << 20;
 constexpr int repeats = 3;
 
-struct Crew {
+struct WorkerGroup {
   std::int64_t workers = 0;
   std::int64_t memory = 0;
 };
 
-void run_sweep(Runtime& runtime, const Workload& workload, const Crew& crew, double seconds, Sweep& sweep) {
+void run_sweep(Runtime& runtime, const Workload& workload, const WorkerGroup& group, double seconds,
+               Sweep& sweep) {
   const std::int64_t largest = sweep.kind == DeviceKind::cpu ? 16 << 20 : 64 << 20;
   // A solver holds several times the data of its main task.
   const std::int64_t room =
-      std::min(crew.memory, runtime.memory_budget()) / 8 / (tiles_per_worker * crew.workers);
+      std::min(group.memory, runtime.memory_budget()) / 8 / (tiles_per_worker * group.workers);
   const Stopwatch whole;
   for (std::int64_t tile = smallest_tile; tile <= std::min(largest, std::max(room, smallest_tile));
        tile *= growth) {
@@ -38,7 +39,7 @@ void run_sweep(Runtime& runtime, const Workload& workload, const Crew& crew, dou
     confine(runtime, sweep.kind, tile);
     const bool streams = sweep.kind == DeviceKind::cpu && tile >= streamed_tile;
     const std::int64_t least = streams ? std::min(beyond_caches, runtime.memory_budget() / 8) : 0;
-    workload.exercise(runtime, std::max(least, tile * tiles_per_worker * crew.workers));
+    workload.exercise(runtime, std::max(least, tile * tiles_per_worker * group.workers));
     runtime.wait();
     ++sweep.sizes;
     sweep.largest_tile = tile;
@@ -65,18 +66,18 @@ void exercise_grid(Runtime& runtime, std::int64_t bytes) {
 
 std::vector<Sweep> calibrate(Runtime& runtime, std::span<const Workload> workloads, double seconds) {
   const int rank = runtime.ranks().rank();
-  std::map<DeviceKind, Crew> crews;
+  std::map<DeviceKind, WorkerGroup> groups;
   const auto statistics = runtime.statistics();
   for (const WorkerStatistics& worker : statistics[static_cast<std::size_t>(rank)].workers)
-    crews[worker.kind] = {crews[worker.kind].workers + 1, worker.memory_budget};
+    groups[worker.kind] = {groups[worker.kind].workers + 1, worker.memory_budget};
 
   std::vector<Sweep> sweeps;
   runtime.ranks().apart([&] {
     const Stopwatch watch;
-    for (const auto& [kind, crew] : crews) {
+    for (const auto& [kind, group] : groups) {
       for (std::int32_t workload = 0; workload < std::ssize(workloads); ++workload) {
-        const auto sweeps_left = static_cast<double>(crews.size() * workloads.size() - sweeps.size());
-        run_sweep(runtime, workloads[workload], crew, (seconds - watch.seconds()) / sweeps_left,
+        const auto sweeps_left = static_cast<double>(groups.size() * workloads.size() - sweeps.size());
+        run_sweep(runtime, workloads[workload], group, (seconds - watch.seconds()) / sweeps_left,
                   sweeps.emplace_back(Sweep{rank, workload, kind}));
       }
     }

@@ -13,7 +13,7 @@ triga_add_library(runtime
   checkpoint/checkpoint_parts.cpp
   checkpoint/checkpoint_state.cpp
   checkpoint/fingerprint.cpp
-  checkpoint/pacer.cpp
+  checkpoint/sync_points.cpp
   checkpoint/pacing.cpp
   comm/call_log.cpp
   comm/host_program.cpp
@@ -83,7 +83,7 @@ triga_add_library(runtime
   machine/topology.cpp
   machine/worker.cpp
   models/affinity_plan.cpp
-  models/dealing.cpp
+  models/device_subsets.cpp
   models/model_file.cpp
   models/model_registry.cpp
   models/model_store.cpp

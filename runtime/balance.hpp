@@ -48,7 +48,7 @@ class Balancer {
     double work = 0;
     double move_seconds = 0;
   };
-  /// Collective. Deals the work out again in proportion to the ranks' speeds.
+  /// Collective. Redistributes the work in proportion to the ranks' speeds.
   using Move = std::function<void(std::span<const double> speeds)>;
 
   Balancer(Runtime& runtime, std::function<Load()> load, Move move);

@@ -8,7 +8,7 @@
 
 namespace triga {
 
-/// Where each share ends when `count` things are dealt out in runs, in proportion to `weights`. No share is
+/// Where each share ends when `count` things are split into ranges, in proportion to `weights`. No share is
 /// empty unless the things are too few. Equal weights give shares that differ by at most one, the larger ones
 /// first.
 std::vector<std::int64_t> share_ends(std::int64_t count, std::span<const double> weights);

@@ -13,7 +13,7 @@ triga_add_library(advect
   solve.cpp
   stability.cpp
   stepper.cpp
-  treatment.cpp
+  tracer_scheme.cpp
   wind_survey.cpp
   winds.cpp)
 target_link_libraries(triga_advect PUBLIC Triga::runtime Triga::field_formats PRIVATE Triga::advect_codelets)

@@ -68,19 +68,19 @@ std::vector<std::string> Migration::changes_of_method() const {
   std::vector<std::string> changes;
   const auto note = [&](std::string_view change, auto applies) {
     std::vector<std::string_view> names;
-    for (std::size_t tracer = 0; tracer < treatments_.size(); ++tracer) {
-      if (applies(treatments_[tracer])) names.emplace_back(problem_.tracers[tracer].name);
+    for (std::size_t tracer = 0; tracer < tracer_schemes_.size(); ++tracer) {
+      if (applies(tracer_schemes_[tracer])) names.emplace_back(problem_.tracers[tracer].name);
     }
     if (!names.empty()) changes.push_back(fmt::format("{} ({})", change, fmt::join(names, ", ")));
   };
   note("a mixing ratio does not pile up",
-       [](const Treatment& it) { return it.scheme.mixing_ratio && it.scheme.divergent_flow; });
+       [](const TracerScheme& it) { return it.scheme.mixing_ratio && it.scheme.divergent_flow; });
   if (has_background(problem_)) changes.emplace_back("only the background flows in at open edges");
   if (asked.iterations == 1) return changes;
   note("a signed tracer is second order",
-       [&](const Treatment& it) { return it.scheme.infinite_gauge && !asked.infinite_gauge; });
-  note("a faint tracer is second order", [&](const Treatment& it) { return it.scale > faint; });
-  if (treatments_.front().scheme.divergent_flow && !asked.divergent_flow)
+       [&](const TracerScheme& it) { return it.scheme.infinite_gauge && !asked.infinite_gauge; });
+  note("a faint tracer is second order", [&](const TracerScheme& it) { return it.scale > faint; });
+  if (tracer_schemes_.front().scheme.divergent_flow && !asked.divergent_flow)
     changes.emplace_back("the scheme is second order where the wind diverges");
   if (!problem_.polar_rows.empty()) changes.emplace_back("a tracer crosses the poles more accurately");
   return changes;
@@ -100,7 +100,7 @@ void Migration::load(CheckpointState& state, const std::string& name, std::span<
         std::vector<Real> values(static_cast<std::size_t>(stored.size()));
         state.keep(stored_name, std::span(values), stored);
         std::vector<double> scaled(values.begin(), values.end());
-        for (double& value : scaled) value *= treatments_[tracer].scale;
+        for (double& value : scaled) value *= tracer_schemes_[tracer].scale;
         tracers[tracer].store(shifted(stored, 1, -shift), scaled);
       }
     }

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "apps/advect/treatment.hpp"
+#include "apps/advect/tracer_scheme.hpp"
 #include "apps/advect/wind_survey.hpp"
 #include "runtime/checkpoint.hpp"
 
@@ -16,12 +16,12 @@ class Migration {
  public:
   /// `input` is the digest of `problem`. All the references must outlive it.
   Migration(const Problem& problem, const Fingerprint& input, const Options& options, bool has_snapshots,
-            std::span<const Treatment> treatments)
+            std::span<const TracerScheme> tracer_schemes)
       : problem_(problem),
         input_(input),
         options_(options),
         has_snapshots_(has_snapshots),
-        treatments_(treatments) {}
+        tracer_schemes_(tracer_schemes) {}
 
   /// See `CheckpointedRun::earlier`. Today's run needs `substeps` in this `wind`.
   std::optional<std::string> admit(const Fingerprint& stored, const WindSurvey& wind, std::int64_t substeps);
@@ -43,7 +43,7 @@ class Migration {
   const Fingerprint& input_;
   const Options& options_;
   bool has_snapshots_;
-  std::span<const Treatment> treatments_;
+  std::span<const TracerScheme> tracer_schemes_;
   std::optional<Problem> first_problem_;
 };
 

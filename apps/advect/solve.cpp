@@ -26,11 +26,11 @@ constexpr std::int64_t exchanges_ahead = 32;
 
 template <class Real>
 void show(const Observer& observer, const std::vector<GridField<Real>>& fields,
-          const std::vector<Treatment>& treatments, std::int64_t step) {
+          const std::vector<TracerScheme>& tracer_schemes, std::int64_t step) {
   observer({step, [&](std::size_t tracer, const Box& box) {
               const std::vector<Real> scaled = fields[tracer].gather(box);
               std::vector<double> values(scaled.size());
-              const double unit = 1 / treatments[tracer].scale;
+              const double unit = 1 / tracer_schemes[tracer].scale;
               std::ranges::transform(scaled, values.begin(),
                                      [&](double value) { return static_cast<Real>(value * unit); });
               return values;
@@ -56,7 +56,7 @@ void run_with_snapshots(Stepper<Real>& stepper, const Tracers<Real>& tracers, Ch
       checkpoint.add_to_history([&](CheckpointState& state) { keep_tracers<Real>(state, name, copies); });
       stepper.advance_to(done + std::min(interval, steps_ahead));
     }
-    show(observer, copies, tracers.treatments, done);
+    show(observer, copies, tracers.tracer_schemes, done);
     done += interval;
     stepper.advance_to(done);
   }
@@ -78,7 +78,8 @@ Totals add_tracer(Tracers<Real>& tracers, const TiledGrid& grid, const Problem& 
   load_tracer(field, problem, tracer);
   Totals totals = measure(field, g_factor);
   const double scale =
-      tracers.treatments.emplace_back(choose_treatment(problem, tracer, totals, asked, wind.diverges()))
+      tracers.tracer_schemes
+          .emplace_back(choose_tracer_scheme(problem, tracer, totals, asked, wind.diverges()))
           .scale;
   if (scale != 1) {
     multiply(field, scale);
@@ -119,8 +120,8 @@ std::vector<TracerSummary> summarise(const Problem& problem, const Tracers<Real>
     const Tracer& tracer = problem.tracers[index];
     const Totals& start = at_start[index];
     const Totals end = measure(tracers.fields[index], g_factor, land ? &*land : nullptr);
-    const double min = end.min / tracers.treatments[index].scale;
-    const double max = end.max / tracers.treatments[index].scale;
+    const double min = end.min / tracers.tracer_schemes[index].scale;
+    const double max = end.max / tracers.tracer_schemes[index].scale;
     if (!std::isfinite(end.mass) || std::max(-min, max) > std::numeric_limits<Real>::max()) {
       throw Error(fmt::format("{}: overflowed in {} precision; scale it down", tracer.values.name,
                               for_real<Real>("double", "single")));
@@ -141,7 +142,7 @@ void rehearse(const TiledGrid& grid, const Problem& problem, const Options& opti
   for (const Tracer& tracer : problem.tracers) {
     tracers.fields.emplace_back(grid);
     if (has_background(problem)) tracers.backgrounds.emplace_back(grid);
-    tracers.treatments.push_back(choose_treatment(problem, tracer, {}, options.scheme, false));
+    tracers.tracer_schemes.push_back(choose_tracer_scheme(problem, tracer, {}, options.scheme, false));
   }
   grid.runtime().start_compute_clock();
   Position position;
@@ -177,7 +178,7 @@ Result solve_in(Runtime& runtime, const Problem& given, const Options& options, 
 
   const bool has_snapshots = observer && options.snapshot_every;
   const Fingerprint input = digest.finish(options.steps);
-  Migration migration(problem, input, options, has_snapshots, tracers.treatments);
+  Migration migration(problem, input, options, has_snapshots, tracers.tracer_schemes);
   Checkpoint checkpoint(runtime, {.workload = "advect",
                                   .problem = with_forms(with_options(input, options, has_snapshots), problem)
                                                  .add("number of substeps", substeps),
@@ -213,7 +214,7 @@ Result solve_in(Runtime& runtime, const Problem& given, const Options& options, 
   runtime.wait();
 
   result.tracers = summarise(problem, tracers, at_start, winds.g_factor());
-  if (observer) show(observer, tracers.fields, tracers.treatments, options.steps);
+  if (observer) show(observer, tracers.fields, tracers.tracer_schemes, options.steps);
   return result;
 }
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <limits>
 
+#include "codelets/advect/auxiliary_kernels.hpp"
 #include "codelets/advect/step.hpp"
-#include "codelets/advect/upkeep.hpp"
 
 namespace triga::advect {
 
 template <class Real>
 Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, Tracers<Real>& tracers, Position& position,
-                       const Pace& pace, Balancer* balancer, Checkpoint* checkpoint)
+                       const StepSettings& pace, Balancer* balancer, Checkpoint* checkpoint)
     : problem_(problem),
       winds_(winds),
       tracers_(tracers),
@@ -55,7 +55,7 @@ template <class Real>
 void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
                                  const typename Winds<Real>::Faces& courant, std::int32_t steps) {
   const GridTile& place = grid_.tiles()[tile];
-  TileSteps work{.scheme = tracers_.treatments[tracer].scheme,
+  TileSteps work{.scheme = tracers_.tracer_schemes[tracer].scheme,
                  .dimensions = problem_.dimensions,
                  .steps = steps,
                  .halo = grid_.halo(),

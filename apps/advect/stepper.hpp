@@ -4,13 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "apps/advect/treatment.hpp"
+#include "apps/advect/tracer_scheme.hpp"
 #include "apps/advect/winds.hpp"
 #include "runtime/checkpoint.hpp"
 
 namespace triga::advect {
 
-struct Pace {
+struct StepSettings {
   std::int64_t steps = 0;
   /// In substeps.
   std::int32_t steps_per_exchange = 1;
@@ -30,7 +30,7 @@ template <class Real>
 struct Tracers {
   std::vector<GridField<Real>> fields;
   std::vector<GridField<Real>> backgrounds;
-  std::vector<Treatment> treatments;
+  std::vector<TracerScheme> tracer_schemes;
 };
 
 /// Collective. Saves or loads each of them under `name` and its number.
@@ -53,7 +53,7 @@ class Stepper {
  public:
   /// It moves `position` on. A `balancer` is told of each exchange, and so is a `checkpoint`.
   Stepper(const Problem& problem, Winds<Real>& winds, Tracers<Real>& tracers, Position& position,
-          const Pace& pace, Balancer* balancer = nullptr, Checkpoint* checkpoint = nullptr);
+          const StepSettings& pace, Balancer* balancer = nullptr, Checkpoint* checkpoint = nullptr);
 
   /// Collective. Does not wait for the tasks.
   void advance_to(std::int64_t step);
@@ -70,7 +70,7 @@ class Stepper {
   Winds<Real>& winds_;
   Tracers<Real>& tracers_;
   Position& position_;
-  Pace pace_;
+  StepSettings pace_;
   Balancer* balancer_;
   Checkpoint* checkpoint_;
   const TiledGrid& grid_;

@@ -4,7 +4,7 @@
 
 #include "apps/advect/load.hpp"
 #include "apps/advect/open_edges.hpp"
-#include "codelets/advect/upkeep.hpp"
+#include "codelets/advect/auxiliary_kernels.hpp"
 #include "runtime/rehearsal.hpp"
 
 namespace triga::advect {

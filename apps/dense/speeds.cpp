@@ -40,13 +40,13 @@ double time_products(Runtime& runtime, int edge, int rounds) {
 template double time_products<double>(Runtime&, int, int);
 template double time_products<float>(Runtime&, int, int);
 
-std::vector<double> checked_by_race(Runtime& runtime, std::vector<double> modelled, double flops) {
+std::vector<double> checked_by_benchmark(Runtime& runtime, std::vector<double> modelled, double flops) {
   constexpr int edge = 384;
   constexpr double share_of_work = 0.03;
   /// Fewer would not span enough of the operating system's time slices.
   constexpr double fewest_rounds = 8;
   constexpr double most_rounds = 64;
-  /// Less than this may be the noise of so short a race.
+  /// Less than this may be the noise of so short a benchmark.
   constexpr double clear_lead = 1.35;
   if (!follows_measured_speeds(runtime) || !are_alike(modelled, 1)) return modelled;
   const Resources resources = resources_of(runtime);

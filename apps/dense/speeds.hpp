@@ -18,8 +18,8 @@ template <class T>
 double time_products(Runtime& runtime, int edge, int rounds);
 
 /// Collective. Models cannot know that another job has half of a node. So before `flops` of work in all, if
-/// that takes long, ranks that are `modelled` as equal race each other for a moment. Returns their speeds if
+/// that takes long, ranks that are `modelled` as equal run a short benchmark. Returns their speeds if
 /// one has a clear lead, and else `modelled`.
-std::vector<double> checked_by_race(Runtime& runtime, std::vector<double> modelled, double flops);
+std::vector<double> checked_by_benchmark(Runtime& runtime, std::vector<double> modelled, double flops);
 
 }  // namespace triga::dense

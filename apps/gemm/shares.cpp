@@ -33,7 +33,7 @@ Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision,
 Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms, Precision precision) {
   const double flops = 2 * static_cast<double>(whole.size()) * static_cast<double>(terms);
   const std::vector<double> speeds =
-      dense::checked_by_race(runtime, modelled_speeds(runtime, typical_product(precision)), flops);
+      dense::checked_by_benchmark(runtime, modelled_speeds(runtime, typical_product(precision)), flops);
   const auto rank = static_cast<std::size_t>(runtime.ranks().rank());
   const auto down = static_cast<std::size_t>(grid_height(whole, std::ssize(speeds)));
   std::vector<double> column_speeds(speeds.size() / down);

@@ -101,7 +101,7 @@ Result rehearse(Mesh& mesh, const Options& options) {
 }
 
 /// What a checkpoint holds beside the gas.
-struct Course {
+struct LoopState {
   Clock clock;
   std::int64_t repeated_cycles = 0;
   /// Of the states in its history.
@@ -128,7 +128,7 @@ std::string name_of_output(const Clock& clock) {
 }
 
 /// Shows the first state, which `gas` holds, and those of the history. The run's last is left for the end.
-void show_earlier(const Mesh& mesh, GridField<double>& gas, const Course& course, Checkpoint& checkpoint,
+void show_earlier(const Mesh& mesh, GridField<double>& gas, const LoopState& course, Checkpoint& checkpoint,
                   const Options& options, const Observer& observer) {
   if (options.max_cycles > 0 && mesh.problem().end_time > 0) observer({mesh, gas});
   for (const Clock& output : course.outputs) {
@@ -177,7 +177,7 @@ Result run(Runtime& runtime, const Problem& problem, const Options& options, con
                 .last_position = options.max_cycles,
                 .earlier = [&](const Fingerprint& stored) { return change_since(stored, fingerprint); }});
   const bool is_earlier = checkpoint.earlier_problem().has_value();
-  Course course{.regions_took_whole_zones = is_earlier};
+  LoopState course{.regions_took_whole_zones = is_earlier};
   checkpoint.load(
       [&](CheckpointState& state) { is_earlier ? course.keep_clocks(state) : course.keep(state); });
   GridField<double> gas = initial_state(mesh, course.regions_took_whole_zones);

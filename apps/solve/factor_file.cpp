@@ -53,7 +53,7 @@ void visit_setting(FactorSetting& it, Visit& visit) {
   visit("method", it.summary.method);
   visit("row scales", it.scaling.rows);
   visit("column scales", it.scaling.columns);
-  visit("care", it.care);
+  visit("care", it.pivoting);  // The stored name.
   visit("is stale", it.is_stale);
   visit("nonzeros", it.summary.factor_nonzeros);
   visit("flops", it.summary.flops);
@@ -80,14 +80,14 @@ std::int64_t numbers_in(Method method, const SubtreeFactor::Front& front) {
 }
 
 template <class Work>
-void together(const Crew& crew, const Work& work) {
-  crew.runtime() != nullptr ? crew.runtime()->ranks().together(work) : work();
+void together(const Executor& executor, const Work& work) {
+  executor.runtime() != nullptr ? executor.runtime()->ranks().together(work) : work();
 }
 
 class Writer {
  public:
-  Writer(const Crew& crew, const std::filesystem::path& path) : crew_(crew) {
-    if (crew.rank() == 0) file_.emplace(path, file_format());
+  Writer(const Executor& executor, const std::filesystem::path& path) : executor_(executor) {
+    if (executor.rank() == 0) file_.emplace(path, file_format());
   }
 
   /// For what every rank has.
@@ -118,7 +118,7 @@ class Writer {
     const std::size_t count = schur.first != nullptr ? std::size_t{1} * schur.rows * schur.rows : 0;
     send("schur", factor.schur.rank, std::span<const double>(schur.first, count));
     // Only now has every rank vouched for what it sent.
-    if (crew_.runtime() != nullptr) crew_.runtime()->ranks().check();
+    if (executor_.runtime() != nullptr) executor_.runtime()->ranks().check();
     if (file_) file_->commit();
   }
 
@@ -129,7 +129,7 @@ class Writer {
     if (file_) file_->append(name, values);
     if (owner == 0) return;
     constexpr std::size_t batch = (std::size_t{8} << 20) / sizeof(T);
-    Ranks& ranks = crew_.runtime()->ranks();
+    Ranks& ranks = executor_.runtime()->ranks();
     while (ranks.any(!values.empty())) {
       const std::vector<T> sent = ranks.gather(values.first(std::min(batch, values.size())));
       if (file_) file_->append(name, std::span(sent));
@@ -144,7 +144,7 @@ class Writer {
 
   template <class T>
   void send(const std::string& name, int owner, const Buffer<T>& buffer) {
-    if (owner != crew_.rank()) return send(name, owner, std::span<const T>());
+    if (owner != executor_.rank()) return send(name, owner, std::span<const T>());
     send(name, owner, HostView(read(buffer)).span());
   }
 
@@ -174,14 +174,14 @@ class Writer {
       send(fmt::format("{} inverses {}", name, k), front(k, k).owner, front.inverses[k]);
   }
 
-  const Crew& crew_;
+  const Executor& executor_;
   std::optional<SealedWriter> file_;
 };
 
 class Reader {
  public:
-  Reader(const Crew& crew, const std::filesystem::path& path, Index size)
-      : crew_(crew), name_(path.string()), file_(path, file_format()), size_(size) {}
+  Reader(const Executor& executor, const std::filesystem::path& path, Index size)
+      : executor_(executor), name_(path.string()), file_(path, file_format()), size_(size) {}
 
   template <class T>
   void operator()(const std::string& name, T& value) const {
@@ -227,7 +227,7 @@ class Reader {
   }
 
   Factor read_factor(std::size_t schur_size) {
-    Factor factor{.nonzeros_by_rank = std::vector<std::int64_t>(crew_.ranks())};
+    Factor factor{.nonzeros_by_rank = std::vector<std::int64_t>(executor_.ranks())};
     read_subtrees(factor);
     const auto tiled = file_.value<std::int64_t>("tiled fronts");
     if (tiled > 0) make_room_for_tiles();
@@ -236,7 +236,7 @@ class Reader {
       count_tiles(factor.tiled.back(), factor);
     }
     factor.schur.contribution.size = static_cast<Index>(schur_size);
-    if (tiled == 0 && crew_.rank() == 0)
+    if (tiled == 0 && executor_.rank() == 0)
       factor.schur.contribution.values = read_doubles("schur", schur_size * schur_size);
     return factor;
   }
@@ -259,7 +259,7 @@ class Reader {
   }
 
   void read_subtrees(Factor& factor) {
-    std::vector<std::int64_t> loads(crew_.ranks());
+    std::vector<std::int64_t> loads(executor_.ranks());
     for (const std::int64_t count : file_.all<std::int64_t>("waves")) {
       auto& wave = factor.waves.emplace_back();
       while (std::ssize(wave) < count) {
@@ -269,17 +269,17 @@ class Reader {
         wave.push_back({static_cast<int>(lightest - loads.begin()), file_.value<double>(name + " cost")});
       }
     }
-    require_memory(static_cast<double>(loads[crew_.rank()]), name_ + ": the factor", crew_.runtime());
+    require_memory(static_cast<double>(loads[executor_.rank()]), name_ + ": the factor", executor_.runtime());
     std::int64_t nonzeros = 0;
     for (std::size_t wave = 0; wave < factor.waves.size(); ++wave) {
       for (std::size_t index = 0; index < factor.waves[wave].size(); ++index) {
         auto& [rank, cost, subtree] = factor.waves[wave][index];
-        if (rank == crew_.rank()) subtree = read_subtree(subtree_name(wave, index));
+        if (rank == executor_.rank()) subtree = read_subtree(subtree_name(wave, index));
         for (const auto& front : subtree.fronts)
           nonzeros += nonzeros_of_front(method_, front.pivots + front.border, front.pivots);
       }
     }
-    factor.nonzeros_by_rank = crew_.all_gather(std::vector{nonzeros});
+    factor.nonzeros_by_rank = executor_.all_gather(std::vector{nonzeros});
   }
 
   [[nodiscard]] SubtreeFactor read_subtree(const std::string& name) const {
@@ -306,24 +306,24 @@ class Reader {
   }
 
   void make_room_for_tiles() const {
-    if (crew_.runtime() == nullptr) throw InputError(name_ + ": has tiled fronts, which need a runtime");
+    if (executor_.runtime() == nullptr) throw InputError(name_ + ": has tiled fronts, which need a runtime");
     std::int64_t bytes = 0;
     for (const std::string& name : file_.sections())
       bytes += name.starts_with("front") ? file_.bytes(name) : 0;
-    make_room(*crew_.runtime(), bytes / crew_.ranks());
+    make_room(*executor_.runtime(), bytes / executor_.ranks());
   }
 
   template <class T>
   void fill(const std::string& name, int owner, const Buffer<T>& buffer) const {
     require(file_.bytes(name) == buffer.bytes());
-    if (owner != crew_.rank()) return;
+    if (owner != executor_.rank()) return;
     const HostView values(write(buffer));
     file_.read(name, values.span());
     if constexpr (std::is_same_v<T, Index>) require(are_below({values.begin(), values.end()}, buffer.size()));
   }
 
   void read_front(const std::string& name, TiledFront& front) {
-    Runtime& runtime = *crew_.runtime();
+    Runtime& runtime = *executor_.runtime();
     front.method = method_;
     visit_front(name, front, *this);
     require(front.steps >= 0 && front.steps < std::ssize(front.cuts) && front.cuts[0] == 0 &&
@@ -336,7 +336,7 @@ class Reader {
         const std::string tile = fmt::format("{} tile {}", name, i + j * front.tile_count());
         // Of the contributions, only a Schur complement is left.
         if (std::min(i, j) >= front.steps && !file_.has(tile)) continue;
-        last_owner_ = (last_owner_ + 1) % crew_.ranks();
+        last_owner_ = (last_owner_ + 1) % executor_.ranks();
         front(i, j) = dense::allocate_tile(runtime, front.extent(i), front.extent(j), last_owner_);
         fill(tile, last_owner_, front(i, j).buffer);
       }
@@ -351,7 +351,7 @@ class Reader {
     }
   }
 
-  const Crew& crew_;
+  const Executor& executor_;
   std::string name_;
   SealedReader file_;
   Index size_;
@@ -365,10 +365,11 @@ void check_factor_path(const std::filesystem::path& path) {
   SealedWriter::check(path, file_format());
 }
 
-void write_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
-                       const Options& options, FactorSetting setting, const Factor& factor) {
-  together(crew, [&] {
-    Writer writer(crew, path);
+void write_factor_file(const Executor& executor, const std::filesystem::path& path,
+                       const SparseMatrix& matrix, const Options& options, FactorSetting setting,
+                       const Factor& factor) {
+  together(executor, [&] {
+    Writer writer(executor, path);
     const std::string facts = fingerprint_of(matrix).text();
     writer("matrix", std::vector(facts.begin(), facts.end()));
     writer("schur unknowns", options.schur_unknowns);
@@ -379,11 +380,11 @@ void write_factor_file(const Crew& crew, const std::filesystem::path& path, cons
   });
 }
 
-Factor read_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
-                        const Options& options, FactorSetting& setting) {
+Factor read_factor_file(const Executor& executor, const std::filesystem::path& path,
+                        const SparseMatrix& matrix, const Options& options, FactorSetting& setting) {
   Factor factor;
-  together(crew, [&] {
-    Reader reader(crew, path, matrix.size);
+  together(executor, [&] {
+    Reader reader(executor, path, matrix.size);
     reader.refuse_others(matrix, options);
     setting = reader.read_setting(matrix, options);
     factor = reader.read_factor(options.schur_unknowns.size());

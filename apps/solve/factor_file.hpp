@@ -8,12 +8,12 @@
 
 namespace triga::solve {
 
-/// What a factor needs beside its matrix to solve, and to be made again with more care.
+/// What a factor needs beside its matrix to solve, and to be made again with stricter pivoting.
 struct FactorSetting {
   std::shared_ptr<const Analysis> analysis;
   Scaling scaling;
   Summary summary;
-  std::uint8_t care = 0;
+  std::uint8_t pivoting = 0;
   bool is_stale = false;
 };
 
@@ -21,12 +21,13 @@ struct FactorSetting {
 void check_factor_path(const std::filesystem::path& path);
 
 /// Collective. Rank 0 writes, and is sent the other ranks' parts a few megabytes at a time.
-void write_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
-                       const Options& options, FactorSetting setting, const Factor& factor);
+void write_factor_file(const Executor& executor, const std::filesystem::path& path,
+                       const SparseMatrix& matrix, const Options& options, FactorSetting setting,
+                       const Factor& factor);
 
-/// Collective. Deals the factor out anew, and each rank reads its own part. Throws `InputError` if the file
+/// Collective. Distributes the factor anew, and each rank reads its own part. Throws `InputError` if the file
 /// is damaged, or is not for this matrix and these options.
-Factor read_factor_file(const Crew& crew, const std::filesystem::path& path, const SparseMatrix& matrix,
-                        const Options& options, FactorSetting& setting);
+Factor read_factor_file(const Executor& executor, const std::filesystem::path& path,
+                        const SparseMatrix& matrix, const Options& options, FactorSetting& setting);
 
 }  // namespace triga::solve

@@ -11,7 +11,7 @@
 #include "apps/solve/factor_file.hpp"
 #include "apps/solve/refinement.hpp"
 #include "apps/sparse/analysis/interior.hpp"
-#include "apps/sparse/placed_factor.hpp"
+#include "apps/sparse/permuted_factor.hpp"
 #include "runtime/engine/memory_limit.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
@@ -20,7 +20,7 @@ namespace triga::solve {
 namespace {
 
 /// Each is slower and safer than the one before.
-enum class Care : std::uint8_t {
+enum class PivotingStrategy : std::uint8_t {
   /// Large fronts are tiled, and pivot within tiles.
   usual,
   /// Every pivot is tested against its whole column, with a threshold of at least 0.1.
@@ -31,52 +31,56 @@ enum class Care : std::uint8_t {
   rook,
 };
 
-sparse::PivotRule rule_for(Care care, double asked_for) {
+sparse::PivotRule rule_for(PivotingStrategy pivoting, double asked_for) {
   constexpr std::array least_thresholds{0.0, 0.1, 1.0, 0.1};
-  return {.threshold = std::max(asked_for, least_thresholds.at(static_cast<std::size_t>(care))),
-          .tests_rows_too = care == Care::rook};
+  return {.threshold = std::max(asked_for, least_thresholds.at(static_cast<std::size_t>(pivoting))),
+          .tests_rows_too = pivoting == PivotingStrategy::rook};
 }
 
 /// In the scaled matrix. A singular one has a pivot that is only rounding error, and far smaller.
 constexpr double suspect_pivot = 1e-7;
 
-std::shared_ptr<const Analysis> analyse_by(const Crew& crew, const SparseMatrix& matrix,
+std::shared_ptr<const Analysis> analyse_by(const Executor& executor, const SparseMatrix& matrix,
                                            const Options& options) {
   validate(matrix, options);
-  const MemoryReuse reuse(crew.runtime());
-  return std::make_shared<Analysis>(make_analysis(crew, matrix, options));
+  const MemoryReuse reuse(executor.runtime());
+  return std::make_shared<Analysis>(make_analysis(executor, matrix, options));
 }
 
 }  // namespace
 
-/// Holds the matrix and its factor, and decides when to factor again with more care.
+/// Holds the matrix and its factor, and decides when to factor again with stricter pivoting.
 class Factorisation::State {
  public:
-  State(Crew crew, SparseMatrix given, Options options, std::shared_ptr<const Analysis> known)
-      : matrix(std::move(given)), analysis(std::move(known)), crew_(crew), options_(std::move(options)) {
+  State(Executor executor, SparseMatrix given, Options options, std::shared_ptr<const Analysis> known)
+      : matrix(std::move(given)),
+        analysis(std::move(known)),
+        executor_(executor),
+        options_(std::move(options)) {
     validate(matrix, options_);
     if (analysis && !fits(*analysis))
       throw InputError("the analysis is for another pattern, or for other Schur unknowns");
     start_over();
   }
 
-  State(Crew crew, SparseMatrix given, Options options, const std::filesystem::path& path)
-      : matrix(std::move(given)), crew_(crew), options_(std::move(options)) {
+  State(Executor executor, SparseMatrix given, Options options, const std::filesystem::path& path)
+      : matrix(std::move(given)), executor_(executor), options_(std::move(options)) {
     validate(matrix, options_);
     FactorSetting setting;
-    factor_ = read_factor_file(crew_, path, matrix, options_, setting);
+    factor_ = read_factor_file(executor_, path, matrix, options_, setting);
     analysis = std::move(setting.analysis);
     summary = std::move(setting.summary);
     scaling_ = std::move(setting.scaling);
-    care_ = std::min(static_cast<Care>(setting.care), Care::rook);
+    pivoting_ = std::min(static_cast<PivotingStrategy>(setting.pivoting), PivotingStrategy::rook);
     is_stale_ = setting.is_stale;
     find_interior();
   }
 
   void save(const std::filesystem::path& path) const {
     check_vectors({});
-    write_factor_file(crew_, path, matrix, options_,
-                      {analysis, scaling_, summary, static_cast<std::uint8_t>(care_), is_stale_}, *factor_);
+    write_factor_file(executor_, path, matrix, options_,
+                      {analysis, scaling_, summary, static_cast<std::uint8_t>(pivoting_), is_stale_},
+                      *factor_);
   }
 
   void refactor(std::span<const double> values) {
@@ -109,7 +113,8 @@ class Factorisation::State {
       // Cholesky has no choice of pivots, so stricter rules would only repeat it.
       const bool may_gain = !is_stable || summary.method != Method::cholesky;
       const bool may_use_lu = summary.method == Method::lu || options_.method == Method::automatic;
-      if (!may_gain || !take_more_care(miss, may_use_lu ? Care::rook : Care::unscaled)) {
+      if (!may_gain ||
+          !pivot_more_strictly(miss, may_use_lu ? PivotingStrategy::rook : PivotingStrategy::unscaled)) {
         throw Error(miss + (is_stable ? "; the matrix is too ill-conditioned for double precision"
                                       : ", even with the strictest pivoting"));
       }
@@ -119,13 +124,13 @@ class Factorisation::State {
 
   void apply_inverse(std::span<double> vectors, Transpose transpose) const {
     check_vectors(vectors);
-    placed_factor().apply_inverse(vectors, transpose);
+    permuted_factor().apply_inverse(vectors, transpose);
   }
 
   [[nodiscard]] std::vector<double> schur_complement() const {
     check_vectors({});
     if (!has_schur()) return {};
-    return placed_factor().schur_complement(options_.schur_unknowns, summary.method != Method::lu);
+    return permuted_factor().schur_complement(options_.schur_unknowns, summary.method != Method::lu);
   }
 
   SparseMatrix matrix;
@@ -142,7 +147,9 @@ class Factorisation::State {
                        options_.tolerance);
   }
 
-  [[nodiscard]] PlacedFactor placed_factor() const { return {crew_, matrix, *analysis, scaling_, *factor_}; }
+  [[nodiscard]] PermutedFactor permuted_factor() const {
+    return {executor_, matrix, *analysis, scaling_, *factor_};
+  }
 
   [[nodiscard]] bool fits(const Analysis& known) const {
     return std::ssize(known.rows) == matrix.size && known.pattern == hash_of_pattern(matrix) &&
@@ -158,14 +165,14 @@ class Factorisation::State {
   void find_interior() {
     if (!has_schur()) return;
     const auto size = static_cast<double>(options_.schur_unknowns.size());
-    require_memory(size * size * sizeof(double), "the Schur complement", crew_.runtime());
+    require_memory(size * size * sizeof(double), "the Schur complement", executor_.runtime());
     interior_.emplace(matrix, options_.schur_unknowns);
   }
 
   void start_over() {
-    const MemoryReuse reuse(crew_.runtime());
+    const MemoryReuse reuse(executor_.runtime());
     summary = {};
-    care_ = Care::usual;
+    pivoting_ = PivotingStrategy::usual;
     transposed_.reset();
     find_interior();
     const bool wants_lu = options_.method == Method::lu;
@@ -183,7 +190,7 @@ class Factorisation::State {
   }
 
   void analyse_again() {
-    analysis = std::make_shared<Analysis>(make_analysis(crew_, matrix, options_));
+    analysis = std::make_shared<Analysis>(make_analysis(executor_, matrix, options_));
     is_stale_ = false;
     scaling_ = analysis->scaling;
     summary.method = analysis->method;
@@ -191,17 +198,18 @@ class Factorisation::State {
   }
 
   /// Returns false if there is nothing more to try, up to `most`.
-  bool take_more_care(const std::string& reason, Care most) {
-    if (!is_stale_ && care_ >= most) return false;
+  bool pivot_more_strictly(const std::string& reason, PivotingStrategy most) {
+    if (!is_stale_ && pivoting_ >= most) return false;
     log::info("{}; factoring again", reason);
     factor_.reset();
     if (is_stale_) {
       analyse_again();
       return true;
     }
-    care_ = static_cast<Care>(static_cast<int>(care_) + 1);
-    scaling_ = care_ == Care::unscaled ? no_scaling(matrix.size) : analysis->scaling;
-    if (care_ == Care::unscaled && options_.method == Method::automatic) summary.method = Method::lu;
+    pivoting_ = static_cast<PivotingStrategy>(static_cast<int>(pivoting_) + 1);
+    scaling_ = pivoting_ == PivotingStrategy::unscaled ? no_scaling(matrix.size) : analysis->scaling;
+    if (pivoting_ == PivotingStrategy::unscaled && options_.method == Method::automatic)
+      summary.method = Method::lu;
     return true;
   }
 
@@ -213,7 +221,8 @@ class Factorisation::State {
           leave_cholesky(*column);
           continue;
         }
-        if (!take_more_care(fmt::format("column {} has no sound pivot", *column + 1), Care::strict))
+        if (!pivot_more_strictly(fmt::format("column {} has no sound pivot", *column + 1),
+                                 PivotingStrategy::strict))
           refuse_as_singular(*column);
       }
     } catch (...) {
@@ -229,7 +238,7 @@ class Factorisation::State {
   }
 
   void leave_cholesky(Index column) {
-    if (factor_->tally.failed < 0) refuse_as_singular(column);
+    if (factor_->statistics.failed < 0) refuse_as_singular(column);
     const std::string cause =
         fmt::format("the matrix is not positive definite, as the pivot of row {} shows", column + 1);
     if (options_.method == Method::cholesky) throw NotPositiveDefinite(cause + "; use ldlt");
@@ -243,34 +252,35 @@ class Factorisation::State {
     factor_.reset();
     {
       const Problem problem(matrix, *analysis, scaling_, summary.method,
-                            rule_for(care_, options_.pivot_threshold));
+                            rule_for(pivoting_, options_.pivot_threshold));
       // Nothing refines a Schur complement, so it cannot rest on pivots that were chosen within tiles.
-      const bool may_tile = summary.method == Method::cholesky || (care_ == Care::usual && !has_schur());
-      factor_ = make_factor(crew_, problem, make_plan(crew_, problem, may_tile));
+      const bool may_tile =
+          summary.method == Method::cholesky || (pivoting_ == PivotingStrategy::usual && !has_schur());
+      factor_ = make_factor(executor_, problem, make_plan(executor_, problem, may_tile));
     }
-    const Tally& tally = factor_->tally;
+    const FactorStatistics& statistics = factor_->statistics;
     std::optional<Index> column;
-    if (tally.failed >= 0) {
-      column = analysis->columns[tally.failed];
-    } else if (tally.smallest_pivot < suspect_pivot && care_ != Care::unscaled &&
+    if (statistics.failed >= 0) {
+      column = analysis->columns[statistics.failed];
+    } else if (statistics.smallest_pivot < suspect_pivot && pivoting_ != PivotingStrategy::unscaled &&
                !options_.accepts_ill_conditioned) {
       const Scaling scaling =
           has_schur() ? Scaling{interior_->part_of(scaling_.rows), interior_->part_of(scaling_.columns)}
                       : scaling_;
       column = find_dependent_column(system(Transpose::no), scaling, interior_inverse(Transpose::no),
-                                     tally.smallest_pivot);
+                                     statistics.smallest_pivot);
       if (column && has_schur()) column = interior_->unknowns[*column];
     }
     summary = {.method = summary.method,
                .ordering = analysis->ordering,
-               .factor_nonzeros = tally.nonzeros,
+               .factor_nonzeros = statistics.nonzeros,
                .nonzeros_by_rank = factor_->nonzeros_by_rank,
-               .flops = tally.flops,
+               .flops = statistics.flops,
                .fronts = analysis->tree.fronts(),
                .tiled_fronts = std::ssize(factor_->tiled),
-               .largest_front = tally.largest_front,
-               .delayed_pivots = tally.delayed,
-               .negative_eigenvalues = tally.negative,
+               .largest_front = statistics.largest_front,
+               .delayed_pivots = statistics.delayed,
+               .negative_eigenvalues = statistics.negative,
                .attempts = summary.attempts + 1,
                .analyse_seconds = summary.analyse_seconds,
                .factor_seconds = summary.factor_seconds + watch.seconds()};
@@ -294,9 +304,9 @@ class Factorisation::State {
     };
   }
 
-  Crew crew_;
+  Executor executor_;
   Options options_;
-  Care care_ = Care::usual;
+  PivotingStrategy pivoting_ = PivotingStrategy::usual;
   /// The analysis was made for other values.
   bool is_stale_ = false;
   Scaling scaling_;
@@ -308,30 +318,32 @@ class Factorisation::State {
 
 std::shared_ptr<const Analysis> analyse(Runtime& runtime, const SparseMatrix& matrix,
                                         const Options& options) {
-  return analyse_by(Crew(&runtime), matrix, options);
+  return analyse_by(Executor(&runtime), matrix, options);
 }
 
 std::shared_ptr<const Analysis> analyse(const SparseMatrix& matrix, const Options& options) {
-  return analyse_by(Crew(), matrix, options);
+  return analyse_by(Executor(), matrix, options);
 }
 
 Factorisation::Factorisation(Runtime& runtime, SparseMatrix matrix, Options options,
                              std::shared_ptr<const Analysis> analysis)
-    : state_(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options),
+    : state_(std::make_unique<State>(Executor(&runtime), std::move(matrix), std::move(options),
                                      std::move(analysis))) {}
 
 Factorisation::Factorisation(SparseMatrix matrix, Options options, std::shared_ptr<const Analysis> analysis)
-    : state_(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), std::move(analysis))) {}
+    : state_(
+          std::make_unique<State>(Executor(), std::move(matrix), std::move(options), std::move(analysis))) {}
 
 Factorisation::Factorisation(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Factorisation Factorisation::load(Runtime& runtime, const std::filesystem::path& path, SparseMatrix matrix,
                                   Options options) {
-  return Factorisation(std::make_unique<State>(Crew(&runtime), std::move(matrix), std::move(options), path));
+  return Factorisation(
+      std::make_unique<State>(Executor(&runtime), std::move(matrix), std::move(options), path));
 }
 
 Factorisation Factorisation::load(const std::filesystem::path& path, SparseMatrix matrix, Options options) {
-  return Factorisation(std::make_unique<State>(Crew(), std::move(matrix), std::move(options), path));
+  return Factorisation(std::make_unique<State>(Executor(), std::move(matrix), std::move(options), path));
 }
 
 void Factorisation::save(const std::filesystem::path& path) const {

@@ -43,21 +43,21 @@ Rehearsed rehearse(Runtime& runtime, const SparseMatrix& matrix, const Options& 
   /// The permutations, the scaling, and the vectors of one solve.
   constexpr std::int64_t bytes_per_unknown = 48;
   const auto analysis = analyse(matrix, options);
-  const Crew crew(&runtime);
+  const Executor executor(&runtime);
   const Problem problem(matrix, *analysis, analysis->scaling, analysis->method, {});
   const Plan plan =
-      make_plan(crew, problem, analysis->method == Method::cholesky || options.schur_unknowns.empty());
-  const Factor factor = make_factor(crew, problem, plan);
+      make_plan(executor, problem, analysis->method == Method::cholesky || options.schur_unknowns.empty());
+  const Factor factor = make_factor(executor, problem, plan);
 
   return {{.method = analysis->method,
            .ordering = analysis->ordering,
-           .factor_nonzeros = factor.tally.nonzeros,
-           .flops = factor.tally.flops,
+           .factor_nonzeros = factor.statistics.nonzeros,
+           .flops = factor.statistics.flops,
            .fronts = analysis->tree.fronts(),
-           .largest_front = factor.tally.largest_front,
+           .largest_front = factor.statistics.largest_front,
            .analyse_seconds = analysis->seconds},
           matrix.entries() * bytes_per_entry + matrix.size * bytes_per_unknown +
-              bytes_of_subtrees(problem, plan, crew.rank(), worker_mix(runtime).cores)};
+              bytes_of_subtrees(problem, plan, executor.rank(), worker_mix(runtime).cores)};
 }
 
 }  // namespace triga::solve

@@ -16,7 +16,7 @@ triga_add_library(sparse
   analysis/scaling.cpp
   analysis/separators.cpp
   analysis/singletons.cpp
-  crew.cpp
+  executor.cpp
   numeric/factor.cpp
   numeric/plan.cpp
   numeric/problem.cpp
@@ -26,7 +26,7 @@ triga_add_library(sparse
   numeric/tiled_assembly.cpp
   numeric/tiled_factor.cpp
   numeric/tiled_solve.cpp
-  placed_factor.cpp
+  permuted_factor.cpp
   sparse_matrix.cpp)
 target_include_directories(triga_sparse SYSTEM PRIVATE "${TRIGA_METIS_INCLUDE}" "${TRIGA_AMD_INCLUDE}")
 target_link_libraries(triga_sparse

@@ -2,7 +2,7 @@ triga_add_library(advect_codelets fused.cpp plan.cpp stage_loops.cpp staged.cpp 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   target_sources(triga_advect_codelets PRIVATE interleaved/avx2.cpp interleaved/avx512.cpp interleaved/chain.cpp)
 endif()
-triga_add_kernels(triga_advect_codelets stages.hpp upkeep.hpp)
+triga_add_kernels(triga_advect_codelets stages.hpp auxiliary_kernels.hpp)
 target_link_libraries(triga_advect_codelets PUBLIC Triga::runtime)
 set_source_files_properties(stage_loops.cpp interleaved/avx2.cpp interleaved/avx512.cpp
   PROPERTIES COMPILE_OPTIONS "${TRIGA_KERNEL_OPTIONS}")

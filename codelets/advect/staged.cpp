@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "codelets/advect/auxiliary_kernels.hpp"
 #include "codelets/advect/plan.hpp"
 #include "codelets/advect/step.hpp"
-#include "codelets/advect/upkeep.hpp"
 #include "runtime/error.hpp"
 #include "runtime/launcher.hpp"
 

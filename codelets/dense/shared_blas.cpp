@@ -7,7 +7,7 @@
 
 namespace triga::dense {
 
-BlasLoan::BlasLoan() {
+SingleThreadedBlas::SingleThreadedBlas() {
   if (!SharedLibrary::is_loaded(openblas_file)) return;
   const SharedLibrary library({openblas_file}, "OpenBLAS");
   threads_ = TRIGA_FIND(library, openblas_get_num_threads)();
@@ -16,7 +16,7 @@ BlasLoan::BlasLoan() {
   set_threads_(1);
 }
 
-BlasLoan::~BlasLoan() {
+SingleThreadedBlas::~SingleThreadedBlas() {
   if (set_threads_ != nullptr) set_threads_(threads_);
 }
 

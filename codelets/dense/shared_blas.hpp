@@ -5,12 +5,12 @@ namespace triga::dense {
 
 /// While this lives, an OpenBLAS that was already loaded uses only the calling thread, as tasks need. Then it
 /// gets its threads back.
-class BlasLoan {
+class SingleThreadedBlas {
  public:
-  BlasLoan();
-  ~BlasLoan();
-  BlasLoan(const BlasLoan&) = delete;
-  BlasLoan& operator=(const BlasLoan&) = delete;
+  SingleThreadedBlas();
+  ~SingleThreadedBlas();
+  SingleThreadedBlas(const SingleThreadedBlas&) = delete;
+  SingleThreadedBlas& operator=(const SingleThreadedBlas&) = delete;
 
  private:
   void (*set_threads_)(int) = nullptr;

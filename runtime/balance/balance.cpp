@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/models/dealing.hpp"
+#include "runtime/models/device_subsets.hpp"
 #include "runtime/support/index_range.hpp"
 #include "runtime/support/log.hpp"
 
@@ -26,7 +26,7 @@ std::vector<double> task_seconds(detail::Engine& engine, const TypicalTask& task
     if (std::isinf(per_byte[worker])) continue;
     const double overhead = detail::ModelRegistry::overhead_seconds(engine.workers()[worker].statistics.kind);
     seconds.push_back((tasks_per_tile * overhead + worked_bytes * per_byte[worker]) *
-                      detail::handicap_of(engine.workers()[worker], engine.workers()));
+                      detail::time_penalty(engine.workers()[worker], engine.workers()));
   }
   return seconds;
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/checkpoint/checkpoint_folder.hpp"
-#include "runtime/checkpoint/pacer.hpp"
+#include "runtime/checkpoint/sync_points.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/interruption.hpp"
 #include "runtime/rehearsal.hpp"
@@ -21,7 +21,7 @@ constexpr double shortest_usual_seconds = 60;
 constexpr double interval_per_cost = 100;
 
 /// A stop takes about three of these, and `mpirun` allows one second.
-double seconds_between_meetings(const Runtime& runtime) {
+double seconds_between_syncs(const Runtime& runtime) {
   if (!keeps_checkpoints(runtime)) return 0.25;
   return std::clamp(runtime.engine()->options().checkpoint_seconds.value_or(1) / 4, 1e-6, 0.1);
 }
@@ -29,14 +29,14 @@ double seconds_between_meetings(const Runtime& runtime) {
 }  // namespace
 
 /// A checkpoint goes through two stages beside the run: every rank writes its parts, and then rank 0
-/// publishes the manifest. The ranks learn at their meetings that a stage is over.
+/// publishes the manifest. The ranks learn at their synchronisations that a stage is over.
 class Checkpoint::Saver {
  public:
   Saver(Runtime& runtime, CheckpointedRun run)
       : runtime_(runtime),
         ranks_(runtime.ranks()),
         run_(std::move(run)),
-        pacer_(*runtime.engine(), seconds_between_meetings(runtime)),
+        sync_points_(*runtime.engine(), seconds_between_syncs(runtime)),
         asked_seconds_(runtime.engine()->options().checkpoint_seconds) {
     if (!keeps_checkpoints(runtime)) return;
     found = folder_.emplace(*runtime.engine()->options().checkpoint, run_, ranks_).find();
@@ -59,8 +59,8 @@ class Checkpoint::Saver {
 
   void offer(std::int64_t position, const Keeper& keeper) {
     if (!folder_) {
-      // A meeting carries any rank's failure or stop request to the others.
-      if (ranks_.count() > 1 && !is_rehearsal(runtime_)) pacer_.meets();
+      // A synchronisation carries any rank's failure or stop request to the others.
+      if (ranks_.count() > 1 && !is_rehearsal(runtime_)) sync_points_.end_round();
       // A lone rank would otherwise submit all its rounds before it learnt of a failure.
       if (ranks_.count() == 1 && ranks_.has_failed()) runtime_.wait();
       return;
@@ -70,7 +70,7 @@ class Checkpoint::Saver {
       since_save_ = {};
     }
     is_saved_ = false;
-    if (!pacer_.meets() && !(ranks_.count() == 1 && is_stop_requested())) return;
+    if (!sync_points_.end_round() && !(ranks_.count() == 1 && is_stop_requested())) return;
 
     struct News {
       bool wants_stop;
@@ -178,7 +178,7 @@ class Checkpoint::Saver {
   Runtime& runtime_;
   Ranks& ranks_;
   const CheckpointedRun run_;
-  detail::Pacer pacer_;
+  detail::SyncPoints sync_points_;
   std::optional<double> asked_seconds_;
   std::optional<detail::CheckpointFolder> folder_;
   std::optional<StopDeferral> deferral_;

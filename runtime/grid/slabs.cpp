@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "runtime/engine/engine.hpp"
-#include "runtime/models/dealing.hpp"
+#include "runtime/models/device_subsets.hpp"
 
 namespace triga::detail {
 namespace {
@@ -99,12 +99,12 @@ class SlabModel {
   std::int64_t thickest_ = 0;
 };
 
-/// With slack, where the handicap beside a GPU does not leave enough.
+/// With slack, where the penalty beside a GPU does not leave enough.
 std::vector<double> with_slack(std::vector<double> seconds, std::span<const Worker> workers) {
   const double quickest = std::ranges::min(seconds);
   for (std::size_t worker = 0; worker < seconds.size(); ++worker)
     seconds[worker] *=
-        std::max(1.0, slack_for(seconds[worker] / quickest) / handicap_of(workers[worker], workers));
+        std::max(1.0, slack_for(seconds[worker] / quickest) / time_penalty(workers[worker], workers));
   return seconds;
 }
 
@@ -118,19 +118,19 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
   const std::vector<double> per_byte = with_slack(modelled, engine.workers());
 
   double best = std::numeric_limits<double>::infinity();
-  for (const auto& line_up : line_ups) {
+  for (const auto& subset : device_subsets) {
     std::vector<std::int64_t> counts;
-    best = std::min(
-        best, model.work_of_tile(equal_counts) * deal_tasks(lined_up(per_byte, engine.workers(), line_up),
-                                                            Box::of(equal_counts).size(), counts));
+    best = std::min(best, model.work_of_tile(equal_counts) *
+                              deal_tasks(seconds_in_subset(per_byte, engine.workers(), subset),
+                                         Box::of(equal_counts).size(), counts));
   }
   std::vector<double> chosen;
-  for (const auto& line_up : line_ups) {
-    const std::vector<double> seconds = lined_up(per_byte, engine.workers(), line_up);
+  for (const auto& subset : device_subsets) {
+    const std::vector<double> seconds = seconds_in_subset(per_byte, engine.workers(), subset);
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
     // Cores alone risk nothing by fewer tiles.
-    const double needed = line_up.second ? least_gain : 1;
+    const double needed = subset.second ? least_gain : 1;
     if (const double end = model.cut(seconds, slabs); end * needed < best)
       std::tie(best, chosen) = std::pair(end, slabs);
   }

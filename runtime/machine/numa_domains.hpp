@@ -15,7 +15,7 @@ class NumaDomains {
 
   NumaDomains(std::span<const Worker> workers, const Topology& topology);
 
-  /// Deals a row of tiles out in runs, in proportion to the workers. Gives `any` if there is one domain, or
+  /// Splits a row of tiles into ranges, in proportion to the workers. Gives `any` if there is one domain, or
   /// if the tiles are too few to keep every worker busy.
   [[nodiscard]] int domain_of(std::int64_t tile, std::int64_t tiles) const;
   /// A bit for each of the domain's workers and for every accelerator, as StarPU takes them.

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/models/dealing.hpp"
+#include "runtime/models/device_subsets.hpp"
 
 namespace triga::detail {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// What one more kind of device must gain, since the models do not see the halos and vectors that pass
 /// between them; and what moving tiles must gain.
 constexpr double least_gain = 1.05;
-constexpr std::int64_t tasks_per_tile_between_deals = 8;
+constexpr std::int64_t tasks_per_tile_between_plans = 8;
 /// The rest is for what passes through.
 constexpr double usable_share = 0.8;
 
@@ -49,7 +49,7 @@ void AffinityPlan::foresee(const Codelet& codelet, std::span<PerformanceModel* c
     std::ranges::transform(seconds_, seconds, seconds_.begin(), std::plus());
     if (!are_alike_) by_tile_[tile] = seconds;
   }
-  if (!items.empty()) deal();
+  if (!items.empty()) replan();
 }
 
 std::optional<int> AffinityPlan::worker_for(std::int64_t tile, std::span<PerformanceModel* const> models,
@@ -70,7 +70,7 @@ std::optional<int> AffinityPlan::worker_for(std::int64_t tile, std::span<Perform
       is_due |= was_unknown && knows_each_tile();
     }
   }
-  if (is_due || --tasks_until_deal_ <= 0) deal();
+  if (is_due || --tasks_until_replan_ <= 0) replan();
   if (!fits_) return std::nullopt;
 
   std::size_t worker = 0;
@@ -87,7 +87,7 @@ double AffinityPlan::cost_of(std::size_t tile, std::size_t worker, std::span<con
   return seconds[worker] * (goes_by_tile_ ? by_tile_[tile][worker] / seconds_[worker] : tile_bytes_[tile]);
 }
 
-std::vector<std::int64_t> AffinityPlan::deal_runs(std::span<const double> seconds) const {
+std::vector<std::int64_t> AffinityPlan::split_tiles(std::span<const double> seconds) const {
   std::vector<std::int64_t> counts;
   const auto fits = [&](double limit) {
     std::size_t tile = 0;
@@ -110,7 +110,7 @@ std::vector<std::int64_t> AffinityPlan::deal_runs(std::span<const double> second
   return counts;
 }
 
-void AffinityPlan::deal() {
+void AffinityPlan::replan() {
   goes_by_tile_ = knows_each_tile();
   const auto end_of = [&](std::span<const std::int64_t> counts, std::span<const double> seconds) {
     double last = 0;
@@ -121,13 +121,13 @@ void AffinityPlan::deal() {
     }
     return last;
   };
-  double best = counts_.empty() ? never : end_of(counts_, lined_up(seconds_, workers_, line_up_));
-  for (const auto& line_up : line_ups) {
-    const std::vector<double> seconds = lined_up(seconds_, workers_, line_up);
+  double best = counts_.empty() ? never : end_of(counts_, seconds_in_subset(seconds_, workers_, subset_));
+  for (const auto& subset : device_subsets) {
+    const std::vector<double> seconds = seconds_in_subset(seconds_, workers_, subset);
     if (std::ranges::min(seconds) == never) continue;
-    const std::vector<std::int64_t> counts = deal_runs(seconds);
+    const std::vector<std::int64_t> counts = split_tiles(seconds);
     if (const double end = end_of(counts, seconds); end * least_gain < best)
-      std::tie(best, counts_, line_up_) = std::tuple(end, counts, line_up);
+      std::tie(best, counts_, subset_) = std::tuple(end, counts, subset);
   }
   fits_ = true;
   auto next = tile_bytes_.begin();
@@ -137,7 +137,7 @@ void AffinityPlan::deal() {
     seconds_[worker] /= 2;
   }
   // A slab that is taken from a device is never timed there again, so its first slow rounds must not decide.
-  tasks_until_deal_ = (are_alike_ ? 1 : 2) * tasks_per_tile_between_deals * std::ssize(tile_bytes_);
+  tasks_until_replan_ = (are_alike_ ? 1 : 2) * tasks_per_tile_between_plans * std::ssize(tile_bytes_);
 }
 
 }  // namespace triga::detail

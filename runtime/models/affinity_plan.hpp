@@ -12,10 +12,10 @@
 
 namespace triga::detail {
 
-/// Gives each of a row of tiles that are used round after round a home: one accelerator, or the cores.
+/// Gives each of a row of tiles that are used round after round an affinity: one accelerator, or the cores.
 ///
 /// A scheduler sees one task at a time, so it never pays for a transfer that only the later rounds repay, and
-/// moves a tile for the gain of one task. This deals the tiles out in runs by the models' times for the tasks
+/// moves a tile for the gain of one task. This assigns ranges of tiles by the models' times for the tasks
 /// on them, and again whenever those have changed enough.
 class AffinityPlan {
  public:
@@ -25,26 +25,26 @@ class AffinityPlan {
   AffinityPlan(std::span<const Worker> workers, std::vector<double> tile_bytes);
 
   /// The worker, or `cores` for any of those, for a task that is due, which every worker must be able to run.
-  /// Nothing if the tiles would not fit their homes. Any thread may ask.
+  /// Nothing if the tiles would not fit their devices. Any thread may ask.
   std::optional<int> worker_for(std::int64_t tile, std::span<PerformanceModel* const> models,
                                 const Work& work);
 
-  /// Deals the tiles out by a task with so many `items` on each, before any is due.
+  /// Assigns the tiles by a task with so many `items` on each, before any is due.
   void foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,
                std::span<const double> items);
 
  private:
   [[nodiscard]] std::vector<double> seconds_for(std::span<PerformanceModel* const> models,
                                                 const Work& work) const;
-  void deal();
+  void replan();
   [[nodiscard]] bool knows_each_tile() const;
-  /// A tile's time on a worker, in a line-up whose workers take `seconds`.
+  /// A tile's time on a worker, in a device subset whose workers take `seconds`.
   [[nodiscard]] double cost_of(std::size_t tile, std::size_t worker, std::span<const double> seconds) const;
-  [[nodiscard]] std::vector<std::int64_t> deal_runs(std::span<const double> seconds) const;
+  [[nodiscard]] std::vector<std::int64_t> split_tiles(std::span<const double> seconds) const;
 
   std::span<const Worker> workers_;
   std::vector<double> tile_bytes_;
-  /// Tiles that differ by little are dealt as equals, which spreads them most evenly.
+  /// Tiles that differ by little are treated as equals, which spreads them most evenly.
   bool are_alike_;
   std::mutex mutex_;
   /// What the latest tasks would take on each worker; the older ones count ever less.
@@ -52,13 +52,13 @@ class AffinityPlan {
   /// Of unlike tiles, what each one's main task would take on each worker. A device may be far slower on a
   /// thin tile than on others.
   std::vector<std::vector<double>> by_tile_;
-  /// Whether the latest deal used those.
+  /// Whether the latest assignment used those.
   bool goes_by_tile_ = false;
   double greatest_effort_ = 0;
-  std::int64_t tasks_until_deal_ = 0;
+  std::int64_t tasks_until_replan_ = 0;
   /// Of tiles, by worker.
   std::vector<std::int64_t> counts_;
-  std::pair<bool, bool> line_up_;
+  std::pair<bool, bool> subset_;
   bool fits_ = true;
 };
 

@@ -21,7 +21,7 @@ struct Context {
   Context(const RuntimeOptions& options, std::optional<Communicator> communicator);
 
   /// Tasks outlast the calls that submit them, so this outlasts the runtime.
-  dense::BlasLoan blas;
+  dense::SingleThreadedBlas blas;
   Runtime runtime;
   std::mutex turn;
 };

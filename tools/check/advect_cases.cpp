@@ -1,9 +1,9 @@
 #include <bit>
 #include <limits>
 
+#include "codelets/advect/auxiliary_kernels.hpp"
 #include "codelets/advect/stages.hpp"
 #include "codelets/advect/step.hpp"
-#include "codelets/advect/upkeep.hpp"
 #include "runtime/grid/grid_kernels.hpp"
 #include "tools/check/checker.hpp"
 #include "tools/check/host_launcher.hpp"

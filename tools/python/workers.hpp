@@ -10,7 +10,7 @@ namespace triga::python {
 template <class Work>
 auto compute(Work work) {
   const py::gil_scoped_release released;
-  const dense::BlasLoan blas;
+  const dense::SingleThreadedBlas blas;
   return work();
 }
 

@@ -159,7 +159,7 @@ double CheckpointFolder::share_done() const {
 
 std::vector<Region> CheckpointFolder::regions_for(const Block& share) const {
   if (saved_.empty()) return share.empty() ? std::vector<Region>() : std::vector<Region>{{share}};
-  return deal(regions_, product_.terms, ranks_.from_each(share.size()), ranks_.rank());
+  return regions_of_rank(regions_, product_.terms, ranks_.from_each(share.size()), ranks_.rank());
 }
 
 Matrix CheckpointFolder::saved(std::int64_t terms) const {

@@ -55,8 +55,8 @@ std::vector<Region> cover(const Block& whole, std::span<const Region> known) {
   return regions;
 }
 
-std::vector<Region> deal(std::span<const Region> regions, std::int64_t terms,
-                         std::span<const std::int64_t> weights, int rank) {
+std::vector<Region> regions_of_rank(std::span<const Region> regions, std::int64_t terms,
+                                    std::span<const std::int64_t> weights, int rank) {
   const auto work_of = [&](const Region& region) {
     // Reading and writing a number takes about as long as this many terms.
     constexpr std::int64_t copying = 200;

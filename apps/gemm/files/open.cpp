@@ -31,7 +31,7 @@ class ExampleSource final : public SourceOf<ExampleSource> {
   int seed_;
 };
 
-class Nowhere final : public Sink {
+class NullSink final : public Sink {
  public:
   [[nodiscard]] bool takes_transpose() const override { return false; }
   void write(const Block& /*block*/, std::span<const char> /*numbers*/) const override {}
@@ -89,7 +89,7 @@ std::unique_ptr<Sink> create_sink(Workspace& workspace, const Output& output, co
     throw Error(fmt::format("{}: no space: no disk holds {} x {} numbers", output.path.string(),
                             whole.rows.size(), whole.columns.size()));
   }
-  if (is_rehearsal(workspace.runtime)) return std::make_unique<Nowhere>();
+  if (is_rehearsal(workspace.runtime)) return std::make_unique<NullSink>();
   if (output.format() == Output::Format::npy) return make_npy_sink(workspace, output, whole, precision);
   if (output.format() == Output::Format::tiles) return make_tiles_sink(workspace, output, whole, precision);
   return make_text_sink(workspace, output, whole, precision);

@@ -13,8 +13,8 @@ std::vector<std::int32_t> first_allowed_choices(const ChoiceGraph& graph) {
 
 }  // namespace
 
-Certainties analyse_seeking(const ChoiceGraph& graph, const StateSet& goal) {
-  Certainties result{.surely = goal, .safe = graph.allowed(), .policy = first_allowed_choices(graph)};
+QualitativeStates analyse_seeking(const ChoiceGraph& graph, const StateSet& goal) {
+  QualitativeStates result{.surely = goal, .safe = graph.allowed(), .policy = first_allowed_choices(graph)};
   for (std::size_t choice = 0; choice < result.safe.size(); ++choice) {
     if (graph.stopping()[choice] || graph.waiting()[choice]) result.safe[choice] = false;
   }
@@ -31,8 +31,8 @@ Certainties analyse_seeking(const ChoiceGraph& graph, const StateSet& goal) {
   }
 }
 
-Certainties analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal) {
-  Certainties result{.safe = graph.allowed(), .policy = first_allowed_choices(graph)};
+QualitativeStates analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal) {
+  QualitativeStates result{.safe = graph.allowed(), .policy = first_allowed_choices(graph)};
   StateSet at_risk = goal;
   ChoiceSet avoiding = graph.allowed();
   graph.attract_by_all(at_risk, avoiding, StateSet(goal.size()));

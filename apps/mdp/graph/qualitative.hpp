@@ -8,7 +8,7 @@
 namespace triga::mdp {
 
 /// What the graph alone says about the best or the worst chance of reaching a goal.
-struct Certainties {
+struct QualitativeStates {
   /// The chance is 0.
   StateSet never;
   /// The chance is 1; the goal is among these.
@@ -21,9 +21,9 @@ struct Certainties {
 };
 
 /// Collective. For a policy that makes the chance greatest.
-Certainties analyse_seeking(const ChoiceGraph& graph, const StateSet& goal);
+QualitativeStates analyse_seeking(const ChoiceGraph& graph, const StateSet& goal);
 
 /// Collective. For a policy that makes the chance least.
-Certainties analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal);
+QualitativeStates analyse_avoiding(const ChoiceGraph& graph, const StateSet& goal);
 
 }  // namespace triga::mdp

@@ -204,16 +204,16 @@ double Bellman::rounding(double magnitude) const {
   return (depth + 8) * unit_roundoff * 1.001 * (magnitude + std::abs(bonus_)) + shaping_error_;
 }
 
-Persistence Bellman::given_persistence() const {
+ContractionBounds Bellman::given_contraction() const {
   // A row's computed sum is off by at most one rounding per entry.
   const auto slack = static_cast<double>(model_.summary.longest_row + 2) * unit_roundoff;
   return {discount_ * model_.summary.least_row_sum * (1 - slack),
           discount_ * model_.summary.greatest_row_sum * (1 + (slack + unit_roundoff))};
 }
 
-Persistence Bellman::persistence() const {
+ContractionBounds Bellman::contraction() const {
   if (model_.summary.row_correction > 0) return {model_.summary.least_row_sum > 0 ? discount_ : 0, discount_};
-  const auto [least, greatest] = given_persistence();
+  const auto [least, greatest] = given_contraction();
   return {std::min(least, discount_), greatest > 0 ? std::max(greatest, discount_) : 0};
 }
 

@@ -15,7 +15,7 @@ namespace triga::mdp {
 using Policy = TiledVector<std::int32_t>;
 
 /// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
-struct Persistence {
+struct ContractionBounds {
   double least = 0;
   double greatest = 0;
 };
@@ -52,9 +52,9 @@ class Bellman {
 
   /// Bounds the rounding error of one entry of a backup, if no entry of x or y exceeds `magnitude` in size.
   [[nodiscard]] double rounding(double magnitude) const;
-  [[nodiscard]] Persistence persistence() const;
+  [[nodiscard]] ContractionBounds contraction() const;
   /// The same before the rows were normalised.
-  [[nodiscard]] Persistence given_persistence() const;
+  [[nodiscard]] ContractionBounds given_contraction() const;
 
   /// The tiles that this rank has now, with the rewards to maximise. The summary has the model's own signs.
   [[nodiscard]] Model model() const;

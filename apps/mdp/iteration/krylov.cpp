@@ -20,7 +20,7 @@ constexpr Bellman::Step defect{.keep = -1, .scale = 1, .earn = 1};
 constexpr double divergence = 1e8;
 
 /// What one iteration hands to the next, beside the vectors.
-struct Course {
+struct LoopState {
   std::int64_t iterations_left = 0;
   double rho = 0;
   double square = 0;
@@ -43,7 +43,7 @@ bool run_bicgstab(Iterate& iterate, double reduction, std::int64_t iterations) {
   for (const Vector* vector : {&correction, &direction_image, &direction.tiles_to_write()})
     algebra.zero(*vector);
 
-  Course course{iterations};
+  LoopState course{iterations};
   auto& [left, rho, square, first_square, beta, omega] = course;
   Journal& journal = iterate.journal();
   const Journal::Scope kept(journal, [&](CheckpointState& state) {

@@ -9,7 +9,7 @@
 
 namespace triga::mdp {
 
-/// A new deal of a model's tiles to the ranks. Tiles keep their states and their order. All calls are
+/// A new assignment of a model's tiles to the ranks. Tiles keep their states and their order. All calls are
 /// collective.
 class Migration {
  public:

@@ -21,11 +21,11 @@ struct Enclosure {
 
 /// The bounds of MacQueen (1966) and Porteus (1971), for rows that need not sum to 1.
 Enclosure enclose(const Residual& residual, const Iterate& iterate) {
-  const Persistence rows = iterate.sweeps() <= iterate.journal().sweeps_on_given_rows()
-                               ? iterate.bellman().given_persistence()
-                               : iterate.bellman().persistence();
-  const auto total = [](double change, double persistence) {
-    return change * (persistence / (1 - persistence));
+  const ContractionBounds rows = iterate.sweeps() <= iterate.journal().sweeps_on_given_rows()
+                                     ? iterate.bellman().given_contraction()
+                                     : iterate.bellman().contraction();
+  const auto total = [](double change, double contraction) {
+    return change * (contraction / (1 - contraction));
   };
   const double least = residual.least - residual.rounding;
   const double greatest = residual.greatest + residual.rounding;
@@ -67,7 +67,7 @@ Estimate estimate(Iterate& iterate, const Options& options, double tolerance, Pr
 
 Solution solve_discounted(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
-  if (bellman.persistence().greatest >= 1) {
+  if (bellman.contraction().greatest >= 1) {
     throw InputError(
         fmt::format("a discount of {} is within rounding of 1; ask for the total reward", options.discount));
   }

@@ -59,7 +59,7 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   const std::int64_t steps = options.horizon.value_or(0);
   if (options.policy_per_step) check_room_for_policies(bellman.runtime(), steps, bellman.tiling().size());
   Progress progress = bellman.runtime().progress("solving");
-  const double persistence = bellman.persistence().greatest;
+  const double contraction = bellman.contraction().greatest;
   const ModelSummary& summary = bellman.summary();
 
   Policies policies;
@@ -77,9 +77,9 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   for (std::int64_t step = 1; step <= steps; ++step) {
     iterate.improve(1);
     if (options.policy_per_step) policies.push_back(iterate.policy_on_host());
-    magnitude = std::max(magnitude, growth + persistence * magnitude);
+    magnitude = std::max(magnitude, growth + contraction * magnitude);
     if (step % measuring_interval == 0 || step == steps) magnitude = iterate.residual().magnitude;
-    error = persistence * error + bellman.rounding(magnitude);
+    error = contraction * error + bellman.rounding(magnitude);
     if (step <= iterate.journal().sweeps_on_given_rows())
       error += 2 * (summary.row_correction * magnitude + summary.reward_correction);
     progress.update(static_cast<double>(step) / static_cast<double>(steps));

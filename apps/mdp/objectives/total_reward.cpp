@@ -47,7 +47,7 @@ Solution solve_total_reward(Runtime& runtime, Model model, const Options& option
   // A total is bounded below where a policy is sure to stop, or to come where it need not lose.
   const ChoiceSet lossless =
       find_end_components(model, graph, choices_earning(model, allowed, never_loses), goal).inside;
-  Certainties known = analyse_seeking(
+  QualitativeStates known = analyse_seeking(
       graph, join(join(goal, graph.states_with(graph.stopping())), graph.states_with(lossless)));
   ChoiceSet usable = graph.outside(goal, known.safe);
 

@@ -16,7 +16,8 @@ namespace {
 Solution solve_reach(Runtime& runtime, Model model, const Options& options, Journal* journal) {
   const ChoiceGraph graph(model, runtime.ranks());
   const StateSet goal = labelled_states(model);
-  const Certainties known = options.minimize ? analyse_avoiding(graph, goal) : analyse_seeking(graph, goal);
+  const QualitativeStates known =
+      options.minimize ? analyse_avoiding(graph, goal) : analyse_seeking(graph, goal);
   OpenProblem problem{
       .settled = join(known.never, known.surely), .winning = known.surely, .usable = graph.allowed()};
   // When avoiding, a state that can stay for ever is settled already.
@@ -68,7 +69,7 @@ Solution solve_until(Runtime& runtime, Model model, const Options& options, Jour
   const StateSet goal = labelled_states(model);
   const double missing = value_of_missing(model, graph, goal);
   const bool seeks_goal = (missing > 0) == options.minimize;
-  const Certainties known = seeks_goal ? analyse_seeking(graph, goal) : analyse_avoiding(graph, goal);
+  const QualitativeStates known = seeks_goal ? analyse_seeking(graph, goal) : analyse_avoiding(graph, goal);
   OpenProblem problem{.settled = join(complement(known.surely), goal),
                       .winning = StateSet(goal.size()),
                       .usable = known.safe,

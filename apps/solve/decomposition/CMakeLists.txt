@@ -1,6 +1,6 @@
 triga_add_library(decomposition
   corrections.cpp
-  dealt_matrix.cpp
+  distributed_matrix.cpp
   dirichlet_neumann.cpp
   error_bound.cpp
   iteration.cpp

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "apps/solve/decomposition/dealt_matrix.hpp"
+#include "apps/solve/decomposition/distributed_matrix.hpp"
 #include "apps/solve/decomposition/local_solver.hpp"
 
 namespace triga::solve::decomposition {
@@ -34,9 +34,9 @@ class Correction {
   void apply(const Vector& z, const Vector& r);
 
  private:
-  DealtMatrix restriction_;
-  DealtMatrix restricted_matrix_;
-  DealtMatrix extension_;
+  DistributedMatrix restriction_;
+  DistributedMatrix restricted_matrix_;
+  DistributedMatrix extension_;
   Solve solve_;
   Vector local_;
 };

@@ -68,7 +68,7 @@ class Iteration {
   bool may_switch_;
   Krylov krylov_;
   krylov::Algebra algebra_;
-  DealtMatrix matrix_;
+  DistributedMatrix matrix_;
 };
 
 }  // namespace triga::solve::decomposition

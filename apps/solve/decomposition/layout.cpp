@@ -25,8 +25,8 @@ std::int64_t choose_block_size(std::size_t items, int subdomains) {
 Layout::Layout(Runtime& runtime, int subdomains, std::span<const Index> subdomain_of_item, Cuts cuts)
     : ranks_(&runtime.ranks()), subdomain_slots_(subdomains) {
   const std::int64_t block = choose_block_size(subdomain_of_item.size(), subdomains);
-  const Tiling dealing(subdomains, 1, ranks_->rank(), ranks_->count());
-  own_subdomains_ = dealing.share();
+  const Tiling by_rank(subdomains, 1, ranks_->rank(), ranks_->count());
+  own_subdomains_ = by_rank.share();
   std::vector<std::int64_t> blocks(subdomains);
   for (const Index subdomain : subdomain_of_item) ++blocks[subdomain];
   for (std::int64_t& count : blocks) count = divide_up(count, block);
@@ -36,7 +36,7 @@ Layout::Layout(Runtime& runtime, int subdomains, std::span<const Index> subdomai
   std::vector<std::int64_t> offsets(subdomains);
   for (int rank = 0; rank < ranks_->count(); ++rank) {
     std::int64_t used = 0;
-    for (auto subdomain = dealing.share_of(rank).begin; subdomain < dealing.share_of(rank).end; ++subdomain) {
+    for (auto subdomain = by_rank.share_of(rank).begin; subdomain < by_rank.share_of(rank).end; ++subdomain) {
       offsets[subdomain] = std::exchange(used, used + blocks[subdomain] * block);
     }
     share = std::max(share, used);
@@ -45,7 +45,7 @@ Layout::Layout(Runtime& runtime, int subdomains, std::span<const Index> subdomai
     throw Error("the subdomains have 2^31 unknowns or more together; use less overlap");
   }
   for (int rank = 0; rank < ranks_->count(); ++rank) {
-    for (auto subdomain = dealing.share_of(rank).begin; subdomain < dealing.share_of(rank).end; ++subdomain) {
+    for (auto subdomain = by_rank.share_of(rank).begin; subdomain < by_rank.share_of(rank).end; ++subdomain) {
       subdomain_slots_[subdomain] = {rank * share + offsets[subdomain], rank * share + offsets[subdomain]};
     }
   }

@@ -18,7 +18,7 @@ constexpr Codelet extract_task = core_task("subdomain_complement");
 
 struct Substructures {
   Patches interiors;
-  /// The interface, by the subdomain that each unknown was dealt to.
+  /// The interface, by the subdomain that each unknown belongs to.
   Patches interfaces;
   /// The interface unknowns that each interior touches.
   Patches borders;

@@ -10,7 +10,7 @@ namespace triga::solve::poisson {
 namespace {
 
 /// A cell goes by its lowest node. Strips have whole levels, and are as equal as those allow.
-std::vector<Index> deal_cells(const Mesh& mesh, int count) {
+std::vector<Index> assign_cells(const Mesh& mesh, int count) {
   const std::vector<Index> levels = find_levels(mesh);
   std::vector<std::int64_t> cells_at(std::ranges::max(levels) + 1);
   std::vector<Index> strips(mesh.cell_count());
@@ -77,7 +77,7 @@ void anchor_floating_parts(SparseMatrix& matrix) {
 
 decomposition::Strips cut_into_strips(Runtime& runtime, const Mesh& mesh, Coefficients coefficients,
                                       int count) {
-  const std::vector<Index> strips = deal_cells(mesh, count);
+  const std::vector<Index> strips = assign_cells(mesh, count);
   decomposition::Strips result{.count = std::ranges::max(strips) + 1};
   result.neumann_parity = choose_neumann_side(mesh, coefficients, strips, result.count);
   const auto is_neumann = [&](Index cell) { return strips[cell] % 2 == result.neumann_parity; };

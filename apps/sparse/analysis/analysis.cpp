@@ -104,7 +104,7 @@ void validate(const SparseMatrix& matrix, const Options& options) {
   }
 }
 
-Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Options& options) {
+Analysis make_analysis(const Executor& executor, const SparseMatrix& matrix, const Options& options) {
   const Stopwatch watch;
   const Interior interior(matrix, options.schur_unknowns);
   refuse_empty_lines(interior);
@@ -126,7 +126,7 @@ Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Optio
   const bool is_network = !analysis.singletons.empty() && !std::ranges::is_sorted(pivots.column_of_row);
   const bool skips_amd = options.ordering == Ordering::automatic && !is_network && is_large_mesh(graph);
   const auto [ordering, columns] =
-      choose_order(crew, orderer, skips_amd ? Ordering::dissection : options.ordering, analysis.method);
+      choose_order(executor, orderer, skips_amd ? Ordering::dissection : options.ordering, analysis.method);
   analysis.ordering = ordering;
   const double ordered = watch.seconds();
 

@@ -6,7 +6,7 @@
 #include "apps/sparse/analysis/assembly_tree.hpp"
 #include "apps/sparse/analysis/scaling.hpp"
 #include "apps/sparse/analysis/singletons.hpp"
-#include "apps/sparse/crew.hpp"
+#include "apps/sparse/executor.hpp"
 #include "apps/sparse/options.hpp"
 
 namespace triga::solve {
@@ -39,6 +39,6 @@ void validate(const SparseMatrix& matrix, const Options& options);
 
 /// Collective. Throws `SingularMatrix` if the pattern shows it, and as `Factorisation` does for a method that
 /// does not fit.
-Analysis make_analysis(const Crew& crew, const SparseMatrix& matrix, const Options& options);
+Analysis make_analysis(const Executor& executor, const SparseMatrix& matrix, const Options& options);
 
 }  // namespace triga::solve

@@ -75,20 +75,20 @@ struct Part {
 
 /// Collective. Sets the result of each part that is not ordered to `work(part)`, in a task of its own.
 template <class Work>
-void work_on_parts(const Crew& crew, const Graph& graph, std::vector<Part>& parts, Work work) {
-  std::vector<Crew::Job> jobs;
+void work_on_parts(const Executor& executor, const Graph& graph, std::vector<Part>& parts, Work work) {
+  std::vector<Executor::Job> jobs;
   std::vector<std::vector<Index>*> results;
   std::vector<int> owners;
   for (Part& part : parts) {
     if (part.is_ordered) continue;
     const double edges = 1.0 * graph.items.size() * part.vertices.size() / graph.size();
-    owners.push_back(static_cast<int>(jobs.size()) % crew.ranks());
+    owners.push_back(static_cast<int>(jobs.size()) % executor.ranks());
     results.push_back(&part.result);
     jobs.push_back({owners.back(), flops_per_edge * edges, [&] { part.result = work(part); }});
   }
-  crew.run(dissect_task, std::move(jobs));
+  executor.run(dissect_task, std::move(jobs));
   // METIS draws on the process's random numbers, so ranks must not each work out their own answer.
-  crew.share<Index>(results, owners);
+  executor.share<Index>(results, owners);
 }
 
 /// Replaces each part by the three that its result cuts it into.
@@ -130,9 +130,9 @@ bool levels_do_well(const Graph& graph, std::vector<Index> vertices, Index side)
 }
 
 /// Collective.
-bool suits_levels(const Crew& crew, const Graph& graph, std::span<const Index> vertices) {
+bool suits_levels(const Executor& executor, const Graph& graph, std::span<const Index> vertices) {
   std::vector<Part> trials(2, {{vertices.begin(), vertices.end()}});
-  work_on_parts(crew, graph, trials, [&](const Part& part) {
+  work_on_parts(executor, graph, trials, [&](const Part& part) {
     return std::vector<Index>{levels_do_well(graph, part.vertices, &part == trials.data() ? 0 : 1) ? 1 : 0};
   });
   return trials[0].result[0] == 1 && trials[1].result[0] == 1;
@@ -163,23 +163,23 @@ std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter,
   return order;
 }
 
-std::vector<Index> order_by_dissection(const Crew& crew, const Graph& graph, std::span<const Index> vertices,
-                                       bool may_use_levels) {
+std::vector<Index> order_by_dissection(const Executor& executor, const Graph& graph,
+                                       std::span<const Index> vertices, bool may_use_levels) {
   if (vertices.empty()) return {};
-  const bool by_levels = may_use_levels && suits_levels(crew, graph, vertices);
+  const bool by_levels = may_use_levels && suits_levels(executor, graph, vertices);
   // Below these sizes, another level of separators takes longer than it saves.
   const std::size_t leaf_size = by_levels ? 500 : std::clamp<std::size_t>(vertices.size() / 24, 200, 4000);
   const Dissection dissection{graph, by_levels, leaf_size};
   std::vector<Part> parts{{{vertices.begin(), vertices.end()}}};
-  const int cores = crew.count_cores();
+  const int cores = executor.count_cores();
   for (int count = 1; cores > 1 && count < 4 * cores; count *= 2) {
-    work_on_parts(crew, graph, parts, [&](const Part& part) {
+    work_on_parts(executor, graph, parts, [&](const Part& part) {
       SubgraphCutter cutter(graph);
       return dissection.separate(cutter, part.vertices);
     });
     parts = split_parts(std::move(parts));
   }
-  work_on_parts(crew, graph, parts, [&](const Part& part) {
+  work_on_parts(executor, graph, parts, [&](const Part& part) {
     SubgraphCutter cutter(graph);
     std::vector<Index> order;
     dissection.append_order(cutter, part.vertices, order);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "apps/sparse/analysis/graph.hpp"
-#include "apps/sparse/crew.hpp"
+#include "apps/sparse/executor.hpp"
 
 // An order lists `vertices`, which rise, as they are to be eliminated. The graph's other vertices come later.
 namespace triga::solve {
@@ -14,7 +14,7 @@ std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter,
                                    std::span<const Index> vertices);
 
 /// Collective. Nested dissection down to parts that minimum degree orders as well. Parts are tasks.
-std::vector<Index> order_by_dissection(const Crew& crew, const Graph& graph, std::span<const Index> vertices,
-                                       bool may_use_levels);
+std::vector<Index> order_by_dissection(const Executor& executor, const Graph& graph,
+                                       std::span<const Index> vertices, bool may_use_levels);
 
 }  // namespace triga::solve

@@ -31,11 +31,11 @@ std::vector<Index> order_in_groups(const Graph& graph, std::span<const Index> in
   return order;
 }
 
-EliminationTree tree_by(const Crew& crew, const Orderer& orderer, Ordering ordering) {
+EliminationTree tree_by(const Executor& executor, const Orderer& orderer, Ordering ordering) {
   const auto& [graph, partners, interior, schur_unknowns] = orderer;
   const auto order_of = [&](const Graph& used, std::span<const Index> vertices) {
     if (ordering != Ordering::amd)
-      return order_by_dissection(crew, used, vertices, ordering != Ordering::metis);
+      return order_by_dissection(executor, used, vertices, ordering != Ordering::metis);
     SubgraphCutter cutter(used);
     return order_by_degree(used, cutter, vertices);
   };
@@ -63,13 +63,13 @@ bool is_large_mesh(const Graph& graph) {
   return width < graph.size() / 8.0 && 10 * std::pow(width, 3) > flops_per_edge_for_dissection * edges;
 }
 
-std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Orderer& orderer, Ordering wanted,
-                                                  Method method) {
-  if (wanted != Ordering::automatic) return {wanted, tree_by(crew, orderer, wanted)};
-  EliminationTree by_degree = tree_by(crew, orderer, Ordering::amd);
+std::pair<Ordering, EliminationTree> choose_order(const Executor& executor, const Orderer& orderer,
+                                                  Ordering wanted, Method method) {
+  if (wanted != Ordering::automatic) return {wanted, tree_by(executor, orderer, wanted)};
+  EliminationTree by_degree = tree_by(executor, orderer, Ordering::amd);
   const double flops = by_degree.flops() * (method == Method::lu ? 2 : 1);
   if (flops > 4 * flops_per_edge_for_dissection * orderer.graph.items.size() + 1e8) {
-    EliminationTree dissected = tree_by(crew, orderer, Ordering::dissection);
+    EliminationTree dissected = tree_by(executor, orderer, Ordering::dissection);
     if (dissected.flops() < by_degree.flops()) return {Ordering::dissection, std::move(dissected)};
   }
   return {Ordering::amd, std::move(by_degree)};

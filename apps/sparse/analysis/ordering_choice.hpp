@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "apps/sparse/analysis/elimination_tree.hpp"
-#include "apps/sparse/crew.hpp"
+#include "apps/sparse/executor.hpp"
 #include "apps/sparse/options.hpp"
 
 namespace triga::solve {
@@ -20,7 +20,7 @@ struct Orderer {
 bool is_large_mesh(const Graph& graph);
 
 /// Collective. For `automatic` it tries minimum degree, and dissection too if the factor would be costly.
-std::pair<Ordering, EliminationTree> choose_order(const Crew& crew, const Orderer& orderer, Ordering wanted,
-                                                  Method method);
+std::pair<Ordering, EliminationTree> choose_order(const Executor& executor, const Orderer& orderer,
+                                                  Ordering wanted, Method method);
 
 }  // namespace triga::solve

@@ -21,24 +21,24 @@ struct Factor {
   std::vector<std::vector<Subtree>> waves;
   std::deque<TiledFront> tiled;
   /// Of all ranks together. Unless `failed` is negative, the rest is of no use.
-  Tally tally;
+  FactorStatistics statistics;
   std::vector<std::int64_t> nonzeros_by_rank;
   /// The last front's contribution, if there are Schur unknowns. Only its rank has the values.
   HostChild schur;
 };
 
 /// Collective.
-Factor make_factor(const Crew& crew, const Problem& problem, const Plan& plan);
+Factor make_factor(const Executor& executor, const Problem& problem, const Plan& plan);
 
 /// Adds a factored front to the counts.
 void count_tiles(const TiledFront& front, Factor& factor);
 
 /// Collective. Sets `solutions`, which start as 0, for `right_sides`, which are overwritten. Every rank has
 /// both in full.
-void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides,
+void substitute(const Executor& executor, const Factor& factor, Transpose transpose, View right_sides,
                 View solutions);
 
 /// Collective. The last front's contribution: only the lower triangle if the matrix is symmetric.
-std::vector<double> gather_last_contribution(const Crew& crew, const Factor& factor);
+std::vector<double> gather_last_contribution(const Executor& executor, const Factor& factor);
 
 }  // namespace triga::solve

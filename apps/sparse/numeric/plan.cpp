@@ -15,7 +15,7 @@ namespace {
 constexpr Index never = std::numeric_limits<Index>::max();
 
 /// How finely to cut the work.
-struct Grain {
+struct Granularity {
   int workers = 1;
   /// Subtrees are split until there are about this many, but not below `least_cost`.
   int subtrees = 1;
@@ -36,9 +36,9 @@ int edge_for(Runtime& runtime, double seconds) {
   return step * static_cast<int>(std::clamp(timed_edge * std::cbrt(seconds / timed) / step + 0.5, 1.0, 16.0));
 }
 
-Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
-  if (crew.runtime() == nullptr) return {};
-  const Resources resources = resources_of(*crew.runtime());
+Granularity choose_grain(const Executor& executor, double factor_bytes, bool may_tile) {
+  if (executor.runtime() == nullptr) return {};
+  const Resources resources = resources_of(*executor.runtime());
   // Shorter products would not hide their launch, and longer ones would keep the next pivots waiting.
   constexpr double shortest_seconds = 30e-6;
   constexpr double longest_seconds = 2e-3;
@@ -47,31 +47,32 @@ Grain choose_grain(const Crew& crew, double factor_bytes, bool may_tile) {
     std::int64_t task_bytes, resident_bytes;
     int least_tile, largest_tile;
   };
-  const Share mine{worker_mix(*crew.runtime()), resources.task_bytes, resources.resident_bytes,
-                   edge_for(*crew.runtime(), shortest_seconds), edge_for(*crew.runtime(), longest_seconds)};
+  const Share mine{worker_mix(*executor.runtime()), resources.task_bytes, resources.resident_bytes,
+                   edge_for(*executor.runtime(), shortest_seconds),
+                   edge_for(*executor.runtime(), longest_seconds)};
   // BLAS loses speed on smaller tiles.
-  int least_tile = crew.ranks() > 1 ? 128 : 384;
+  int least_tile = executor.ranks() > 1 ? 128 : 384;
   // Only a worker far quicker than a core asks for more, and then it pays to tile fronts sooner.
   constexpr int usual_tile = 512;
   int largest_tile = usual_tile;
   WorkerMix all;
   std::int64_t task_bytes = resources.task_bytes;
   double resident_bytes = 0;
-  for (const Share& share : crew.all_gather(std::vector{mine})) {
+  for (const Share& share : executor.all_gather(std::vector{mine})) {
     least_tile = std::max(least_tile, share.least_tile);
     largest_tile = std::max(largest_tile, share.largest_tile);
     resident_bytes += share.resident_bytes;
     all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
     task_bytes = std::min(task_bytes, share.task_bytes);
   }
-  Grain grain{.workers = std::max(crew.ranks(), all.cores + all.gpus),
-              .least_cost = 2e7,
-              .always_tiled = largest_tile > usual_tile ? 2 * usual_tile : 3 * usual_tile,
-              .tiled_on_top = 512,
-              .least_tile = least_tile,
-              .largest_tile = largest_tile};
+  Granularity grain{.workers = std::max(executor.ranks(), all.cores + all.gpus),
+                    .least_cost = 2e7,
+                    .always_tiled = largest_tile > usual_tile ? 2 * usual_tile : 3 * usual_tile,
+                    .tiled_on_top = 512,
+                    .least_tile = least_tile,
+                    .largest_tile = largest_tile};
   grain.subtrees = grain.workers > 1 ? 4 * grain.workers : 1;
-  if (crew.ranks() > 1) {
+  if (executor.ranks() > 1) {
     grain.least_cost = 1e5;
     grain.tiled_on_top = 192;
   }
@@ -120,7 +121,7 @@ double bytes_of_tiles(const Problem& problem, std::span<const Index> tiled) {
 /// Marks the fronts above the subtrees, by splitting the costliest subtree again and again (Geist and Ng,
 /// Int. J. Parallel Programming 18, 1989).
 std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> costs, double limit,
-                           const Grain& grain) {
+                           const Granularity& grain) {
   std::vector<bool> is_top(tree.fronts());
   std::priority_queue<std::pair<double, Index>> subtrees;
   for (Index front = 0; front < tree.fronts(); ++front) {
@@ -150,18 +151,18 @@ int give_out(double cost, std::span<const double> speeds, std::vector<double>& l
 
 /// Subtrees go out by the speed of the ranks' cores, the costliest first, and tiles by that of all their
 /// workers.
-void deal_out(const Crew& crew, double flops, Plan& plan) {
-  if (crew.ranks() == 1) {
+void assign_ranks(const Executor& executor, double flops, Plan& plan) {
+  if (executor.ranks() == 1) {
     std::ranges::stable_sort(plan.waves[0], std::greater(), &Plan::Subtree::cost);
     return;
   }
   constexpr int turns_per_rank = 12;
-  Runtime& runtime = *crew.runtime();
+  Runtime& runtime = *executor.runtime();
   const std::vector<double> modelled = modelled_speeds(runtime, dense::like_a_product(dense::dgemm_codelet));
-  const std::vector<double> speeds = dense::checked_by_race(runtime, modelled, flops);
+  const std::vector<double> speeds = dense::checked_by_benchmark(runtime, modelled, flops);
   std::vector<double> core_speeds = modelled_speeds(runtime, dense::like_a_product(subtree_task));
-  for (int rank = 0; rank < crew.ranks(); ++rank) core_speeds[rank] *= speeds[rank] / modelled[rank];
-  std::vector<double> loads(crew.ranks());
+  for (int rank = 0; rank < executor.ranks(); ++rank) core_speeds[rank] *= speeds[rank] / modelled[rank];
+  std::vector<double> loads(executor.ranks());
   for (auto& wave : plan.waves) {
     std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
     for (Plan::Subtree& subtree : wave) subtree.rank = give_out(subtree.cost, core_speeds, loads);
@@ -178,7 +179,7 @@ int Plan::tile_size(Index front_size) const {
   return std::clamp(static_cast<int>(front_size / (3 * std::sqrt(workers))), least_tile, largest_tile);
 }
 
-Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
+Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile) {
   const AssemblyTree& tree = problem.tree;
 
   std::vector<double> costs(tree.fronts());
@@ -189,7 +190,7 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
     costs[front] += cost_of(problem, front);
     (tree.parents[front] < 0 ? total : costs[tree.parents[front]]) += costs[front];
   }
-  const Grain grain = choose_grain(crew, factor_bytes, may_tile);
+  const Granularity grain = choose_grain(executor, factor_bytes, may_tile);
   const double limit = grain.subtrees == 1 ? 2 * total : std::max(grain.least_cost, total / grain.subtrees);
   const std::vector<bool> is_top = find_top(tree, costs, limit, grain);
 
@@ -226,8 +227,8 @@ Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile) {
     }
     first = front + 1;
   }
-  plan.tile_bytes = static_cast<std::int64_t>(bytes_of_tiles(problem, plan.tiled) / crew.ranks());
-  deal_out(crew, total, plan);
+  plan.tile_bytes = static_cast<std::int64_t>(bytes_of_tiles(problem, plan.tiled) / executor.ranks());
+  assign_ranks(executor, total, plan);
   return plan;
 }
 

@@ -39,6 +39,6 @@ struct Plan {
 };
 
 /// Collective. Without `may_tile`, every pivot passes the threshold test against its whole column.
-Plan make_plan(const Crew& crew, const Problem& problem, bool may_tile);
+Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile);
 
 }  // namespace triga::solve

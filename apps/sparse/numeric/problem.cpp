@@ -29,13 +29,13 @@ Problem::Problem(const SparseMatrix& matrix, const Analysis& analysed, const Sca
   lower.starts.resize(std::size_t{2} + matrix.size);
   upper.starts.resize(is_symmetric() ? 1 : lower.starts.size());
   for_each_entry(
-      [](Arrows& arrows, Index first, auto... /*rest*/) { ++arrows.starts[std::size_t{2} + first]; });
-  for (Arrows* arrows : {&lower, &upper}) {
+      [](Arrowheads& arrows, Index first, auto... /*rest*/) { ++arrows.starts[std::size_t{2} + first]; });
+  for (Arrowheads* arrows : {&lower, &upper}) {
     std::partial_sum(arrows->starts.begin(), arrows->starts.end(), arrows->starts.begin());
     arrows->others.resize(arrows->starts.back());
     arrows->values.resize(arrows->starts.back());
   }
-  for_each_entry([&](Arrows& arrows, Index first, Index other, Index row, std::int64_t at) {
+  for_each_entry([&](Arrowheads& arrows, Index first, Index other, Index row, std::int64_t at) {
     const std::int64_t place = arrows.starts[first + 1]++;
     arrows.others[place] = other;
     arrows.values[place] = scaling.scaled(matrix, row, at);
@@ -52,18 +52,18 @@ std::int64_t nonzeros_of_front(Method method, std::int64_t size, std::int64_t pi
   return method == Method::lu ? both : (both + pivots) / 2;
 }
 
-void Tally::count_front(Method method, std::int64_t size, std::int64_t pivots) {
+void FactorStatistics::count_front(Method method, std::int64_t size, std::int64_t pivots) {
   nonzeros += nonzeros_of_front(method, size, pivots);
   flops += flops_of_front(method, size, pivots);
   largest_front = std::max(largest_front, size);
 }
 
-void Tally::count_pivots(const sparse::Elimination& elimination) {
+void FactorStatistics::count_pivots(const sparse::Elimination& elimination) {
   negative += elimination.negative;
   smallest_pivot = std::min(smallest_pivot, elimination.smallest_pivot);
 }
 
-void Tally::add(const Tally& other) {
+void FactorStatistics::add(const FactorStatistics& other) {
   nonzeros += other.nonzeros;
   flops += other.flops;
   largest_front = std::max(largest_front, other.largest_front);

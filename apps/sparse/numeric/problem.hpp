@@ -14,7 +14,7 @@ namespace triga::solve {
 using dense::View;
 
 /// One triangle of the scaled and permuted matrix, by the unknown that is eliminated first.
-struct Arrows {
+struct Arrowheads {
   std::vector<std::int64_t> starts;
   /// The other unknown, in any order.
   std::vector<Index> others;
@@ -35,7 +35,7 @@ struct Problem {
   Method method;
   sparse::PivotRule rule;
   /// The columns from the diagonal down and, for LU, the rows to the right of it.
-  Arrows lower, upper;
+  Arrowheads lower, upper;
 };
 
 /// What a front leaves for its parent: the Schur complement on its delayed pivots and then its border.
@@ -52,7 +52,7 @@ struct Contribution {
 };
 
 /// What a part of a factorisation has to report.
-struct Tally {
+struct FactorStatistics {
   std::int64_t nonzeros = 0;
   double flops = 0;
   std::int64_t largest_front = 0;
@@ -64,7 +64,7 @@ struct Tally {
 
   void count_front(Method method, std::int64_t size, std::int64_t pivots);
   void count_pivots(const sparse::Elimination& elimination);
-  void add(const Tally& other);
+  void add(const FactorStatistics& other);
 };
 
 /// Those of eliminating `pivots` unknowns from a front.

@@ -24,10 +24,10 @@ class Rows {
 
   /// Collective. Calls `apply(entry of the vectors, value)` for the rows of all ranks.
   template <class Apply>
-  void share(const Crew& crew, View vectors, Apply apply) && {
-    const auto values = crew.all_gather(std::move(values_));
+  void share(const Executor& executor, View vectors, Apply apply) && {
+    const auto values = executor.all_gather(std::move(values_));
     auto value = values.begin();
-    for (const Index unknown : crew.all_gather(std::move(unknowns_))) {
+    for (const Index unknown : executor.all_gather(std::move(unknowns_))) {
       for (int j = 0; j < vectors.columns; ++j) apply(vectors(unknown, j), *value++);
     }
   }
@@ -42,8 +42,9 @@ constexpr auto assign = [](double& entry, double value) { entry = value; };
 /// The vectors of one wave's subtrees, each in its own numbers, from the forward sweep to the backward one.
 class WaveSweeps {
  public:
-  WaveSweeps(const Crew& crew, std::span<const Factor::Subtree> wave, Transpose transpose, int vectors)
-      : crew_(crew), wave_(wave), transpose_(transpose) {
+  WaveSweeps(const Executor& executor, std::span<const Factor::Subtree> wave, Transpose transpose,
+             int vectors)
+      : executor_(executor), wave_(wave), transpose_(transpose) {
     for (const auto& [rank, cost, factor] : wave) {
       const auto size =
           static_cast<int>(std::max(factor.rows.unknowns.size(), factor.columns.unknowns.size()));
@@ -66,7 +67,7 @@ class WaveSweeps {
       updates.add(std::span(factor.inputs(transpose_).unknowns).subspan(factor.pivots),
                   own_[task].block(factor.pivots, 0, own_[task].rows - factor.pivots, right_sides.columns));
     }
-    std::move(updates).share(crew_, right_sides, [](double& entry, double value) { entry += value; });
+    std::move(updates).share(executor_, right_sides, [](double& entry, double value) { entry += value; });
   }
 
   void backward(View solutions) {
@@ -80,11 +81,11 @@ class WaveSweeps {
         for (Index i = 0; i < factor.pivots; ++i) solutions(unknowns[i], j) = own(i, j);
       }
     });
-    if (crew_.ranks() == 1) return;
+    if (executor_.ranks() == 1) return;
     Rows solved;
     for (const auto& [rank, cost, factor] : wave_)
       solved.add_own(std::span(factor.outputs(transpose_).unknowns).first(factor.pivots), solutions);
-    std::move(solved).share(crew_, solutions, assign);
+    std::move(solved).share(executor_, solutions, assign);
   }
 
  private:
@@ -94,54 +95,54 @@ class WaveSweeps {
     constexpr double least_cost = 5e7;
     const bool is_small =
         wave_.size() == 1 || (!wave_.empty() && wave_[0].cost * own_[0].columns < least_cost);
-    if (is_small && crew_.ranks() == 1) {
+    if (is_small && executor_.ranks() == 1) {
       for (std::size_t task = 0; task < wave_.size(); ++task) work(wave_[task].factor, own_[task]);
       return;
     }
-    std::vector<Crew::Job> jobs;
+    std::vector<Executor::Job> jobs;
     jobs.reserve(wave_.size());
     for (std::size_t task = 0; task < wave_.size(); ++task)
       jobs.push_back(
           {wave_[task].rank, wave_[task].cost / 100, [&, task] { work(wave_[task].factor, own_[task]); }});
-    crew_.run(sweep_task, std::move(jobs));
+    executor_.run(sweep_task, std::move(jobs));
   }
 
-  const Crew& crew_;
+  const Executor& executor_;
   std::span<const Factor::Subtree> wave_;
   Transpose transpose_;
   std::vector<std::shared_ptr<double>> room_;
   std::vector<View> own_;
 };
 
-void sweep_tiled(const Crew& crew, const std::deque<TiledFront>& fronts, Transpose transpose,
+void sweep_tiled(const Executor& executor, const std::deque<TiledFront>& fronts, Transpose transpose,
                  View right_sides, View solutions) {
-  Runtime& runtime = *crew.runtime();
+  Runtime& runtime = *executor.runtime();
   submit_and_wait(runtime, [&] {
     const Token turn = runtime.allocate_on<char>(0, 1);
-    if (crew.rank() == 0) HostView(write(turn))[0] = 0;
+    if (executor.rank() == 0) HostView(write(turn))[0] = 0;
     std::vector<std::vector<Tile>> pieces(fronts.size());
     for (std::size_t index = 0; index < fronts.size(); ++index)
       substitute_forward(runtime, fronts[index], transpose, right_sides, turn, pieces[index]);
     for (std::size_t index = fronts.size(); index-- > 0;)
       substitute_backward(runtime, fronts[index], transpose, solutions, turn, std::move(pieces[index]));
   });
-  if (crew.ranks() == 1) return;
+  if (executor.ranks() == 1) return;
   Rows solved;
   for (const TiledFront& front : fronts) {
     const auto& unknowns = transpose == Transpose::no ? front.columns : front.rows;
-    if (crew.rank() == 0) solved.add_own(std::span(unknowns).first(front.pivots()), solutions);
+    if (executor.rank() == 0) solved.add_own(std::span(unknowns).first(front.pivots()), solutions);
   }
-  std::move(solved).share(crew, solutions, assign);
+  std::move(solved).share(executor, solutions, assign);
 }
 
 }  // namespace
 
-void substitute(const Crew& crew, const Factor& factor, Transpose transpose, View right_sides,
+void substitute(const Executor& executor, const Factor& factor, Transpose transpose, View right_sides,
                 View solutions) {
   std::deque<WaveSweeps> sweeps;
   for (const auto& wave : factor.waves)
-    sweeps.emplace_back(crew, wave, transpose, right_sides.columns).forward(right_sides);
-  if (!factor.tiled.empty()) sweep_tiled(crew, factor.tiled, transpose, right_sides, solutions);
+    sweeps.emplace_back(executor, wave, transpose, right_sides.columns).forward(right_sides);
+  if (!factor.tiled.empty()) sweep_tiled(executor, factor.tiled, transpose, right_sides, solutions);
   for (; !sweeps.empty(); sweeps.pop_back()) sweeps.back().backward(solutions);
 }
 

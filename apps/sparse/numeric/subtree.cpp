@@ -54,11 +54,11 @@ class SubtreeWorker {
   }
 
   SubtreeResult run() && {
-    for (Index front = first_; front < end_ && result_.tally.failed < 0; ++front) {
+    for (Index front = first_; front < end_ && result_.statistics.failed < 0; ++front) {
       throw_if_stopped();
       factor_front(front);
     }
-    if (result_.tally.failed >= 0) return {.tally = result_.tally};
+    if (result_.statistics.failed >= 0) return {.statistics = result_.statistics};
     SubtreeFactor& factor = result_.factor;
     factor.method = problem_.method;
     factor.pivots = static_cast<Index>(factor.rows.unknowns.size());
@@ -106,7 +106,7 @@ class SubtreeWorker {
     list_unknowns(front, children);
     assemble_pivot_lines(front, children, children_stack);
     const Index pivots = eliminate(front);
-    if (result_.tally.failed >= 0) return;
+    if (result_.statistics.failed >= 0) return;
 
     Waiting made = make_contribution(front, pivots);
     const View block = view_of(made, stacks_.at(stack_of_[front - first_]));
@@ -171,8 +171,8 @@ class SubtreeWorker {
     panel_ = {factor_.push(count), size_, summed_};
     right_ = {panel_.column(summed_), size_ - summed_, summed_};
     std::fill_n(panel_.first, count, 0.0);
-    const Arrows& lower = problem_.lower;
-    const Arrows& upper = problem_.upper;
+    const Arrowheads& lower = problem_.lower;
+    const Arrowheads& upper = problem_.upper;
     for (Index pivot = tree_.first_pivots[front]; pivot < tree_.first_pivots[front + 1]; ++pivot) {
       const Index k = places_[pivot];
       for (std::int64_t at = lower.starts[pivot]; at < lower.starts[pivot + 1]; ++at)
@@ -211,12 +211,12 @@ class SubtreeWorker {
       done = sparse::eliminate_cholesky(panel_);
       right_ = panel_.block(summed_, 0, size_ - summed_, summed_);
     }
-    Tally& tally = result_.tally;
-    tally.count_front(problem_.method, size_, done.pivots);
-    tally.count_pivots(done);
-    tally.delayed += summed_ - done.pivots;
+    FactorStatistics& statistics = result_.statistics;
+    statistics.count_front(problem_.method, size_, done.pivots);
+    statistics.count_pivots(done);
+    statistics.delayed += summed_ - done.pivots;
     if (done.pivots < summed_ && (is_root || problem_.method == Method::cholesky))
-      tally.failed = (is_lu_ ? columns_ : rows_)[done.pivots];
+      statistics.failed = (is_lu_ ? columns_ : rows_)[done.pivots];
     return done.pivots;
   }
 
@@ -335,7 +335,7 @@ SubtreeResult outline_subtree(const Problem& problem, Index first, Index end) {
   const AssemblyTree& tree = problem.tree;
   SubtreeResult result;
   for (Index front = first; front < end; ++front) {
-    result.tally.count_front(problem.method, tree.size(front), tree.pivots(front));
+    result.statistics.count_front(problem.method, tree.size(front), tree.pivots(front));
     if (tree.parents[front] >= 0 && tree.parents[front] < end) continue;
     Contribution& made =
         result.contributions.emplace_back(Contribution{front, tree.size(front) - tree.pivots(front)});

@@ -46,7 +46,7 @@ struct SubtreeFactor {
 
 struct SubtreeResult {
   SubtreeFactor factor;
-  Tally tally;
+  FactorStatistics statistics;
   /// From the fronts whose parents are outside the range.
   std::vector<Contribution> contributions;
 };

@@ -87,7 +87,7 @@ class HostShare {
     const AssemblyTree& tree = problem.tree;
     for (Index pivot = 0; pivot < tree.pivots(front.front); ++pivot) {
       const Index unknown = front.rows[pivot];
-      for (const Arrows* arrows : {&problem.lower, &problem.upper}) {
+      for (const Arrowheads* arrows : {&problem.lower, &problem.upper}) {
         for (std::int64_t at = arrows->starts[unknown]; at < arrows->starts[unknown + 1]; ++at) {
           const int other = place_in(tree, front, arrows->others[at]);
           const auto [row, column] =

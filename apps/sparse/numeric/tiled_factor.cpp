@@ -20,8 +20,8 @@ void find_swaps(std::span<const Index> order, std::span<int> swaps) {
   }
 }
 
-Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span<int> swaps,
-                      std::span<double> inverse) {
+FactorStatistics factor_diagonal(Method method, View tile, const Index* unknowns, std::span<int> swaps,
+                                 std::span<double> inverse) {
   // With so few rows to choose from, take the best of them.
   constexpr sparse::PivotRule rule{.threshold = 0.25};
   std::vector<Index> rows = identity(tile.rows);
@@ -37,13 +37,13 @@ Tally factor_diagonal(Method method, View tile, const Index* unknowns, std::span
         sparse::eliminate_ldlt(tile, {scaled.get(), tile.rows, tile.rows}, rule, rows.data(), inverse.data());
   }
   if (!swaps.empty()) find_swaps(rows, swaps);
-  Tally tally;
-  tally.count_pivots(done);
+  FactorStatistics statistics;
+  statistics.count_pivots(done);
   if (done.pivots < tile.rows || !std::ranges::is_sorted(columns)) {
-    tally.failed = unknowns[std::min(done.pivots, tile.rows - 1)];
+    statistics.failed = unknowns[std::min(done.pivots, tile.rows - 1)];
     std::ranges::fill(inverse, 0);
   }
-  return tally;
+  return statistics;
 }
 
 void submit_pivots(Runtime& runtime, TiledFront& front, int k, SharedTally& report) {
@@ -51,9 +51,10 @@ void submit_pivots(Runtime& runtime, TiledFront& front, int k, SharedTally& repo
   const auto work = [method = front.method, size = tile.rows, unknowns = &front.columns[front.cuts[k]],
                      &report](std::span<double> values, std::span<int> swaps = {},
                               std::span<double> inverse = {}) {
-    const Tally tally = factor_diagonal(method, {values.data(), size, size}, unknowns, swaps, inverse);
+    const FactorStatistics statistics =
+        factor_diagonal(method, {values.data(), size, size}, unknowns, swaps, inverse);
     const std::scoped_lock lock(report.mutex);
-    report.tally.add(tally);
+    report.statistics.add(statistics);
   };
   const auto submit = [&](auto... uses) {
     submit_on_core(runtime, pivot_task, flops_of_front(front.method, tile.rows, tile.rows), work,

@@ -54,7 +54,7 @@ TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& 
 /// What the tasks on diagonal tiles report.
 struct SharedTally {
   std::mutex mutex;
-  Tally tally;
+  FactorStatistics statistics;
 };
 
 /// Collective. Submits the elimination of the front's pivots.

@@ -24,7 +24,7 @@ def same_arrays(first, second):
         )
 
 
-def test_advect_deals_by_the_models_and_evenly_on_request(triga, tmp_path):
+def test_advect_splits_by_the_models_and_evenly_on_request(triga, tmp_path):
     problem = noise((160, 90), "open,periodic", g=True)
     run = ("advect", *problem.save(tmp_path / "in.npz"), "--steps", 6, "--analyse")
     expected, _ = advect(triga, *run[1:])
@@ -35,7 +35,7 @@ def test_advect_deals_by_the_models_and_evenly_on_request(triga, tmp_path):
         assert np.load(tmp_path / "two.npz")["psi"].tobytes() == expected["psi"].tobytes()
 
 
-def test_gemm_deals_by_the_models(triga, tmp_path):
+def test_gemm_splits_by_the_models(triga, tmp_path):
     forget_models(triga)
     triga.run("gemm", "--example", 300, "-o", tmp_path / "one.npy")
     report = slow_and_fast(triga, "gemm", "--example", 300, "-o", tmp_path / "two.npy", "--analyse")

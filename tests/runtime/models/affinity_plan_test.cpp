@@ -21,9 +21,9 @@ int tiles_at_home_on_the_core(double gpu_seconds, std::int64_t gpu_memory = 1 <<
   AffinityPlan plan(workers, std::vector(40, megabyte.bytes));
   int tiles = 0;
   for (int tile = 0; tile < 40; ++tile) {
-    const auto home = plan.worker_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
-    if (!home) return -1;
-    tiles += *home == AffinityPlan::cores ? 1 : 0;
+    const auto affinity = plan.worker_for(tile, std::array{&gpu, &gpu, &core}, megabyte);
+    if (!affinity) return -1;
+    tiles += *affinity == AffinityPlan::cores ? 1 : 0;
   }
   return tiles;
 }
@@ -33,18 +33,18 @@ TEST(AffinityPlan, GivesAThinTileToASlowDeviceAndTakesItBackIfThatIsSlowerStill)
                            Worker{}};
   // Unlike tiles stay with one core.
   constexpr int the_core = 1;
-  for (const auto& [slowness, home] : {std::pair{4.0, 0}, std::pair{8.0, the_core}}) {
+  for (const auto& [slowness, affinity] : {std::pair{4.0, 0}, std::pair{8.0, the_core}}) {
     PerformanceModel core(rates);
     PerformanceModel device(rates);
     core.record(megabyte, 1);
     device.record(megabyte, slowness);
     AffinityPlan plan(workers, {1e6, 5e6});
-    EXPECT_EQ(plan.worker_for(0, std::array{&device, &core}, megabyte), home);
+    EXPECT_EQ(plan.worker_for(0, std::array{&device, &core}, megabyte), affinity);
     EXPECT_EQ(plan.worker_for(1, std::array{&device, &core}, megabyte), the_core);
   }
 }
 
-TEST(AffinityPlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
+TEST(AffinityPlan, AssignsByTheForeseenWorkAndNotByTheBytesOfHalos) {
   const std::array workers{Worker{.statistics = {.kind = DeviceKind::opencl, .memory_budget = 1 << 30}},
                            Worker{}};
   const Codelet codelet{.name = "step", .cost = {.flops_per_item = 1}};
@@ -60,7 +60,7 @@ TEST(AffinityPlan, DealsByTheForeseenWorkAndNotByTheBytesOfHalos) {
   }
 }
 
-TEST(AffinityPlan, DealsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {
+TEST(AffinityPlan, AssignsTilesBySpeedAndLeavesOutADeviceThatGainsLittle) {
   EXPECT_EQ(tiles_at_home_on_the_core(1), 10);
   EXPECT_EQ(tiles_at_home_on_the_core(0.02), 0);
   EXPECT_EQ(tiles_at_home_on_the_core(100), 40);

@@ -140,7 +140,7 @@ void write_output(io::OutputFile& output, const Json& result) {
   file.finish();
 }
 
-std::vector<Contender> line_up(const CompareFlags& flags) {
+std::vector<Contender> list_contenders(const CompareFlags& flags) {
   using Names = std::vector<std::string>;
   std::vector<Contender> contenders;
   for (const std::string& devices : flags.device_sets.empty() ? Names{"auto"} : flags.device_sets) {
@@ -166,7 +166,7 @@ Report compare(Ranks& ranks, CompareFlags flags, std::vector<std::string> words)
       if (ranks.rank() == 0) outputs.emplace_back(path);
     }
   });
-  std::vector<Contender> contenders = line_up(flags);
+  std::vector<Contender> contenders = list_contenders(flags);
   hold_contest(ranks, words, contenders, flags.repeats, flags.timeout, flags.outputs, [&] {
     for (io::OutputFile& output : outputs) write_output(output, describe(words, contenders));
   });

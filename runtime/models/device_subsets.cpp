@@ -1,11 +1,11 @@
-#include "runtime/models/dealing.hpp"
+#include "runtime/models/device_subsets.hpp"
 
 #include <algorithm>
 #include <queue>
 
 namespace triga::detail {
 
-double handicap_of(const Worker& worker, std::span<const Worker> workers) {
+double time_penalty(const Worker& worker, std::span<const Worker> workers) {
   return is_core(worker) && std::ranges::any_of(workers, &Worker::is_gpu) ? 1.5 : 1;
 }
 
@@ -38,7 +38,7 @@ std::vector<double> lined_up(std::vector<double> seconds, std::span<const Worker
   const auto [with_cores, with_accelerators] = line_up;
   for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
     if (!(is_core(workers[worker]) ? with_cores : with_accelerators)) seconds[worker] = never;
-    if (with_cores && with_accelerators) seconds[worker] *= handicap_of(workers[worker], workers);
+    if (with_cores && with_accelerators) seconds[worker] *= time_penalty(workers[worker], workers);
   }
   return seconds;
 }

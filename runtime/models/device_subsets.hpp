@@ -19,7 +19,7 @@ inline constexpr double never = std::numeric_limits<double>::infinity();
 
 /// By how much longer a worker's tasks count when cores and GPUs share a row of tiles. A core's neighbours
 /// wait their turn on the GPU, so a core without this slack would hold every round up.
-double handicap_of(const Worker& worker, std::span<const Worker> workers);
+double time_penalty(const Worker& worker, std::span<const Worker> workers);
 
 inline constexpr double usual_tile_bytes = 8 << 20;
 

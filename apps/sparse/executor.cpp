@@ -1,17 +1,17 @@
-#include "apps/sparse/crew.hpp"
+#include "apps/sparse/executor.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 namespace triga::solve {
 
-int Crew::count_cores() const {
+int Executor::count_cores() const {
   if (runtime_ == nullptr) return 1;
   const auto cores = runtime_->ranks().from_each(std::max(1, worker_mix(*runtime_).cores));
   return std::accumulate(cores.begin(), cores.end(), 0);
 }
 
-void Crew::run(const Codelet& kind, std::vector<Job> jobs) const {
+void Executor::run(const Codelet& kind, std::vector<Job> jobs) const {
   if (runtime_ == nullptr) {
     for (const Job& job : jobs) job.work();
     return;

@@ -1,12 +1,12 @@
-#include "apps/solve/decomposition/dealt_matrix.hpp"
+#include "apps/solve/decomposition/distributed_matrix.hpp"
 
 #include "codelets/dense/vector.hpp"
 #include "codelets/solve/row_product.hpp"
 
 namespace triga::solve::decomposition {
 
-DealtMatrix::DealtMatrix(Runtime& runtime, const SparseMatrix& matrix, const Layout& rows,
-                         const Layout& columns)
+DistributedMatrix::DistributedMatrix(Runtime& runtime, const SparseMatrix& matrix, const Layout& rows,
+                                     const Layout& columns)
     : runtime_(runtime) {
   const auto entries_at = [&](std::int64_t slot) {
     const Index row = rows.item_at(slot);
@@ -37,14 +37,14 @@ DealtMatrix::DealtMatrix(Runtime& runtime, const SparseMatrix& matrix, const Lay
   }
 }
 
-const Buffer<double>& DealtMatrix::gather(const Vector& x) {
+const Buffer<double>& DistributedMatrix::gather(const Vector& x) {
   const Vector& copy = input_->tiles_to_write();
   for (std::size_t i = 0; i < x.tile_count(); ++i)
     runtime_.submit(dense::vector_scale, write(copy[i]), 1.0, read(x[i]));
   return input_->gathered();
 }
 
-void DealtMatrix::multiply(const Vector& y, const Vector& x) {
+void DistributedMatrix::multiply(const Vector& y, const Vector& x) {
   const Buffer<double>& whole = gather(x);
   for (std::size_t i = 0; i < tiles_.size(); ++i) {
     const auto& [starts, columns, values] = tiles_[i];
@@ -52,7 +52,7 @@ void DealtMatrix::multiply(const Vector& y, const Vector& x) {
   }
 }
 
-void DealtMatrix::accumulate(const Vector& y, double a, const Vector& x) {
+void DistributedMatrix::accumulate(const Vector& y, double a, const Vector& x) {
   const Buffer<double>& whole = gather(x);
   for (std::size_t i = 0; i < tiles_.size(); ++i) {
     const auto& [starts, columns, values] = tiles_[i];

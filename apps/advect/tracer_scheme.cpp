@@ -1,4 +1,4 @@
-#include "apps/advect/treatment.hpp"
+#include "apps/advect/tracer_scheme.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +18,8 @@ double scale_for(double magnitude) {
 
 }  // namespace
 
-Treatment choose_treatment(const Problem& problem, const Tracer& tracer, const Totals& start,
-                           const Scheme& asked, bool wind_diverges) {
+TracerScheme choose_tracer_scheme(const Problem& problem, const Tracer& tracer, const Totals& start,
+                                  const Scheme& asked, bool wind_diverges) {
   // Rounding, or packing into 16 bits, leaves a tracer of one sign with values of the other up to this share.
   constexpr double noise = 1e-5;
   const double inflow = has_background(problem) ? tracer.inflow.value_or(0) : 0;

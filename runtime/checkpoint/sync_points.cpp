@@ -1,4 +1,4 @@
-#include "runtime/checkpoint/pacer.hpp"
+#include "runtime/checkpoint/sync_points.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace triga::detail {
 
-bool Pacer::meets() {
+bool SyncPoints::end_round() {
   Ranks& ranks = engine_.ranks();
   if (++rounds_ < window_rounds_ && (ranks.count() > 1 || window_.seconds() < 2 * seconds_)) return false;
   const std::int64_t begun = engine_.backend().submitted();

@@ -9,8 +9,8 @@
 namespace triga::solve {
 
 /// A factor is of the permuted and scaled matrix. This uses it in the terms of the given one.
-struct PlacedFactor {
-  const Crew& crew;
+struct PermutedFactor {
+  const Executor& executor;
   const SparseMatrix& matrix;
   const Analysis& analysis;
   const Scaling& scaling;

@@ -1,4 +1,4 @@
-#include "apps/sparse/placed_factor.hpp"
+#include "apps/sparse/permuted_factor.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -9,8 +9,8 @@ namespace {
 /// Right-hand sides are solved this many at a time, which bounds the work space.
 constexpr int vectors_per_pass = 128;
 
-void apply_factor(const PlacedFactor& placed, std::span<double> vectors, Transpose transpose) {
-  const auto& [crew, matrix, analysis, scaling, factor] = placed;
+void apply_factor(const PermutedFactor& placed, std::span<double> vectors, Transpose transpose) {
+  const auto& [executor, matrix, analysis, scaling, factor] = placed;
   const Index size = matrix.size;
   const bool flips = transpose == Transpose::yes;
   const auto& [inputs, input_scales] =
@@ -28,7 +28,7 @@ void apply_factor(const PlacedFactor& placed, std::span<double> vectors, Transpo
     for (int j = 0; j < given.columns; ++j) {
       for (Index i = 0; i < size; ++i) right_sides(i, j) = input_scales[inputs[i]] * given(inputs[i], j);
     }
-    substitute(crew, factor, transpose, right_sides, solutions);
+    substitute(executor, factor, transpose, right_sides, solutions);
     for (int j = 0; j < given.columns; ++j) {
       for (Index i = 0; i < size; ++i) given(outputs[i], j) = output_scales[outputs[i]] * solutions(i, j);
     }
@@ -38,7 +38,7 @@ void apply_factor(const PlacedFactor& placed, std::span<double> vectors, Transpo
 
 }  // namespace
 
-void PlacedFactor::apply_inverse(std::span<double> vectors, Transpose transpose) const {
+void PermutedFactor::apply_inverse(std::span<double> vectors, Transpose transpose) const {
   const Singletons& singletons = analysis.singletons;
   if (singletons.empty()) return apply_factor(*this, vectors, transpose);
   const std::size_t size = matrix.size;
@@ -52,9 +52,9 @@ void PlacedFactor::apply_inverse(std::span<double> vectors, Transpose transpose)
                      vectors.subspan(first, size));
 }
 
-std::vector<double> PlacedFactor::schur_complement(std::span<const Index> chosen, bool is_mirrored) const {
+std::vector<double> PermutedFactor::schur_complement(std::span<const Index> chosen, bool is_mirrored) const {
   const auto size = static_cast<Index>(chosen.size());
-  std::vector<double> values = gather_last_contribution(crew, factor);
+  std::vector<double> values = gather_last_contribution(executor, factor);
   const View block{values.data(), size, size};
   for (Index j = 0; j < size; ++j) {
     for (Index i = 0; i < size; ++i) {

@@ -11,7 +11,7 @@ namespace triga::solve {
 
 /// Who does the work: the workers of all ranks or, without a runtime, the calling thread. With a runtime,
 /// `run` and `all_gather` are collective.
-class Crew {
+class Executor {
  public:
   struct Job {
     int rank = 0;
@@ -19,7 +19,7 @@ class Crew {
     std::function<void()> work;
   };
 
-  explicit Crew(Runtime* runtime = nullptr) : runtime_(runtime) {}
+  explicit Executor(Runtime* runtime = nullptr) : runtime_(runtime) {}
 
   [[nodiscard]] Runtime* runtime() const { return runtime_; }
   [[nodiscard]] int rank() const { return runtime_ != nullptr ? runtime_->ranks().rank() : 0; }

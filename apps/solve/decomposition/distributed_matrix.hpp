@@ -11,9 +11,9 @@ namespace triga::solve::decomposition {
 /// the entries that they read. All calls are collective.
 ///
 /// In this folder a `SparseMatrix` may stand for a rectangular one, padded with empty rows or columns.
-class DealtMatrix {
+class DistributedMatrix {
  public:
-  DealtMatrix(Runtime& runtime, const SparseMatrix& matrix, const Layout& rows, const Layout& columns);
+  DistributedMatrix(Runtime& runtime, const SparseMatrix& matrix, const Layout& rows, const Layout& columns);
 
   /// y = A x
   void multiply(const Vector& y, const Vector& x);

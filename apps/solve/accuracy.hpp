@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 /// What a forward error, an estimate of |x - exact| / |x| in the infinity norm, means to a user.
 namespace triga::solve {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 namespace triga::solve {
 

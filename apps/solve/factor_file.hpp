@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apps/solve/factorisation.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "apps/sparse/numeric/factor.hpp"
 
 namespace triga::solve {

@@ -31,7 +31,7 @@ enum class PivotingStrategy : std::uint8_t {
   rook,
 };
 
-sparse::PivotRule rule_for(PivotingStrategy pivoting, double asked_for) {
+PivotRule rule_for(PivotingStrategy pivoting, double asked_for) {
   constexpr std::array least_thresholds{0.0, 0.1, 1.0, 0.1};
   return {.threshold = std::max(asked_for, least_thresholds.at(static_cast<std::size_t>(pivoting))),
           .tests_rows_too = pivoting == PivotingStrategy::rook};

@@ -7,16 +7,17 @@
 #include <vector>
 
 #include "apps/solve/residual.hpp"
-#include "apps/sparse/options.hpp"
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 namespace triga {
 class Runtime;
 }
 
-namespace triga::solve {
-
+namespace triga::sparse {
 struct Analysis;
+}
+
+namespace triga::solve {
 
 /// What the analysis and the latest numerical factorisation came to.
 struct Summary {

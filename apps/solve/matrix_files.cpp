@@ -12,7 +12,7 @@
 #include "apps/formats/streams/file_kind.hpp"
 #include "apps/formats/streams/gzip.hpp"
 #include "apps/formats/text/text.hpp"
-#include "apps/sparse/options.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/engine/memory_limit.hpp"
 
 namespace triga::solve {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/io/output_file.hpp"
 
 namespace triga::solve {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "apps/solve/factorisation.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "apps/sparse/analysis/scaling.hpp"
 
 namespace triga::solve {

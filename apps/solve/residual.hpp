@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 namespace triga::solve {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace triga::solve {
+namespace triga::sparse {
 
 int Executor::count_cores() const {
   if (runtime_ == nullptr) return 1;
@@ -24,4 +24,4 @@ void Executor::run(const Codelet& kind, std::vector<Job> jobs) const {
   });
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -7,7 +7,7 @@
 #include "runtime/engine/core_task.hpp"
 #include "runtime/rehearsal.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// Who does the work: the workers of all ranks or, without a runtime, the calling thread. With a runtime,
 /// `run` and `all_gather` are collective.
@@ -67,4 +67,4 @@ class Executor {
   Runtime* runtime_;
 };
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -8,7 +8,7 @@
 #include "apps/sparse/sparse_matrix.hpp"
 #include "runtime/error.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 enum class Method : std::uint8_t { automatic, lu, cholesky, ldlt };
 inline constexpr std::array<std::string_view, 4> method_names{"auto", "lu", "cholesky", "ldlt"};
@@ -57,4 +57,4 @@ class NotPositiveDefinite : public Error {
   using Error::Error;
 };
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// Right-hand sides are solved this many at a time, which bounds the work space.
@@ -72,4 +72,4 @@ std::vector<double> PermutedFactor::schur_complement(std::span<const Index> chos
   return values;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

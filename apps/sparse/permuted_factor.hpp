@@ -6,7 +6,7 @@
 #include "apps/sparse/analysis/analysis.hpp"
 #include "apps/sparse/numeric/factor.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// A factor is of the permuted and scaled matrix. This uses it in the terms of the given one.
 struct PermutedFactor {
@@ -23,4 +23,4 @@ struct PermutedFactor {
   [[nodiscard]] std::vector<double> schur_complement(std::span<const Index> chosen, bool is_mirrored) const;
 };
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

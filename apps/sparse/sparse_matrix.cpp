@@ -9,7 +9,7 @@
 
 #include "runtime/error.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// A counting sort into rows. `for_each(put)` calls `put(row, column, value)` for every entry, in the order
@@ -144,4 +144,4 @@ double infinity_norm(const SparseMatrix& matrix) {
   return norm;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -6,7 +6,7 @@
 
 #include "apps/formats/matrix_market.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// A row or a column, counted from 0.
 using Index = std::int32_t;
@@ -45,4 +45,4 @@ void multiply(const SparseMatrix& matrix, std::span<const double> x, std::span<d
 /// The largest sum of magnitudes in a row.
 double infinity_norm(const SparseMatrix& matrix);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

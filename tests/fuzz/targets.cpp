@@ -362,7 +362,7 @@ bool accepts(std::string_view target, std::string_view input) {
     return true;
   } catch (const InputError&) {
     return false;
-  } catch (const solve::SingularMatrix&) {
+  } catch (const sparse::SingularMatrix&) {
     return false;
   }
   return true;

@@ -57,9 +57,9 @@ TrigaStatus guarded(const std::function<void()>& work) noexcept {
     return TRIGA_OK;
   } catch (const InputError& error) {
     return report(TRIGA_BAD_INPUT, error.what());
-  } catch (const solve::SingularMatrix& error) {
+  } catch (const sparse::SingularMatrix& error) {
     return report(TRIGA_SINGULAR, error.what());
-  } catch (const solve::NotPositiveDefinite& error) {
+  } catch (const sparse::NotPositiveDefinite& error) {
     return report(TRIGA_NOT_POSITIVE_DEFINITE, error.what());
   } catch (const std::bad_alloc&) {
     return report(TRIGA_OUT_OF_MEMORY, "out of memory");

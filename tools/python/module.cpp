@@ -18,9 +18,9 @@ void translate(std::exception_ptr failure) {  // NOLINT(performance-unnecessary-
     if (failure) std::rethrow_exception(failure);
   } catch (const InputError& error) {
     raise("InputError", error);
-  } catch (const solve::SingularMatrix& error) {
+  } catch (const sparse::SingularMatrix& error) {
     raise("SingularMatrixError", error);
-  } catch (const solve::NotPositiveDefinite& error) {
+  } catch (const sparse::NotPositiveDefinite& error) {
     raise("NotPositiveDefiniteError", error);
   } catch (const Error& error) {
     raise("Error", error);

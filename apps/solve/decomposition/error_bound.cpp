@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "apps/solve/accuracy.hpp"
-#include "apps/sparse/options.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/numbers.hpp"
 

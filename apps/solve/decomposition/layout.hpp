@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/tiled_vector.hpp"
 
 namespace triga::solve::decomposition {

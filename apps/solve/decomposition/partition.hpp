@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/ranks.hpp"
 
 /// Cutting a matrix's graph into subdomains. A `graph` is a matrix with a symmetric pattern.

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "apps/solve/sparse_types.hpp"
 #include "apps/sparse/analysis/scaling.hpp"
 
 namespace triga::solve::decomposition {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "apps/solve/residual.hpp"
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "runtime/runtime.hpp"
 
 /// Domain decomposition: iterations whose steps are direct solves on subdomains. See docs/decomposition.md.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apps/formats/mesh/simplex_mesh.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "apps/sparse/analysis/graph.hpp"
 
 namespace triga {

@@ -9,7 +9,7 @@
 #include "apps/formats/text/text.hpp"
 #include "apps/solve/poisson/levels.hpp"
 #include "apps/solve/poisson/residual.hpp"
-#include "apps/sparse/options.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 namespace triga::solve::poisson {
 namespace {

@@ -11,7 +11,7 @@
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 void refuse_empty_lines(const Interior& interior) {
@@ -144,4 +144,4 @@ Analysis make_analysis(const Executor& executor, const SparseMatrix& matrix, con
   return analysis;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -9,7 +9,7 @@
 #include "apps/sparse/executor.hpp"
 #include "apps/sparse/options.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// All that is settled before the arithmetic starts. It is the same on every rank.
 struct Analysis {
@@ -41,4 +41,4 @@ void validate(const SparseMatrix& matrix, const Options& options);
 /// does not fit.
 Analysis make_analysis(const Executor& executor, const SparseMatrix& matrix, const Options& options);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 struct Supernode {
@@ -144,4 +144,4 @@ AssemblyTree assembly_tree(const Graph& graph, const EliminationTree& columns, I
   return tree;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

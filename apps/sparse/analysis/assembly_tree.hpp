@@ -6,7 +6,7 @@
 
 #include "apps/sparse/analysis/elimination_tree.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The fronts, each after its subtree. Unknowns are numbered in the order in which they are to be eliminated.
 /// With Schur unknowns, the last front is the only root, has no pivots, and has them all as its border.
@@ -31,4 +31,4 @@ struct AssemblyTree {
 AssemblyTree assembly_tree(const Graph& graph, const EliminationTree& columns, Index interior,
                            std::span<const Index> partners, std::vector<Index>& order);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

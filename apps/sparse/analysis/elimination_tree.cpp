@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// Liu's algorithm with path compression (SIAM J. Matrix Anal. Appl. 11, 1990).
@@ -98,4 +98,4 @@ EliminationTree elimination_tree(const Graph& graph, std::span<const Index> orde
   return tree;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

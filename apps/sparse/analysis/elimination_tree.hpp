@@ -5,7 +5,7 @@
 
 #include "apps/sparse/analysis/graph.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The elimination tree of a Cholesky factor, numbered so that each subtree is a range that ends in its root.
 struct EliminationTree {
@@ -28,4 +28,4 @@ EliminationTree elimination_tree(const Graph& graph, std::span<const Index> orde
 /// above its children's.
 std::vector<Index> postorder(std::span<const Index> parents);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

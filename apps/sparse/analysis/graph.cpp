@@ -7,7 +7,7 @@
 
 #include "runtime/error.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// A counting sort. `for_each(put)` calls `put(list, item)` for every item.
@@ -157,4 +157,4 @@ std::vector<Index> inverse_of(std::span<const Index> permutation) {
   return inverse;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

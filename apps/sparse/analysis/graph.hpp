@@ -5,7 +5,7 @@
 
 #include "apps/sparse/sparse_matrix.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// Lists of indices, one after the other.
 template <class Offset>
@@ -55,4 +55,4 @@ class SubgraphCutter {
 std::vector<Index> identity(Index size);
 std::vector<Index> inverse_of(std::span<const Index> permutation);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

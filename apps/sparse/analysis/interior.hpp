@@ -9,7 +9,7 @@
 #include "apps/sparse/analysis/graph.hpp"
 #include "apps/sparse/options.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The block that is to be eliminated, and its unknowns' numbers in the whole.
 class Interior {
@@ -55,4 +55,4 @@ class Interior {
   std::optional<SparseMatrix> block_;
 };
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -9,7 +9,7 @@
 #include "runtime/interruption.hpp"
 #include "runtime/support/numbers.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// The assignment problem with the costs -log2 |a_ij|. Row and column potentials keep every reduced cost,
@@ -193,4 +193,4 @@ std::vector<Index> pair_up(const SparseMatrix& matrix, const Matching& matching,
   return partners;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

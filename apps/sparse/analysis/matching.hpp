@@ -4,7 +4,7 @@
 
 #include "apps/sparse/analysis/scaling.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 struct Matching {
   /// Each row's column.
@@ -24,4 +24,4 @@ Matching match(const SparseMatrix& matrix, bool symmetric);
 /// cycles of the matching (Duff and Pralet, ibid. 27, 2005) where a scaled diagonal entry is below `weak`.
 std::vector<Index> pair_up(const SparseMatrix& matrix, const Matching& matching, double weak);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

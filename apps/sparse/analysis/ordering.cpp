@@ -13,7 +13,7 @@
 #include "runtime/interruption.hpp"
 #include "runtime/support/log.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Codelet dissect_task = core_task("solve_dissect");
@@ -193,4 +193,4 @@ std::vector<Index> order_by_dissection(const Executor& executor, const Graph& gr
   return order;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -7,7 +7,7 @@
 #include "apps/sparse/executor.hpp"
 
 // An order lists `vertices`, which rise, as they are to be eliminated. The graph's other vertices come later.
-namespace triga::solve {
+namespace triga::sparse {
 
 /// Approximate minimum degree, by SuiteSparse's AMD or, if there are other vertices, CAMD.
 std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter,
@@ -17,4 +17,4 @@ std::vector<Index> order_by_degree(const Graph& graph, SubgraphCutter& cutter,
 std::vector<Index> order_by_dissection(const Executor& executor, const Graph& graph,
                                        std::span<const Index> vertices, bool may_use_levels);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -6,7 +6,7 @@
 #include "apps/sparse/analysis/ordering.hpp"
 #include "apps/sparse/analysis/separators.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// Dissection pays once the factorisation takes this many flops for each edge of the graph.
@@ -75,4 +75,4 @@ std::pair<Ordering, EliminationTree> choose_order(const Executor& executor, cons
   return {Ordering::amd, std::move(by_degree)};
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

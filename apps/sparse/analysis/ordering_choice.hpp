@@ -7,7 +7,7 @@
 #include "apps/sparse/executor.hpp"
 #include "apps/sparse/options.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The graph to order, and which of its vertices stay together or come last.
 struct Orderer {
@@ -23,4 +23,4 @@ bool is_large_mesh(const Graph& graph);
 std::pair<Ordering, EliminationTree> choose_order(const Executor& executor, const Orderer& orderer,
                                                   Ordering wanted, Method method);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -5,7 +5,7 @@
 
 #include "apps/sparse/analysis/matching.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// Scaled entries are at most about 1, so a diagonal entry of this size is a likely pivot.
@@ -75,4 +75,4 @@ Pivots find_pivots(const SparseMatrix& whole, const Interior& interior, Method m
   return in_whole(whole, interior, find_in_interior(interior, method));
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -5,7 +5,7 @@
 #include "apps/sparse/analysis/interior.hpp"
 #include "apps/sparse/analysis/scaling.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// Where the pivots are likely to be. An empty list changes nothing.
 struct Pivots {
@@ -17,4 +17,4 @@ struct Pivots {
 /// In the numbers of the whole matrix. Throws `SingularMatrix` if the interior has no pivot for some row.
 Pivots find_pivots(const SparseMatrix& whole, const Interior& interior, Method method);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr int exponent_bias = 1023;
@@ -84,4 +84,4 @@ std::vector<double> diagonal_of(const SparseMatrix& matrix) {
   return diagonal;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

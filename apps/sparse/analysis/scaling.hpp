@@ -5,7 +5,7 @@
 
 #include "apps/sparse/sparse_matrix.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The matrix that is factored is `rows[i] * a_ij * columns[j]`. These are powers of two, so that is exact.
 struct Scaling {
@@ -31,4 +31,4 @@ Scaling scale_by_diagonal(const SparseMatrix& matrix);
 /// The diagonal, with 0 where nothing is stored.
 std::vector<double> diagonal_of(const SparseMatrix& matrix);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

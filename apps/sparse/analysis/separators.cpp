@@ -11,7 +11,7 @@
 
 #include "runtime/error.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 static_assert(std::is_same_v<idx_t, Index>, "METIS must be built with 32-bit indices");
@@ -151,4 +151,4 @@ Index widest_level(const Graph& graph) {
   return widest;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -5,7 +5,7 @@
 
 #include "apps/sparse/analysis/graph.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// Each vertex's side: 0, 1 or `in_separator`. No edge joins the two sides.
 using Sides = std::vector<Index>;
@@ -28,4 +28,4 @@ Sides separate_by_metis(const Graph& graph);
 /// The most vertices at one distance from some far vertex, which tells roughly how large separators will be.
 Index widest_level(const Graph& graph);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

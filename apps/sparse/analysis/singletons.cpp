@@ -5,7 +5,7 @@
 
 #include "apps/sparse/analysis/graph.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 std::span<const Index> columns_of(const SparseMatrix& matrix, Index row) {
@@ -133,4 +133,4 @@ void substitute_after(const SparseMatrix& matrix, const Singletons& singletons, 
   }
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

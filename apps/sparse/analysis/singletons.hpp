@@ -5,7 +5,7 @@
 
 #include "apps/sparse/sparse_matrix.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The triangular parts of a matrix, whose unknowns follow by substitution. They need no factor, and in the
 /// pattern of A + A^T they could fill in completely. The other rows and their pivots' columns are the core.
@@ -37,4 +37,4 @@ void substitute_before(const SparseMatrix& matrix, const Singletons& singletons,
 void substitute_after(const SparseMatrix& matrix, const Singletons& singletons, bool transposes,
                       std::span<double> b, std::span<double> x);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -9,7 +9,7 @@
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// The contributions in main memory that wait for their parents, by front.
@@ -217,4 +217,4 @@ std::vector<double> gather_last_contribution(const Executor& executor, const Fac
   return whole;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

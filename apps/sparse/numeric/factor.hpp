@@ -6,7 +6,7 @@
 #include "apps/sparse/numeric/subtree.hpp"
 #include "apps/sparse/numeric/tiled_front.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The factor of the scaled and permuted matrix, in the analysis's numbers. A forward sweep goes through the
 /// waves and then the tiled fronts.
@@ -41,4 +41,4 @@ void substitute(const Executor& executor, const Factor& factor, Transpose transp
 /// Collective. The last front's contribution: only the lower triangle if the matrix is symmetric.
 std::vector<double> gather_last_contribution(const Executor& executor, const Factor& factor);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

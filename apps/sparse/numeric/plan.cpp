@@ -9,7 +9,7 @@
 #include "codelets/dense/gemm.hpp"
 #include "runtime/engine/resources.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Index never = std::numeric_limits<Index>::max();
@@ -232,4 +232,4 @@ Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile) 
   return plan;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -4,7 +4,7 @@
 
 #include "apps/sparse/numeric/problem.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 inline constexpr Codelet subtree_task = core_task("solve_subtree");
 
@@ -41,4 +41,4 @@ struct Plan {
 /// Collective. Without `may_tile`, every pivot passes the threshold test against its whole column.
 Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

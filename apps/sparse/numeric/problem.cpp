@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-namespace triga::solve {
+namespace triga::sparse {
 
 Problem::Problem(const SparseMatrix& matrix, const Analysis& analysed, const Scaling& scaling, Method chosen,
-                 sparse::PivotRule pivoting)
+                 PivotRule pivoting)
     : analysis(analysed), tree(analysed.tree), method(chosen), rule(pivoting) {
   const std::vector<Index> row_places = inverse_of(analysis.rows);
   const std::vector<Index> column_places = inverse_of(analysis.columns);
@@ -58,7 +58,7 @@ void FactorStatistics::count_front(Method method, std::int64_t size, std::int64_
   largest_front = std::max(largest_front, size);
 }
 
-void FactorStatistics::count_pivots(const sparse::Elimination& elimination) {
+void FactorStatistics::count_pivots(const Elimination& elimination) {
   negative += elimination.negative;
   smallest_pivot = std::min(smallest_pivot, elimination.smallest_pivot);
 }
@@ -73,4 +73,4 @@ void FactorStatistics::add(const FactorStatistics& other) {
   if (other.failed >= 0 && (failed < 0 || other.failed < failed)) failed = other.failed;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

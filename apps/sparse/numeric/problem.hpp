@@ -9,9 +9,7 @@
 #include "codelets/sparse/elimination.hpp"
 #include "runtime/engine/work_memory.hpp"
 
-namespace triga::solve {
-
-using dense::View;
+namespace triga::sparse {
 
 /// One triangle of the scaled and permuted matrix, by the unknown that is eliminated first.
 struct Arrowheads {
@@ -25,7 +23,7 @@ struct Arrowheads {
 struct Problem {
   /// The entries among the Schur unknowns are left out.
   Problem(const SparseMatrix& matrix, const Analysis& analysed, const Scaling& scaling, Method chosen,
-          sparse::PivotRule pivoting);
+          PivotRule pivoting);
 
   [[nodiscard]] bool is_symmetric() const { return method != Method::lu; }
   [[nodiscard]] Index size() const { return static_cast<Index>(analysis.rows.size()); }
@@ -33,7 +31,7 @@ struct Problem {
   const Analysis& analysis;
   const AssemblyTree& tree;
   Method method;
-  sparse::PivotRule rule;
+  PivotRule rule;
   /// The columns from the diagonal down and, for LU, the rows to the right of it.
   Arrowheads lower, upper;
 };
@@ -63,7 +61,7 @@ struct FactorStatistics {
   Index failed = -1;
 
   void count_front(Method method, std::int64_t size, std::int64_t pivots);
-  void count_pivots(const sparse::Elimination& elimination);
+  void count_pivots(const Elimination& elimination);
   void add(const FactorStatistics& other);
 };
 
@@ -71,4 +69,4 @@ struct FactorStatistics {
 double flops_of_front(Method method, double size, double pivots);
 std::int64_t nonzeros_of_front(Method method, std::int64_t size, std::int64_t pivots);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -2,7 +2,7 @@
 
 #include "apps/sparse/numeric/factor.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Codelet sweep_task = core_task("solve_sweep");
@@ -146,4 +146,4 @@ void substitute(const Executor& executor, const Factor& factor, Transpose transp
   for (; !sweeps.empty(); sweeps.pop_back()) sweeps.back().backward(solutions);
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

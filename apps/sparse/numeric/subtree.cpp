@@ -6,7 +6,7 @@
 
 #include "runtime/interruption.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// Numbers that are added and removed at one end. It moves when it grows, so users keep offsets.
@@ -197,18 +197,18 @@ class SubtreeWorker {
   Index eliminate(Index front) {
     // A root can delay nothing, so the rows of Schur unknowns must not count against its pivots.
     const bool is_root = tree_.parents[front] < 0;
-    sparse::PivotRule rule = problem_.rule;
+    PivotRule rule = problem_.rule;
     rule.tested_rows = is_root ? summed_ : size_;
-    sparse::Elimination done;
+    Elimination done;
     if (is_lu_) {
-      done = sparse::eliminate_lu(panel_, right_, rule, rows_.data(), columns_.data());
+      done = eliminate_lu(panel_, right_, rule, rows_.data(), columns_.data());
     } else if (problem_.method == Method::ldlt) {
       scratch_.top = 0;
       const View scaled{scratch_.push(std::int64_t{size_} * summed_), size_, summed_};
-      done = sparse::eliminate_ldlt(panel_, scaled, rule, rows_.data(), panel_.column(summed_));
+      done = eliminate_ldlt(panel_, scaled, rule, rows_.data(), panel_.column(summed_));
       right_ = scaled.block(summed_, 0, size_ - summed_, summed_);
     } else {
-      done = sparse::eliminate_cholesky(panel_);
+      done = eliminate_cholesky(panel_);
       right_ = panel_.block(summed_, 0, size_ - summed_, summed_);
     }
     FactorStatistics& statistics = result_.statistics;
@@ -344,4 +344,4 @@ SubtreeResult outline_subtree(const Problem& problem, Index first, Index end) {
   return result;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -6,7 +6,7 @@
 
 #include "apps/sparse/numeric/problem.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 /// The factor of a range of fronts that one task worked through: usually a subtree, or several small ones.
 /// It has its own numbers for unknowns: first its pivots in order, then all that it passed on.
@@ -76,4 +76,4 @@ constexpr std::int64_t stored_numbers(Method method, std::int64_t size, std::int
   return pivots * (size + (method == Method::lu ? size - pivots : method == Method::ldlt ? 2 : 0));
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

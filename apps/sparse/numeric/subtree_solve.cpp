@@ -2,7 +2,7 @@
 
 #include "apps/sparse/numeric/subtree.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 /// One front's part of one sweep: a triangle, and the block that couples its pivots to its border.
@@ -83,4 +83,4 @@ void substitute_backward(const SubtreeFactor& factor, Transpose transpose, View 
   }
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

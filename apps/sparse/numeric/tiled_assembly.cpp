@@ -6,7 +6,7 @@
 #include "apps/sparse/numeric/tiled_front.hpp"
 #include "codelets/dense/vector.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Codelet fill_task = core_task("solve_fill");
@@ -218,4 +218,4 @@ TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& 
   return tiled;
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -4,7 +4,7 @@
 #include "apps/sparse/numeric/tiled_front.hpp"
 #include "codelets/sparse/pivot_kernels.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Codelet pivot_task = core_task("solve_pivot");
@@ -23,18 +23,17 @@ void find_swaps(std::span<const Index> order, std::span<int> swaps) {
 FactorStatistics factor_diagonal(Method method, View tile, const Index* unknowns, std::span<int> swaps,
                                  std::span<double> inverse) {
   // With so few rows to choose from, take the best of them.
-  constexpr sparse::PivotRule rule{.threshold = 0.25};
+  constexpr PivotRule rule{.threshold = 0.25};
   std::vector<Index> rows = identity(tile.rows);
   std::vector<Index> columns = rows;
-  sparse::Elimination done;
+  Elimination done;
   if (method == Method::cholesky) {
-    done = sparse::eliminate_cholesky(tile);
+    done = eliminate_cholesky(tile);
   } else if (method == Method::lu) {
-    done = sparse::eliminate_lu(tile, {tile.first, 0, tile.rows}, rule, rows.data(), columns.data());
+    done = eliminate_lu(tile, {tile.first, 0, tile.rows}, rule, rows.data(), columns.data());
   } else {
     const auto scaled = allocate_doubles(tile.stride * tile.columns);
-    done =
-        sparse::eliminate_ldlt(tile, {scaled.get(), tile.rows, tile.rows}, rule, rows.data(), inverse.data());
+    done = eliminate_ldlt(tile, {scaled.get(), tile.rows, tile.rows}, rule, rows.data(), inverse.data());
   }
   if (!swaps.empty()) find_swaps(rows, swaps);
   FactorStatistics statistics;
@@ -103,15 +102,15 @@ void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lin
                   bool undoes) {
   if (front.method == Method::cholesky) return;
   const bool of_rows = lines == Lines::rows;
-  runtime.submit(sparse::front_swap.over(of_rows ? tile.columns : tile.rows), update(tile.buffer),
+  runtime.submit(front_swap.over(of_rows ? tile.columns : tile.rows), update(tile.buffer),
                  of_rows ? tile.rows : 1, of_rows ? 1 : tile.rows, read(front.swaps[step]),
                  front.extent(step), undoes);
 }
 
 Tile divided_by_pivots(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile) {
   Tile divided = dense::allocate_tile(runtime, tile.rows, tile.columns, tile.owner);
-  runtime.submit(sparse::front_divide, write(divided.buffer), read(tile.buffer),
-                 lines == Lines::rows ? 1 : tile.rows, read(front.inverses[step]), front.extent(step));
+  runtime.submit(front_divide, write(divided.buffer), read(tile.buffer), lines == Lines::rows ? 1 : tile.rows,
+                 read(front.inverses[step]), front.extent(step));
   return divided;
 }
 
@@ -124,4 +123,4 @@ void factor_front(Runtime& runtime, TiledFront& front, SharedTally& report) {
   }
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

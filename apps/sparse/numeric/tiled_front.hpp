@@ -7,7 +7,7 @@
 #include "apps/sparse/numeric/plan.hpp"
 #include "codelets/dense/tile_blas.hpp"
 
-namespace triga::solve {
+namespace triga::sparse {
 
 using dense::Tile;
 
@@ -76,4 +76,4 @@ void submit_swaps(Runtime& runtime, const TiledFront& front, int step, Lines lin
 /// A new tile with the rows or the columns multiplied by the D^-1 of a step.
 Tile divided_by_pivots(Runtime& runtime, const TiledFront& front, int step, Lines lines, const Tile& tile);
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -4,7 +4,7 @@
 #include "codelets/dense/vector.hpp"
 
 // The factor stays where it is. Pieces of the vectors, which are far smaller, travel to it.
-namespace triga::solve {
+namespace triga::sparse {
 namespace {
 
 constexpr Codelet piece_task = core_task("solve_piece");
@@ -100,4 +100,4 @@ void substitute_backward(Runtime& runtime, const TiledFront& front, Transpose tr
   for (int k = 0; k < front.steps; ++k) sweep.store(k, pieces[k]);
 }
 
-}  // namespace triga::solve
+}  // namespace triga::sparse

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 
 /// Answers that owe nothing to the solver.
 namespace triga::solve::reference {

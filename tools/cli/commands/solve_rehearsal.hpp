@@ -2,8 +2,7 @@
 
 // What `solve` and `poisson` share in a dry run or a simulation.
 
-#include "apps/sparse/options.hpp"
-#include "apps/sparse/sparse_matrix.hpp"
+#include "apps/solve/sparse_types.hpp"
 #include "tools/cli/command.hpp"
 
 namespace triga::cli {

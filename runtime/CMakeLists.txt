@@ -8,13 +8,13 @@ triga_add_library(runtime
   balance/homes.cpp
   balance/tiling.cpp
   checkpoint/checkpoint.cpp
-  checkpoint/checkpoint_claim.cpp
-  checkpoint/checkpoint_folder.cpp
+  checkpoint/checkpoint_directory.cpp
+  checkpoint/manifests.cpp
   checkpoint/checkpoint_parts.cpp
   checkpoint/checkpoint_state.cpp
   checkpoint/fingerprint.cpp
   checkpoint/sync_points.cpp
-  checkpoint/pacing.cpp
+  checkpoint/checkpoint_policy.cpp
   comm/call_log.cpp
   comm/host_program.cpp
   comm/launcher_check.cpp

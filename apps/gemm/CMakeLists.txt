@@ -1,6 +1,6 @@
 triga_add_library(gemm
   arrays.cpp
-  checkpoint/folder.cpp
+  checkpoint/saved_product.cpp
   checkpoint/part_file.cpp
   checkpoint/regions.cpp
   checkpoint/saver.cpp

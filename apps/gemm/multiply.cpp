@@ -95,7 +95,7 @@ Outcome multiply_with_checkpoint(Workspace& workspace, Operands operands, const 
   Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
   if (sink.takes_transpose()) operands = transposed(operands);
   if (problem.alpha == 0) operands = without_terms(operands, operands.a.columns());
-  const CheckpointFolder folder(workspace, problem, operands, sink.takes_transpose());
+  const SavedProduct folder(workspace, problem, operands, sink.takes_transpose());
   outcome.resumed_share = folder.share_done();
   const Product& product = folder.product();
   const std::vector<Region> regions =

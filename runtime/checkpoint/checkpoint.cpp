@@ -6,7 +6,7 @@
 #include <future>
 #include <utility>
 
-#include "runtime/checkpoint/checkpoint_folder.hpp"
+#include "runtime/checkpoint/manifests.hpp"
 #include "runtime/checkpoint/sync_points.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/interruption.hpp"
@@ -39,8 +39,8 @@ class Checkpoint::Saver {
         sync_points_(*runtime.engine(), seconds_between_syncs(runtime)),
         asked_seconds_(runtime.engine()->options().checkpoint_seconds) {
     if (!keeps_checkpoints(runtime)) return;
-    found = folder_.emplace(*runtime.engine()->options().checkpoint, run_, ranks_).find();
-    manifest_.stem = folder_->next_stem();
+    found = manifests_.emplace(*runtime.engine()->options().checkpoint, run_, ranks_).find();
+    manifest_.stem = manifests_->next_stem();
     if (!found) return;
     manifest_.history_parts = found->manifest.history_parts;
     is_saved_ = true;
@@ -58,7 +58,7 @@ class Checkpoint::Saver {
   }
 
   void offer(std::int64_t position, const Keeper& keeper) {
-    if (!folder_) {
+    if (!manifests_) {
       // A synchronisation carries any rank's failure or stop request to the others.
       if (ranks_.count() > 1 && !is_rehearsal(runtime_)) sync_points_.end_round();
       // A lone rank would otherwise submit all its rounds before it learnt of a failure.
@@ -88,7 +88,7 @@ class Checkpoint::Saver {
   }
 
   void add_to_history(const Keeper& keeper) {
-    if (!folder_) return;
+    if (!manifests_) return;
     ranks_.together([&] {
       if (!history_) history_ = open_part("history");
     });
@@ -98,7 +98,7 @@ class Checkpoint::Saver {
 
   /// Saves `keeper`'s state, if there is one, and throws `Interrupted` if a stop was asked for by then.
   void finish(std::int64_t position, const Keeper* keeper) {
-    if (!folder_) return;
+    if (!manifests_) return;
     if (!deferral_) deferral_.emplace();
     complete();
     if (keeper != nullptr && !is_saved_) {
@@ -109,10 +109,10 @@ class Checkpoint::Saver {
     deferral_.reset();
     if (!stops || keeper == nullptr) return;
     throw Interrupted(fmt::format("interrupted at {} {}; the same command goes on from the checkpoint in {}",
-                                  run_.unit, position, folder_->path().string()));
+                                  run_.unit, position, manifests_->path().string()));
   }
 
-  std::optional<detail::CheckpointFolder::Found> found;
+  std::optional<detail::Manifests::Found> found;
   std::optional<Fingerprint> earlier_problem;
 
  private:
@@ -121,7 +121,7 @@ class Checkpoint::Saver {
   }
 
   [[nodiscard]] std::shared_ptr<detail::PartWriter> open_part(const char* kind) const {
-    return std::make_shared<detail::PartWriter>(folder_->path() / part_name(kind, ranks_.rank()));
+    return std::make_shared<detail::PartWriter>(manifests_->path() / part_name(kind, ranks_.rank()));
   }
 
   [[nodiscard]] bool is_busy() const {
@@ -147,7 +147,7 @@ class Checkpoint::Saver {
     if (history_) parts_.push_back(std::move(history_));
     for (const auto& part : parts_) part->release();
     unpublished_ = manifest_;
-    manifest_.stem = folder_->next_stem();
+    manifest_.stem = manifests_->next_stem();
     is_saved_ = true;
   }
 
@@ -160,7 +160,7 @@ class Checkpoint::Saver {
     cost_ = std::ranges::max(ranks_.from_each(seconds));
     if (ranks_.rank() != 0) return;
     publishing_ = std::async(std::launch::async, [this, manifest = unpublished_, cost = cost_] {
-      folder_->publish(manifest);
+      manifests_->publish(manifest);
       log::info("saved a checkpoint at {} {}, in {:.3f} s", run_.unit, manifest.position, cost);
     });
   }
@@ -180,7 +180,7 @@ class Checkpoint::Saver {
   const CheckpointedRun run_;
   detail::SyncPoints sync_points_;
   std::optional<double> asked_seconds_;
-  std::optional<detail::CheckpointFolder> folder_;
+  std::optional<detail::Manifests> manifests_;
   std::optional<StopDeferral> deferral_;
   Stopwatch since_save_;
   double cost_ = 0;

@@ -29,8 +29,8 @@ struct Saver::Sums {
   std::atomic<double> task_seconds = 0;
 };
 
-Saver::Saver(Workspace& workspace, const CheckpointFolder& folder, Sink& sink)
-    : workspace_(workspace), folder_(folder), sink_(sink), stop_(workspace.runtime.ranks()), thread_([this] {
+Saver::Saver(Workspace& workspace, const SavedProduct& saved, Sink& sink)
+    : workspace_(workspace), saved_(saved), sink_(sink), stop_(workspace.runtime.ranks()), thread_([this] {
         work();
       }) {
   // A rank that halted, even one with nothing to compute, would make the others skip their saving.
@@ -47,13 +47,13 @@ void Saver::enter(const Region& region) {
 
 void Saver::write(const Block& block, std::span<const char> numbers) const {
   sink_.write(block, numbers);
-  if (region_.terms == folder_.product().terms) return;
+  if (region_.terms == saved_.product().terms) return;
   const std::scoped_lock lock(mutex_);
-  finished_.push_back({block, folder_.product().terms});
+  finished_.push_back({block, saved_.product().terms});
 }
 
 void Saver::complete_columns(std::int64_t end, const Buffer<char>& written) {
-  if (region_.block == folder_.product().whole) sink_.complete_columns(end, written);
+  if (region_.block == saved_.product().whole) sink_.complete_columns(end, written);
 }
 
 double Saver::interval() const {
@@ -91,7 +91,7 @@ void Saver::submit_saving(std::span<const OpenSum<T>> sums) {
   if (regions.empty()) return;
   sums_begun_at_ = clock_.seconds();
   sums_seconds_ = -1;
-  const auto saving = std::make_shared<Sums>(folder_.file_name(files_++), folder_.product(), regions);
+  const auto saving = std::make_shared<Sums>(saved_.file_name(files_++), saved_.product(), regions);
   for (std::size_t index = 0; index < regions.size(); ++index) {
     const auto copy = [this, saving, index, tile = regions[index].block](std::span<const T> numbers) {
       const Stopwatch watch;
@@ -144,9 +144,9 @@ void Saver::work() {
 }
 
 void Saver::save_finished(const Finished& tiles) {
-  Finished regions = cover(folder_.product().whole, tiles);
+  Finished regions = cover(saved_.product().whole, tiles);
   std::erase_if(regions, [](const Region& region) { return region.terms == Region::untouched; });
-  PartWriter writer(folder_.file_name(files_++), folder_.product(), regions);
+  PartWriter writer(saved_.file_name(files_++), saved_.product(), regions);
   for (std::size_t index = 0; index < regions.size(); ++index) {
     writer.write(index, [&](const Block& cell, std::span<char> numbers) {
       if (gives_up_) throw GivenUp();
@@ -186,11 +186,11 @@ void Saver::commit() {
   ranks.check();
   if (stops) {
     throw Interrupted(fmt::format("interrupted; the same command goes on from the checkpoint in {}",
-                                  folder_.file_name(0).parent_path().string()));
+                                  saved_.file_name(0).parent_path().string()));
   }
   deferral_.reset();
   sink_.commit();
-  folder_.clear();
+  saved_.clear();
 }
 
 }  // namespace triga::gemm

@@ -8,8 +8,8 @@
 #include <optional>
 #include <thread>
 
-#include "apps/gemm/checkpoint/folder.hpp"
-#include "runtime/checkpoint/pacing.hpp"
+#include "apps/gemm/checkpoint/saved_product.hpp"
+#include "runtime/checkpoint/checkpoint_policy.hpp"
 #include "runtime/interruption.hpp"
 
 namespace triga::gemm {
@@ -27,7 +27,7 @@ struct OpenSum {
 class Saver final : public Sink {
  public:
   /// Collective.
-  Saver(Workspace& workspace, const CheckpointFolder& folder, Sink& sink);
+  Saver(Workspace& workspace, const SavedProduct& saved, Sink& sink);
   /// Gives up what is being saved.
   ~Saver() override;
   Saver(const Saver&) = delete;
@@ -64,7 +64,7 @@ class Saver final : public Sink {
   void close(bool saves);
 
   Workspace& workspace_;
-  const CheckpointFolder& folder_;
+  const SavedProduct& saved_;
   Sink& sink_;
   JointStop stop_;
   std::optional<StopDeferral> deferral_;

@@ -1,4 +1,4 @@
-#include "apps/gemm/checkpoint/folder.hpp"
+#include "apps/gemm/checkpoint/saved_product.hpp"
 
 #include <fmt/core.h>
 
@@ -82,8 +82,8 @@ Fingerprint fingerprint_of(Runtime& runtime, const Problem& problem, const Opera
 
 }  // namespace
 
-CheckpointFolder::CheckpointFolder(Workspace& workspace, const Problem& problem, const Operands& operands,
-                                   bool is_transposed)
+SavedProduct::SavedProduct(Workspace& workspace, const Problem& problem, const Operands& operands,
+                           bool is_transposed)
     : ranks_(workspace.runtime.ranks()),
       path_(workspace.resources.checkpoint.value()),
       claim_(path_, ranks_),
@@ -106,7 +106,7 @@ CheckpointFolder::CheckpointFolder(Workspace& workspace, const Problem& problem,
   });
 }
 
-void CheckpointFolder::load() {
+void SavedProduct::load() {
   std::string listing;
   ranks_.together([&] {
     if (ranks_.rank() > 0) return;
@@ -147,7 +147,7 @@ void CheckpointFolder::load() {
     log::info("going on from {}, with {:.1f}% done", path_.string(), 100 * share_done());
 }
 
-double CheckpointFolder::share_done() const {
+double SavedProduct::share_done() const {
   double share = 0;
   for (const auto& [block, terms] : regions_) {
     if (terms == Region::untouched) continue;
@@ -157,23 +157,23 @@ double CheckpointFolder::share_done() const {
   return std::min(share, 1.0);
 }
 
-std::vector<Region> CheckpointFolder::regions_for(const Block& share) const {
+std::vector<Region> SavedProduct::regions_for(const Block& share) const {
   if (saved_.empty()) return share.empty() ? std::vector<Region>() : std::vector<Region>{{share}};
   return regions_of_rank(regions_, product_.terms, ranks_.from_each(share.size()), ranks_.rank());
 }
 
-Matrix CheckpointFolder::saved(std::int64_t terms) const {
+Matrix SavedProduct::saved(std::int64_t terms) const {
   std::vector<SavedRegion> regions;
   std::ranges::copy_if(saved_, std::back_inserter(regions),
                        [&](const SavedRegion& it) { return it.region.terms == terms; });
   return saved_matrix(files_, std::move(regions), product_);
 }
 
-fs::path CheckpointFolder::file_name(std::int64_t serial) const {
+fs::path SavedProduct::file_name(std::int64_t serial) const {
   return path_ / name_of_part(run_, ranks_.rank(), serial);
 }
 
-void CheckpointFolder::clear() const {
+void SavedProduct::clear() const {
   if (ranks_.rank() > 0) return;
   for (const std::string& name : names_in(path_)) {
     if (is_part(path_ / name)) remove_file(path_ / name);

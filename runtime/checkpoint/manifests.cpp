@@ -1,4 +1,4 @@
-#include "runtime/checkpoint/checkpoint_folder.hpp"
+#include "runtime/checkpoint/manifests.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -67,12 +67,12 @@ std::vector<std::string> lines_of(const std::string& text) {
 
 namespace detail {
 
-CheckpointFolder::CheckpointFolder(fs::path path, const CheckpointedRun& run, Ranks& ranks)
+Manifests::Manifests(fs::path path, const CheckpointedRun& run, Ranks& ranks)
     : path_(std::move(path)), run_(run), ranks_(ranks), claim_(path_, ranks) {
   token_ = ranks.from_each(std::random_device{}()).front();
 }
 
-std::optional<Manifest> CheckpointFolder::read_manifest(const std::string& stem, std::string& damage) const {
+std::optional<Manifest> Manifests::read_manifest(const std::string& stem, std::string& damage) const {
   try {
     const SealedReader file(path_ / (stem + ".manifest"), {"checkpoint", 1});
     Manifest manifest{stem, file.value<std::int64_t>("position"), lines_of(file.text("state")),
@@ -108,7 +108,7 @@ std::optional<Manifest> CheckpointFolder::read_manifest(const std::string& stem,
   }
 }
 
-std::optional<CheckpointFolder::Found> CheckpointFolder::find() {
+std::optional<Manifests::Found> Manifests::find() {
   std::string listing;
   ranks_.together([&] {
     if (ranks_.rank() != 0) return;
@@ -155,11 +155,11 @@ std::optional<CheckpointFolder::Found> CheckpointFolder::find() {
   return found;
 }
 
-std::string CheckpointFolder::next_stem() {
+std::string Manifests::next_stem() {
   return stem_of(++last_number_, token_);
 }
 
-void CheckpointFolder::publish(const Manifest& manifest) {
+void Manifests::publish(const Manifest& manifest) {
   SealedWriter file(path_ / (manifest.stem + ".manifest"), {"checkpoint", 1});
   const auto add_text = [&](const char* section, const std::string& text) {
     file.append(section, std::span(text));
@@ -179,7 +179,7 @@ void CheckpointFolder::publish(const Manifest& manifest) {
   prune(manifest, std::exchange(newest_stem_, manifest.stem), recognise(manifest.stem + ".manifest")->number);
 }
 
-void CheckpointFolder::prune(const Manifest& newest, const std::string& other, std::int64_t last) const {
+void Manifests::prune(const Manifest& newest, const std::string& other, std::int64_t last) const {
   const std::set history(newest.history_parts.begin(), newest.history_parts.end());
   std::vector<OwnFile> files = own_files(path_);
   // Manifests go first, so that a kill in between leaves none without its parts.

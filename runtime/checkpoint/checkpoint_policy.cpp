@@ -1,4 +1,4 @@
-#include "runtime/checkpoint/pacing.hpp"
+#include "runtime/checkpoint/checkpoint_policy.hpp"
 
 #include "runtime/comm/rank_communicator.hpp"
 #include "runtime/engine/engine.hpp"

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/checkpoint.hpp"
-#include "runtime/checkpoint/checkpoint_claim.hpp"
+#include "runtime/checkpoint/checkpoint_directory.hpp"
 #include "runtime/checkpoint/checkpoint_parts.hpp"
 
 namespace triga::detail {
@@ -26,7 +26,7 @@ struct Manifest {
 };
 
 /// The files of a run's checkpoints. It keeps the newest two, and touches no file of another name.
-class CheckpointFolder {
+class Manifests {
  public:
   struct Found {
     Manifest manifest;
@@ -34,7 +34,7 @@ class CheckpointFolder {
   };
 
   /// Collective. Keeps other runs out.
-  CheckpointFolder(std::filesystem::path path, const CheckpointedRun& run, Ranks& ranks);
+  Manifests(std::filesystem::path path, const CheckpointedRun& run, Ranks& ranks);
 
   /// Collective. The newest sound one. Throws `InputError` if that is of another problem.
   std::optional<Found> find();

@@ -1,4 +1,4 @@
-#include "runtime/checkpoint/checkpoint_claim.hpp"
+#include "runtime/checkpoint/checkpoint_directory.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

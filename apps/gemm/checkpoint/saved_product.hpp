@@ -2,17 +2,16 @@
 
 #include "apps/gemm/checkpoint/part_file.hpp"
 #include "apps/gemm/multiply.hpp"
-#include "runtime/checkpoint/checkpoint_claim.hpp"
+#include "runtime/checkpoint/checkpoint_directory.hpp"
 
 namespace triga::gemm {
 
 /// The checkpoint of a product: files that each hold some regions, from any number of runs and ranks.
-class CheckpointFolder {
+class SavedProduct {
  public:
   /// Collective. Reads the inputs and all that is saved, to check them. `operands` are as the run computes
   /// them. Throws `InputError` if the folder cannot be written, or holds the checkpoint of another problem.
-  CheckpointFolder(Workspace& workspace, const Problem& problem, const Operands& operands,
-                   bool is_transposed);
+  SavedProduct(Workspace& workspace, const Problem& problem, const Operands& operands, bool is_transposed);
 
   [[nodiscard]] const Product& product() const { return product_; }
   /// How much of the work earlier runs have done, from 0 to 1.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+
+#include "runtime/kernel/instruction_set.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace triga::solve {
@@ -17,11 +19,10 @@ double subtract_widely(const SparseMatrix& matrix, Index row, std::span<const do
 }
 
 /// Dot2 of Ogita, Rump and Oishi (SIAM J. Sci. Comput. 26, 2005).
-#if defined(__x86_64__) && !defined(__clang__)
-[[gnu::target_clones("fma", "default")]]
-#endif
-void subtract_products(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b,
-                       std::span<const double> b_tail, std::span<double> residual) {
+[[gnu::always_inline]] inline void subtract_products(const SparseMatrix& matrix, std::span<const double> x,
+                                                     std::span<const double> b,
+                                                     std::span<const double> b_tail,
+                                                     std::span<double> residual) {
   for (Index row = 0; row < matrix.size; ++row) {
     double sum = b[row];
     double tail = b_tail.empty() ? 0 : b_tail[row];
@@ -46,7 +47,7 @@ double largest_magnitude(std::span<const double> vector) {
 void find_residual(const SparseMatrix& matrix, std::span<const double> x, std::span<const double> b,
                    std::span<double> residual, const Unrounded& unrounded) {
   if (unrounded.residual) return unrounded.residual(x, residual);
-  subtract_products(matrix, x, b, unrounded.b_tail, residual);
+  Multiversioned<subtract_products>::call(matrix, x, b, unrounded.b_tail, residual);
 }
 
 std::vector<double> row_sums(const SparseMatrix& matrix, Unrounded& unrounded) {

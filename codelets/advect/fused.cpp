@@ -10,6 +10,7 @@ namespace triga::advect {
 namespace {
 
 constexpr std::int64_t block = GridTile::alignment;
+static_assert(block == block_cells);
 
 /// Sweeps a tile along its first axis. At each position every stage computes one plane (in 2D, one row), as
 /// far ahead as the later stages need it. A 1D tile is a single plane.

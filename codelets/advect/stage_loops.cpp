@@ -2,7 +2,6 @@
 
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
-#include "runtime/tiled_grid.hpp"
 
 namespace triga::advect {
 namespace {
@@ -17,7 +16,7 @@ template <class Real>
 [[gnu::always_inline]] inline void fetch_block(const Real* first) {
   constexpr int cache_line = 64;
   constexpr int into_second_level = 2;
-  for (int cell = 0; cell < GridTile::alignment; cell += cache_line / sizeof(Real))
+  for (int cell = 0; cell < block_cells; cell += cache_line / sizeof(Real))
     __builtin_prefetch(first + cell, 0, into_second_level);
 }
 
@@ -40,27 +39,34 @@ struct Loops {
     TRIGA_INDEPENDENT_CELLS
     for (std::int64_t cell = 0; cell != cells; ++cell) {
       Real second = 0;
-      Real third = 0;
-      arrays.results[0][cell] =
-          stage_value(Kind, Dimensions, Flags, arrays.inputs.data(), cell, &second, &third);
+      // Not `stage_value`: the compiler would copy every stage into each of hundreds of loops, and drop it
+      // again.
+      if constexpr (Kind == stage_antidiffuse) {
+        if constexpr (Dimensions == 2) second = antidiffusive(2, Flags, arrays.inputs.data(), cell, 1);
+        arrays.results[0][cell] = antidiffusive(Dimensions, Flags, arrays.inputs.data(), cell, 0);
+      } else {
+        arrays.results[0][cell] =
+            simple_stage_value(Kind, Dimensions, Flags, arrays.inputs.data(), cell, &second);
+      }
       if (count_results(Kind, Dimensions) > 1) arrays.results[1][cell] = second;
     }
   }
 
   template <int Axis>
   [[gnu::always_inline]] static inline void one_axis(const StageArrays<Real>& arrays, std::int64_t cells) {
-    for (std::int64_t first = 0; first != cells; first += GridTile::alignment) {
+    for (std::int64_t first = 0; first != cells; first += block_cells) {
       fetch_block(arrays.coming[in_face + Axis] + first);
       if (Axis == 1) fetch_block(arrays.coming[in_psi] + first);
       TRIGA_INDEPENDENT_CELLS
-      for (std::int64_t cell = first; cell != first + GridTile::alignment; ++cell)
+      for (std::int64_t cell = first; cell != first + block_cells; ++cell)
         arrays.results[Axis][cell] = antidiffusive(Dimensions, Flags, arrays.inputs.data(), cell, Axis);
     }
   }
 
-  [[gnu::always_inline]] static inline void loop(StageArrays<Real> arrays, std::int64_t blocks) {
+  [[gnu::always_inline]] static inline void loop(const StageArrays<Real>& given, std::int64_t blocks) {
+    StageArrays<Real> arrays = given;
     share_strides(arrays.inputs);
-    const std::int64_t cells = blocks * GridTile::alignment;
+    const std::int64_t cells = blocks * block_cells;
     if constexpr (Kind != stage_antidiffuse || Dimensions < 3) {
       all_results(arrays, cells);
     } else {
@@ -70,31 +76,14 @@ struct Loops {
       one_axis<2>(arrays, cells);
     }
   }
-
-  static void baseline(const StageArrays<Real>& arrays, std::int64_t blocks) { loop(arrays, blocks); }
-#ifdef __x86_64__
-  [[gnu::target("avx2,fma")]] static void avx2(const StageArrays<Real>& arrays, std::int64_t blocks) {
-    loop(arrays, blocks);
-  }
-  [[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(
-      const StageArrays<Real>& arrays, std::int64_t blocks) {
-    loop(arrays, blocks);
-  }
-#endif
-
-  static StageLoop<Real> widest() {
-#ifdef __x86_64__
-    if (instruction_set() == InstructionSet::avx512) return avx512;
-    if (instruction_set() == InstructionSet::avx2) return avx2;
-#endif
-    return baseline;
-  }
 };
 
 template <class Real, StageKind Kind, int Dimensions, int... Variants>
 StageLoop<Real> among(int flags) {
   StageLoop<Real> chosen = nullptr;
-  ((chosen = flags == Variants ? Loops<Real, Kind, Dimensions, Variants>::widest() : chosen), ...);
+  ((chosen =
+        flags == Variants ? Multiversioned<Loops<Real, Kind, Dimensions, Variants>::loop>::chosen() : chosen),
+   ...);
   if (chosen == nullptr) throw Error("a stage of MPDATA has no loop for its variant");
   return chosen;
 }

@@ -17,7 +17,10 @@ struct StageArrays {
   std::array<const Real*, in_face + 3> coming{};
 };
 
-/// Runs a stage over `blocks` times `GridTile::alignment` cells.
+/// `GridTile::alignment`, without the headers whose every change would have these loops compiled again.
+inline constexpr int block_cells = 16;
+
+/// Runs a stage over `blocks` times `block_cells` cells.
 template <class Real>
 using StageLoop = void (*)(const StageArrays<Real>& arrays, std::int64_t blocks);
 

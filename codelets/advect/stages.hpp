@@ -348,6 +348,18 @@ TRIGA_FUNCTION int count_results(int kind, int dimensions) {
   return kind == stage_bounds ? 2 : 1;
 }
 
+/// Returns the first result of any stage but `stage_antidiffuse`.
+TRIGA_GENERIC TRIGA_FUNCTION Real simple_stage_value(int kind, int dimensions, int flags, TRIGA_INPUTS in,
+                                                     long cell, Real* second) {
+  if (kind == stage_flux)
+    return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
+  if (kind == stage_roughness) return roughness(dimensions, in, cell);
+  if (kind == stage_bounds) return may_gain(dimensions, flags, in, cell, second);
+  if (kind == stage_limit) return limited(flags, in, cell);
+  if (kind == stage_copy) return here(in + in_psi, cell);
+  return advanced(kind, dimensions, flags, in, cell);
+}
+
 /// Returns the first of the stage's results.
 TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flags, TRIGA_INPUTS in, long cell,
                                               Real* second, Real* third) {
@@ -362,13 +374,7 @@ TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flag
     return antidiffusive(2, flags, in, cell, 0);
   }
   if (kind == stage_antidiffuse) return antidiffusive(1, flags, in, cell, 0);
-  if (kind == stage_flux)
-    return upwind_flux(here(in + in_face, cell), below(in + in_psi, cell, 0), here(in + in_psi, cell));
-  if (kind == stage_roughness) return roughness(dimensions, in, cell);
-  if (kind == stage_bounds) return may_gain(dimensions, flags, in, cell, second);
-  if (kind == stage_limit) return limited(flags, in, cell);
-  if (kind == stage_copy) return here(in + in_psi, cell);
-  return advanced(kind, dimensions, flags, in, cell);
+  return simple_stage_value(kind, dimensions, flags, in, cell, second);
 }
 
 TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Stencil)

@@ -6,6 +6,7 @@
 
 #include "codelets/dense/blas_buffers.hpp"
 #include "codelets/dense/openblas.hpp"
+#include "runtime/kernel/instruction_set.hpp"
 
 namespace triga::dense {
 namespace {
@@ -36,7 +37,8 @@ int split(int size) {
 }
 
 /// `multiply` with B as it lies and one column, or with few terms.
-TRIGA_WIDE_LOOPS void multiply_by_loops(double alpha, View a, View b, bool transpose_b, double beta, View c) {
+[[gnu::always_inline]] inline void multiply_by_loops(double alpha, View a, View b, bool transpose_b,
+                                                     double beta, View c) {
   for (int j = 0; j < c.columns; ++j) {
     double* target = c.column(j);
     for (int i = 0; beta != 1 && i < c.rows; ++i) target[i] = beta == 0 ? 0 : beta * target[i];
@@ -57,7 +59,7 @@ void multiply_by_dots(double alpha, View a, const double* x, double beta, double
   }
 }
 
-TRIGA_WIDE_LOOPS void substitute_on_right(Triangle form, View triangle, View b) {
+[[gnu::always_inline]] inline void substitute_on_right(Triangle form, View triangle, View b) {
   const int size = triangle.rows;
   const auto at = [&](int step) { return form.runs_forward() ? step : size - 1 - step; };
   for (int step = 0; step < size; ++step) {
@@ -103,7 +105,8 @@ void multiply(double alpha, View a, bool transpose_a, View b, bool transpose_b, 
   const int terms = transpose_a ? a.rows : a.columns;
   const bool is_small = std::int64_t{terms} * c.rows * c.columns <= few_products;
   const bool is_vector = c.columns == 1 && !transpose_b;
-  if (is_small && !transpose_a) return multiply_by_loops(alpha, a, b, transpose_b, beta, c);
+  if (is_small && !transpose_a)
+    return Multiversioned<multiply_by_loops>::call(alpha, a, b, transpose_b, beta, c);
   if (is_small && is_vector) return multiply_by_dots(alpha, a, b.first, beta, c.first);
   const BlasBuffer buffer;
   if (is_vector) {
@@ -145,7 +148,7 @@ void subtract_lower(View a, View b, double beta, View c) {
 void solve_triangular(Triangle form, View triangle, View b) {
   const int size = triangle.rows;
   if (b.rows == 0 || b.columns == 0) return;
-  if (form.on_right && size <= 4) return substitute_on_right(form, triangle, b);
+  if (form.on_right && size <= 4) return Multiversioned<substitute_on_right>::call(form, triangle, b);
   if (!form.on_right && size <= (b.columns == 1 ? 16 : 4)) {
     for (int j = 0; j < b.columns; ++j) substitute_on_left(form, triangle, b.column(j));
     return;

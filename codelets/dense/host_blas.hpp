@@ -2,13 +2,6 @@
 
 #include <cstdint>
 
-/// Compiles a function's loops once for each width of vector. All give the same bits.
-#if defined(__x86_64__) && !defined(__clang__)
-#define TRIGA_WIDE_LOOPS [[gnu::target_clones("avx512f", "avx2", "default")]]
-#else
-#define TRIGA_WIDE_LOOPS
-#endif
-
 /// Dense algebra on the calling core, for blocks of any size: OpenBLAS, or plain loops where a call to it
 /// would cost more than the work.
 namespace triga::dense {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/kernel/instruction_set.hpp"
+
 namespace triga::sparse {
 namespace {
 
@@ -43,7 +45,7 @@ void count_pivot(Elimination& done, double pivot) {
   done.smallest_pivot = std::min(done.smallest_pivot, std::abs(pivot));
 }
 
-TRIGA_WIDE_LOOPS void cholesky_by_columns(View panel, int end, Elimination& done) {
+[[gnu::always_inline]] inline void cholesky_by_columns(View panel, int end, Elimination& done) {
   for (int k = done.pivots; k < end; ++k) {
     double* column = panel.column(k);
     const double pivot = column[k];
@@ -57,7 +59,7 @@ TRIGA_WIDE_LOOPS void cholesky_by_columns(View panel, int end, Elimination& done
 
 void cholesky_by_halves(View panel, int end, Elimination& done) {
   const int first = done.pivots;
-  if (end - first <= narrow) return cholesky_by_columns(panel, end, done);
+  if (end - first <= narrow) return Multiversioned<cholesky_by_columns>::call(panel, end, done);
   const int half = middle(first, end);
   cholesky_by_halves(panel, half, done);
   if (done.pivots < half) return;
@@ -97,7 +99,7 @@ struct LuPanel {
   }
 };
 
-TRIGA_WIDE_LOOPS void lu_by_columns(LuPanel& lu, int end) {
+[[gnu::always_inline]] inline void lu_by_columns(LuPanel& lu, int end) {
   const View panel = lu.panel;
   for (int untried = end; lu.done.pivots < untried;) {
     const int k = lu.done.pivots;
@@ -120,7 +122,7 @@ TRIGA_WIDE_LOOPS void lu_by_columns(LuPanel& lu, int end) {
 /// Tries each column up to `end` once. Those that fail end up last, and have every update.
 void lu_by_halves(LuPanel& lu, int end) {
   const int first = lu.done.pivots;
-  if (end - first <= narrow) return lu_by_columns(lu, end);
+  if (end - first <= narrow) return Multiversioned<lu_by_columns>::call(lu, end);
   const int half = middle(first, end);
   lu_by_halves(lu, half);
   lu.update(first, half, end);
@@ -133,7 +135,7 @@ void lu_by_halves(LuPanel& lu, int end) {
 }
 
 /// Threshold rook pivoting (Foster, J. Comput. Appl. Math. 86, 1997), with every entry kept up to date.
-TRIGA_WIDE_LOOPS void lu_by_rooks(LuPanel& lu) {
+[[gnu::always_inline]] inline void lu_by_rooks(LuPanel& lu) {
   const View panel = lu.panel;
   const View right = lu.right;
   for (int k = 0; k < panel.columns; ++k) {
@@ -200,7 +202,7 @@ struct LdltPanel {
   }
 };
 
-TRIGA_WIDE_LOOPS void take_single(LdltPanel& ldlt) {
+[[gnu::always_inline]] inline void take_single(LdltPanel& ldlt) {
   const View panel = ldlt.panel;
   const int k = ldlt.done.pivots;
   double* column = panel.column(k);
@@ -214,7 +216,7 @@ TRIGA_WIDE_LOOPS void take_single(LdltPanel& ldlt) {
 }
 
 /// `reduced` is the determinant over the entry off the diagonal, which cannot underflow as that could.
-TRIGA_WIDE_LOOPS void take_pair(LdltPanel& ldlt, double reduced) {
+[[gnu::always_inline]] inline void take_pair(LdltPanel& ldlt, double reduced) {
   const View panel = ldlt.panel;
   const int k = ldlt.done.pivots;
   double* first = panel.column(k);
@@ -246,7 +248,7 @@ TRIGA_WIDE_LOOPS void take_pair(LdltPanel& ldlt, double reduced) {
 }
 
 /// Eliminates column j, alone or with its best partner, if that is stable.
-TRIGA_WIDE_LOOPS bool try_pivot(LdltPanel& ldlt, int j) {
+[[gnu::always_inline]] inline bool try_pivot(LdltPanel& ldlt, int j) {
   const int k = ldlt.done.pivots;
   const double threshold = ldlt.rule.threshold;
   const double below = largest(ldlt.panel.column(j), ldlt.window_end, ldlt.rule.tested_rows);
@@ -285,7 +287,7 @@ Elimination eliminate_lu(View panel, View right, PivotRule rule, std::int32_t* r
   rule.tested_rows = std::min(rule.tested_rows, panel.rows);
   LuPanel lu{panel, right, rule, rows, columns};
   if (rule.tests_rows_too) {
-    lu_by_rooks(lu);
+    Multiversioned<lu_by_rooks>::call(lu);
     return lu.done;
   }
   // Later pivots may have made a failed column acceptable.
@@ -315,7 +317,7 @@ Elimination eliminate_ldlt(View panel, View scaled, PivotRule rule, std::int32_t
     end = std::min(panel.columns, end + std::max(block, (end - first) / 2));
     // Goes round the window, from its new columns on, until all that are left have failed in a row.
     for (int failures = 0; failures < end - ldlt.done.pivots;) {
-      failures = try_pivot(ldlt, j) ? 0 : failures + 1;
+      failures = Multiversioned<try_pivot>::call(ldlt, j) ? 0 : failures + 1;
       j = j + 1 < end ? std::max(j + 1, ldlt.done.pivots) : ldlt.done.pivots;
     }
     const int count = ldlt.done.pivots - first;

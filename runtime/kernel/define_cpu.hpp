@@ -60,23 +60,8 @@ struct CpuLoops<Body> {
     for (int item = 0; item < items; ++item) Body(Item{item}, arguments...);
   }
 
-  static void baseline(int items, Parameters... arguments) { loop(items, arguments...); }
-#ifdef __x86_64__
-  [[gnu::target("avx2,fma")]] static void avx2(int items, Parameters... arguments) {
-    loop(items, arguments...);
-  }
-  [[gnu::target("avx2,fma,avx512f,avx512vl,avx512dq,avx512bw")]] static void avx512(int items,
-                                                                                    Parameters... arguments) {
-    loop(items, arguments...);
-  }
-#endif
-
   static void run(const Launch& launch, const DeviceContext& /*device*/) {
-    auto* chosen = baseline;
-#ifdef __x86_64__
-    if (instruction_set() == InstructionSet::avx2) chosen = avx2;
-    if (instruction_set() == InstructionSet::avx512) chosen = avx512;
-#endif
+    const auto chosen = Multiversioned<loop>::chosen();
     unpack<Parameters...>(launch, [&](Parameters... arguments) { chosen(launch.items, arguments...); });
   }
 

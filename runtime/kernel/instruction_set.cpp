@@ -15,7 +15,9 @@ InstructionSet widest() {
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
     return InstructionSet::avx512;
   }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
+  // Highway compiles its AVX2 code with BMI2.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
+    return InstructionSet::avx2;
 #endif
   return InstructionSet::baseline;
 }

@@ -38,7 +38,7 @@ carry() {
 # Debian keeps each library's notice with the package that holds it.
 carry_notices() {
   local folder=$1 package compiled_in=(libcli11-dev libdragonbox-dev libfast-float-dev libxxhash-dev nlohmann-json3-dev
-    rapidjson-dev robin-map-dev)
+    rapidjson-dev robin-map-dev libhwy-dev)
   command -v dpkg-query >/dev/null || return 0
   mkdir -p "$folder"
   for package in "${compiled_in[@]}" \

@@ -1,25 +1,70 @@
 #pragma once
 
-// The loops of row_loops.hpp, for vectors of any width. The including file defines `TRIGA_WIDE` and
-// `TRIGA_WIDE_INLINE` for its instruction set, and `Lanes` with the operations on them.
+// The loops of row_loops.hpp, for vectors of any width. The including file names its instruction set to
+// Highway, in `HWY_BASELINE_TARGETS`. The choice between those files is `instruction_set`'s, not Highway's.
+
+#define HWY_COMPILE_ONLY_STATIC
+#include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <type_traits>
 
 #include "codelets/advect/interleaved/row_loops.hpp"
 #include "codelets/advect/stages.hpp"
 
+HWY_BEFORE_NAMESPACE();
 namespace triga::advect::interleaved {
 namespace {
 
-constexpr std::int64_t lanes = sizeof(Lanes) / sizeof(double);
+namespace hn = hwy::HWY_NAMESPACE;
 
-TRIGA_WIDE_INLINE Lanes upwind(Lanes flow, Lanes low, Lanes high) {
-  return flow * by_sign(flow, low, high);
+constexpr hn::ScalableTag<double> doubles;
+constexpr std::int64_t lanes = hn::MaxLanes(doubles);
+using Lanes = hn::Vec<decltype(doubles)>;
+
+HWY_INLINE Lanes all(double value) {
+  return hn::Set(doubles, value);
+}
+HWY_INLINE Lanes load(const double* from) {
+  return hn::LoadU(doubles, from);
+}
+HWY_INLINE void store(double* to, Lanes values) {
+  hn::StoreU(values, doubles, to);
 }
 
-TRIGA_WIDE_INLINE Lanes clip(Lanes value, Lanes limit) {
-  return least(most(value, all(0) - limit), limit);
+/// Lane i gets lane i + `Shift`, round the ends.
+template <int Shift>
+HWY_INLINE Lanes rotated(Lanes values) {
+  const hn::RebindToSigned<decltype(doubles)> indices;
+  const auto sources = hn::And(hn::Iota(indices, lanes + Shift), hn::Set(indices, lanes - 1));
+  return hn::TableLookupLanes(values, hn::IndicesFromVec(doubles, sources));
+}
+
+/// Of a square of `lanes` rows, by as many perfect unshuffles as `lanes` has factors of two.
+HWY_INLINE void transpose(const double* from, std::int64_t from_step, double* to, std::int64_t to_step) {
+  std::array<Lanes, lanes> rows;
+#pragma GCC unroll 8
+  for (int row = 0; row < lanes; ++row) rows[row] = load(from + row * from_step);
+#pragma GCC unroll 3
+  for (int width = 1; width < lanes; width *= 2) {
+    const std::array<Lanes, lanes> last = rows;
+#pragma GCC unroll 4
+    for (int pair = 0; pair < lanes / 2; ++pair) {
+      rows[pair] = hn::ConcatEven(doubles, last[2 * pair + 1], last[2 * pair]);
+      rows[lanes / 2 + pair] = hn::ConcatOdd(doubles, last[2 * pair + 1], last[2 * pair]);
+    }
+  }
+#pragma GCC unroll 8
+  for (int row = 0; row < lanes; ++row) store(to + row * to_step, rows[row]);
+}
+
+HWY_INLINE Lanes upwind(Lanes flow, Lanes low, Lanes high) {
+  return flow * hn::IfNegativeThenElse(flow, high, low);
+}
+
+HWY_INLINE Lanes clip(Lanes value, Lanes limit) {
+  return hn::Min(hn::Max(value, all(0) - limit), limit);
 }
 
 /// The fields of a row of weights: the faces' factors for the slopes along them and across them, their terms
@@ -41,7 +86,7 @@ enum Weight : std::uint8_t {
 template <int Flags>
 class FluxWalk {
  public:
-  TRIGA_WIDE_INLINE FluxWalk(Around rows, const double* weights, std::int64_t pitch)
+  HWY_INLINE FluxWalk(Around rows, const double* weights, std::int64_t pitch)
       : rows_(rows),
         weights_(weights),
         pitch_(pitch),
@@ -52,7 +97,7 @@ class FluxWalk {
         last_pair_(pair_) {}
 
   /// Returns the cell's psi.
-  TRIGA_WIDE_INLINE Lanes step(std::int64_t cell, Lanes& y_flux, Lanes& x_flux) {
+  HWY_INLINE Lanes step(std::int64_t cell, Lanes& y_flux, Lanes& x_flux) {
     const Lanes next = size_at(rows_.here + cell + lanes);
     const Lanes next_below = size_at(rows_.below + cell + lanes);
     const Lanes next_above = size_at(rows_.above + cell + lanes);
@@ -87,8 +132,8 @@ class FluxWalk {
 
   /// `antidiffusive`, for the face between this cell and `high`, beside which such pairs add up to `under`
   /// and `over`.
-  TRIGA_WIDE_INLINE Lanes corrective(const double* factors, const double* term, Lanes high, Lanes under,
-                                     Lanes over) const {
+  HWY_INLINE Lanes corrective(const double* factors, const double* term, Lanes high, Lanes under,
+                              Lanes over) const {
     constexpr bool diverges = (Flags & with_divergence) != 0;
     const Lanes along = load(factors) * (high - here_);
     const Lanes across = load(factors + pitch_) * (over - under);
@@ -97,24 +142,23 @@ class FluxWalk {
       return diverges ? flux - load(term) * (all(0.5) * (here_ + high)) : flux;
     } else {
       const Lanes sum = (high + all(padded(0.0))) + here_;
-      const Lanes sum_beside = plus_product(all(8), over + under, all(8 * padded(0.0)));
-      const Lanes courant = minus_product(sum, across, along * sum_beside) / (sum * sum_beside);
+      const Lanes sum_beside = hn::MulAdd(all(8), over + under, all(8 * padded(0.0)));
+      const Lanes courant = hn::NegMulAdd(sum, across, along * sum_beside) / (sum * sum_beside);
       return diverges ? courant - load(term) : courant;
     }
   }
 
   /// The damping of `antidiffusive`, for a density in the infinite gauge.
-  TRIGA_WIDE_INLINE Lanes damp(const double* size, const double* part, Lanes slope, Lanes high,
-                               Lanes rough) const {
+  HWY_INLINE Lanes damp(const double* size, const double* part, Lanes slope, Lanes high, Lanes rough) const {
     const Lanes limit = all(0.5) * rough;
-    const Lanes pile = most(limit - all(2) * (without_sign(here_) + without_sign(high)), all(0));
+    const Lanes pile = hn::Max(limit - all(2) * (hn::Abs(here_) + hn::Abs(high)), all(0));
     return (load(size) * slope - load(part) * clip(slope, limit)) -
            (load(size) - load(part)) * clip(slope, pile);
   }
 
   /// What the slopes are taken from.
-  TRIGA_WIDE_INLINE static Lanes size_at(const double* psi) {
-    return variable_sign ? without_sign(load(psi)) : load(psi);
+  HWY_INLINE static Lanes size_at(const double* psi) {
+    return variable_sign ? hn::Abs(load(psi)) : load(psi);
   }
 
   Around rows_;
@@ -126,7 +170,7 @@ class FluxWalk {
 };
 
 template <int Flags>
-TRIGA_WIDE void correct_row(RowShape row, Around psi, const double* weights, double* flux, double* result) {
+void correct_row(RowShape row, Around psi, const double* weights, double* flux, double* result) {
   FluxWalk<Flags> walk(psi, weights, row.pitch);
   Lanes entering = all(0);
   for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
@@ -140,7 +184,7 @@ TRIGA_WIDE void correct_row(RowShape row, Around psi, const double* weights, dou
 }
 
 template <int Flags>
-TRIGA_WIDE void fluxes_of_row(RowShape row, Around psi, const double* weights, double* fluxes) {
+void fluxes_of_row(RowShape row, Around psi, const double* weights, double* fluxes) {
   FluxWalk<Flags> walk(psi, weights, row.pitch);
   for (std::int64_t cell = -lanes; cell < row.cells; cell += lanes) {
     Lanes rising;
@@ -167,7 +211,7 @@ struct UpperFaces {
   Lanes y, x, x_around, y_around;
 };
 
-TRIGA_WIDE_INLINE UpperFaces upper_faces(const double* winds, const double* winds_above, std::int64_t pitch) {
+HWY_INLINE UpperFaces upper_faces(const double* winds, const double* winds_above, std::int64_t pitch) {
   const Lanes y = load(winds_above);
   const Lanes x = load(winds + pitch + lanes);
   return {y, x, (load(winds + pitch) + x) + (load(winds_above + pitch) + load(winds_above + pitch + lanes)),
@@ -175,11 +219,10 @@ TRIGA_WIDE_INLINE UpperFaces upper_faces(const double* winds, const double* wind
 }
 
 /// `damped_size`, from the two cells' places in rows of `find_divergence`.
-TRIGA_WIDE_INLINE Lanes damped_part(Lanes courant, const double* low, const double* high,
-                                    std::int64_t pitch) {
-  const Lanes size = without_sign(courant);
-  return least(size, most(without_sign(load(low)) + without_sign(load(high)),
-                          all(2) * (load(low + pitch) + load(high + pitch)) - size));
+HWY_INLINE Lanes damped_part(Lanes courant, const double* low, const double* high, std::int64_t pitch) {
+  const Lanes size = hn::Abs(courant);
+  return hn::Min(size, hn::Max(hn::Abs(load(low)) + hn::Abs(load(high)),
+                               all(2) * (load(low + pitch) + load(high + pitch)) - size));
 }
 
 /// A cell's extrema, now and at the start of the step.
@@ -187,14 +230,15 @@ struct Range {
   Lanes low, high;
 };
 
-TRIGA_WIDE_INLINE Range range_at(const double* psi, const double* start, std::int64_t cell) {
+HWY_INLINE Range range_at(const double* psi, const double* start, std::int64_t cell) {
   const Lanes now = load(psi + cell);
   const Lanes before = load(start + cell);
-  return {least(now, before), most(now, before)};
+  return {hn::Min(now, before), hn::Max(now, before)};
 }
 
-TRIGA_WIDE_INLINE Range widened(Range range, Range below, Range above) {
-  return {least(range.low, least(below.low, above.low)), most(range.high, most(below.high, above.high))};
+HWY_INLINE Range widened(Range range, Range below, Range above) {
+  return {hn::Min(range.low, hn::Min(below.low, above.low)),
+          hn::Max(range.high, hn::Max(below.high, above.high))};
 }
 
 /// A flux, split by its sign.
@@ -202,15 +246,15 @@ struct Flow {
   Lanes up, down;
 };
 
-TRIGA_WIDE_INLINE Flow flow_at(const double* flux) {
+HWY_INLINE Flow flow_at(const double* flux) {
   const Lanes value = load(flux);
-  return {most(value, all(0)), least(value, all(0))};
+  return {hn::Max(value, all(0)), hn::Min(value, all(0))};
 }
 
 /// Adds twice the flows along an axis to what a cell gains and loses.
-TRIGA_WIDE_INLINE void add_flows(Flow entering, Flow leaving, Lanes& gain, Lanes& loss) {
-  gain = plus_product(all(2), entering.up, minus_product(all(2), leaving.down, gain));
-  loss = plus_product(all(2), leaving.up, minus_product(all(2), entering.down, loss));
+HWY_INLINE void add_flows(Flow entering, Flow leaving, Lanes& gain, Lanes& loss) {
+  gain = hn::MulAdd(all(2), entering.up, hn::NegMulAdd(all(2), leaving.down, gain));
+  loss = hn::MulAdd(all(2), leaving.up, hn::NegMulAdd(all(2), entering.down, loss));
 }
 
 class WideLoops final : public RowLoops {
@@ -219,7 +263,7 @@ class WideLoops final : public RowLoops {
 
   [[nodiscard]] std::int64_t parts() const override { return lanes; }
 
-  TRIGA_WIDE void interleave(const double* plain, double* row) const override {
+  void interleave(const double* plain, double* row) const override {
     const std::int64_t part = shape_.cells / lanes;
     for (std::int64_t next = 0; next < part; next += lanes) {
       // The last square may overlap the one before.
@@ -229,7 +273,7 @@ class WideLoops final : public RowLoops {
     join(row);
   }
 
-  TRIGA_WIDE void separate(const double* row, double* plain) const override {
+  void separate(const double* row, double* plain) const override {
     const std::int64_t part = shape_.cells / lanes;
     for (std::int64_t next = 0; next < part; next += lanes) {
       const std::int64_t first = std::min(next, part - lanes);
@@ -237,26 +281,24 @@ class WideLoops final : public RowLoops {
     }
   }
 
-  TRIGA_WIDE void join(double* row) const override {
-    store(row - lanes, rotated_up(load(row + shape_.cells - lanes)));
-    store(row + shape_.cells, rotated_down(load(row)));
+  void join(double* row) const override {
+    store(row - lanes, rotated<-1>(load(row + shape_.cells - lanes)));
+    store(row + shape_.cells, rotated<1>(load(row)));
   }
 
-  TRIGA_WIDE void weigh_winds(const double* winds, const double* winds_above,
-                              double* weights) const override {
+  void weigh_winds(const double* winds, const double* winds_above, double* weights) const override {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
       const auto [y, x, x_around, y_around] = upper_faces(winds + cell, winds_above + cell, step);
-      store(weights + y_along * step + cell, minus_product(y, y, without_sign(y)));
+      store(weights + y_along * step + cell, hn::NegMulAdd(y, y, hn::Abs(y)));
       store(weights + y_across * step + cell, y * x_around);
-      store(weights + x_along * step + cell, minus_product(x, x, without_sign(x)));
+      store(weights + x_along * step + cell, hn::NegMulAdd(x, x, hn::Abs(x)));
       store(weights + x_across * step + cell, x * y_around);
     }
   }
 
-  TRIGA_WIDE void find_divergence(const double* winds, const double* winds_above,
-                                  double* divergence) const override {
+  void find_divergence(const double* winds, const double* winds_above, double* divergence) const override {
     const std::int64_t end = shape_.cells;
     const double* x = winds + shape_.pitch;
     double* rises = divergence + shape_.pitch;
@@ -264,15 +306,14 @@ class WideLoops final : public RowLoops {
       const Lanes y_rise = load(winds_above + cell) - load(winds + cell);
       const Lanes x_rise = load(x + cell + lanes) - load(x + cell);
       store(divergence + cell, y_rise + x_rise);
-      store(rises + cell, without_sign(y_rise) + without_sign(x_rise));
+      store(rises + cell, hn::Abs(y_rise) + hn::Abs(x_rise));
     }
     join(divergence);
     join(rises);
   }
 
-  TRIGA_WIDE void weigh_divergent_winds(const double* winds, const double* winds_above,
-                                        const double* divergence, const double* divergence_above,
-                                        double* weights) const override {
+  void weigh_divergent_winds(const double* winds, const double* winds_above, const double* divergence,
+                             const double* divergence_above, double* weights) const override {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     const bool is_damped = (shape_.flags & with_damping) != 0;
@@ -281,17 +322,17 @@ class WideLoops final : public RowLoops {
       const Lanes own = load(divergence + cell);
       const Lanes above = load(divergence_above + cell);
       const Lanes next = load(divergence + cell + lanes);
-      const Lanes y_factor = is_damped ? by_sign(y, all(1), all(-1)) : y;
-      const Lanes x_factor = is_damped ? by_sign(x, all(1), all(-1)) : x;
-      store(weights + y_along * step + cell, minus_product(y, y_factor, without_sign(y_factor)));
+      const Lanes y_factor = is_damped ? hn::IfNegativeThenElse(y, all(-1), all(1)) : y;
+      const Lanes x_factor = is_damped ? hn::IfNegativeThenElse(x, all(-1), all(1)) : x;
+      store(weights + y_along * step + cell, hn::NegMulAdd(y, y_factor, hn::Abs(y_factor)));
       store(weights + y_across * step + cell, y_factor * x_around);
-      store(weights + x_along * step + cell, minus_product(x, x_factor, without_sign(x_factor)));
+      store(weights + x_along * step + cell, hn::NegMulAdd(x, x_factor, hn::Abs(x_factor)));
       store(weights + x_across * step + cell, x_factor * y_around);
       store(weights + y_divergence * step + cell, all(0.25) * y_factor * (own + above));
       store(weights + x_divergence * step + cell, all(0.25) * x_factor * (own + next));
       if (!is_damped) continue;
-      store(weights + y_size * step + cell, without_sign(y));
-      store(weights + x_size * step + cell, without_sign(x));
+      store(weights + y_size * step + cell, hn::Abs(y));
+      store(weights + x_size * step + cell, hn::Abs(x));
       store(weights + y_damped * step + cell,
             damped_part(y, divergence + cell, divergence_above + cell, step));
       store(weights + x_damped * step + cell,
@@ -299,19 +340,18 @@ class WideLoops final : public RowLoops {
     }
   }
 
-  TRIGA_WIDE void find_roughness(Around psi, double* roughness) const override {
+  void find_roughness(Around psi, double* roughness) const override {
     const std::int64_t end = shape_.cells;
     for (std::int64_t cell = 0; cell < end; cell += lanes) {
       const Lanes twice = load(psi.here + cell) + load(psi.here + cell);
       store(roughness + cell,
-            without_sign((load(psi.below + cell) + load(psi.above + cell)) - twice) +
-                without_sign((load(psi.here + cell - lanes) + load(psi.here + cell + lanes)) - twice));
+            hn::Abs((load(psi.below + cell) + load(psi.above + cell)) - twice) +
+                hn::Abs((load(psi.here + cell - lanes) + load(psi.here + cell + lanes)) - twice));
     }
     join(roughness);
   }
 
-  TRIGA_WIDE void donate(Around psi, const double* winds, const double* winds_above,
-                         double* result) const override {
+  void donate(Around psi, const double* winds, const double* winds_above, double* result) const override {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     Lanes here = load(psi.here);
@@ -335,8 +375,8 @@ class WideLoops final : public RowLoops {
     with_flags(shape_.flags, [&](auto flags) { fluxes_of_row<flags()>(shape_, psi, weights, fluxes); });
   }
 
-  TRIGA_WIDE void bound(Around psi, Around start, const double* fluxes_below, const double* fluxes,
-                        double* bounds) const override {
+  void bound(Around psi, Around start, const double* fluxes_below, const double* fluxes,
+             double* bounds) const override {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     Range last = range_at(psi.here, start.here, -lanes);
@@ -353,8 +393,8 @@ class WideLoops final : public RowLoops {
       add_flows(flow_at(fluxes_below + cell), flow_at(fluxes + cell), gain, loss);
       add_flows(entering, leaving, gain, loss);
       const Lanes here = load(psi.here + cell);
-      store(bounds + cell, least((near.high - here) * all(2), gain) / gain);
-      store(bounds + step + cell, least((here - near.low) * all(2), loss) / loss);
+      store(bounds + cell, hn::Min((near.high - here) * all(2), gain) / gain);
+      store(bounds + step + cell, hn::Min((here - near.low) * all(2), loss) / loss);
       last = own;
       own = next;
       entering = leaving;
@@ -363,8 +403,8 @@ class WideLoops final : public RowLoops {
     join(bounds + step);
   }
 
-  TRIGA_WIDE void correct_within(const double* psi, const double* fluxes, const double* bounds,
-                                 const double* bounds_above, double* flux, double* result) const override {
+  void correct_within(const double* psi, const double* fluxes, const double* bounds,
+                      const double* bounds_above, double* flux, double* result) const override {
     const std::int64_t end = shape_.cells;
     const std::int64_t step = shape_.pitch;
     Lanes may_gain = load(bounds - lanes);
@@ -373,10 +413,10 @@ class WideLoops final : public RowLoops {
     for (std::int64_t cell = -lanes; cell < end; cell += lanes) {
       const Lanes next_gain = load(bounds + cell + lanes);
       const Lanes next_loss = load(bounds + step + cell + lanes);
-      const Lanes rising = upwind(load(fluxes + cell), least(may_lose, load(bounds_above + cell)),
-                                  least(may_gain, load(bounds_above + step + cell)));
+      const Lanes rising = upwind(load(fluxes + cell), hn::Min(may_lose, load(bounds_above + cell)),
+                                  hn::Min(may_gain, load(bounds_above + step + cell)));
       const Lanes leaving =
-          upwind(load(fluxes + step + cell), least(may_lose, next_gain), least(may_gain, next_loss));
+          upwind(load(fluxes + step + cell), hn::Min(may_lose, next_gain), hn::Min(may_gain, next_loss));
       store(result + cell, load(psi + cell) - ((rising - load(flux + cell)) + (leaving - entering)));
       store(flux + cell, rising);
       may_gain = next_gain;
@@ -391,3 +431,4 @@ class WideLoops final : public RowLoops {
 
 }  // namespace
 }  // namespace triga::advect::interleaved
+HWY_AFTER_NAMESPACE();

@@ -95,27 +95,25 @@ Outcome multiply_with_checkpoint(Workspace& workspace, Operands operands, const 
   Outcome outcome{.shape = operands.shape(), .precision = operands.precision};
   if (sink.takes_transpose()) operands = transposed(operands);
   if (problem.alpha == 0) operands = without_terms(operands, operands.a.columns());
-  const SavedProduct folder(workspace, problem, operands, sink.takes_transpose());
-  outcome.resumed_share = folder.share_done();
-  const Product& product = folder.product();
+  const SavedProduct checkpoint(workspace, problem, operands, sink.takes_transpose());
+  outcome.resumed_share = checkpoint.share_done();
+  const Product& product = checkpoint.product();
   const std::vector<Region> regions =
-      folder.regions_for(share_of_product(runtime, product.whole, product.terms, product.precision));
+      checkpoint.regions_for(share_of_product(runtime, product.whole, product.terms, product.precision));
   // Here a stop request has nothing to wait for.
   if (runtime.ranks().count() > 1) submit_and_wait(runtime, [&] { operands.prepare_all(); });
 
-  Saver saver(workspace, folder, sink);
+  Saver saver(workspace, checkpoint, sink);
   Transfers transfers(workspace, saver, "multiplying");
   Operands rest;
   submit_and_wait(runtime, [&] {
     for (std::size_t index = 0; index < regions.size() && !saver.has_stopped(); ++index) {
       const auto& [block, terms] = regions[index];
-      // The last region's buffers must go first.
-      wait_for_backlog(runtime, 0);
       saver.enter(regions[index]);
       transfers.begin_part(index, regions.size());
       const bool is_new = terms == Region::untouched;
       rest = is_new ? operands : without_terms(operands, terms);
-      if (!is_new) rest.c = folder.saved(terms);
+      if (!is_new) rest.c = checkpoint.saved(terms);
       const Problem factors{.alpha = problem.alpha, .beta = is_new ? problem.beta : 1};
       outcome.passes =
           std::max(outcome.passes, submit_in_precision(workspace, transfers, rest, factors, block, &saver));

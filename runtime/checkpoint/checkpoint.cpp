@@ -6,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "runtime/checkpoint/checkpoint_policy.hpp"
 #include "runtime/checkpoint/manifests.hpp"
 #include "runtime/checkpoint/sync_points.hpp"
 #include "runtime/engine/engine.hpp"
@@ -15,10 +16,6 @@
 
 namespace triga {
 namespace {
-
-/// Unless an interval is given, it is a minute, or a hundred times what the last checkpoint took.
-constexpr double shortest_usual_seconds = 60;
-constexpr double interval_per_cost = 100;
 
 /// A stop takes about three of these, and `mpirun` allows one second.
 double seconds_between_syncs(const Runtime& runtime) {
@@ -37,7 +34,7 @@ class Checkpoint::Saver {
         ranks_(runtime.ranks()),
         run_(std::move(run)),
         sync_points_(*runtime.engine(), seconds_between_syncs(runtime)),
-        asked_seconds_(runtime.engine()->options().checkpoint_seconds) {
+        policy_(runtime) {
     if (!keeps_checkpoints(runtime)) return;
     found = manifests_.emplace(*runtime.engine()->options().checkpoint, run_, ranks_).find();
     manifest_.stem = manifests_->next_stem();
@@ -65,10 +62,7 @@ class Checkpoint::Saver {
       if (ranks_.count() == 1 && ranks_.has_failed()) runtime_.wait();
       return;
     }
-    if (!deferral_) {
-      deferral_.emplace();
-      since_save_ = {};
-    }
+    if (policy_.defer_stop()) since_save_ = {};
     is_saved_ = false;
     if (!sync_points_.end_round() && !(ranks_.count() == 1 && is_stop_requested())) return;
 
@@ -77,10 +71,8 @@ class Checkpoint::Saver {
       bool is_busy;
       bool is_due;
     };
-    const double interval =
-        asked_seconds_.value_or(std::max(shortest_usual_seconds, interval_per_cost * cost_));
-    const auto news =
-        ranks_.from_each(News{is_stop_requested(), is_busy(), since_save_.seconds() >= interval});
+    const auto news = ranks_.from_each(
+        News{is_stop_requested(), is_busy(), since_save_.seconds() >= policy_.interval(cost_)});
     if (std::ranges::any_of(news, &News::wants_stop)) return finish(position, &keeper);
     if (std::ranges::any_of(news, &News::is_busy)) return;
     if (!parts_.empty()) return publish();
@@ -99,17 +91,14 @@ class Checkpoint::Saver {
   /// Saves `keeper`'s state, if there is one, and throws `Interrupted` if a stop was asked for by then.
   void finish(std::int64_t position, const Keeper* keeper) {
     if (!manifests_) return;
-    if (!deferral_) deferral_.emplace();
+    policy_.defer_stop();
     complete();
     if (keeper != nullptr && !is_saved_) {
       start(position, *keeper);
       complete();
     }
-    const bool stops = ranks_.any(is_stop_requested());
-    deferral_.reset();
-    if (!stops || keeper == nullptr) return;
-    throw Interrupted(fmt::format("interrupted at {} {}; the same command goes on from the checkpoint in {}",
-                                  run_.unit, position, manifests_->path().string()));
+    policy_.conclude(policy_.agree_on_stop() && keeper != nullptr,
+                     fmt::format(" at {} {}", run_.unit, position));
   }
 
   std::optional<detail::Manifests::Found> found;
@@ -179,9 +168,8 @@ class Checkpoint::Saver {
   Ranks& ranks_;
   const CheckpointedRun run_;
   detail::SyncPoints sync_points_;
-  std::optional<double> asked_seconds_;
+  CheckpointPolicy policy_;
   std::optional<detail::Manifests> manifests_;
-  std::optional<StopDeferral> deferral_;
   Stopwatch since_save_;
   double cost_ = 0;
   /// No round has passed since the newest checkpoint was begun or found.

@@ -1,13 +1,10 @@
 #include "runtime/checkpoint/manifests.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cinttypes>
 #include <cstdio>
-#include <random>
 #include <set>
 #include <sstream>
 
@@ -31,8 +28,7 @@ struct OwnFile {
 
 /// Nothing unless a checkpoint's file, finished or not, would have exactly this name.
 std::optional<OwnFile> recognise(const std::string& name) {
-  std::string_view rest = name;
-  if (rest.starts_with('.') && rest.ends_with(".part")) rest = rest.substr(1, rest.size() - 6);
+  std::string_view rest = finished_name(name);
   std::int64_t number = 0;
   std::uint32_t token = 0;
   // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out an overflow
@@ -47,10 +43,10 @@ std::optional<OwnFile> recognise(const std::string& name) {
 }
 
 /// The newest first.
-std::vector<OwnFile> own_files(const fs::path& folder) {
+std::vector<OwnFile> own_files(const CheckpointDirectory& directory) {
   std::vector<OwnFile> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (auto file = recognise(entry.path().filename())) files.push_back(std::move(*file));
+  for (const std::string& name : directory.names()) {
+    if (auto file = recognise(name)) files.push_back(std::move(*file));
   }
   std::ranges::sort(files, std::greater{}, &OwnFile::number);
   return files;
@@ -68,13 +64,11 @@ std::vector<std::string> lines_of(const std::string& text) {
 namespace detail {
 
 Manifests::Manifests(fs::path path, const CheckpointedRun& run, Ranks& ranks)
-    : path_(std::move(path)), run_(run), ranks_(ranks), claim_(path_, ranks) {
-  token_ = ranks.from_each(std::random_device{}()).front();
-}
+    : run_(run), ranks_(ranks), directory_(std::move(path), ranks) {}
 
 std::optional<Manifest> Manifests::read_manifest(const std::string& stem, std::string& damage) const {
   try {
-    const SealedReader file(path_ / (stem + ".manifest"), {"checkpoint", 1});
+    const SealedReader file(path() / (stem + ".manifest"), {"checkpoint", 1});
     Manifest manifest{stem, file.value<std::int64_t>("position"), lines_of(file.text("state")),
                       lines_of(file.text("history"))};
     const std::string workload = file.text("workload");
@@ -99,9 +93,7 @@ std::optional<Manifest> Manifests::read_manifest(const std::string& stem, std::s
                                run_.last_position);
     }
     if (!difference) return manifest;
-    throw InputError(fmt::format(
-        "{}: the checkpoint there is of a different problem: {}; give another folder, or remove it",
-        path_.string(), *difference));
+    refuse_other_problem(path(), *difference);
   } catch (const DamagedFile& error) {
     damage = error.what();
     return std::nullopt;
@@ -109,16 +101,15 @@ std::optional<Manifest> Manifests::read_manifest(const std::string& stem, std::s
 }
 
 std::optional<Manifests::Found> Manifests::find() {
-  std::string listing;
-  ranks_.together([&] {
-    if (ranks_.rank() != 0) return;
-    for (const OwnFile& file : own_files(path_)) {
+  const std::vector<std::string> stems = directory_.agree_on([&] {
+    std::vector<std::string> published;
+    for (const OwnFile& file : own_files(directory_)) {
       last_number_ = std::max(last_number_, file.number);
-      if (file.name == file.stem + ".manifest") listing += file.stem + '\n';
+      if (file.name == file.stem + ".manifest") published.push_back(file.stem);
     }
+    return published;
   });
   last_number_ = ranks_.from_each(last_number_).front();
-  const std::vector<std::string> stems = lines_of(ranks_.text_from_each(listing).front());
 
   std::optional<Found> found;
   std::vector<std::string> faults;
@@ -130,7 +121,7 @@ std::optional<Manifests::Found> Manifests::find() {
     if (damage.empty()) {
       std::vector<fs::path> parts;
       for (const auto* names : {&manifest->state_parts, &manifest->history_parts}) {
-        for (const std::string& name : *names) parts.push_back(path_ / name);
+        for (const std::string& name : *names) parts.push_back(path() / name);
       }
       PartReader reader(std::move(parts), ranks_);
       damage = reader.damage();
@@ -156,11 +147,11 @@ std::optional<Manifests::Found> Manifests::find() {
 }
 
 std::string Manifests::next_stem() {
-  return stem_of(++last_number_, token_);
+  return stem_of(++last_number_, directory_.token());
 }
 
 void Manifests::publish(const Manifest& manifest) {
-  SealedWriter file(path_ / (manifest.stem + ".manifest"), {"checkpoint", 1});
+  SealedWriter file(path() / (manifest.stem + ".manifest"), {"checkpoint", 1});
   const auto add_text = [&](const char* section, const std::string& text) {
     file.append(section, std::span(text));
   };
@@ -181,15 +172,14 @@ void Manifests::publish(const Manifest& manifest) {
 
 void Manifests::prune(const Manifest& newest, const std::string& other, std::int64_t last) const {
   const std::set history(newest.history_parts.begin(), newest.history_parts.end());
-  std::vector<OwnFile> files = own_files(path_);
+  std::vector<OwnFile> files = own_files(directory_);
   // Manifests go first, so that a kill in between leaves none without its parts.
   std::ranges::partition(files, [](const OwnFile& file) { return file.name.ends_with(".manifest"); });
   for (const OwnFile& file : files) {
     if (file.number > last || file.stem == newest.stem || file.stem == other || history.contains(file.name))
       continue;
     // A manifest gets its name only when it is whole, so one that is no sealed file is not Triga's.
-    if (!file.name.ends_with(".manifest") || sealed_kind_of(path_ / file.name))
-      unlink((path_ / file.name).c_str());
+    if (!file.name.ends_with(".manifest") || sealed_kind_of(path() / file.name)) directory_.remove(file.name);
   }
 }
 

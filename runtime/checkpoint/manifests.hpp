@@ -43,7 +43,7 @@ class Manifests {
   /// For any one thread of rank 0. Makes the checkpoint count, and removes those before the last.
   void publish(const Manifest& manifest);
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return directory_.path(); }
 
  private:
   /// Nothing if it is damaged, and then `damage` says how.
@@ -51,11 +51,9 @@ class Manifests {
   /// Removes the files up to the number `last` that neither `newest` nor the one with the stem `other` needs.
   void prune(const Manifest& newest, const std::string& other, std::int64_t last) const;
 
-  std::filesystem::path path_;
   const CheckpointedRun& run_;
   Ranks& ranks_;
-  CheckpointClaim claim_;
-  std::uint32_t token_ = 0;
+  CheckpointDirectory directory_;
   std::int64_t last_number_ = 0;
   std::string newest_stem_;
 };

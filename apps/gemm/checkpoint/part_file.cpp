@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/checkpoint/checkpoint_directory.hpp"
 #include "runtime/support/log.hpp"
 
 namespace triga::gemm {
@@ -102,11 +103,8 @@ std::vector<SavedRegion> inspect_part(const fs::path& path, std::size_t file, co
   std::string damage;
   try {
     const SealedReader reader(path, file_format());
-    if (const auto difference = product.fingerprint.difference_of(Fingerprint(reader.text("problem")))) {
-      throw InputError(
-          fmt::format("{}: holds the checkpoint of a different problem: {}; give another folder, or empty it",
-                      path.parent_path().string(), *difference));
-    }
+    if (const auto difference = product.fingerprint.difference_of(Fingerprint(reader.text("problem"))))
+      refuse_other_problem(path.parent_path(), *difference);
     if (reader.version() == 1 && !product.holds_factors) {
       if (file == 0)
         log::warning(

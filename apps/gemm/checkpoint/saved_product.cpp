@@ -4,8 +4,6 @@
 
 #include <cinttypes>
 #include <cstdio>
-#include <random>
-#include <sstream>
 
 #include "apps/formats/same_files.hpp"
 #include "apps/gemm/files/work_file.hpp"
@@ -31,27 +29,10 @@ bool is_name_of_part(const std::string& name) {
          name == name_of_part(run, rank, serial);
 }
 
-/// Both the name and the content must be right: the folder may hold the user's files, and copies of parts.
+/// Finished or not. Both the name and the content must be right: the folder may hold the user's files, and
+/// copies of parts.
 bool is_part(const fs::path& path) {
-  return is_name_of_part(path.filename()) && is_part_file(path);
-}
-
-bool is_unfinished_part(const fs::path& path) {
-  const std::string stem = path.stem();
-  return path.extension() == ".part" && stem.starts_with('.') && is_name_of_part(stem.substr(1)) &&
-         is_part_file(path);
-}
-
-std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
-  std::ranges::sort(names);
-  return names;
-}
-
-void remove_file(const fs::path& path) {
-  std::error_code ignored;
-  fs::remove(path, ignored);
+  return is_name_of_part(std::string(finished_name(path.filename().native()))) && is_part_file(path);
 }
 
 /// Collective. Names of files and the form of the output are no part of it.
@@ -85,9 +66,7 @@ Fingerprint fingerprint_of(Runtime& runtime, const Problem& problem, const Opera
 SavedProduct::SavedProduct(Workspace& workspace, const Problem& problem, const Operands& operands,
                            bool is_transposed)
     : ranks_(workspace.runtime.ranks()),
-      path_(workspace.resources.checkpoint.value()),
-      claim_(path_, ranks_),
-      run_(std::random_device()()),
+      directory_(workspace.resources.checkpoint.value(), ranks_),
       product_{.precision = operands.precision,
                .is_transposed = is_transposed,
                .whole = {operands.a.whole().rows, operands.b.whole().columns},
@@ -102,24 +81,28 @@ SavedProduct::SavedProduct(Workspace& workspace, const Problem& problem, const O
     unsaved += terms < product_.terms ? static_cast<double>(block.size()) : 0;
   ranks_.together([&] {
     if (ranks_.rank() == 0)
-      require_disk(path_, unsaved * static_cast<double>(bytes_of(product_.precision)), "the checkpoint");
+      require_disk(directory_.path(), unsaved * static_cast<double>(bytes_of(product_.precision)),
+                   "the checkpoint");
   });
 }
 
 void SavedProduct::load() {
-  std::string listing;
-  ranks_.together([&] {
-    if (ranks_.rank() > 0) return;
-    for (const std::string& name : names_in(path_)) {
-      if (name.starts_with("checkpoint-") && name.ends_with(".manifest") && sealed_kind_of(path_ / name))
-        throw InputError(path_.string() +
-                         ": holds the checkpoint of a different problem, which is no product");
-      if (is_part(path_ / name)) listing += name + '/';
-      if (is_unfinished_part(path_ / name)) remove_file(path_ / name);
+  const std::vector<std::string> names = directory_.agree_on([&] {
+    std::vector<std::string> parts;
+    for (const std::string& name : directory_.names()) {
+      const fs::path path = directory_.path() / name;
+      if (name.starts_with("checkpoint-") && name.ends_with(".manifest") && sealed_kind_of(path))
+        refuse_other_problem(directory_.path(), "it is not of a product");
+      if (!is_part(path)) continue;
+      if (finished_name(name) == name) {
+        parts.push_back(name);
+      } else {
+        directory_.remove(name);
+      }
     }
+    return parts;
   });
-  std::istringstream names(ranks_.text_from_each(listing).front());
-  for (std::string name; std::getline(names, name, '/');) files_.push_back(path_ / name);
+  for (const std::string& name : names) files_.push_back(directory_.path() / name);
   // One rank reads the first file before the others start, so that another problem is refused at once.
   for (const IndexRange round : {IndexRange{0, 1}, IndexRange{1, std::ssize(files_)}}) {
     ranks_.together([&] {
@@ -141,10 +124,10 @@ void SavedProduct::load() {
   std::vector<bool> is_used(files_.size());
   for (const SavedRegion& it : saved_) is_used[it.file] = true;
   for (std::size_t file = 0; ranks_.rank() == 0 && file < files_.size(); ++file) {
-    if (!is_used[file]) remove_file(files_[file]);
+    if (!is_used[file]) directory_.remove(names[file]);
   }
   if (!saved_.empty() && ranks_.rank() == 0)
-    log::info("going on from {}, with {:.1f}% done", path_.string(), 100 * share_done());
+    log::info("going on from {}, with {:.1f}% done", directory_.path().string(), 100 * share_done());
 }
 
 double SavedProduct::share_done() const {
@@ -159,7 +142,8 @@ double SavedProduct::share_done() const {
 
 std::vector<Region> SavedProduct::regions_for(const Block& share) const {
   if (saved_.empty()) return share.empty() ? std::vector<Region>() : std::vector<Region>{{share}};
-  return regions_of_rank(regions_, product_.terms, ranks_.from_each(share.size()), ranks_.rank());
+  return regions_of_rank(regions_, product_.terms, ranks_.from_each(static_cast<double>(share.size())),
+                         ranks_.rank());
 }
 
 Matrix SavedProduct::saved(std::int64_t terms) const {
@@ -170,13 +154,13 @@ Matrix SavedProduct::saved(std::int64_t terms) const {
 }
 
 fs::path SavedProduct::file_name(std::int64_t serial) const {
-  return path_ / name_of_part(run_, ranks_.rank(), serial);
+  return directory_.path() / name_of_part(directory_.token(), ranks_.rank(), serial);
 }
 
 void SavedProduct::clear() const {
   if (ranks_.rank() > 0) return;
-  for (const std::string& name : names_in(path_)) {
-    if (is_part(path_ / name)) remove_file(path_ / name);
+  for (const std::string& name : directory_.names()) {
+    if (is_part(directory_.path() / name)) directory_.remove(name);
   }
 }
 

@@ -30,9 +30,7 @@ class SavedProduct {
   void load();
 
   Ranks& ranks_;
-  std::filesystem::path path_;
-  CheckpointClaim claim_;
-  std::uint32_t run_;
+  CheckpointDirectory directory_;
   Product product_;
   std::vector<std::filesystem::path> files_;
   std::vector<SavedRegion> saved_;

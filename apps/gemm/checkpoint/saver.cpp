@@ -1,7 +1,5 @@
 #include "apps/gemm/checkpoint/saver.hpp"
 
-#include <fmt/core.h>
-
 #include <chrono>
 #include <cstring>
 
@@ -10,9 +8,6 @@
 namespace triga::gemm {
 namespace {
 
-/// Open sums are written again and again, so each saving must be followed by this many times its cost in
-/// work.
-constexpr double work_per_saving = 60;
 constexpr double usual_bytes_per_second = 1e9;
 
 struct GivenUp {};
@@ -30,11 +25,11 @@ struct Saver::Sums {
 };
 
 Saver::Saver(Workspace& workspace, const SavedProduct& saved, Sink& sink)
-    : workspace_(workspace), saved_(saved), sink_(sink), stop_(workspace.runtime.ranks()), thread_([this] {
+    : workspace_(workspace), saved_(saved), sink_(sink), policy_(workspace.runtime), thread_([this] {
         work();
       }) {
   // A rank that halted, even one with nothing to compute, would make the others skip their saving.
-  if (workspace.runtime.ranks().count() > 1) deferral_.emplace();
+  if (workspace.runtime.ranks().count() > 1) policy_.defer_stop();
 }
 
 Saver::~Saver() {
@@ -42,6 +37,8 @@ Saver::~Saver() {
 }
 
 void Saver::enter(const Region& region) {
+  // The last region's buffers must go first.
+  policy_.limit_backlog(0);
   region_ = region;
 }
 
@@ -56,25 +53,21 @@ void Saver::complete_columns(std::int64_t end, const Buffer<char>& written) {
   if (region_.block == saved_.product().whole) sink_.complete_columns(end, written);
 }
 
-double Saver::interval() const {
-  return workspace_.resources.checkpoint_seconds.value_or(std::clamp(clock_.seconds() / 10, 30.0, 600.0));
-}
-
 bool Saver::are_sums_due(double bytes) const {
-  const bool is_first_asked_for = sums_begun_at_ == 0 && workspace_.resources.checkpoint_seconds;
   const double cost = sums_seconds_ > 0 ? sums_seconds_.load() : bytes / usual_bytes_per_second;
-  return sums_seconds_ >= 0 && clock_.seconds() - sums_begun_at_ >=
-                                   std::max(interval(), is_first_asked_for ? 0 : work_per_saving * cost);
+  // Open sums are written again and again, so only their first saving follows an interval that is too short.
+  const double least = sums_begun_at_ == 0 ? 0 : CheckpointPolicy::cheap_interval(cost);
+  return sums_seconds_ >= 0 && clock_.seconds() - sums_begun_at_ >= std::max(policy_.interval(cost), least);
 }
 
 template <class T>
 void Saver::keep_pace(double flops, std::span<const OpenSum<T>> sums) {
   // Not sooner, because the first tile may have to wait until a whole file is parsed.
-  if (!deferral_) deferral_.emplace();
+  policy_.defer_stop();
   // A core's work for a fifth of a second, but enough tasks to read the next tiles meanwhile.
   const auto tasks_per_worker = static_cast<int>(std::clamp(8e9 / std::max(flops, 1.0), 4.0, 64.0));
-  wait_for_backlog(workspace_.runtime, tasks_per_worker * workspace_.resources.workers);
-  has_stopped_ = stop_.is_requested();
+  policy_.limit_backlog(tasks_per_worker * workspace_.resources.workers);
+  has_stopped_ = policy_.poll_stop();
   const double bytes = sums.empty() ? 0 : static_cast<double>(std::ssize(sums) * sums[0].buffer.bytes());
   if (has_stopped_ || are_sums_due(bytes)) submit_saving(sums);
 }
@@ -125,9 +118,10 @@ void Saver::work() {
       if (gives_up_) return;
       is_last = is_closing_;
       const auto copied = std::exchange(copied_, {});
-      // New sums replace older ones, whose tiles may have been finished since.
+      // New sums replace older ones, whose tiles may have been finished since. Each tile is saved only once,
+      // so a longer interval would not lower the cost.
       const bool is_due =
-          stop_.is_requested() || is_last || !copied.empty() || since_saving.seconds() >= interval();
+          policy_.poll_stop() || is_last || !copied.empty() || since_saving.seconds() >= policy_.interval(0);
       const Finished tiles = is_due ? std::exchange(finished_, {}) : Finished();
       lock.unlock();
       if (!tiles.empty()) {
@@ -179,16 +173,12 @@ void Saver::close(bool saves) {
 
 void Saver::commit() {
   Ranks& ranks = workspace_.runtime.ranks();
-  const bool stops = ranks.any(has_stopped_ || stop_.is_requested());
+  const bool stops = policy_.agree_on_stop();
   // Formatting the result of a long run may take long too, and must not put its last tiles at risk.
   constexpr double long_run_seconds = 60;
   close(stops || clock_.seconds() > long_run_seconds);
   ranks.check();
-  if (stops) {
-    throw Interrupted(fmt::format("interrupted; the same command goes on from the checkpoint in {}",
-                                  saved_.file_name(0).parent_path().string()));
-  }
-  deferral_.reset();
+  policy_.conclude(stops);
   sink_.commit();
   saved_.clear();
 }

@@ -5,12 +5,10 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 #include "apps/gemm/checkpoint/saved_product.hpp"
 #include "runtime/checkpoint/checkpoint_policy.hpp"
-#include "runtime/interruption.hpp"
 
 namespace triga::gemm {
 
@@ -39,7 +37,7 @@ class Saver final : public Sink {
   /// Collective. Saves and throws `Interrupted` instead, if any rank was asked to stop.
   void commit() override;
 
-  /// The tiles that follow are of this region. No task may be pending.
+  /// Waits for all tasks. The tiles that follow are of this region.
   void enter(const Region& region);
 
   /// Call after each product of `flops` is submitted. It keeps submission close behind the tasks, so that
@@ -53,7 +51,6 @@ class Saver final : public Sink {
   struct Sums;
   using Finished = std::vector<Region>;
 
-  [[nodiscard]] double interval() const;
   [[nodiscard]] bool are_sums_due(double bytes) const;
   template <class T>
   void submit_saving(std::span<const OpenSum<T>> sums);
@@ -66,8 +63,7 @@ class Saver final : public Sink {
   Workspace& workspace_;
   const SavedProduct& saved_;
   Sink& sink_;
-  JointStop stop_;
-  std::optional<StopDeferral> deferral_;
+  CheckpointPolicy policy_;
   Region region_;
   bool has_stopped_ = false;
   const Stopwatch clock_;

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include "runtime/support/plural.hpp"
 
 namespace triga::solve {
 namespace {
 
 std::string count_digits(int digits) {
   if (digits == 0) return "no correct digits";
-  return fmt::format("{} correct digit{}", digits, digits == 1 ? "" : "s");
+  return counted(digits, "correct digit");
 }
 
 }  // namespace

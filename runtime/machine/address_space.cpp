@@ -12,6 +12,7 @@
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/plural.hpp"
 
 namespace triga {
 namespace {
@@ -68,7 +69,7 @@ int AddressSpace::malloc_arenas() const {
 std::int64_t AddressSpace::budget(int workers) const {
   constexpr std::int64_t least_budget = 4 * mebibyte;
   require(workers * stack_bytes() + runtime_bytes / 2,
-          fmt::format("starting {} worker{}", workers, workers == 1 ? "" : "s"));
+          fmt::format("starting {}", counted(workers, "worker")));
   const int threads = workers + other_threads;
   const std::int64_t room =
       left - runtime_bytes - threads * stack_bytes() - std::min(threads, malloc_arenas() - 1) * arena_bytes;

@@ -8,6 +8,7 @@
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
 #include "runtime/support/environment.hpp"
+#include "runtime/support/plural.hpp"
 
 namespace triga::detail {
 namespace {
@@ -121,7 +122,7 @@ std::string Topology::describe() const {
                                    {HWLOC_OBJ_CORE, "core"},
                                    {HWLOC_OBJ_PU, "thread"}}) {
     const int count = hwloc_get_nbobjs_by_type(topology_.get(), type);
-    text += fmt::format("{}{} {}{}", text.empty() ? "" : ", ", count, noun, count == 1 ? "" : "s");
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", counted(count, noun));
   }
   for (const auto type : {HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE}) {
     if (const auto* cache = hwloc_get_obj_by_type(topology_.get(), type, 0)) {

@@ -8,6 +8,7 @@
 
 #include "perfmodels/prediction.hpp"
 #include "runtime/rehearsal.hpp"
+#include "runtime/support/plural.hpp"
 #include "tools/report/charts.hpp"
 
 namespace triga::cli {
@@ -39,7 +40,7 @@ std::string describe_workers(const Json& workers, double seconds) {
   parts.reserve(kinds.size());
   for (const auto& [name, kind] : kinds) {
     parts.push_back(
-        fmt::format("{} {} ({:.0f} tasks, {:.0f}% busy)", kind.workers, name, kind.tasks,
+        fmt::format("{} {} ({}, {:.0f}% busy)", kind.workers, name, counted(std::llround(kind.tasks), "task"),
                     seconds > 0 ? std::min(100.0, 100 * kind.busy_seconds / kind.workers / seconds) : 0));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
@@ -109,7 +110,7 @@ Report report_forecasts(const Command& solver, const Report& rehearsed, std::spa
   };
   if (!sizes.empty()) add("Problem", sizes);
   add(adjective + " time",
-      fmt::format("{} of computing, in {} tasks", report::format_seconds(seconds), tasks));
+      fmt::format("{} of computing, in {}", report::format_seconds(seconds), counted(tasks, "task")));
   add(adjective + " memory", format_bytes(memory) +
                                  (disk > 0 ? " and " + format_bytes(disk) + " of disk" : "") +
                                  (ranks.size() > 1 ? " on the fullest rank" : ""));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "runtime/support/plural.hpp"
 
 namespace triga::cli {
 namespace {
@@ -31,8 +32,8 @@ std::string describe_workers(const Run& run) {
       }
     }
     if (workers == 0) continue;
-    text += fmt::format("{}{} {} worker{} ({} tasks)", text.empty() ? "" : ", ", workers, name_of(kind),
-                        workers == 1 ? "" : "s", tasks);
+    text += fmt::format("{}{} ({})", text.empty() ? "" : ", ",
+                        counted(workers, fmt::format("{} worker", name_of(kind))), counted(tasks, "task"));
   }
   return run.ranks.size() > 1 ? fmt::format("{} on {} ranks", text, run.ranks.size()) : text;
 }

@@ -271,3 +271,19 @@ def test_a_right_hand_side_may_be_a_matrix_market_vector(triga, tmp_path, text):
     matrix = write_matrix(tmp_path / "a.mtx", np.array([[2, 0, 0], [0, 4, 0], [1, 0, 8]]))
     (tmp_path / "b.mtx").write_text(f"%%MatrixMarket {text}")
     np.testing.assert_array_equal(solve(triga, matrix, tmp_path / "b.mtx")[1], [[1], [0], [3]])
+
+
+def test_the_summary_of_a_schur_complement_names_no_solution(triga, tmp_path):
+    matrix = write_matrix(tmp_path / "a.mtx", np.array([[4.0, 1, 1], [1, 4, 1], [1, 1, 4]]))
+    summary = triga.run("solve", matrix, "--schur-complement", "2-3").stdout
+    assert "Complement     2 x 2" in summary
+    assert "into 1 front of" in summary
+    assert "Solution" not in summary
+
+
+def test_a_flag_of_the_direct_methods_gets_a_warning_with_subdomains(triga):
+    command = "solve", "--example", "poisson", "--edge", 4, "--refine", 3
+    assert (
+        "--refine does nothing without a direct --method" in triga.run(*command, "--method", "schwarz").stderr
+    )
+    assert "--refine" not in triga.run(*command).stderr

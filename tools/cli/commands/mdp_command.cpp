@@ -11,6 +11,7 @@
 #include "apps/mdp/write_solution.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
+#include "runtime/support/plural.hpp"
 #include "runtime/support/stopwatch.hpp"
 #include "tools/cli/report.hpp"
 #include "tools/cli/resumption.hpp"
@@ -182,15 +183,15 @@ void describe(const MdpFlags& flags, const mdp::Options& options, const mdp::Mod
                    {"initial_value", json_number(solution.initial_value)},
                    {"notes", notes}};
   report.summary = fmt::format(
-      "Model          {}: {} states, {} choices, {} transitions\n"
+      "Model          {}: {}, {}, {}\n"
       "Objective      {}\n"
       "Initial value  {}\n"
       "Error bound    {}\n"
-      "Method         {} iteration: {} iterations, {} sweeps\n",
-      flags.source(), outline.states(), outline.summary.choices, outline.summary.transitions,
-      describe_objective(flags, options),
+      "Method         {} iteration: {}, {}\n",
+      flags.source(), counted(outline.states(), "state"), counted(outline.summary.choices, "choice"),
+      counted(outline.summary.transitions, "transition"), describe_objective(flags, options),
       mdp::format_within(solution.initial_value, solution.initial_error_bound), describe_bounds(solution),
-      method, solution.iterations, solution.sweeps);
+      method, counted(solution.iterations, "iteration"), counted(solution.sweeps, "sweep"));
   for (const std::string& note : notes) report.summary += fmt::format("Note           {}\n", note);
   if (!solution.converged)
     report.failure = fmt::format("{}: not converged: {}", flags.source(), solution.shortfall);

@@ -17,6 +17,7 @@
 #include "runtime/host_task.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/support/log.hpp"
+#include "runtime/support/plural.hpp"
 #include "runtime/support/stopwatch.hpp"
 #include "tools/cli/commands/decomposition_flags.hpp"
 #include "tools/cli/commands/solve_rehearsal.hpp"
@@ -36,6 +37,7 @@ struct SolveFlags {
   std::vector<std::pair<std::int32_t, std::int32_t>> schur_ranges;
   solve::Options options;
   DecompositionFlags subdomains;
+  std::optional<Flags> given;
 };
 
 struct System {
@@ -52,6 +54,7 @@ struct Answer {
 
 void declare(Flags& command, SolveFlags& flags) {
   solve::Options& options = flags.options;
+  flags.given = command;
   command.group("System");
   const Flag matrix = command.value("A", "FILE", flags.matrix, "A square matrix, as .mtx or .mtx.gz");
   const Flag right_sides =
@@ -161,13 +164,11 @@ void describe(const solve::Factorisation& factorisation, const solve::Solution& 
     report.result["negative_eigenvalues"] = summary.negative_eigenvalues;
   report.summary = fmt::format(
       "Matrix         {0} x {0}, with {1} entries\n"
-      "Analysis       {2:.3f} s: ordered by {3}, into {4} fronts of up to {5} rows\n"
-      "Factor         {6:.3f} s: {7}, with {8} entries and {9} delayed pivots\n"
-      "Solution       {10:.3f} s: backward error {11:.1e} after {12} step{13} of refinement\n",
-      matrix.size, matrix.entries(), summary.analyse_seconds, name_of(summary.ordering), summary.fronts,
-      summary.largest_front, summary.factor_seconds, name_of(summary.method), summary.factor_nonzeros,
-      summary.delayed_pivots, solution.seconds, solution.backward_error, solution.iterations,
-      solution.iterations == 1 ? "" : "s");
+      "Analysis       {2:.3f} s: ordered by {3}, into {4} of up to {5}\n"
+      "Factor         {6:.3f} s: {7}, with {8} entries and {9}\n",
+      matrix.size, matrix.entries(), summary.analyse_seconds, name_of(summary.ordering),
+      counted(summary.fronts, "front"), counted(summary.largest_front, "row"), summary.factor_seconds,
+      name_of(summary.method), summary.factor_nonzeros, counted(summary.delayed_pivots, "delayed pivot"));
 }
 
 solve::Options direct_options(const SolveFlags& flags, solve::Index size) {
@@ -183,6 +184,9 @@ Answer find_solution(Runtime& runtime, solve::Factorisation& factorisation, cons
   solve::Solution solution = factorisation.solve(
       system.b, flags.transpose ? solve::Transpose::yes : solve::Transpose::no, system.unrounded);
   describe(factorisation, solution, report);
+  report.summary +=
+      fmt::format("Solution       {:.3f} s: backward error {:.1e} after {} of refinement\n", solution.seconds,
+                  solution.backward_error, counted(solution.iterations, "step"));
   describe_errors(runtime.ranks(), solution.backward_error, solution.forward_error, report);
   return {factorisation.matrix().size, std::move(solution.x)};
 }
@@ -198,6 +202,7 @@ Answer find_schur_complement(Runtime& runtime, solve::Factorisation& factorisati
         forward_error));
   }
   describe(factorisation, trial, report);
+  report.summary += fmt::format("Complement     {0} x {0}\n", options.schur_unknowns.size());
   describe_errors(runtime.ranks(), trial.backward_error, forward_error, report);
   return {static_cast<solve::Index>(options.schur_unknowns.size()), std::move(values)};
 }
@@ -228,6 +233,10 @@ Answer solve_system(Runtime& runtime, System system, const SolveFlags& flags, Re
   flags.subdomains.warn_of_unused(runtime.ranks(), flags.method);
   const auto options = flags.subdomains.options(flags.method, flags.options.tolerance);
   if (!options) return solve_directly(runtime, std::move(system), flags, report);
+  for (const char* name : {"--ordering", "--pivot-threshold", "--refine", "--accept-ill-conditioned"}) {
+    if (runtime.ranks().rank() == 0 && flags.given->has(name))
+      log::warning("{} does nothing without a direct --method", name);
+  }
   if (flags.transpose) system.matrix = transposed(system.matrix);
   auto result =
       solve::decomposition::solve(runtime, system.matrix, system.b, *options, nullptr, system.unrounded);
@@ -258,7 +267,7 @@ Report run(Runtime& runtime, const SolveFlags& flags) {
   });
   report.read_seconds = reading.seconds();
   if (is_rehearsal(runtime)) {
-    if (flags.factors) throw InputError("--factors leaves no factorisation to rehearse");
+    if (flags.factors) throw InputError("--factors leaves no factorisation for a dry run to predict");
     require_direct_method(flags.method);
     rehearse_factorisation(runtime, system.matrix, direct_options(flags, system.matrix.size), report);
     return report;

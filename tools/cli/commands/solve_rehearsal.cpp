@@ -9,8 +9,7 @@ namespace triga::cli {
 
 void require_direct_method(const std::string& method) {
   if (std::ranges::count(solve::method_names, method) == 0)
-    throw InputError("only the direct methods can be rehearsed: nothing foretells the iterations of " +
-                     method);
+    throw InputError("only the direct methods have a dry run: nothing foretells the iterations of " + method);
 }
 
 void rehearse_factorisation(Runtime& runtime, const solve::SparseMatrix& matrix,

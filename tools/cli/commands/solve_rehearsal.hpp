@@ -7,7 +7,7 @@
 
 namespace triga::cli {
 
-/// Throws `InputError` for a method that cannot be rehearsed.
+/// Throws `InputError` for a method that has no dry run.
 void require_direct_method(const std::string& method);
 
 /// Collective. Adds the factor's sizes to the report.

@@ -6,15 +6,16 @@ find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 triga_add_library(runtime
   balance/balance.cpp
   balance/homes.cpp
+  balance/tile_size.cpp
   balance/tiling.cpp
   checkpoint/checkpoint.cpp
   checkpoint/checkpoint_directory.cpp
-  checkpoint/manifests.cpp
   checkpoint/checkpoint_parts.cpp
+  checkpoint/checkpoint_policy.cpp
   checkpoint/checkpoint_state.cpp
   checkpoint/fingerprint.cpp
+  checkpoint/manifests.cpp
   checkpoint/sync_points.cpp
-  checkpoint/checkpoint_policy.cpp
   comm/call_log.cpp
   comm/host_program.cpp
   comm/launcher_check.cpp
@@ -94,6 +95,7 @@ triga_add_library(runtime
   support/guest_mode.cpp
   support/interruption.cpp
   support/log.cpp
+  support/partition.cpp
   support/progress.cpp
   support/shared_library.cpp
   trace/recorder.cpp

@@ -75,8 +75,10 @@ class Balancer {
 };
 
 namespace detail {
+/// Seconds for one such task on `bytes`, on each worker that can run it.
+std::vector<double> task_seconds(Engine& engine, const TypicalTask& task, double bytes);
 void hand_over(Runtime& runtime, Storage* storage, int from, int to);
-}
+}  // namespace detail
 
 /// Collective. Submits the move of a buffer of `size` elements from one rank to another, where it is
 /// returned. Only rank `from` looks at `buffer`.

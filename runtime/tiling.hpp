@@ -5,13 +5,9 @@
 #include <vector>
 
 #include "runtime/support/index_range.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga {
-
-/// Where each share ends when `count` things are split into ranges, in proportion to `weights`. No share is
-/// empty unless the things are too few. Equal weights give shares that differ by at most one, the larger ones
-/// first.
-std::vector<std::int64_t> share_ends(std::int64_t count, std::span<const double> weights);
 
 /// How the indices of a vector are cut into the ranks' shares, and this rank's share into tiles.
 ///

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codelets/advect/step.hpp"
+#include "runtime/balance/tile_size.hpp"
 #include "runtime/engine/core_task.hpp"
 
 namespace triga::advect {
@@ -81,7 +82,7 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   for (int axis = 0; axis < problem.dimensions; ++axis)
     shape.edges[axis] = problem.boundaries[axis] == Boundary::periodic ? Edge::periodic : Edge::nearest;
   const std::int64_t bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields);
-  const std::int64_t largest_tile = runtime.tile_bytes(std::int64_t{1} << 60);
+  const std::int64_t largest_tile = choose_tile_bytes(runtime, {});
   // A changing wind and a polar cap each need a task between any two steps.
   const bool joins_steps = is_steady && problem.polar_rows.empty();
   const bool is_interleaved = joins_steps && goes_by_interleaved_loops(runtime, problem, options);

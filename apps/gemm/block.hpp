@@ -7,9 +7,6 @@
 
 namespace triga::gemm {
 
-using triga::divide_up;
-using triga::even_part;
-
 /// Part `index` of `whole` when that is cut every `size` indices.
 constexpr IndexRange tile_of(IndexRange whole, std::int64_t index, std::int64_t size) {
   return {whole.begin + index * size, std::min(whole.end, whole.begin + (index + 1) * size)};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "apps/gemm/block.hpp"
+#include "runtime/balance/tile_size.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::gemm {
@@ -42,8 +43,7 @@ std::int64_t evened(std::int64_t count, std::int64_t limit) {
 }
 
 std::int64_t max_tile_size(std::int64_t element_bytes, const Resources& resources) {
-  const std::int64_t fitting = resources.task_bytes / 3;
-  return std::max<std::int64_t>(1, std::min(fitting, resources.tile_bytes.value_or(fitting)) / element_bytes);
+  return std::max<std::int64_t>(1, largest_tile_bytes(resources, 3) / element_bytes);
 }
 
 /// The greatest number from 1 to `limit` that `fits`, or 0.

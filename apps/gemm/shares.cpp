@@ -1,18 +1,11 @@
 #include "apps/gemm/shares.hpp"
 
+#include "apps/dense/speeds.hpp"
 #include "codelets/dense/gemm.hpp"
 #include "runtime/engine/core_task.hpp"
-#include "runtime/tiling.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::gemm {
-namespace {
-
-IndexRange weighted_part(IndexRange whole, std::span<const double> weights, std::size_t index) {
-  const auto ends = share_ends(whole.size(), weights);
-  return {whole.begin + (index > 0 ? ends[index - 1] : 0), whole.begin + ends[index]};
-}
-
-}  // namespace
 
 TypicalTask typical_product(Precision precision) {
   return dense::like_a_product(precision == Precision::float32 ? dense::sgemm_codelet : dense::dgemm_codelet);
@@ -38,8 +31,8 @@ Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms,
   const auto down = static_cast<std::size_t>(grid_height(whole, std::ssize(speeds)));
   std::vector<double> column_speeds(speeds.size() / down);
   for (std::size_t other = 0; other < speeds.size(); ++other) column_speeds[other / down] += speeds[other];
-  return {weighted_part(whole.rows, std::span(speeds).subspan(rank / down * down, down), rank % down),
-          weighted_part(whole.columns, column_speeds, rank / down)};
+  return {split_by_weight(whole.rows, std::span(speeds).subspan(rank / down * down, down))[rank % down],
+          split_by_weight(whole.columns, column_speeds)[rank / down]};
 }
 
 }  // namespace triga::gemm

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "apps/dense/speeds.hpp"
 #include "apps/gemm/matrix.hpp"
 #include "apps/gemm/schedule.hpp"
+#include "runtime/balance.hpp"
 
 namespace triga::gemm {
 
 TypicalTask typical_product(Precision precision);
-
-using dense::time_products;
 
 /// The schedule for this rank's workers. If they are unlike, their models choose the tiles.
 Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources);

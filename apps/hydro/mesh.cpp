@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "codelets/hydro/cycle.hpp"
-#include "runtime/engine/resources.hpp"
+#include "runtime/balance/tile_size.hpp"
 #include "runtime/host_task.hpp"
 
 namespace triga::hydro {
@@ -19,7 +19,7 @@ int turn_for(const Index3& zones) {
 
 std::int64_t most_cells(const Runtime& runtime, const TileHints& hints) {
   // The margin is for halos, and for the tiles on their way in and out.
-  return std::clamp<std::int64_t>(resources_of(runtime).task_bytes / (8 * hints.bytes_per_cell), 64,
+  return std::clamp<std::int64_t>(largest_tile_bytes(resources_of(runtime), 8) / hints.bytes_per_cell, 64,
                                   std::int64_t{1} << 20);
 }
 
@@ -28,13 +28,12 @@ std::int64_t most_cells(const Runtime& runtime, const TileHints& hints) {
 std::int64_t count_tiles(Runtime& runtime, std::int64_t cells, const GridShape& shape,
                          const TileHints& hints) {
   constexpr std::int64_t fewest_cells = 2048;
-  const Resources resources = resources_of(runtime);
-  const std::int64_t needed = divide_up(cells, most_cells(runtime, hints));
   const std::int64_t bytes = cells * hints.bytes_per_cell;
-  if (const auto tile_bytes = tile_bytes_for(runtime, bytes, typical_task(shape, hints)))
-    return std::max(needed, divide_up(bytes, *tile_bytes));
-  const std::int64_t level = divide_up(needed, resources.workers) * resources.workers;
-  return std::max(needed, std::min(level, cells / fewest_cells));
+  return divide_up(
+      bytes, choose_tile_bytes(runtime, {.bytes = bytes,
+                                         .task = typical_task(shape, hints),
+                                         .smallest_level_tile = fewest_cells * hints.bytes_per_cell,
+                                         .largest = most_cells(runtime, hints) * hints.bytes_per_cell}));
 }
 
 /// The shape of about `count` tiles for which a worker's share, with its borders, is smallest.

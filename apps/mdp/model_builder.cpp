@@ -12,7 +12,7 @@
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 #include "runtime/balance.hpp"
-#include "runtime/engine/resources.hpp"
+#include "runtime/balance/tile_size.hpp"
 #include "runtime/error.hpp"
 #include "runtime/rehearsal.hpp"
 
@@ -33,14 +33,10 @@ TypicalTask typical_task(const ModelShape& shape) {
   return {shape.dense_actions > 0 ? dense_backup.codelet : sparse_backup.codelet};
 }
 
-std::int64_t choose_tile_bytes(Runtime& runtime, const ModelShape& shape, std::int64_t bytes) {
-  // Whole tiles move between ranks, so each must be a small part of a share.
-  constexpr std::int64_t tiles_per_share = 16;
-  constexpr std::int64_t smallest_moving_tile = 1 << 20;
-  std::int64_t tile = tile_bytes_for(runtime, bytes, typical_task(shape)).value_or(runtime.tile_bytes(bytes));
-  if (runtime.ranks().count() > 1 && !resources_of(runtime).tile_bytes)
-    tile = std::min(tile, std::max(smallest_moving_tile, bytes / tiles_per_share + 1));
-  return std::min(tile, largest_tile_entries);
+std::int64_t tile_bytes_of(Runtime& runtime, const ModelShape& shape, std::int64_t bytes) {
+  return choose_tile_bytes(
+      runtime,
+      {.bytes = bytes, .task = typical_task(shape), .migrates = true, .largest = largest_tile_entries});
 }
 
 /// In an order that vectorises, and that does not depend on how the row arrived.
@@ -69,8 +65,8 @@ IndexRange ModelBuilder::begin_like(const Model& original) {
   const IndexRange share =
       begin({.states = original.states()},
             Tiling(original.tiling.block_size(), runtime_.ranks().rank(), original.tiling.ends_of_shares()));
-  tile_bytes_ = choose_tile_bytes(
-      runtime_, {}, original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
+  tile_bytes_ = tile_bytes_of(runtime_, {},
+                              original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
   return share;
 }
 
@@ -85,7 +81,7 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
                                                      static_cast<double>(shape.states) * sparse_entry_bytes;
   const double share_bytes = state_bytes * static_cast<double>(share.size());
   runtime_.require_room(share_bytes);
-  tile_bytes_ = choose_tile_bytes(runtime_, shape, static_cast<std::int64_t>(share_bytes));
+  tile_bytes_ = tile_bytes_of(runtime_, shape, static_cast<std::int64_t>(share_bytes));
   state_ = share.begin - 1;
   if (dense_entries == 0) return share;
 

@@ -9,6 +9,7 @@
 #include "runtime/engine/memory_limit.hpp"
 #include "runtime/fingerprint.hpp"
 #include "runtime/sealed_file.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::solve {
 namespace {
@@ -259,17 +260,16 @@ class Reader {
   }
 
   void read_subtrees(Factor& factor) {
-    std::vector<std::int64_t> loads(executor_.ranks());
+    ListScheduler ranks(std::vector<double>(executor_.ranks(), 1));
     for (const std::int64_t count : file_.all<std::int64_t>("waves")) {
       auto& wave = factor.waves.emplace_back();
       while (std::ssize(wave) < count) {
         const std::string name = subtree_name(factor.waves.size() - 1, wave.size());
-        const auto lightest = std::ranges::min_element(loads);
-        *lightest += file_.bytes(name + " values");
-        wave.push_back({static_cast<int>(lightest - loads.begin()), file_.value<double>(name + " cost")});
+        wave.push_back({ranks.assign(static_cast<double>(file_.bytes(name + " values"))),
+                        file_.value<double>(name + " cost")});
       }
     }
-    require_memory(static_cast<double>(loads[executor_.rank()]), name_ + ": the factor", executor_.runtime());
+    require_memory(ranks.loads()[executor_.rank()], name_ + ": the factor", executor_.runtime());
     std::int64_t nonzeros = 0;
     for (std::size_t wave = 0; wave < factor.waves.size(); ++wave) {
       for (std::size_t index = 0; index < factor.waves[wave].size(); ++index) {

@@ -6,71 +6,43 @@
 
 #include "runtime/engine/engine.hpp"
 #include "runtime/models/device_subsets.hpp"
-#include "runtime/support/index_range.hpp"
 #include "runtime/support/log.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga {
-namespace {
 
 using detail::usual_tile_bytes;
 
-/// Seconds for one such task on each worker that can run it.
-std::vector<double> task_seconds(detail::Engine& engine, const TypicalTask& task, double bytes) {
+std::vector<double> detail::task_seconds(Engine& engine, const TypicalTask& task, double bytes) {
   // A tile also has smaller tasks: its halos, its part of a reduction.
   constexpr double tasks_per_tile = 4;
   const double worked_bytes = (task.growth ? task.growth(bytes) : 1) * bytes;
-  const std::vector<double> per_byte =
-      detail::seconds_per_byte(engine.models(), *task.codelet, task.items_per_byte);
+  const std::vector<double> per_byte = seconds_per_byte(engine.models(), *task.codelet, task.items_per_byte);
   std::vector<double> seconds;
   for (std::size_t worker = 0; worker < per_byte.size(); ++worker) {
     if (std::isinf(per_byte[worker])) continue;
-    const double overhead = detail::ModelRegistry::overhead_seconds(engine.workers()[worker].statistics.kind);
+    const double overhead = ModelRegistry::overhead_seconds(engine.workers()[worker].statistics.kind);
     seconds.push_back((tasks_per_tile * overhead + worked_bytes * per_byte[worker]) *
-                      detail::time_penalty(engine.workers()[worker], engine.workers()));
+                      time_penalty(engine.workers()[worker], engine.workers()));
   }
   return seconds;
 }
 
-}  // namespace
-
-std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes, const TypicalTask& task) {
-  constexpr std::int64_t smallest_tile = 256 << 10;
-  constexpr std::int64_t most_tiles = 4096;
-  /// Smaller tiles must gain this much, since the models do not see all that they cost.
-  constexpr double least_gain = 1.05;
-  detail::Engine& engine = *runtime.engine();
-  if (engine.options().tile_bytes || engine.placement().accelerators.empty() || task.codelet == nullptr)
-    return std::nullopt;
-
-  const std::int64_t largest = runtime.tile_bytes(std::int64_t{1} << 60);
-  const std::int64_t fewest = std::max<std::int64_t>(1, divide_up(bytes, largest));
-  std::int64_t best = fewest;
-  double best_seconds = std::numeric_limits<double>::infinity();
-  for (std::int64_t tiles = fewest; tiles <= most_tiles && bytes / tiles >= smallest_tile;
-       tiles += 1 + tiles / 16) {
-    const auto seconds = task_seconds(engine, task, static_cast<double>(bytes) / static_cast<double>(tiles));
-    if (seconds.empty()) break;
-    std::vector<std::int64_t> counts;
-    const double end = detail::deal_tasks(seconds, tiles, counts);
-    if (end * least_gain < best_seconds) std::tie(best, best_seconds) = std::pair(tiles, end);
-  }
-  return std::clamp(divide_up(bytes, best), std::min(smallest_tile, largest), largest);
-}
-
 double modelled_span(Runtime& runtime, const TypicalTask& task, double items, std::int64_t count) {
   /// With more, the last ones no longer matter.
-  constexpr std::int64_t most_dealt = 4096;
-  const std::vector<double> seconds = task_seconds(*runtime.engine(), task, items / task.items_per_byte);
+  constexpr std::int64_t most_scheduled = 4096;
+  const std::vector<double> seconds =
+      detail::task_seconds(*runtime.engine(), task, items / task.items_per_byte);
   if (seconds.empty() || count < 1) return 0;
-  const std::int64_t dealt = std::min(count, most_dealt);
-  std::vector<std::int64_t> counts;
-  return detail::deal_tasks(seconds, dealt, counts) * static_cast<double>(count) / static_cast<double>(dealt);
+  const std::int64_t scheduled = std::min(count, most_scheduled);
+  return ListScheduler::with_equal_tasks(seconds, scheduled).makespan() * static_cast<double>(count) /
+         static_cast<double>(scheduled);
 }
 
 int count_useful_workers(Runtime& runtime, const TypicalTask& task) {
   constexpr double far_slower = 4;
   constexpr double next_to_nothing = 0.08;
-  const std::vector<double> seconds = task_seconds(*runtime.engine(), task, usual_tile_bytes);
+  const std::vector<double> seconds = detail::task_seconds(*runtime.engine(), task, usual_tile_bytes);
   if (seconds.empty()) return 1;
   const double slow = far_slower * std::ranges::min(seconds);
   std::array<double, 2> speeds{};
@@ -85,7 +57,7 @@ std::vector<double> modelled_speeds(Runtime& runtime, const TypicalTask& task) {
   Ranks& ranks = runtime.ranks();
   if (ranks.count() == 1 || task.codelet == nullptr) return std::vector<double>(ranks.count(), 1);
   double speed = 0;
-  for (const double seconds : task_seconds(engine, task, usual_tile_bytes)) speed += 1 / seconds;
+  for (const double seconds : detail::task_seconds(engine, task, usual_tile_bytes)) speed += 1 / seconds;
   std::string hardware;
   for (const detail::Worker& worker : engine.workers()) hardware += worker.device_type;
 

@@ -3,29 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
 
 #include "runtime/error.hpp"
 
 namespace triga {
-
-std::vector<std::int64_t> share_ends(std::int64_t count, std::span<const double> weights) {
-  const std::int64_t shares = std::ssize(weights);
-  const bool is_even = count <= shares || std::ranges::min(weights) == std::ranges::max(weights);
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::vector<std::int64_t> ends;
-  double dealt = 0;
-  for (std::int64_t share = 1; share <= shares; ++share) {
-    dealt += weights[share - 1];
-    ends.push_back(
-        is_even ? count / shares * share + std::min(share, count % shares)
-                : std::clamp<std::int64_t>(std::llround(dealt / total * static_cast<double>(count)),
-                                           (ends.empty() ? 0 : ends.back()) + 1, count - (shares - share)));
-  }
-  ends.back() = count;
-  return ends;
-}
 
 Tiling::Tiling(std::int64_t size, std::int64_t block_size, int rank, int rank_count)
     : Tiling(size, block_size, rank, std::vector<double>(static_cast<std::size_t>(rank_count), 1)) {}

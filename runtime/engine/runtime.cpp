@@ -9,23 +9,8 @@
 #include "runtime/engine/shared_buffers.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
-#include "runtime/support/numbers.hpp"
 
 namespace triga {
-namespace {
-
-/// Reading this much takes a core several times as long as scheduling the task.
-constexpr std::int64_t smallest_tile = 512 * kibibyte;
-/// Like workers gain nothing from several tiles each that are smaller than this.
-constexpr std::int64_t usual_tile = 4 * mebibyte;
-constexpr std::int64_t largest_cpu_tile = 16 * mebibyte;
-constexpr std::int64_t largest_gpu_tile = 128 * mebibyte;
-/// The workers wait for half a tile each at the end of a sweep.
-constexpr std::int64_t tiles_per_worker = 16;
-/// Room in a budget for the tile in use, the ones on their way in and out, and vectors.
-constexpr std::int64_t tiles_per_budget = 8;
-
-}  // namespace
 
 Runtime::Runtime(const RuntimeOptions& options) : Runtime(options, std::make_shared<Ranks>()) {}
 
@@ -66,23 +51,6 @@ void Runtime::wait() {
 void Runtime::start_compute_clock() {
   wait();
   engine_->backend().restart_compute();
-}
-
-std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
-  if (engine_->options().tile_bytes) return *engine_->options().tile_bytes;
-  const detail::Placement& placement = engine_->placement();
-  const auto workers = std::ssize(engine_->workers());
-  const bool has_gpu =
-      std::ranges::any_of(placement.accelerators, [](const auto& device) { return !device.is_cpu; });
-
-  const std::int64_t wanted = bytes / workers / (placement.accelerators.empty() ? usual_tile : smallest_tile);
-  const std::int64_t tiles =
-      workers == 1 ? 1 : workers * std::clamp<std::int64_t>(wanted, 1, tiles_per_worker);
-  std::int64_t tile =
-      std::clamp((bytes + tiles - 1) / tiles, smallest_tile, has_gpu ? largest_gpu_tile : largest_cpu_tile);
-  tile = std::min(tile, placement.memory / (tiles_per_budget * workers));
-  for (const auto& device : placement.accelerators) tile = std::min(tile, device.memory / tiles_per_budget);
-  return tile;
 }
 
 void Runtime::require_room(double bytes) const {

@@ -6,16 +6,17 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/engine/resources.hpp"
+#include "runtime/balance/tile_size.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid/slabs.hpp"
-#include "runtime/tiling.hpp"
+#include "runtime/support/numbers.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga {
 namespace {
 
 /// Halos make small tiles costly, so a grid's are this many times as large as a vector's.
-constexpr std::int64_t tile_growth = 4;
+constexpr double tile_growth = 4;
 /// A cut across the rows breaks up vector loops, so it counts as this many others.
 constexpr std::int64_t row_cut_cost = 4;
 /// In cells, on average.
@@ -55,17 +56,16 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
 /// Collective. How many equal tiles a share has along each axis.
 Index3 choose_counts(Runtime& runtime, const GridShape& shape, const TileHints& hints, const Index3& share) {
   const std::int64_t bytes = Box::of(share).size() * hints.bytes_per_cell;
-  const auto modelled = tile_bytes_for(runtime, bytes, typical_task(shape, hints));
-  const auto counts_as_for = [&](std::int64_t all_bytes) {
-    const auto tile_bytes = runtime.ranks().from_each(modelled.value_or(runtime.tile_bytes(all_bytes)));
+  const auto counts_at = [&](double coarseness) {
+    const auto tile_bytes = runtime.ranks().from_each(choose_tile_bytes(
+        runtime, {.bytes = bytes, .task = typical_task(shape, hints), .coarseness = coarseness}));
     return count_tiles(share, std::ranges::min(tile_bytes) / hints.bytes_per_cell, hints,
                        shape.dimensions - 1);
   };
-  const Index3 usual = counts_as_for(tile_growth * bytes);
+  const Index3 usual = counts_at(tile_growth);
   if (!hints.wants_few_tiles) return usual;
   const auto workers = std::ranges::max(runtime.ranks().from_each(resources_of(runtime).workers));
-  for (Index3 few = counts_as_for(std::int64_t{1} << 60); Box::of(few).size() < Box::of(usual).size();
-       ++few[0]) {
+  for (Index3 few = counts_at(infinity); Box::of(few).size() < Box::of(usual).size(); ++few[0]) {
     if (Box::of(few).size() % workers == 0) return few;
   }
   return usual;
@@ -77,10 +77,7 @@ std::vector<IndexRange> share_axis(int axis, std::int64_t cells, const Index3& r
   std::vector<double> weights(static_cast<std::size_t>(rank_counts[axis]));
   for_each_cell(Box::of(rank_counts),
                 [&](Index3 at) { weights[at[axis]] += speeds[at[0] * rank_counts[1] + at[1]]; });
-  std::vector<IndexRange> ranges;
-  for (const std::int64_t end : share_ends(cells, weights))
-    ranges.push_back({ranges.empty() ? 0 : ranges.back().end, end});
-  return ranges;
+  return split_by_weight({0, cells}, weights);
 }
 
 Index3 longest_of(const std::array<std::vector<IndexRange>, 3>& ranges) {
@@ -140,9 +137,8 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
       const IndexRange range = share_ranges_[axis][share];
       const auto tiles = static_cast<std::size_t>(std::min(counts[axis], range.size()));
       const bool by_slabs = axis == 0 && tiles == slabs.size();
-      std::int64_t begin = 0;
-      for (const std::int64_t end : share_ends(range.size(), by_slabs ? slabs : std::vector(tiles, 1.0))) {
-        cuts_[axis].push_back({range.begin + std::exchange(begin, end), range.begin + end});
+      for (const IndexRange cut : split_by_weight(range, by_slabs ? slabs : std::vector(tiles, 1.0))) {
+        cuts_[axis].push_back(cut);
         shares_[axis].push_back(share);
       }
     }

@@ -7,6 +7,7 @@
 
 #include "runtime/engine/engine.hpp"
 #include "runtime/models/device_subsets.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::detail {
 namespace {
@@ -61,7 +62,7 @@ class SlabModel {
       return left == 0;
     };
     const double end =
-        least_time(4 * std::ranges::min(seconds) * plane * static_cast<double>(share_[0] + rim_), fits);
+        least_makespan(4 * std::ranges::min(seconds) * plane * static_cast<double>(share_[0] + rim_), fits);
     fits(end);
     slabs.clear();
     for (const std::int64_t own : planes) {
@@ -119,10 +120,9 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
 
   double best = std::numeric_limits<double>::infinity();
   for (const auto& subset : device_subsets) {
-    std::vector<std::int64_t> counts;
-    best = std::min(best, model.work_of_tile(equal_counts) *
-                              deal_tasks(seconds_in_subset(per_byte, engine.workers(), subset),
-                                         Box::of(equal_counts).size(), counts));
+    const auto equal_tiles = ListScheduler::with_equal_tasks(
+        seconds_in_subset(per_byte, engine.workers(), subset), Box::of(equal_counts).size());
+    best = std::min(best, model.work_of_tile(equal_counts) * equal_tiles.makespan());
   }
   std::vector<double> chosen;
   for (const auto& subset : device_subsets) {
@@ -130,7 +130,7 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
     if (std::isinf(std::ranges::min(seconds))) continue;
     std::vector<double> slabs;
     // Cores alone risk nothing by fewer tiles.
-    const double needed = subset.second ? least_gain : 1;
+    const double needed = subset.has_accelerators ? least_gain : 1;
     if (const double end = model.cut(seconds, slabs); end * needed < best)
       std::tie(best, chosen) = std::pair(end, slabs);
   }

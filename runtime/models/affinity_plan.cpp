@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/models/device_subsets.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::detail {
 namespace {
@@ -100,13 +100,14 @@ std::vector<std::int64_t> AffinityPlan::split_tiles(std::span<const double> seco
     return tile == tile_bytes_.size();
   };
   if (are_alike_) {
-    deal_tasks(seconds, std::ssize(tile_bytes_), counts);
+    const auto scheduler = ListScheduler::with_equal_tasks(seconds, std::ssize(tile_bytes_));
+    for (const double load : scheduler.loads()) counts.push_back(static_cast<std::int64_t>(load));
     return counts;
   }
   const auto quickest = static_cast<std::size_t>(std::ranges::min_element(seconds) - seconds.begin());
   double alone = 0;
   for (std::size_t tile = 0; tile < tile_bytes_.size(); ++tile) alone += cost_of(tile, quickest, seconds);
-  fits(least_time(2 * alone, fits));
+  fits(least_makespan(2 * alone, fits));
   return counts;
 }
 

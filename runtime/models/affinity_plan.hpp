@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/machine/worker.hpp"
+#include "runtime/models/device_subsets.hpp"
 #include "runtime/models/performance_model.hpp"
 
 namespace triga::detail {
@@ -58,7 +59,7 @@ class AffinityPlan {
   std::int64_t tasks_until_replan_ = 0;
   /// Of tiles, by worker.
   std::vector<std::int64_t> counts_;
-  std::pair<bool, bool> subset_;
+  DeviceSubset subset_;
   bool fits_ = true;
 };
 

@@ -1,7 +1,6 @@
 #include "runtime/models/device_subsets.hpp"
 
 #include <algorithm>
-#include <queue>
 
 namespace triga::detail {
 
@@ -17,28 +16,12 @@ std::vector<double> seconds_per_byte(ModelRegistry& models, const Codelet& codel
   return seconds;
 }
 
-double deal_tasks(std::span<const double> seconds, std::int64_t tasks, std::vector<std::int64_t>& counts) {
-  using Offer = std::pair<double, std::size_t>;
-  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
-  for (std::size_t worker = 0; worker < seconds.size(); ++worker) offers.emplace(seconds[worker], worker);
-  counts.assign(seconds.size(), 0);
-  double last_end = 0;
-  for (; tasks > 0; --tasks) {
-    const auto [end, worker] = offers.top();
-    offers.pop();
-    offers.emplace(end + seconds[worker], worker);
-    ++counts[worker];
-    last_end = end;
-  }
-  return last_end;
-}
-
-std::vector<double> lined_up(std::vector<double> seconds, std::span<const Worker> workers,
-                             std::pair<bool, bool> line_up) {
-  const auto [with_cores, with_accelerators] = line_up;
+std::vector<double> seconds_in_subset(std::vector<double> seconds, std::span<const Worker> workers,
+                                      DeviceSubset subset) {
   for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
-    if (!(is_core(workers[worker]) ? with_cores : with_accelerators)) seconds[worker] = never;
-    if (with_cores && with_accelerators) seconds[worker] *= time_penalty(workers[worker], workers);
+    if (!(is_core(workers[worker]) ? subset.has_cores : subset.has_accelerators)) seconds[worker] = never;
+    if (subset.has_cores && subset.has_accelerators)
+      seconds[worker] *= time_penalty(workers[worker], workers);
   }
   return seconds;
 }

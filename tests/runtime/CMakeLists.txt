@@ -2,6 +2,7 @@ triga_add_test(runtime_test
   SOURCES
     balance/balance_test.cpp
     balance/homes_test.cpp
+    balance/tile_size_test.cpp
     balance/tiling_test.cpp
     checkpoint/checkpoint_test.cpp
     checkpoint/fingerprint_test.cpp
@@ -19,6 +20,7 @@ triga_add_test(runtime_test
     models/model_store_test.cpp
     models/performance_model_test.cpp
     models/trials_test.cpp
+    support/partition_test.cpp
     vectors/gathered_vector_test.cpp
     vectors/reduction_test.cpp
   LIBRARIES Triga::codelets)

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <tuple>
+
+#include "runtime/support/partition.hpp"
 
 namespace triga::gemm {
 namespace {
@@ -56,7 +57,7 @@ std::vector<Region> cover(const Block& whole, std::span<const Region> known) {
 }
 
 std::vector<Region> regions_of_rank(std::span<const Region> regions, std::int64_t terms,
-                                    std::span<const std::int64_t> weights, int rank) {
+                                    std::span<const double> weights, int rank) {
   const auto work_of = [&](const Region& region) {
     // Reading and writing a number takes about as long as this many terms.
     constexpr std::int64_t copying = 200;
@@ -65,11 +66,9 @@ std::vector<Region> regions_of_rank(std::span<const Region> regions, std::int64_
   };
   double total = 0;
   for (const Region& region : regions) total += work_of(region);
-  const auto weight_before = [&](std::int64_t other) {
-    return static_cast<double>(std::accumulate(weights.begin(), weights.begin() + other, std::int64_t{0}));
-  };
-  const double begin = total * (weight_before(rank) / weight_before(std::ssize(weights)));
-  const double end = total * (weight_before(rank + 1) / weight_before(std::ssize(weights)));
+  const std::vector<double> ends = exact_share_ends(total, weights);
+  const double begin = rank > 0 ? ends[rank - 1] : 0;
+  const double end = ends[rank];
 
   std::vector<Region> mine;
   double start = 0;

@@ -21,6 +21,6 @@ std::vector<Region> cover(const Block& whole, std::span<const Region> known);
 
 /// One rank's part of the work that is left to reach `terms`, in proportion to its weight.
 std::vector<Region> regions_of_rank(std::span<const Region> regions, std::int64_t terms,
-                                    std::span<const std::int64_t> weights, int rank);
+                                    std::span<const double> weights, int rank);
 
 }  // namespace triga::gemm

@@ -1,7 +1,9 @@
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "apps/gemm/plan/plan.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::gemm {
 namespace {
@@ -20,9 +22,8 @@ double real(std::int64_t number) {
 void bisect(const Block& block, std::span<const double> weights, std::vector<Block>& slices) {
   if (weights.size() == 1) return slices.push_back(block);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  std::size_t count = 1;
-  double first = weights[0];
-  while (count + 1 < weights.size() && first + weights[count] / 2 < total / 2) first += weights[count++];
+  const auto count = static_cast<std::size_t>(share_ends_by_cost(weights, std::array{1.0, 1.0}).front());
+  const double first = std::accumulate(weights.begin(), weights.begin() + count, 0.0);
 
   const auto side = block.rows.size() > block.columns.size() ? &Block::rows : &Block::columns;
   Block before = block;

@@ -5,6 +5,7 @@
 
 #include "apps/solve/poisson/assemble.hpp"
 #include "apps/solve/poisson/levels.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::solve::poisson {
 namespace {
@@ -12,21 +13,23 @@ namespace {
 /// A cell goes by its lowest node. Strips have whole levels, and are as equal as those allow.
 std::vector<Index> assign_cells(const Mesh& mesh, int count) {
   const std::vector<Index> levels = find_levels(mesh);
-  std::vector<std::int64_t> cells_at(std::ranges::max(levels) + 1);
+  std::vector<double> cells_at(std::ranges::max(levels) + 1);
   std::vector<Index> strips(mesh.cell_count());
   for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
     strips[cell] = levels[std::ranges::min(mesh.cell(cell), {}, [&](Index node) { return levels[node]; })];
     ++cells_at[strips[cell]];
   }
-  std::vector<Index> strip_of_level;
-  Index strip = 0;
-  std::int64_t dealt = 0;
-  for (const std::int64_t cells : cells_at) {
-    if (dealt > 0 && cells > 0 && (dealt + cells / 2) * count / mesh.cell_count() > strip) ++strip;
-    strip_of_level.push_back(strip);
-    dealt += cells;
+  // Some levels, such as the last, are the lowest of no cell.
+  std::vector<Index> place_of_level;
+  std::vector<double> costs;
+  for (const double cells : cells_at) {
+    place_of_level.push_back(static_cast<Index>(costs.size()));
+    if (cells > 0) costs.push_back(cells);
   }
-  for (Index& level : strips) level = strip_of_level[level];
+  const auto ends =
+      share_ends_by_cost(costs, std::vector<double>(std::min<std::size_t>(count, costs.size()), 1));
+  for (Index& level : strips)
+    level = static_cast<Index>(std::ranges::upper_bound(ends, place_of_level[level]) - ends.begin());
   return strips;
 }
 

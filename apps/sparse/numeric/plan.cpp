@@ -7,7 +7,8 @@
 
 #include "apps/dense/speeds.hpp"
 #include "codelets/dense/gemm.hpp"
-#include "runtime/engine/resources.hpp"
+#include "runtime/balance/tile_size.hpp"
+#include "runtime/support/partition.hpp"
 
 namespace triga::sparse {
 namespace {
@@ -44,10 +45,12 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
   constexpr double longest_seconds = 2e-3;
   struct Share {
     WorkerMix mix;
-    std::int64_t task_bytes, resident_bytes;
+    std::int64_t tile_bytes, resident_bytes;
     int least_tile, largest_tile;
   };
-  const Share mine{worker_mix(*executor.runtime()), resources.task_bytes, resources.resident_bytes,
+  // A task has three tiles, and may be joined by the next.
+  std::int64_t tile_bytes = largest_tile_bytes(resources, 6);
+  const Share mine{worker_mix(*executor.runtime()), tile_bytes, resources.resident_bytes,
                    edge_for(*executor.runtime(), shortest_seconds),
                    edge_for(*executor.runtime(), longest_seconds)};
   // BLAS loses speed on smaller tiles.
@@ -56,14 +59,13 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
   constexpr int usual_tile = 512;
   int largest_tile = usual_tile;
   WorkerMix all;
-  std::int64_t task_bytes = resources.task_bytes;
   double resident_bytes = 0;
   for (const Share& share : executor.all_gather(std::vector{mine})) {
     least_tile = std::max(least_tile, share.least_tile);
     largest_tile = std::max(largest_tile, share.largest_tile);
     resident_bytes += share.resident_bytes;
     all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
-    task_bytes = std::min(task_bytes, share.task_bytes);
+    tile_bytes = std::min(tile_bytes, share.tile_bytes);
   }
   Granularity grain{.workers = std::max(executor.ranks(), all.cores + all.gpus),
                     .least_cost = 2e7,
@@ -89,8 +91,7 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
     grain.least_tile = grain.largest_tile = edge_of(*resources.tile_bytes);
     grain.always_tiled = grain.largest_tile;
   }
-  // A task has three tiles, and may be joined by the next.
-  grain.largest_tile = std::min(grain.largest_tile, edge_of(task_bytes / 6));
+  grain.largest_tile = std::min(grain.largest_tile, edge_of(tile_bytes));
   grain.least_tile = std::min(grain.least_tile, grain.largest_tile);
   if (!may_tile) grain.always_tiled = grain.tiled_on_top = never;
   return grain;
@@ -139,16 +140,6 @@ std::vector<bool> find_top(const AssemblyTree& tree, std::span<const double> cos
   return is_top;
 }
 
-/// Adds `cost` to the rank that would end it first.
-int give_out(double cost, std::span<const double> speeds, std::vector<double>& loads) {
-  int rank = 0;
-  for (int other = 1; other < std::ssize(loads); ++other) {
-    if ((loads[other] + cost) / speeds[other] < (loads[rank] + cost) / speeds[rank]) rank = other;
-  }
-  loads[rank] += cost;
-  return rank;
-}
-
 /// Subtrees go out by the speed of the ranks' cores, the costliest first, and tiles by that of all their
 /// workers.
 void assign_ranks(const Executor& executor, double flops, Plan& plan) {
@@ -162,15 +153,15 @@ void assign_ranks(const Executor& executor, double flops, Plan& plan) {
   const std::vector<double> speeds = dense::checked_by_benchmark(runtime, modelled, flops);
   std::vector<double> core_speeds = modelled_speeds(runtime, dense::like_a_product(subtree_task));
   for (int rank = 0; rank < executor.ranks(); ++rank) core_speeds[rank] *= speeds[rank] / modelled[rank];
-  std::vector<double> loads(executor.ranks());
+  ListScheduler subtrees(core_speeds);
   for (auto& wave : plan.waves) {
     std::ranges::stable_sort(wave, std::greater(), &Plan::Subtree::cost);
-    for (Plan::Subtree& subtree : wave) subtree.rank = give_out(subtree.cost, core_speeds, loads);
+    for (Plan::Subtree& subtree : wave) subtree.rank = subtrees.assign(subtree.cost);
   }
   if (std::ranges::min(speeds) == std::ranges::max(speeds)) return;
-  std::ranges::fill(loads, 0);
+  ListScheduler tiles(speeds);
   while (std::ssize(plan.tile_owners) < turns_per_rank * std::ssize(speeds))
-    plan.tile_owners.push_back(give_out(1, speeds, loads));
+    plan.tile_owners.push_back(tiles.assign(1));
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
 #include <utility>
 
 namespace triga {
@@ -24,14 +23,6 @@ TEST(Tiling, CoversEveryIndexOnceAndCutsOnlyBetweenBlocks) {
       EXPECT_EQ(next, size);
     }
   }
-}
-
-TEST(Shares, FollowTheirWeightsAndAreNeverEmpty) {
-  using Ends = std::vector<std::int64_t>;
-  EXPECT_EQ(share_ends(10, std::array{1.0, 1.0, 1.0}), (Ends{4, 7, 10}));
-  EXPECT_EQ(share_ends(12, std::array{1.0, 2.0, 3.0}), (Ends{2, 6, 12}));
-  EXPECT_EQ(share_ends(12, std::array{1e-9, 5.0, 1e-9}), (Ends{1, 11, 12}));
-  EXPECT_EQ(share_ends(2, std::array{1.0, 2.0, 9.0}), (Ends{1, 2, 2}));
 }
 
 }  // namespace

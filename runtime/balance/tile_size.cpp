@@ -1,0 +1,110 @@
+#include "runtime/balance/tile_size.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "runtime/engine/engine.hpp"
+#include "runtime/support/numbers.hpp"
+#include "runtime/support/partition.hpp"
+
+namespace triga {
+namespace {
+
+/// Room in a budget for the tile in use, the ones on their way in and out, and vectors.
+constexpr std::int64_t tiles_per_budget = 8;
+
+std::int64_t largest_in_memory(const detail::Engine& engine) {
+  std::int64_t tile = engine.placement().memory / (tiles_per_budget * std::ssize(engine.workers()));
+  for (const auto& device : engine.placement().accelerators)
+    tile = std::min(tile, device.memory / tiles_per_budget);
+  return tile;
+}
+
+/// A few tiles for each worker, whatever its speed.
+std::int64_t size_by_count(const detail::Engine& engine, std::int64_t bytes) {
+  /// Reading this much takes a core several times as long as scheduling the task.
+  constexpr std::int64_t smallest_tile = 512 * kibibyte;
+  /// Like workers gain nothing from several tiles each that are smaller than this.
+  constexpr std::int64_t usual_tile = 4 * mebibyte;
+  constexpr std::int64_t largest_cpu_tile = 16 * mebibyte;
+  constexpr std::int64_t largest_gpu_tile = 128 * mebibyte;
+  /// The workers wait for half a tile each at the end of a sweep.
+  constexpr std::int64_t tiles_per_worker = 16;
+  const auto& accelerators = engine.placement().accelerators;
+  const auto workers = std::ssize(engine.workers());
+  const bool has_gpu = std::ranges::any_of(accelerators, [](const auto& device) { return !device.is_cpu; });
+
+  const std::int64_t wanted = bytes / workers / (accelerators.empty() ? usual_tile : smallest_tile);
+  const std::int64_t tiles =
+      workers == 1 ? 1 : workers * std::clamp<std::int64_t>(wanted, 1, tiles_per_worker);
+  return std::min(
+      std::clamp(divide_up(bytes, tiles), smallest_tile, has_gpu ? largest_gpu_tile : largest_cpu_tile),
+      largest_in_memory(engine));
+}
+
+/// The least multiple of the workers for which the tiles are small enough.
+std::int64_t size_by_level(const detail::Engine& engine, const TileNeeds& needs) {
+  const auto workers = std::ssize(engine.workers());
+  const std::int64_t needed = std::max<std::int64_t>(1, divide_up(needs.bytes, needs.largest));
+  const std::int64_t level = divide_up(needed, workers) * workers;
+  return divide_up(needs.bytes, std::max(needed, std::min(level, needs.bytes / needs.smallest_level_tile)));
+}
+
+/// Nothing unless the workers are unlike, and there is a task to model.
+std::optional<std::int64_t> size_by_models(detail::Engine& engine, std::int64_t bytes,
+                                           const TypicalTask& task) {
+  constexpr std::int64_t smallest_tile = 256 * kibibyte;
+  constexpr std::int64_t most_tiles = 4096;
+  /// Smaller tiles must gain this much, since the models do not see all that they cost.
+  constexpr double least_gain = 1.05;
+  if (engine.placement().accelerators.empty() || task.codelet == nullptr) return std::nullopt;
+
+  const std::int64_t largest = size_by_count(engine, TileNeeds::unlimited);
+  const std::int64_t fewest = std::max<std::int64_t>(1, divide_up(bytes, largest));
+  std::int64_t best = fewest;
+  double best_seconds = infinity;
+  for (std::int64_t tiles = fewest; tiles <= most_tiles && bytes / tiles >= smallest_tile;
+       tiles += 1 + tiles / 16) {
+    const auto seconds =
+        detail::task_seconds(engine, task, static_cast<double>(bytes) / static_cast<double>(tiles));
+    if (seconds.empty()) break;
+    const double end = ListScheduler::with_equal_tasks(seconds, tiles).makespan();
+    if (end * least_gain < best_seconds) std::tie(best, best_seconds) = std::pair(tiles, end);
+  }
+  return std::clamp(divide_up(bytes, best), std::min(smallest_tile, largest), largest);
+}
+
+std::int64_t quickest_size(detail::Engine& engine, const TileNeeds& needs) {
+  if (const auto modelled = size_by_models(engine, needs.bytes, needs.task)) return *modelled;
+  if (needs.smallest_level_tile > 0) return size_by_level(engine, needs);
+  const double bytes = needs.coarseness * static_cast<double>(needs.bytes);
+  return size_by_count(engine, static_cast<std::int64_t>(std::min<double>(bytes, TileNeeds::unlimited)));
+}
+
+}  // namespace
+
+std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs) {
+  constexpr std::int64_t migrating_tiles_per_share = 16;
+  constexpr std::int64_t smallest_migrating_tile = mebibyte;
+  detail::Engine& engine = *runtime.engine();
+  if (const auto asked = engine.options().tile_bytes) return std::min(*asked, needs.largest);
+  std::int64_t tile = std::min(quickest_size(engine, needs), needs.largest);
+  if (needs.migrates && runtime.ranks().count() > 1)
+    tile = std::min(tile, std::max(smallest_migrating_tile, needs.bytes / migrating_tiles_per_share + 1));
+  return tile;
+}
+
+std::int64_t largest_tile_bytes(const Resources& resources, int tiles_per_task) {
+  return std::min(resources.task_bytes / tiles_per_task, resources.tile_bytes.value_or(TileNeeds::unlimited));
+}
+
+std::int64_t Runtime::tile_bytes(std::int64_t bytes) const {
+  return choose_tile_bytes(*this, {.bytes = bytes});
+}
+
+std::optional<std::int64_t> tile_bytes_for(Runtime& runtime, std::int64_t bytes, const TypicalTask& task) {
+  detail::Engine& engine = *runtime.engine();
+  return engine.options().tile_bytes ? std::nullopt : size_by_models(engine, bytes, task);
+}
+
+}  // namespace triga

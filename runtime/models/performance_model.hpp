@@ -32,8 +32,6 @@ class PerformanceModel {
  public:
   /// The binary logarithms of a task's effort, and of its effort per byte.
   using TaskClass = std::pair<int, int>;
-  /// In place of the second, for timings whose flops are not known. Their effort is their bytes.
-  static constexpr int any_intensity = -1;
   /// Seconds per unit of effort, oldest first.
   using Samples = std::map<TaskClass, std::vector<double>>;
 

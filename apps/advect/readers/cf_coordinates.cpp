@@ -10,12 +10,9 @@
 namespace triga::advect {
 namespace {
 
+using formats::is_any_of;
 using formats::NetcdfReader;
 using formats::to_lower;
-
-bool is_any(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool lists(std::string_view list, std::string_view name) {
   while (!list.empty()) {
@@ -26,19 +23,19 @@ bool lists(std::string_view list, std::string_view name) {
 
 Role geographic_role(const std::string& name) {
   const std::string word = to_lower(name);
-  if (is_any(word, {"lat", "lats", "latitude", "nav_lat"})) return Role::y;
-  return is_any(word, {"lon", "lons", "long", "longitude", "nav_lon"}) ? Role::x : Role::other;
+  if (is_any_of(word, {"lat", "lats", "latitude", "nav_lat"})) return Role::y;
+  return is_any_of(word, {"lon", "lons", "long", "longitude", "nav_lon"}) ? Role::x : Role::other;
 }
 
 Role role_by_name(const std::string& name) {
   const std::string word = to_lower(name);
-  if (is_any(word,
-             {"y", "rlat", "grid_latitude", "projection_y_coordinate", "projection_y_angular_coordinate"}))
+  if (is_any_of(word,
+                {"y", "rlat", "grid_latitude", "projection_y_coordinate", "projection_y_angular_coordinate"}))
     return Role::y;
-  if (is_any(word,
-             {"x", "rlon", "grid_longitude", "projection_x_coordinate", "projection_x_angular_coordinate"}))
+  if (is_any_of(word, {"x", "rlon", "grid_longitude", "projection_x_coordinate",
+                       "projection_x_angular_coordinate"}))
     return Role::x;
-  return is_any(word, {"t", "time", "valid_time"}) ? Role::time : geographic_role(name);
+  return is_any_of(word, {"t", "time", "valid_time"}) ? Role::time : geographic_role(name);
 }
 
 Role role_by_units(const Stored& coordinate) {
@@ -85,7 +82,8 @@ const Stored* coordinate_along(const NetcdfReader& file, const std::string& dime
   const auto* named = file.find(dimension);
   if (named != nullptr && !lies_along(*named)) named = nullptr;
   // It may only count the cells, beside a latitude or longitude of another name.
-  if (named != nullptr && is_any(units_of(*named), {"", "1"}) && geographic_role_of(*named) == Role::other) {
+  if (named != nullptr && is_any_of(units_of(*named), {"", "1"}) &&
+      geographic_role_of(*named) == Role::other) {
     for (const auto& candidate : file.variables()) {
       const Role role = lies_along(candidate) ? role_by_units(candidate) : Role::other;
       if (role == Role::y || role == Role::x) return &candidate;

@@ -39,12 +39,12 @@ Object own(const Context& context, PJ* object) {
 
 /// The projection alone, in metres: a shift of datum moves a grid by far less than a cell, and needs files.
 std::string bare(std::string_view definition) {
-  constexpr std::array<std::string_view, 8> others{"+type",     "+units",      "+to_meter", "+towgs84",
-                                                   "+nadgrids", "+geoidgrids", "+datum",    "+geoid_crs"};
   std::string kept;
   while (!definition.empty()) {
     const std::string_view word = formats::take_word(definition);
-    if (std::ranges::find(others, word.substr(0, word.find('='))) == others.end())
+    if (!formats::is_any_of(
+            word.substr(0, word.find('=')),
+            {"+type", "+units", "+to_meter", "+towgs84", "+nadgrids", "+geoidgrids", "+datum", "+geoid_crs"}))
       kept.append(word).append(" ");
   }
   return kept;

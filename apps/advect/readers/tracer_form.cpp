@@ -13,6 +13,7 @@
 namespace triga::advect {
 namespace {
 
+using formats::is_any_of;
 using Words = std::initializer_list<std::string_view>;
 
 bool has_any(std::string_view name, Words parts) {
@@ -36,20 +37,21 @@ std::string respelt(const std::string& given) {
   std::string plain = formats::to_lower(units);
   std::erase_if(plain,
                 [](char letter) { return std::string_view(" _.-").find(letter) != std::string_view::npos; });
-  const auto is_any = [&](Words words) { return std::ranges::find(words, plain) != words.end(); };
-  if (is_any({"", "none", "unknown", "n/a"})) return "";
-  if (is_any({"psu", "pss", "pss78", "practicalsalinityunits", "permil", "o/oo", "‰"})) return "1e-3";
-  if (is_any({"dobsonunit", "dobsonunits"})) return "DU";
+  if (is_any_of(plain, {"", "none", "unknown", "n/a"})) return "";
+  if (is_any_of(plain, {"psu", "pss", "pss78", "practicalsalinityunits", "permil", "o/oo", "‰"}))
+    return "1e-3";
+  if (is_any_of(plain, {"dobsonunit", "dobsonunits"})) return "DU";
   // A share may name its substance, as in "ppm CO2"; but "ppm m" is a column, and UDUNITS-2 knows it.
   for (const std::string_view share : {"ppm", "ppb", "ppt", "partsper"}) {
     if (plain.starts_with(share) && !size_in(units, units)) return "1";
   }
-  if (is_any({"(01)", "01", "fraction", "dimensionless", "unitless", "nondimensional", "vmr", "v/v"}))
+  if (is_any_of(plain,
+                {"(01)", "01", "fraction", "dimensionless", "unitless", "nondimensional", "vmr", "v/v"}))
     return "1";
   for (const std::string_view degree : {"degrees", "degree", "deg", "°", ""}) {
     if (!plain.starts_with(degree)) continue;
-    const Words scales{"c", "k", "f", "celsius", "kelvin", "fahrenheit"};
-    if (std::ranges::find(scales, plain.substr(degree.size())) != scales.end()) return "K";
+    if (is_any_of(plain.substr(degree.size()), {"c", "k", "f", "celsius", "kelvin", "fahrenheit"}))
+      return "K";
   }
   return units;
 }

@@ -37,10 +37,9 @@ bool has_usual_name(const Stored& stored, int axis) {
     if (standard_name == known || stored.name == known) return true;
   }
   const std::string name = formats::to_lower(stored.name);
-  constexpr std::array<std::string_view, 12> endings{"",   "wnd", "wind", "_wind", "a",   "as",
-                                                     "10", "10m", "100",  "grd",   "vel", "o"};
   return name.starts_with(axis == 0 ? 'v' : 'u') &&
-         std::ranges::find(endings, name.substr(1)) != endings.end();
+         formats::is_any_of(name.substr(1),
+                            {"", "wnd", "wind", "_wind", "a", "as", "10", "10m", "100", "grd", "vel", "o"});
 }
 
 /// Such as grid_eastward_wind, surface_eastward_sea_water_velocity or sea_ice_x_velocity.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +39,10 @@ constexpr std::string_view take_word(std::string_view& text) {
 
 /// Removes `text` up to and including `separator`, or else all of it, and returns what came before, trimmed.
 std::string_view take_until(std::string_view& text, char separator);
+
+constexpr bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 int count_words(std::string_view text);
 

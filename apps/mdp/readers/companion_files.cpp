@@ -15,11 +15,8 @@ namespace triga::mdp {
 namespace {
 
 namespace fs = std::filesystem;
+using formats::is_any_of;
 using formats::to_lower;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool is_capital(char character) {
   return 'A' <= character && character <= 'Z';
@@ -33,14 +30,14 @@ fs::path plain_name(const fs::path& file) {
   fs::path name = file.filename();
   // The last extension stays, so that `model.txt` keeps its stem.
   while (name.stem().has_extension() &&
-         is_among(to_lower(name.extension().string()),
-                  {".gz", ".xz", ".bz2", ".zst", ".zip", ".tar", ".tgz", ".txt"}))
+         is_any_of(to_lower(name.extension().string()),
+                   {".gz", ".xz", ".bz2", ".zst", ".zip", ".tar", ".tgz", ".txt"}))
     name = name.stem();
   return name;
 }
 
 bool is_model(const fs::path& file) {
-  return is_among(plain_extension(file), {".tra", ".drn", ".mdp", ".pomdp", ".npz", ".bin"});
+  return is_any_of(plain_extension(file), {".tra", ".drn", ".mdp", ".pomdp", ".npz", ".bin"});
 }
 
 /// Whether `name` is `stem` with more that does not go on with its last word. A capital may start a new one.
@@ -60,9 +57,9 @@ bool tells_of(std::string_view suffix, Companion kind) {
     suffix.remove_prefix(dot + 1);
     const std::string_view word(suffix.begin(), std::ranges::find_if_not(suffix, is_letter));
     if (kind == Companion::states && word == "sta") return true;
-    if (kind == Companion::labels && is_among(word, {"lab", "label", "labels"})) return true;
+    if (kind == Companion::labels && is_any_of(word, {"lab", "label", "labels"})) return true;
     if (kind == Companion::rewards &&
-        is_among(word, {"srew", "trew", "rew", "rews", "rewi", "reward", "rewards"}))
+        is_any_of(word, {"srew", "trew", "rew", "rews", "rewi", "reward", "rewards"}))
       return true;
   }
   return false;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <initializer_list>
 #include <optional>
 #include <string>
 
@@ -18,6 +17,7 @@ namespace triga::mdp {
 namespace {
 
 using formats::FileKind;
+using formats::is_any_of;
 using formats::LineReader;
 using std::filesystem::path;
 
@@ -25,10 +25,6 @@ constexpr std::string_view known_formats =
     "Triga reads PRISM and Storm .tra, Storm .drn, Cassandra .mdp and .POMDP, PETSc binary and NumPy .npz";
 constexpr std::string_view export_advice =
     "export it with 'prism MODEL -exportmodel model.tra,lab,srew,trew' or 'storm --exportbuild model.drn'";
-
-bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 [[noreturn]] void refuse(const path& file, std::string_view kind, std::string_view advice) {
   throw InputError(fmt::format("{}: is {}; {}", file.string(), kind, advice));

@@ -277,8 +277,14 @@ def test_the_summary_of_a_schur_complement_names_no_solution(triga, tmp_path):
     matrix = write_matrix(tmp_path / "a.mtx", np.array([[4.0, 1, 1], [1, 4, 1], [1, 1, 4]]))
     summary = triga.run("solve", matrix, "--schur-complement", "2-3").stdout
     assert "Complement     2 x 2" in summary
-    assert "into 1 front of" in summary
     assert "Solution" not in summary
+
+
+def test_a_count_of_one_has_no_plural(triga, tmp_path):
+    assert (
+        "into 1 front of up to 1 row\n"
+        in triga.run("solve", write_matrix(tmp_path / "a.mtx", np.eye(1))).stdout
+    )
 
 
 def test_a_flag_of_the_direct_methods_gets_a_warning_with_subdomains(triga):

@@ -6,6 +6,7 @@ import pytest
 import models
 import reference
 
+pytestmark = pytest.mark.one_worker
 # Of the reference's own linear solves.
 ROUNDING = 1e-9
 QUESTIONS = [

@@ -36,8 +36,8 @@ def test_advect_splits_by_the_models_and_evenly_on_request(triga, tmp_path):
 
 
 def test_gemm_splits_by_the_models(triga, tmp_path):
-    forget_models(triga)
     triga.run("gemm", "--example", 300, "-o", tmp_path / "one.npy")
+    forget_models(triga)
     report = slow_and_fast(triga, "gemm", "--example", 300, "-o", tmp_path / "two.npy", "--analyse")
     assert 0 < report["analysis"]["workers"][0]["share"] < 0.4
     np.testing.assert_allclose(np.load(tmp_path / "two.npy"), np.load(tmp_path / "one.npy"), atol=1e-10)

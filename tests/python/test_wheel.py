@@ -144,8 +144,8 @@ def test_the_command_reads_the_wheels_own_units(python, package, tmp_path):
 
 def test_the_carried_libraries_find_one_another(package):
     libraries = list(package.glob("lib/*/*"))
-    # No test above loads these from the wheel.
-    assert {"libclblast", "libnetcdf"} <= {path.name.split(".")[0] for path in libraries}
+    # No test above has an OpenCL driver to load it for.
+    assert "libclblast.so.1" in {path.name for path in libraries}
     found = run("ldd", *libraries, env={"PATH": os.defpath})
     assert "not found" not in found
     assert strangers(map(Path, re.findall(r"=> (\S+)", found)), package) == set()

@@ -36,7 +36,7 @@ struct RuntimeOptions {
   bool records_trace = false;
   /// Write the tasks down instead of running them; see rehearsal.hpp.
   bool rehearses = false;
-  /// What to rehearse for, if not this machine.
+  /// What to make the dry run for, if not this machine.
   std::optional<SimulatedNode> simulated_node;
   /// The folder in which a solver saves its progress, and from which it goes on.
   std::optional<std::filesystem::path> checkpoint;

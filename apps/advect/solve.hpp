@@ -61,7 +61,7 @@ using Observer = std::function<void(const Snapshot&)>;
 void validate(const Options& options);
 
 /// Collective. The bits of the result depend on the problem and the scheme alone. Throws `InputError` for bad
-/// values or a step of over a million parts, and `Error` if a tracer overflows. A rehearsal gives no tracers.
+/// values or a step of over a million parts, and `Error` if a tracer overflows. A dry run gives no tracers.
 Result solve(Runtime& runtime, const Problem& problem, const Options& options, const Observer& observer = {});
 
 }  // namespace triga::advect

@@ -10,7 +10,7 @@
 
 namespace triga::hydro {
 
-/// What a rehearsal takes without `max_cycles`, for each zone along the longest axis.
+/// What a dry run takes without `max_cycles`, for each zone along the longest axis.
 inline constexpr std::int64_t assumed_cycles_per_zone = 5;
 
 struct Options {
@@ -41,7 +41,7 @@ struct Result {
   std::string failure;
   /// The cycle of the checkpoint that the run went on from, if any.
   std::optional<std::int64_t> resumed_from;
-  /// In a rehearsal, what each worker would keep beside the tiles.
+  /// In a dry run, what each worker would keep beside the tiles.
   std::int64_t scratch_bytes = 0;
 };
 

@@ -48,7 +48,7 @@ class Stepper {
   /// run, it returns the zone to blame, in the problem's axes, and the state stays as it is. When
   /// an automatic mesh first relaxes, it gets a new grid.
   std::optional<Index3> advance();
-  /// Collective. Submits cycles to a runtime that rehearses, and waits where `advance` would.
+  /// Collective. Submits cycles to a dry run, and waits where `advance` would.
   void rehearse(std::int64_t cycles);
   /// Collective. After the grid has been cut again, the cycle that was under way is taken afresh.
   void follow_grid();

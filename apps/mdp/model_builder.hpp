@@ -27,7 +27,7 @@ class ModelBuilder final : public ModelSink {
 
  private:
   IndexRange begin(const ModelShape& shape, Tiling tiling);
-  /// A rehearsal needs only the size of a dense model.
+  /// A dry run needs only the size of a dense model.
   [[nodiscard]] bool skips_rows() const;
   void imagine_rows();
   void open_state(std::int64_t state);

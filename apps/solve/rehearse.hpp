@@ -11,7 +11,7 @@ struct Rehearsed {
   std::int64_t host_bytes = 0;
 };
 
-/// Collective. Analyses the matrix on this thread, and submits its factorisation to a runtime that rehearses.
+/// Collective. Analyses the matrix on this thread, and submits its factorisation to a dry run.
 Rehearsed rehearse(Runtime& runtime, const SparseMatrix& matrix, const Options& options);
 
 }  // namespace triga::solve

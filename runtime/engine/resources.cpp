@@ -16,8 +16,7 @@ Resources resources_of(const Runtime& runtime) {
                       .resident_bytes = usable(engine.placement().memory),
                       .tile_bytes = engine.options().tile_bytes,
                       .scratch = detail::scratch_parent(engine.options()),
-                      .checkpoint = engine.options().checkpoint,
-                      .checkpoint_seconds = engine.options().checkpoint_seconds};
+                      .checkpoint = engine.options().checkpoint};
   resources.task_bytes = resources.resident_bytes / resources.workers;
   for (const auto& device : engine.placement().accelerators) {
     // The other half holds what is on its way in or out, and a vendor library's work space.

@@ -20,7 +20,6 @@ struct Resources {
   std::filesystem::path scratch;
   /// As in `RuntimeOptions`.
   std::optional<std::filesystem::path> checkpoint;
-  std::optional<double> checkpoint_seconds;
 };
 
 Resources resources_of(const Runtime& runtime);

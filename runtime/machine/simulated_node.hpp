@@ -14,7 +14,7 @@ struct SimulatedDevice {
   std::int64_t memory = 0;
 };
 
-/// A machine that is known by its peak rates alone. Tasks can be rehearsed for it, but not run.
+/// A machine that is known by its peak rates alone. It can only make dry runs.
 struct SimulatedNode {
   int cores = 1;
   /// All of the cores together.

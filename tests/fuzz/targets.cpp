@@ -130,7 +130,7 @@ class CheckingSink final : public mdp::ModelSink {
 };
 
 void read_model(const Path& path, std::optional<std::string> reward = {}) {
-  mdp::ReadOptions options{.path = path, .reward = std::move(reward), .needs_state_names = true};
+  mdp::ReadOptions options{.path = path, .reward = std::move(reward), .needs_names = true};
   CheckingSink first(false);
   first.finish(mdp::read_model(options, first));
   options.label = "goal";

@@ -23,7 +23,7 @@ struct Report {
   std::string summary;
   /// Why there is no good answer, if there is none. It makes the exit status 1.
   std::string failure;
-  /// What a rehearsal took for granted, and what its tasks do not show.
+  /// What a dry run took for granted, and what its tasks do not show.
   struct {
     std::string assumption;
     double host_seconds = 0;
@@ -41,7 +41,7 @@ struct Command {
   std::function<Report(Runtime&)> run;
   /// If set, it has the last word on the devices.
   std::function<void(RuntimeOptions&, const Ranks&)> adjust;
-  /// Of a solver: the fields of its result that also hold after a rehearsal.
+  /// Of a solver: the fields of its result that also hold after a dry run.
   std::vector<std::string> sizes;
   /// Collective. In place of `run`, for a command that needs no runtime of its own.
   std::function<Report(Ranks&, const std::vector<std::string>& words)> drive;

@@ -8,7 +8,7 @@
 
 namespace triga::cli {
 
-/// Collective. Ends the rehearsal of a solver that reported `rehearsed`, and gives what `--dry-run` prints.
+/// Collective. Ends the dry run of a solver that reported `rehearsed`, and gives what `--dry-run` prints.
 Report predict_run(Runtime& runtime, const Command& solver, const Report& rehearsed);
 
 /// What is expected of one rank.

@@ -74,12 +74,12 @@ std::optional<double> parse_number(std::string_view word) {
 std::string quote(std::string_view text) {
   std::string shown;
   for (std::size_t count = 0; count < max_quoted_characters && !text.empty(); ++count) {
-    const char* const start = text.data();
+    const std::string_view before = text;
     const char32_t code = io::take_code_point(text).value_or(0);
     if (code < 0x20 || (code >= 0x7f && code < 0xa0)) {
       shown += code == '\t' ? ' ' : '?';
     } else {
-      shown.append(start, text.data());
+      shown += before.substr(0, before.size() - text.size());
     }
   }
   return fmt::format("'{}{}'", shown, text.empty() ? "" : "...");

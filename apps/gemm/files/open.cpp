@@ -51,7 +51,7 @@ Matrix open_matrix(Workspace& workspace, const std::filesystem::path& path) {
     return open_npy_matrix(path);
   const auto header = formats::read_matrix_market_header(path);
   const auto make_source = header.is_coordinate ? make_coordinate_text_source : make_array_text_source;
-  // A rehearsal reads no tile, and so has nothing parsed.
+  // A dry run reads no tile, and so has nothing parsed.
   return {.name = path.string(),
           .source =
               is_rehearsal(workspace.runtime) ? example_matrix(0, 0).source : make_source(workspace, header),

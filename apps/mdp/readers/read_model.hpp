@@ -23,8 +23,9 @@ struct ReadOptions {
   std::optional<std::string> label;
   /// The array of an `.npz` that holds the transitions, when it is neither `P` nor `Q`.
   std::optional<std::string> transitions;
-  /// State names take memory in proportion to the model, so they are read only on request.
-  bool needs_state_names = false;
+  /// Whether the results will show names, which must then be UTF-8. State names take memory in proportion to
+  /// the model, so they are not read otherwise.
+  bool needs_names = false;
   /// Of an `.npz`'s transitions, whatever their name.
   std::optional<Layout> layout;
   /// In place of the `.lab` beside the model.

@@ -58,7 +58,7 @@ std::vector<Tile> make_tiles(Runtime& runtime, const Mesh& mesh, const Coefficie
   return tiles;
 }
 
-/// A rehearsal runs no task, and the analysis must know which entries are zero.
+/// A dry run runs no task, and the analysis must know which entries are zero.
 void assemble_on_this_thread(const Mesh& mesh, const Coefficients& coefficients, const Tile& tile) {
   const HostView loads(write(tile.loads));
   const HostView values(write(tile.values));

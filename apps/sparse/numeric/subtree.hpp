@@ -57,7 +57,7 @@ struct SubtreeResult {
 SubtreeResult factor_subtree(const Problem& problem, Index first, Index end,
                              std::vector<Contribution> children);
 
-/// For a rehearsal: the counts and contributions that `factor_subtree` gives if it delays nothing, with no
+/// For a dry run: the counts and contributions that `factor_subtree` gives if it delays nothing, with no
 /// values.
 SubtreeResult outline_subtree(const Problem& problem, Index first, Index end);
 

@@ -25,10 +25,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// StarPU takes its limits in whole mebibytes.
-
 void limit_memory(const RuntimeOptions& options, const Placement& placement, Environment& environment) {
   const auto limit = [&](const char* name, std::int64_t bytes, bool asked_for) {
+    // StarPU takes its limits in whole mebibytes.
     const std::string mebibytes = std::to_string(bytes / mebibyte);
     asked_for ? environment.impose(name, mebibytes) : environment.suggest(name, mebibytes);
   };

@@ -227,3 +227,25 @@ def test_companions_that_are_left_out_are_named(triga, tmp_path, beside):
     drn = models.with_end_components(1).write_drn(tmp_path / "other.drn")
     (tmp_path / "other.srew").write_text(STATE_REWARDS)
     assert "other.srew" in triga.run("mdp", drn, *DISCOUNT).stdout
+
+
+DRN = (
+    "@type: MDP\n@parameters\n\n@reward_models\nr\n@nr_states\n1\n@nr_choices\n1\n@model\nstate 0 [0] init\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("files", "line"),
+    [
+        ({"m.mdp": "\nstates: café\nactions: a\nT: a identity\nR: a : * : * 1\n"}, 2),
+        ({"m.drn": DRN + "action café [1]\n0 : 1\n"}, 12),
+        ({"m.tra": "1 1 1\n0 0 0 1 café\n", "m.srew": "1 1\n0 1\n"}, 2),
+    ],
+)
+def test_a_name_in_an_unknown_code_page_matters_only_if_it_is_written(triga, tmp_path, files, line):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="latin-1")
+    model = tmp_path / next(iter(files))
+    assert triga.report("mdp", model, *DISCOUNT)["result"]["initial_value"] == pytest.approx(10)
+    refusal = triga.run("mdp", model, *DISCOUNT, "-o", tmp_path / "policy.csv", status=2)
+    assert f"{model.name}:{line}: the name 'caf?' is not UTF-8; save the file as UTF-8" in refusal.stderr

@@ -133,7 +133,7 @@ mdp::Model load(Runtime& runtime, MdpFlags flags) {
     flags.reading.layout =
         flags.layout == "action-first" ? mdp::Layout::action_first : mdp::Layout::state_first;
   flags.reading.label_file = flags.labels;
-  flags.reading.needs_state_names = flags.output.has_value();
+  flags.reading.needs_names = flags.output.has_value();
   if (runtime.ranks().count() > 1) formats::require_same_files(runtime.ranks(), files_of(flags.reading));
   return mdp::load(runtime, flags.reading);
 }

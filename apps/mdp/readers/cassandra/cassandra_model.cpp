@@ -21,7 +21,7 @@ namespace {
 class CassandraChoices {
  public:
   CassandraChoices(const ReadOptions& options, const Distribution& start, const std::vector<IndexRange>& runs)
-      : tokens_(options.path), preamble_(read_preamble(tokens_)), start_(start) {
+      : tokens_(options.path), preamble_(read_preamble(tokens_, false)), start_(start) {
     const auto make_spool = [&] {
       return runs.size() == 1 ? RuleSpool() : RuleSpool(options.path.string() + " (sorted in TMPDIR)");
     };
@@ -134,7 +134,7 @@ ModelInfo describe_model(const ReadOptions& options, const CassandraPreamble& pr
                  .action_names = preamble.actions.names.names(),
                  .discount = preamble.discount,
                  .minimize = preamble.holds_costs};
-  if (options.needs_state_names) info.state_names = preamble.states.names.names();
+  if (options.needs_names) info.state_names = preamble.states.names.names();
   if (options.label) {
     const auto state_named = [&](const std::string& name) {
       if (const auto state = preamble.states.find(name)) return std::vector{*state};
@@ -156,7 +156,7 @@ ModelInfo describe_model(const ReadOptions& options, const CassandraPreamble& pr
 
 ModelInfo read_cassandra_model(const ReadOptions& options, ModelSink& sink) {
   CassandraTokens tokens(options.path);
-  const CassandraPreamble preamble = read_preamble(tokens);
+  const CassandraPreamble preamble = read_preamble(tokens, options.needs_names);
   const CassandraSurvey survey(tokens, preamble);
   ModelInfo info = describe_model(options, preamble, tokens);
   const IndexRange kept = sink.begin({.states = preamble.states.count, .transitions = survey.transitions()});

@@ -21,7 +21,7 @@ std::vector<std::string> take_list(CassandraTokens& tokens, std::string_view wha
   return words;
 }
 
-void read_dimension(CassandraTokens& tokens, Dimension& dimension) {
+void read_dimension(CassandraTokens& tokens, Dimension& dimension, bool checks_names) {
   if (dimension.count > 0) tokens.fail(fmt::format("the {}s are declared twice", dimension.noun));
   dimension.line = tokens.line();
   const auto fail = [&](const std::string& cause) { tokens.fail_at(dimension.line, cause); };
@@ -36,7 +36,7 @@ void read_dimension(CassandraTokens& tokens, Dimension& dimension) {
     return;
   }
   for (const std::string& name : words) {
-    if (!io::is_utf8(name)) fail(describe_bad_name(name));
+    if (checks_names && !io::is_utf8(name)) fail(describe_bad_name(name));
     if (dimension.names.add(name) != dimension.count++) {
       fail(fmt::format("the {} {} is listed twice", dimension.noun, formats::quote(name)));
     }
@@ -120,7 +120,7 @@ std::string Dimension::describe(std::int32_t index) const {
                      names.names().empty() ? std::to_string(index) : formats::quote(names.names()[index]));
 }
 
-CassandraPreamble read_preamble(CassandraTokens& tokens) {
+CassandraPreamble read_preamble(CassandraTokens& tokens, bool checks_names) {
   CassandraPreamble preamble;
   while (true) {
     if (tokens.accept("discount")) {
@@ -128,11 +128,11 @@ CassandraPreamble read_preamble(CassandraTokens& tokens) {
     } else if (tokens.accept("values")) {
       preamble.holds_costs = read_holds_costs(tokens);
     } else if (tokens.accept("states")) {
-      read_dimension(tokens, preamble.states);
+      read_dimension(tokens, preamble.states, checks_names);
     } else if (tokens.accept("actions")) {
-      read_dimension(tokens, preamble.actions);
+      read_dimension(tokens, preamble.actions, checks_names);
     } else if (tokens.accept("observations")) {
-      read_dimension(tokens, preamble.observations);
+      read_dimension(tokens, preamble.observations, false);
     } else if (tokens.accept("start")) {
       preamble.start = read_start(tokens);
     } else {

@@ -49,7 +49,7 @@ struct CassandraPreamble {
 };
 
 /// Leaves `tokens` on the first `T`, `O` or `R`.
-CassandraPreamble read_preamble(CassandraTokens& tokens);
+CassandraPreamble read_preamble(CassandraTokens& tokens, bool checks_names);
 
 using Distribution = std::vector<std::pair<std::int32_t, double>>;
 

@@ -79,8 +79,7 @@ class DrnReader {
 
   /// Storm writes a state's variables in a comment after it, as `//[x=1 & y=2]`.
   void read_comment(std::string_view comment) {
-    if (!options_.needs_state_names || std::ssize(info_.state_names) != state_ || !comment.starts_with('['))
-      return;
+    if (!options_.needs_names || std::ssize(info_.state_names) != state_ || !comment.starts_with('[')) return;
     checked_name(lines_, comment);
     std::string& name = info_.state_names.emplace_back();
     while (!comment.empty()) name.append(name.empty() ? "" : " ").append(take_word(comment));
@@ -117,7 +116,7 @@ class DrnReader {
     const std::string_view name = formats::trim(rest.substr(0, bracket));
     // Storm writes a choice's position where the model has no names.
     if (!name.empty() && name != "__NOLABEL__" && formats::parse_count(name) != choice_.index) {
-      choice_.name = actions_.add(checked_name(lines_, name));
+      choice_.name = actions_.add(options_.needs_names ? checked_name(lines_, name) : name);
     }
     rest.remove_prefix(bracket);
     action_reward_ = rest.empty() ? 0 : take_reward(rest);

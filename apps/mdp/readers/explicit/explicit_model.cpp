@@ -20,7 +20,7 @@ RewardFiles read_companions(const ReadOptions& options, TransitionFile& transiti
     Labels labels(options);
     labels.read_companion(states, info);
     labels.apply(info, states, describe_label_file(options));
-    if (options.needs_state_names) {
+    if (options.needs_names) {
       const auto files = with_extension(companions_of(options.path, Companion::states), options.path, ".sta");
       if (const auto path = one_of_equal_files(files, "")) info.state_names = read_state_names(*path, states);
     }
@@ -36,7 +36,7 @@ RewardFiles read_companions(const ReadOptions& options, TransitionFile& transiti
 }  // namespace
 
 ModelInfo read_explicit_model(const ReadOptions& options, ModelSink& sink) {
-  TransitionFile transitions(options.path);
+  TransitionFile transitions(options.path, options.needs_names);
   const ExplicitHeader& header = transitions.header();
   ModelInfo info;
   const RewardFiles files = read_companions(options, transitions, info);

@@ -20,8 +20,8 @@ bool starts_with_row_entry(std::string_view text) {
 
 }  // namespace
 
-TransitionFile::TransitionFile(const std::filesystem::path& path)
-    : lines_(path), header_(read_explicit_header(lines_)) {
+TransitionFile::TransitionFile(const std::filesystem::path& path, bool checks_names)
+    : lines_(path), header_(read_explicit_header(lines_)), checks_names_(checks_names) {
   start_line();
 }
 
@@ -104,7 +104,7 @@ void TransitionFile::read_action_name() {
   // A chain names single transitions, and has no choice to report.
   if (name.empty() || header_.is_chain) return;
   if (choice_.name == unnamed) {
-    choice_.name = actions_.add(checked_name(lines_, name));
+    choice_.name = actions_.add(checks_names_ ? checked_name(lines_, name) : name);
   } else if (const std::string& earlier = actions_.names()[choice_.name]; name != earlier) {
     lines_.fail(fmt::format("{}: is named both {} and {}", describe_choice(choice_.state, choice_.index),
                             formats::quote(earlier), formats::quote(name)));

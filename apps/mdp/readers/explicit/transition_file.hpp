@@ -14,7 +14,7 @@ namespace triga::mdp {
 /// Reads a PRISM or Storm `.tra` choice by choice.
 class TransitionFile {
  public:
-  explicit TransitionFile(const std::filesystem::path& path);
+  TransitionFile(const std::filesystem::path& path, bool checks_names);
 
   [[nodiscard]] const ExplicitHeader& header() const { return header_; }
   /// Those met so far.
@@ -33,6 +33,7 @@ class TransitionFile {
 
   formats::LineReader lines_;
   ExplicitHeader header_;
+  bool checks_names_;
   NameTable actions_;
   TextChoice choice_;
   std::int64_t choices_ = 0;

@@ -19,7 +19,7 @@ TEST_F(Cassandra, ThePreambleComesInAnyOrderAndNamesMayLookLikeKeywords) {
   const Recording model = parse(
       "start: far-end actions: L R values : costs # caf\xe9\n"
       "states: start far-end discount:0.5 T:L identity T :R:*:0 1 R:R:start:* 2",
-      {.label = "start", .needs_state_names = true});
+      {.label = "start", .needs_names = true});
   EXPECT_EQ(model.rows, (Rows{{0, {{0, 1}}}, {0, {{0, 1}}, 2}, {1, {{1, 1}}}, {1, {{0, 1}}}}));
   EXPECT_THAT(model.names, ElementsAre("L", "R", "L", "R"));
   EXPECT_THAT(model.info.state_names, ElementsAre("start", "far-end"));
@@ -98,7 +98,6 @@ TEST_F(Cassandra, FaultsAreReportedWithTheirLine) {
        {head + "start: 0.5 0.4\nT: 0 identity\n", "m.mdp:3: start: probabilities sum to 0.9"},
        {head + "discount: 1.5\n", "m.mdp:3: expected a discount from 0 to 1"},
        {"states: a a\n", "m.mdp:1: the state 'a' is listed twice"},
-       {"\nstates: caf\xe9 bar\n", "m.mdp:2: the name 'caf?' is not UTF-8; save the file as UTF-8"},
        {"states: -3\n", "m.mdp:1: a model has 1 to"},
        {"states: 2\nT: 0 identity\n", "m.mdp:2: expected 'actions:'"},
        {"states: 2000000000 actions: 1 T: 0 : 0 : 0 1",

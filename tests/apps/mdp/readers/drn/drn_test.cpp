@@ -41,8 +41,7 @@ state 2 "at the goal"
 		2 : 1
 		0 : 0
 )");
-  const Recording model =
-      read("m.drn", {.reward = "fuel", .label = "at the goal", .needs_state_names = true});
+  const Recording model = read("m.drn", {.reward = "fuel", .label = "at the goal", .needs_names = true});
   EXPECT_EQ(
       model.rows,
       (Rows{{0, {{1, 0.25}, {2, 0.75}}, 30}, {0, {{0, 1}}, 10}, {1, {{1, 1}}, 0.25}, {2, {{2, 1}}, -3}}));
@@ -72,7 +71,6 @@ TEST_F(Drn, FaultsAreReportedWithTheirLine) {
       {{two_states + "state 0\naction a\n1 : 0.9\nstate 1\n",
         "m.drn:10: state 0, action 0: probabilities sum to 0.9"},
        {two_states + "state 0\naction a\naction b\n", "m.drn:10: state 0, action 0: probabilities sum to 0,"},
-       {two_states + "state 0\naction caf\xe9\n", "m.drn:10: the name 'caf?' is not UTF-8"},
        {two_states + "state 0\naction a\n2 : 1\n", "m.drn:11: state 2 is out of range"},
        {two_states + "state 0\naction a\n1 : [0.1, 0.3]\n", "m.drn:11: interval models"},
        {two_states + "state 0\naction a\n1 : $1\n", "m.drn:11: '$1' is not among"},

@@ -99,7 +99,7 @@ TEST_F(Explicit, SeveralInitialStatesShareTheStart) {
 
 TEST_F(Explicit, StateNamesAreReadOnRequest) {
   write("m.sta", "# States\n(x,y)\n0:(0,true)\n1:(1,false)\n2:(2,true)\n");
-  const ReadOptions with_names{.needs_rewards = false, .needs_state_names = true};
+  const ReadOptions with_names{.needs_rewards = false, .needs_names = true};
   EXPECT_THAT(read("m.tra", no_rewards).info.state_names, IsEmpty());
   EXPECT_THAT(read("m.tra", with_names).info.state_names, ElementsAre("(0,true)", "(1,false)", "(2,true)"));
   expect_companion_errors("m.tra", "m.sta", {{"(x)\n0:(0)\n", "m.sta:2: state 1 is not listed"}}, with_names);
@@ -111,7 +111,6 @@ TEST_F(Explicit, BadTransitionsAreReportedWithTheirLineBeforeMissingRewards) {
       {{"2 2 3\n0 0 1 1\n1 0 0 0.5\n1 0 1 0.4\n",
         "m.tra:3: state 1, action 0: probabilities sum to 0.9, not 1"},
        {"2 1 2\n0 0 0 -0.5\n0 0 1 1.5\n", "m.tra:2: the probability -0.5 is negative"},
-       {"2 1 1\n0 0 1 1 caf\xe9\n", "m.tra:2: the name 'caf?' is not UTF-8"},
        {"2 1 1\n0 0 1 nan\n", "m.tra:2: the probability is NaN"},
        {"2 1 1\n0 0 1 0,5\n", "m.tra:2: expected a probability, found '0,5'"},
        {"2 1 1\n0 0 2 1\n", "m.tra:2: state 2 is out of range"},

@@ -229,16 +229,14 @@ def test_companions_that_are_left_out_are_named(triga, tmp_path, beside):
     assert "other.srew" in triga.run("mdp", drn, *DISCOUNT).stdout
 
 
-DRN = (
-    "@type: MDP\n@parameters\n\n@reward_models\nr\n@nr_states\n1\n@nr_choices\n1\n@model\nstate 0 [0] init\n"
-)
+DRN = "@type: MDP\n@parameters\n\n@reward_models\nr\n@nr_states\n1\n@nr_choices\n1\n@model\n"
 
 
 @pytest.mark.parametrize(
     ("files", "line"),
     [
         ({"m.mdp": "\nstates: café\nactions: a\nT: a identity\nR: a : * : * 1\n"}, 2),
-        ({"m.drn": DRN + "action café [1]\n0 : 1\n"}, 12),
+        ({"m.drn": DRN + "state 0 [0] init\naction café [1]\n0 : 1\n"}, 12),
         ({"m.tra": "1 1 1\n0 0 0 1 café\n", "m.srew": "1 1\n0 1\n"}, 2),
     ],
 )

@@ -1,7 +1,7 @@
 """Whatever goes wrong, and on whichever rank, every solver ends with one message and no output."""
 
 import contextlib
-import itertools
+import glob
 import subprocess
 import time
 from pathlib import Path
@@ -93,9 +93,14 @@ def fill(disk):
             file.write(bytes(4096))
 
 
+def tiles_on(disk):
+    # Path.glob would raise if the run removed its folder meanwhile.
+    return [disk / name for name in glob.glob("*/tile-*", root_dir=disk)]  # noqa: PTH207
+
+
 def take_all_space(disk):
     """That of the tiles too, as a file system that copies on write would."""
-    for tile in itertools.islice(disk.glob("*/tile-*"), 20):
+    for tile in tiles_on(disk)[:20]:
         subprocess.run(["fallocate", "--punch-hole", "--length=1G", tile], check=False, capture_output=True)
         fill(disk)
 
@@ -109,7 +114,7 @@ def test_a_scratch_disk_that_fills_during_the_run(here, small_disk, ranks):
     )
     with here.start(*command.split(), ranks=ranks, under=under) as run:
         try:
-            assert eventually(lambda: len(list(disk.glob("*/tile-*"))) > 8)
+            assert eventually(lambda: len(tiles_on(disk)) > 8)
             time.sleep(1)  # So that the steps have usually begun.
             assert eventually(lambda: take_all_space(disk) or run.poll() is not None)
             _, errors = run.communicate(timeout=PATIENCE_SECONDS)

@@ -35,6 +35,10 @@ endif()
 
 if(TRIGA_BUILD_TESTS)
   enable_testing()
+  # The emulator has the entry points of one version of CUDA.
+  if(TRIGA_WITH_CUDA AND CUDAToolkit_VERSION_MAJOR EQUAL 13 AND NOT TRIGA_SANITIZE)
+    add_subdirectory(tools/emulator)
+  endif()
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -12,7 +12,7 @@ if(NOT TARGET triga_python)
   list(FILTER test_files EXCLUDE REGEX "^python/")
 endif()
 # With no earlier run to go by, ctest would leave some of these until the other cores have nothing to do.
-set(longest "^package|wheel|same_bits|answers|decomposition|direct|product|failures|stopping|checkpoints|perfmodels|check$")
+set(longest "^package|wheel|same_bits|answers|decomposition|direct|product|failures|stopping|checkpoints|perfmodels|emulated_solvers|check$")
 foreach(file IN LISTS test_files)
   string(REGEX REPLACE "/test_(.*)\\.py$" "/\\1" name "${file}")
   string(REPLACE "/" "." name "${name}")

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import time
 from dataclasses import dataclass
@@ -27,6 +28,17 @@ def published_path(relative):
     if not path.exists():
         pytest.skip(f"{path} is absent")
     return path
+
+
+def declared_kernels():
+    declared = {
+        name
+        for folder in ("runtime", "codelets")
+        for header in (ROOT / folder).rglob("*.hpp")
+        for name in re.findall(r"^TRIGA_KERNEL\(\s*(\w+)", header.read_text(), re.MULTILINE)
+    }
+    assert declared
+    return declared
 
 
 def eventually(condition, seconds=60):

@@ -1,12 +1,11 @@
 """`triga-check`, which the GPU bundle relies on to cover every codelet."""
 
-import re
 import shutil
 import subprocess
 
 import pytest
 
-from driver import ROOT
+from driver import declared_kernels
 
 OCLGRIND = pytest.param(
     ("oclgrind", "--data-races", "--uniform-writes", "--log", "oclgrind.log"),
@@ -18,12 +17,6 @@ OCLGRIND = pytest.param(
     "under", [(), ("env", "TRIGA_SIMD=baseline"), OCLGRIND], ids=["pocl", "baseline", "oclgrind"]
 )
 def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, under):
-    declared = {
-        name
-        for folder in ("runtime", "codelets")
-        for header in (ROOT / folder).rglob("*.hpp")
-        for name in re.findall(r"^TRIGA_KERNEL\(\s*(\w+)", header.read_text(), re.MULTILINE)
-    }
     run = subprocess.run(
         [
             *under,
@@ -40,6 +33,5 @@ def test_every_kernel_gives_the_bits_of_its_cpu_loop_on_opencl(triga, tmp_path, 
     )
     assert run.returncode == 0, run.stdout + run.stderr
     assert [log.read_text() for log in tmp_path.iterdir()] == ([""] if "oclgrind" in under else [])
-    assert declared
-    assert declared <= {line.split()[0] for line in run.stdout.splitlines()}
+    assert declared_kernels() <= {line.split()[0] for line in run.stdout.splitlines()}
     assert under or run.stdout.count("within the rounding bound") == len(["dgemm", "sgemm"])

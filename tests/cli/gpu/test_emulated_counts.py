@@ -1,0 +1,65 @@
+"""Ceilings on the work that solvers give a GPU, just above the counts in docs/gpu.md. Lower both together."""
+
+import pytest
+
+from emulation import Emulated, needs_emulator
+
+pytestmark = needs_emulator
+
+WAVES = "advect --example waves --cells"
+SEDOV = "hydro --example sedov --zones 16 --mesh"
+
+
+@pytest.fixture(scope="module")
+def gpu(triga):
+    return Emulated(triga.program, triga.folder)
+
+
+def counts(gpu, command):
+    return gpu.counters(*command.split(), "--devices", "cuda")
+
+
+def counts_per_round(gpu, command, short, long):
+    """The difference between two runs leaves out the set-up."""
+    first, second = (counts(gpu, f"{command} {rounds}") for rounds in (short, long))
+    return {name: (second[name] - first[name]) / (long - short) for name in first}
+
+
+@pytest.mark.parametrize(
+    ("command", "short", "units", "most_bytes", "most_launches"),
+    [
+        pytest.param(f"{WAVES} 256,256 --steps", 4, 256**2, 133, 6, id="advect-2d"),
+        pytest.param(f"{WAVES} 32,32,32 --steps", 2, 32**3, 320, 18.5, id="advect-3d"),
+        pytest.param(f"{SEDOV} lagrangian --max-cycles", 2, 16**3, 2140, 5, id="hydro-lagrangian"),
+        pytest.param(f"{SEDOV} ale --max-cycles", 2, 16**3, 7550, 19, id="hydro-ale"),
+        pytest.param(
+            "mdp --example dense --states 300 --actions 4 --horizon", 2, 4 * 300**2, 8.1, 1, id="mdp-dense"
+        ),
+    ],
+)
+def test_bytes_and_launches_of_a_round(gpu, command, short, units, most_bytes, most_launches):
+    each = counts_per_round(gpu, command, short, 2 * short)
+    assert 0 < each["device_bytes"] / units <= most_bytes
+    assert 0 < each["launches"] <= most_launches
+
+
+def test_sectors_for_a_request_of_a_sparse_mdp(gpu):
+    each = counts_per_round(gpu, "mdp --example random --states 5000 --horizon", 2, 4)
+    assert 0 < each["sectors"] / each["requests"] <= 30.2
+
+
+def test_copies_in_an_iteration_of_schwarz(gpu):
+    command = "solve --example poisson --edge 16 --method schwarz --subdomains 8 --max-iterations"
+    # Each run stops at its limit, and so fails.
+    first, second = (gpu.counters(*command.split(), limit, "--devices", "cuda", status=1) for limit in (4, 8))
+    assert 0 < (second["bus_copies"] - first["bus_copies"]) / 4 <= 9
+
+
+def test_copies_of_a_direct_solve(gpu):
+    whole = counts(gpu, "solve --example poisson --edge 30")
+    assert 0 < whole["bus_copies"] <= 61
+    assert 0 < whole["bus_bytes"] <= 15.7e6
+
+
+def test_a_product_copies_each_matrix_once(gpu):
+    assert counts(gpu, "gemm --example 300 -o product.npy")["bus_bytes"] == 3 * 300**2 * 8

@@ -1,0 +1,28 @@
+// The emulator's environment variables, which docs/gpu.md describes.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <string>
+
+namespace triga::emulator {
+
+struct Settings {
+  static std::string read(const std::string& name, const char* usual = "") {
+    const char* text = std::getenv(("TRIGA_EMULATOR_" + name).c_str());
+    return text ? text : usual;
+  }
+
+  int gpus = std::stoi(read("GPUS", "1"));
+  std::uint64_t device_bytes = std::stoull(read("MIB", "81559")) << 20;
+  std::uint64_t seed = std::stoull(read("SEED", "1"));
+  /// Holds a lock for each GPU, which then admits one process.
+  std::string exclusive_folder = read("EXCLUSIVE");
+  /// CALL:N makes the Nth call of that name fail.
+  std::string failing_call = read("FAIL");
+  std::string counters_file = read("COUNTERS");
+  /// Launches and copies are counted but not carried out.
+  bool only_counts = read("ONLY_COUNT") == "1";
+};
+
+}  // namespace triga::emulator

@@ -1,0 +1,40 @@
+// A block's shared memory, which notices races between its barriers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace triga::emulator {
+
+class SharedMemory {
+ public:
+  SharedMemory(std::size_t dynamic_bytes, const std::vector<std::size_t>& static_bytes);
+
+  /// Fills it with NaN or -1, since a block inherits nothing.
+  void start_block();
+  void pass_barrier() { ++interval_; }
+
+  /// Returns where the bytes are. It is a Fault if they are outside their array, or if since the last barrier
+  /// another thread has used any of them and either use is a write.
+  std::byte* access(std::uint32_t address, std::size_t bytes, int thread, bool writes);
+
+ private:
+  static constexpr int nobody = -1;
+
+  /// Who has used a byte in one interval. Of any two readers, one differs from a later writer.
+  struct Users {
+    std::uint64_t interval = 0;
+    int writer = nobody, reader = nobody, other_reader = nobody;
+  };
+  struct Array {
+    explicit Array(std::size_t size) : bytes(size), users(size) {}
+    std::vector<std::byte> bytes;
+    std::vector<Users> users;
+  };
+
+  std::vector<Array> arrays_;
+  std::uint64_t interval_ = 0;
+};
+
+}  // namespace triga::emulator

@@ -1,5 +1,6 @@
 #include "runtime/io/temporary_path.hpp"
 
+#include "runtime/io/cleanup_process.hpp"
 #include "runtime/io/files.hpp"
 #include "runtime/io/unfinished_file.hpp"
 

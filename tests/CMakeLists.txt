@@ -49,7 +49,8 @@ function(triga_add_ranks_test program ranks filter)
   add_test(NAME "${name}.on_${ranks}_ranks"
     COMMAND "${MPIEXEC_EXECUTABLE}" -n ${ranks} "$<TARGET_FILE:${program}>" "--gtest_filter=${filter}")
   triga_part_of(part "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties("${name}.on_${ranks}_ranks" PROPERTIES TIMEOUT 300 LABELS ${part} PROCESSORS 2 COST 1000
+  # Beside other tests, the ranks would spend the cores on waiting for one another.
+  set_tests_properties("${name}.on_${ranks}_ranks" PROPERTIES TIMEOUT 300 LABELS ${part} RUN_SERIAL ON
     FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests"
     ENVIRONMENT "${test_environment}")
 endfunction()

@@ -6,11 +6,6 @@
 #include "runtime/error.hpp"
 
 namespace triga::detail {
-namespace {
-
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-
-}  // namespace
 
 void prefer_huge_pages(void* address, std::size_t bytes) {
   if (std::align(huge_page_bytes, huge_page_bytes, address, bytes) != nullptr) {

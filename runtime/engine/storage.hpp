@@ -13,6 +13,8 @@ class Engine;
 /// Buffers are allocated in whole words of this many bytes.
 inline constexpr std::int64_t buffer_word = 8;
 
+inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
 /// Zeroed main memory that is never evicted.
 std::shared_ptr<std::byte> allocate_resident(std::int64_t bytes);
 /// Huge pages fault in several times faster, and spare the TLB when a vector is read at random.

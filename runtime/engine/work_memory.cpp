@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "runtime/engine/engine.hpp"
+#include "runtime/engine/storage.hpp"
 #include "runtime/runtime.hpp"
 #include "runtime/support/guest_mode.hpp"
 #include "runtime/support/numbers.hpp"
@@ -57,10 +58,12 @@ std::shared_ptr<double> allocate_doubles(std::int64_t count) {
 }
 
 void expect_large_arrays(std::span<double> array) {
-  constexpr std::uintptr_t huge_page = 2 * mebibyte;
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(array.data()) / huge_page * huge_page;
+  using detail::huge_page_bytes;
+  const std::uintptr_t first =
+      reinterpret_cast<std::uintptr_t>(array.data()) / huge_page_bytes * huge_page_bytes;
   // It is only advice, and is taken for as much of the range as is mapped.
-  madvise(reinterpret_cast<void*>(first), (array.size_bytes() / huge_page + 4) * huge_page, MADV_HUGEPAGE);
+  madvise(reinterpret_cast<void*>(first), (array.size_bytes() / huge_page_bytes + 4) * huge_page_bytes,
+          MADV_HUGEPAGE);
 }
 
 }  // namespace triga

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/support/numbers.hpp"
 #include "runtime/support/partition.hpp"
 
 namespace triga::detail {
@@ -122,10 +123,10 @@ void AffinityPlan::replan() {
     }
     return last;
   };
-  double best = counts_.empty() ? never : end_of(counts_, seconds_in_subset(seconds_, workers_, subset_));
+  double best = counts_.empty() ? infinity : end_of(counts_, seconds_in_subset(seconds_, workers_, subset_));
   for (const auto& subset : device_subsets) {
     const std::vector<double> seconds = seconds_in_subset(seconds_, workers_, subset);
-    if (std::ranges::min(seconds) == never) continue;
+    if (std::ranges::min(seconds) == infinity) continue;
     const std::vector<std::int64_t> counts = split_tiles(seconds);
     if (const double end = end_of(counts, seconds); end * least_gain < best)
       std::tie(best, counts_, subset_) = std::tuple(end, counts, subset);

@@ -1,6 +1,7 @@
 #include "runtime/models/device_subsets.hpp"
 
 #include <algorithm>
+#include "runtime/support/numbers.hpp"
 
 namespace triga::detail {
 
@@ -12,14 +13,14 @@ std::vector<double> seconds_per_byte(ModelRegistry& models, const Codelet& codel
   const Work work = work_of(codelet, items_per_byte * usual_tile_bytes, usual_tile_bytes);
   std::vector<double> seconds;
   for (const PerformanceModel* model : models.models_of(codelet))
-    seconds.push_back(model != nullptr ? model->predict(work) / usual_tile_bytes : never);
+    seconds.push_back(model != nullptr ? model->predict(work) / usual_tile_bytes : infinity);
   return seconds;
 }
 
 std::vector<double> seconds_in_subset(std::vector<double> seconds, std::span<const Worker> workers,
                                       DeviceSubset subset) {
   for (std::size_t worker = 0; worker < seconds.size(); ++worker) {
-    if (!(is_core(workers[worker]) ? subset.has_cores : subset.has_accelerators)) seconds[worker] = never;
+    if (!(is_core(workers[worker]) ? subset.has_cores : subset.has_accelerators)) seconds[worker] = infinity;
     if (subset.has_cores && subset.has_accelerators)
       seconds[worker] *= time_penalty(workers[worker], workers);
   }

@@ -3,7 +3,6 @@
 // The modelled times of unlike workers, and which kinds of them take part in a row of tiles.
 
 #include <array>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -11,9 +10,6 @@
 #include "runtime/models/model_registry.hpp"
 
 namespace triga::detail {
-
-/// The time of a worker that takes no part.
-inline constexpr double never = std::numeric_limits<double>::infinity();
 
 /// By how much longer a worker's tasks count when cores and GPUs share a row of tiles. A core's neighbours
 /// wait their turn on the GPU, so a core without this slack would hold every round up.

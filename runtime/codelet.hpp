@@ -26,9 +26,19 @@ struct Argument {
   }
 };
 
+/// The size of each block, for a kernel whose items are blocks.
+struct BlockSize {
+  static constexpr std::int32_t most_threads = 256;
+
+  /// A device may give fewer, and a core gives one.
+  std::int32_t threads = most_threads;
+  std::size_t shared_bytes = 16 << 10;
+};
+
 struct Launch {
   std::int32_t items = 0;
   std::span<const Argument> arguments;
+  BlockSize block{};
 };
 
 class Launcher;
@@ -50,13 +60,16 @@ struct Cost {
   double share_of_peak = 0.3;
 };
 
+/// What runs one item of a kernel.
+enum class ItemKind : std::uint8_t { thread, team, block };
+
 /// How to compile a kernel body for OpenCL.
 struct OpenClBody {
   std::string_view source;
   std::string_view function;
   /// The types of the parameters after the first.
   std::span<const std::string_view> parameters;
-  bool takes_team = false;
+  ItemKind item = ItemKind::thread;
 };
 
 /// A kind of task, with an implementation for each kind of device that can run it.

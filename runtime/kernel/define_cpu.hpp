@@ -16,6 +16,7 @@
 #include <array>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/kernel/language.hpp"
@@ -52,6 +53,10 @@ struct CpuLoops;
 /// The loop over a body's items, compiled once per instruction set.
 template <class Item, class... Parameters, void (*Body)(Item, Parameters...)>
 struct CpuLoops<Body> {
+  static constexpr ItemKind item_kind = std::is_same_v<Item, Block>  ? ItemKind::block
+                                        : std::is_same_v<Item, Team> ? ItemKind::team
+                                                                     : ItemKind::thread;
+
   [[gnu::always_inline]] static inline void loop(int items, Parameters... arguments) {
     // Items are independent by contract, which frees the vectoriser from proving it.
 #ifndef __clang__
@@ -60,9 +65,21 @@ struct CpuLoops<Body> {
     for (int item = 0; item < items; ++item) Body(Item{item}, arguments...);
   }
 
+  [[gnu::always_inline]] static inline void loop_of_blocks(int items, double* shared,
+                                                           Parameters... arguments) {
+    for (int item = 0; item < items; ++item) Body(Block{item, 0, 1, shared}, arguments...);
+  }
+
   static void run(const Launch& launch, const DeviceContext& /*device*/) {
-    const auto chosen = Multiversioned<loop>::chosen();
-    unpack<Parameters...>(launch, [&](Parameters... arguments) { chosen(launch.items, arguments...); });
+    if constexpr (item_kind == ItemKind::block) {
+      std::vector<double> shared(launch.block.shared_bytes / sizeof(double) + 1);
+      const auto chosen = Multiversioned<loop_of_blocks>::chosen();
+      unpack<Parameters...>(
+          launch, [&](Parameters... arguments) { chosen(launch.items, shared.data(), arguments...); });
+    } else {
+      const auto chosen = Multiversioned<loop>::chosen();
+      unpack<Parameters...>(launch, [&](Parameters... arguments) { chosen(launch.items, arguments...); });
+    }
   }
 
   static constexpr std::array<std::string_view, sizeof...(Parameters)> types{OpenClType<Parameters>::name...};
@@ -73,7 +90,7 @@ struct CpuLoops<Body> {
             .cost = cost,
             .cpu = run,
             .cuda = cuda,
-            .opencl_body = {source, function, types, std::is_same_v<Item, Team>}};
+            .opencl_body = {source, function, types, item_kind}};
   }
 };
 

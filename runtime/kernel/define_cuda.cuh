@@ -28,8 +28,32 @@ __global__ void __launch_bounds__(threads_per_block) run_items(int items, Parame
   }
 }
 
+template <auto Body, class... Parameters>
+__global__ void __launch_bounds__(BlockSize::most_threads) run_blocks(Parameters... arguments) {
+  extern __shared__ double shared[];
+  Body(Block{static_cast<int>(blockIdx.x), static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),
+             shared},
+       arguments...);
+}
+
 template <class Function>
 struct CudaLauncher;
+
+template <class... Parameters>
+struct CudaLauncher<void (*)(Block, Parameters...)> {
+  template <auto Body>
+  static void launch(const Launch& launch, const DeviceContext& device) {
+    constexpr std::size_t shared_without_asking = 48 << 10;
+    constexpr auto kernel = run_blocks<Body, Parameters...>;
+    const std::size_t bytes = launch.block.shared_bytes;
+    if (bytes > shared_without_asking)
+      cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+    unpack<Parameters...>(launch, [&](Parameters... arguments) {
+      kernel<<<launch.items, launch.block.threads, launch.block.shared_bytes,
+               static_cast<cudaStream_t>(device.queue)>>>(arguments...);
+    });
+  }
+};
 
 template <class Item, class... Parameters>
 struct CudaLauncher<void (*)(Item, Parameters...)> {

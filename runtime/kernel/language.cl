@@ -9,11 +9,22 @@
 #define TRIGA_WRITE(Type) __global Type*
 #define TRIGA_UPDATE(Type) __global Type*
 #define TRIGA_GLOBAL __global
+#define TRIGA_SHARED __local
 #define TRIGA_GENERIC
 #define TRIGA_OF_REAL(Structure) struct Structure
 #define TRIGA_PREFETCH(address)
 #define has_sign_bit signbit
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
+#define TRIGA_FOR_THREADS(i, block, count) for (int i = (block).thread; i < (count); i += (block).threads)
+
+typedef struct {
+  int item;
+  int thread;
+  int threads;
+  __local double* shared;
+} Block;
+
+#define block_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 enum { team_lanes = 32, team_rows = 4, own_lanes = team_lanes / TRIGA_TEAM_SIZE };
 

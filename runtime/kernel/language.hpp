@@ -27,6 +27,9 @@
   TRIGA_VECTORISE              \
   for (int i = 0; i < own_lanes; ++i)
 
+/// Shares the numbers from 0 to `count` out among the threads of a block.
+#define TRIGA_FOR_THREADS(i, block, count) for (int i = (block).thread; i < (count); i += (block).threads)
+
 /// A buffer parameter of a kernel body, and how the body uses it. One that is written must be written in
 /// full.
 #define TRIGA_READ(Type) ::triga::Array<const Type, ::triga::Access::read>
@@ -35,6 +38,8 @@
 
 /// Marks a pointer into a buffer, which OpenCL must be told.
 #define TRIGA_GLOBAL
+/// The same for a pointer into a block's shared memory.
+#define TRIGA_SHARED
 
 /// Comes before a function or structure that is written once for `Real`. A kernel names its body as
 /// `body<float>` or `body<double>`.
@@ -85,6 +90,23 @@ struct Team {
   int item;
   int lane;
 };
+
+/// The first parameter of a body whose item is the work of several threads, which each run the body. On a CPU
+/// there is one.
+struct Block {
+  int item;
+  int thread;
+  int threads;
+  /// The block's own memory, with any content at the start.
+  double* shared;
+};
+
+/// Waits for all of the block's threads, which then see what the others have written.
+TRIGA_FUNCTION void block_barrier() {
+#ifdef __CUDACC__
+  __syncthreads();
+#endif
+}
 
 /// The most rows that `team_dots` takes. One stream alone does not keep enough cache misses in flight.
 inline constexpr int team_rows = 4;

@@ -31,19 +31,25 @@ std::string program_source(const OpenClBody& body, std::size_t threads_per_item)
   }
   const std::string_view function = body.function.substr(0, body.function.find('<'));
   const std::string_view real = body.function.ends_with("<float>") ? "float" : "double";
+  const std::string head = fmt::format("#define TRIGA_TEAM_SIZE {}\n{}\ntypedef {} Real;\n{}\n",
+                                       threads_per_item, language, real, body.source);
+  if (body.item == ItemKind::block) {
+    return head + fmt::format(R"(__kernel void triga_entry(int items{}, __local double* shared) {{
+  const Block block = {{get_group_id(0), get_local_id(0), get_local_size(0), shared}};
+  {}(block{});
+}}
+)",
+                              parameters, function, arguments);
+  }
   // A team's work group is launched whole or not at all, so its barriers are safe behind the test.
-  return fmt::format(R"(#define TRIGA_TEAM_SIZE {}
-{}
-typedef {} Real;
-{}
-__kernel void triga_entry(int items{}) {{
+  return head + fmt::format(R"(__kernel void triga_entry(int items{}) {{
   __local double sums[TRIGA_TEAM_SIZE];
   const Team team = {{get_global_id(0) / TRIGA_TEAM_SIZE, get_global_id(0) % TRIGA_TEAM_SIZE, sums}};
   if (TRIGA_TEAM_SIZE > 1 || team.item < items) {}({}{});
 }}
 )",
-                     threads_per_item, language, real, body.source, parameters, function,
-                     body.takes_team ? "team" : "team.item", arguments);
+                            parameters, function, body.item == ItemKind::team ? "team" : "team.item",
+                            arguments);
 }
 
 const char* build_options(cl_device_id device) {
@@ -126,9 +132,10 @@ bool is_cpu_device(cl_device_id device) {
 }
 
 OpenClKernel::OpenClKernel(const Codelet& codelet, cl_context context, cl_device_id device,
-                           const std::filesystem::path& cache) {
+                           const std::filesystem::path& cache)
+    : takes_block_(codelet.opencl_body.item == ItemKind::block) {
   const bool has_wide_groups = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) >= team_lanes;
-  if (codelet.opencl_body.takes_team && !is_cpu_device(device) && has_wide_groups)
+  if (codelet.opencl_body.item == ItemKind::team && !is_cpu_device(device) && has_wide_groups)
     threads_per_item_ = team_lanes;
   const std::string source = program_source(codelet.opencl_body, threads_per_item_);
   const std::string key = source + build_options(device) + device_text(device, CL_DEVICE_NAME) +
@@ -149,6 +156,7 @@ OpenClKernel::OpenClKernel(const Codelet& codelet, cl_context context, cl_device
   clGetKernelWorkGroupInfo(kernel_.get(), device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest_group,
                            &largest_group, nullptr);
   group_size_ = threads_per_item_ > 1 ? threads_per_item_ : std::min(usual_group_size, largest_group);
+  if (takes_block_) group_size_ = is_cpu_device(device) ? 1 : largest_group;
 }
 
 void OpenClKernel::enqueue(const Launch& launch, cl_command_queue queue) {
@@ -158,11 +166,17 @@ void OpenClKernel::enqueue(const Launch& launch, cl_command_queue queue) {
     const std::size_t size = argument.is_buffer ? sizeof(cl_mem) : argument.bytes;
     check_opencl(clSetKernelArg(kernel_.get(), index++, size, &argument.bits), "set an argument");
   }
-  const std::size_t threads = static_cast<std::size_t>(launch.items) * threads_per_item_;
-  const std::size_t padded = (threads + group_size_ - 1) / group_size_ * group_size_;
-  check_opencl(
-      clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &padded, &group_size_, 0, nullptr, nullptr),
-      "start a kernel");
+  std::size_t group = group_size_;
+  if (takes_block_) {
+    const std::size_t bytes = std::max(launch.block.shared_bytes, sizeof(double));
+    check_opencl(clSetKernelArg(kernel_.get(), index, bytes, nullptr), "set an argument");
+    group = std::min(group, static_cast<std::size_t>(launch.block.threads));
+  }
+  const std::size_t threads =
+      static_cast<std::size_t>(launch.items) * (takes_block_ ? group : threads_per_item_);
+  const std::size_t padded = (threads + group - 1) / group * group;
+  check_opencl(clEnqueueNDRangeKernel(queue, kernel_.get(), 1, nullptr, &padded, &group, 0, nullptr, nullptr),
+               "start a kernel");
 }
 
 }  // namespace triga::detail

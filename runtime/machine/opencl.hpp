@@ -30,6 +30,7 @@ class OpenClKernel {
 
  private:
   std::unique_ptr<_cl_kernel, decltype(&clReleaseKernel)> kernel_{nullptr, clReleaseKernel};
+  bool takes_block_;
   std::size_t threads_per_item_ = 1;
   std::size_t group_size_ = 1;
 };

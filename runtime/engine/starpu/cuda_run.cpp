@@ -50,6 +50,18 @@ void wait_for_cuda_kernels(const Worker& worker) {
     check_cuda(cudaStreamSynchronize(starpu_cuda_get_local_stream()), "finish a kernel");
 }
 
+BlockLimits cuda_block_limits() {
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "name its device");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, which, device), "describe a device");
+    return value;
+  };
+  return {.shared_bytes = static_cast<std::size_t>(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)),
+          .multiprocessors = attribute(cudaDevAttrMultiProcessorCount)};
+}
+
 #else
 
 CudaRun::CudaRun(Worker& /*worker*/, const Codelet& /*codelet*/, const Launch& /*launch*/,
@@ -63,6 +75,10 @@ std::optional<double> CudaRun::seconds() const {
 }
 
 void wait_for_cuda_kernels(const Worker& /*worker*/) {}
+
+BlockLimits cuda_block_limits() {
+  return {};
+}
 
 #endif
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/launcher.hpp"
 #include "runtime/machine/worker.hpp"
 
 struct CUevent_st;  // NOLINT(readability-identifier-naming)
@@ -27,5 +28,8 @@ class CudaRun {
 
 /// Waits for the kernels that the calling worker has started, if it is a CUDA worker.
 void wait_for_cuda_kernels(const Worker& worker);
+
+/// Of the calling worker's GPU.
+BlockLimits cuda_block_limits();
 
 }  // namespace triga::detail

@@ -58,4 +58,15 @@ Argument WorkerLauncher::scratch(std::size_t bytes) {
   return {.bits = std::bit_cast<std::uintptr_t>(worker_.scratch.get()), .bytes = bytes, .is_buffer = true};
 }
 
+BlockLimits WorkerLauncher::block_limits() {
+  if (worker_.statistics.kind == DeviceKind::cuda) return cuda_block_limits();
+  if (is_core(worker_)) return {};
+  cl_device_id device = nullptr;
+  starpu_opencl_get_device(worker_.device, &device);
+  // Drivers keep a little for the kernel's arguments.
+  constexpr std::size_t kept = 1 << 10;
+  return {.shared_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE) - kept,
+          .multiprocessors = static_cast<std::int32_t>(device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS))};
+}
+
 }  // namespace triga::detail

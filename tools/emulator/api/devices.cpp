@@ -46,6 +46,18 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int index) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int index) {
+  const Machine& machine = the_machine();
+  if (!machine.has_device(index)) return noted(cudaErrorInvalidDevice);
+  if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin)
+    *value = int(machine.settings.shared_bytes);
+  else if (attribute == cudaDevAttrMultiProcessorCount)
+    *value = machine.settings.multiprocessors;
+  else
+    return misuse(cudaErrorInvalidValue, "an attribute that the emulator does not know");
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDevice(int* index) {
   *index = host_thread().device;
   return cudaSuccess;

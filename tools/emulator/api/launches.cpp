@@ -19,6 +19,8 @@ struct CUkern_st {
   std::string entry;
   /// Decoded at the first launch.
   std::optional<Kernel> code;
+  /// The shared memory that it has asked for, by device.
+  std::map<int, std::size_t> shared_limits;
 
   std::string name() const {
     const std::unique_ptr<char, void (*)(void*)> text(
@@ -49,8 +51,8 @@ cudaError_t check_stream(cudaStream_t stream) {
 }
 
 /// CUDA's limits on a launch.
-bool is_within_limits(const Kernel& kernel, const Launch& launch) {
-  constexpr std::size_t most_shared_bytes = 48 << 10;
+bool is_within_limits(const Kernel& kernel, const Launch& launch, std::size_t asked_bytes) {
+  const std::size_t most_shared_bytes = std::max<std::size_t>(48 << 10, asked_bytes);
   const auto& [grid_x, grid_y, grid_z] = launch.grid.sizes;
   const auto& arrays = kernel.static_shared_bytes;
   return launch.grid.count() > 0 && grid_x <= INT32_MAX && grid_y <= UINT16_MAX && grid_z <= UINT16_MAX &&
@@ -127,6 +129,17 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_b
   return cudaSuccess;
 }
 
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  return in_context(__func__, [&](Machine& machine) {
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize ||
+        std::size_t(value) > machine.settings.shared_bytes)
+      return misuse(cudaErrorInvalidValue,
+                    "more shared memory than a block may have, or an unknown attribute");
+    registered_kernels().at(stub).shared_limits[host_thread().device] = value;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
                                size_t shared_bytes, cudaStream_t stream) {
   return in_context(__func__, [&](Machine& machine) {
@@ -141,11 +154,12 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
                   .dynamic_shared_bytes = shared_bytes,
                   .parameters = std::vector<std::byte>(kernel->code->parameter_bytes),
                   .is_backwards = machine.random() % 2 == 0};
-    if (!is_within_limits(*kernel->code, launch))
+    if (!is_within_limits(*kernel->code, launch, kernel->shared_limits[stream->device]))
       return misuse(cudaErrorInvalidConfiguration, kernel->name() + ": a launch beyond CUDA's limits");
     for (const auto& [offset, bytes] : kernel->code->parameters)
       std::memcpy(&launch.parameters[offset], *arguments++, bytes);
     ++machine.counters.launches;
+    machine.counters.warps += launch.grid.count() * ((launch.block.count() + warp_size - 1) / warp_size);
     stream->queue.emplace_back(
         [&machine, kernel, launch, stream] { run_launch(machine, *kernel, launch, *stream); });
     return cudaSuccess;

@@ -8,12 +8,13 @@
 namespace triga::emulator {
 
 struct Counters {
-  std::uint64_t launches = 0, device_bytes = 0, sectors = 0, requests = 0, bus_copies = 0, bus_bytes = 0;
+  std::uint64_t launches = 0, device_bytes = 0, sectors = 0, requests = 0, bus_copies = 0, bus_bytes = 0,
+                warps = 0;
 
   /// Every process of a command appends to one file, which tools/emulate-gpu adds up.
   void append_to(const std::string& path) const {
     std::ofstream(path, std::ios::app) << launches << ' ' << device_bytes << ' ' << sectors << ' ' << requests
-                                       << ' ' << bus_copies << ' ' << bus_bytes << '\n';
+                                       << ' ' << bus_copies << ' ' << bus_bytes << ' ' << warps << '\n';
   }
 };
 

@@ -15,6 +15,9 @@ struct Settings {
 
   int gpus = std::stoi(read("GPUS", "1"));
   std::uint64_t device_bytes = std::stoull(read("MIB", "81559")) << 20;
+  /// The most for a block.
+  std::size_t shared_bytes = std::stoull(read("SHARED_KIB", "227")) << 10;
+  int multiprocessors = std::stoi(read("MULTIPROCESSORS", "132"));
   std::uint64_t seed = std::stoull(read("SEED", "1"));
   /// Holds a lock for each GPU, which then admits one process.
   std::string exclusive_folder = read("EXCLUSIVE");

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "runtime/codelet.hpp"
 #include "runtime/kernel/operand.hpp"
@@ -27,6 +29,13 @@ class Launcher {
   /// This worker's own buffer of at least `bytes`, with any content. Call it once in a task.
   virtual Argument scratch(std::size_t bytes) = 0;
   virtual BlockLimits block_limits() { return {}; }
+  /// A buffer with these numbers, for kernels that are started before the next call and only read it. A
+  /// device keeps its copy for later tasks. A core uses `numbers` itself.
+  virtual Argument table(std::span<const std::int32_t> numbers) {
+    return {.bits = std::bit_cast<std::uintptr_t>(numbers.data()),
+            .bytes = numbers.size_bytes(),
+            .is_buffer = true};
+  }
 
   /// Give one of the task's arguments, or the scratch buffer, for each buffer.
   template <class... Parameters, class... Values>

@@ -4,13 +4,6 @@
 
 #include "runtime/kernel/language.hpp"
 
-// Only a loop that is unrolled whole keeps its arrays in registers, and lets the loop around it vectorise.
-#if defined(__CUDACC__) || defined(__clang__) || defined(__OPENCL_VERSION__)
-#define TRIGA_FOR_EACH(i, count) _Pragma("unroll") for (int i = 0; i < count; ++i)
-#else
-#define TRIGA_FOR_EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < count; ++i)
-#endif
-
 namespace triga::hydro {
 
 /// The components of the state. A cell of the grid holds a zone and the node at its lowest corner. Beyond the

@@ -14,6 +14,7 @@
 #define TRIGA_OF_REAL(Structure) struct Structure
 #define TRIGA_PREFETCH(address)
 #define has_sign_bit signbit
+#define TRIGA_FOR_EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 #define TRIGA_FOR_OWN_LANES(i) _Pragma("unroll") for (int i = 0; i < own_lanes; ++i)
 #define TRIGA_FOR_THREADS(i, block, count) for (int i = (block).thread; i < (count); i += (block).threads)
 

@@ -22,6 +22,14 @@
 #define TRIGA_PREFETCH(address) __builtin_prefetch(address)
 #endif
 
+/// A loop that is unrolled whole. Only then do its arrays stay in registers, and the loop around it
+/// vectorise.
+#if defined(__CUDACC__) || defined(__clang__)
+#define TRIGA_FOR_EACH(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#else
+#define TRIGA_FOR_EACH(i, count) _Pragma("GCC unroll 8") for (int i = 0; i < (count); ++i)
+#endif
+
 /// Loops over the lanes of its team that a thread runs: lanes `team.lane + i`.
 #define TRIGA_FOR_OWN_LANES(i) \
   TRIGA_VECTORISE              \

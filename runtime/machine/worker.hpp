@@ -33,6 +33,8 @@ struct alignas(64) Worker {
   /// What `Launcher::scratch` gives: an address or an OpenCL memory object.
   std::shared_ptr<std::byte> scratch;
   std::size_t scratch_bytes = 0;
+  /// What `Launcher::table` has copied to the device.
+  std::map<std::vector<std::int32_t>, std::shared_ptr<std::byte>> tables;
 };
 
 inline bool is_core(const Worker& worker) {

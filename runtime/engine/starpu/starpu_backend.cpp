@@ -101,7 +101,10 @@ StarpuBackend::~StarpuBackend() {
   starpu_task_wait_for_all();
   // Kernels must be released before their contexts.
   for (Worker& worker : workers_) worker.compiled.clear();
-  for (Worker& worker : workers_) worker.scratch.reset();
+  for (Worker& worker : workers_) {
+    worker.scratch.reset();
+    worker.tables.clear();
+  }
   session_.stop();
   try {
     models_.save();

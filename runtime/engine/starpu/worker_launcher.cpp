@@ -69,4 +69,28 @@ BlockLimits WorkerLauncher::block_limits() {
           .multiprocessors = static_cast<std::int32_t>(device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS))};
 }
 
+Argument WorkerLauncher::table(std::span<const std::int32_t> numbers) {
+  constexpr std::size_t most_tables = 512;
+  if (is_core(worker_)) return Launcher::table(numbers);
+  const std::size_t bytes = numbers.size_bytes();
+  std::vector key(numbers.begin(), numbers.end());
+  auto found = worker_.tables.find(key);
+  if (found == worker_.tables.end()) {
+    if (worker_.tables.size() == most_tables) {
+      wait_for_cuda_kernels(worker_);
+      worker_.tables.clear();
+    }
+    const unsigned node = starpu_worker_get_local_memory_node();
+    const std::uintptr_t memory = starpu_malloc_on_node_flags(node, bytes, 0);
+    if (memory == 0) throw Error(fmt::format("{} has no memory left", worker_.statistics.name));
+    const std::shared_ptr<std::byte> copy(std::bit_cast<std::byte*>(memory), [=](std::byte* /*memory*/) {
+      starpu_free_on_node_flags(node, memory, bytes, 0);
+    });
+    starpu_interface_copy(std::bit_cast<std::uintptr_t>(numbers.data()), 0, STARPU_MAIN_RAM, memory, 0, node,
+                          bytes, nullptr);
+    found = worker_.tables.emplace(std::move(key), copy).first;
+  }
+  return {.bits = std::bit_cast<std::uintptr_t>(found->second.get()), .bytes = bytes, .is_buffer = true};
+}
+
 }  // namespace triga::detail

@@ -14,6 +14,7 @@ class WorkerLauncher final : public Launcher {
   void start(const Codelet& codelet, const Launch& launch) override;
   Argument scratch(std::size_t bytes) override;
   BlockLimits block_limits() override;
+  Argument table(std::span<const std::int32_t> numbers) override;
 
   /// Time that says nothing about the task's speed.
   [[nodiscard]] double compile_seconds() const { return compile_seconds_; }

@@ -17,8 +17,10 @@ namespace triga::detail {
 /// A whole number of warps, so that a team is never split.
 inline constexpr int threads_per_block = 128;
 
+/// It has no launch bounds: with them ptxas spills a few registers to gain warps, and a block this small
+/// fits without them.
 template <auto Body, class Item, class... Parameters>
-__global__ void __launch_bounds__(threads_per_block) run_items(int items, Parameters... arguments) {
+__global__ void run_items(int items, Parameters... arguments) {
   const long long thread = static_cast<long long>(blockIdx.x) * threads_per_block + threadIdx.x;
   if constexpr (std::is_same_v<Item, Team>) {
     const Team team{static_cast<int>(thread / team_lanes), static_cast<int>(thread % team_lanes)};

@@ -13,7 +13,13 @@
 namespace triga::dense {
 namespace {
 
-/// A launch's arguments, with each matrix as the device addresses it.
+/// Where a matrix starts in its buffer, and the distance between its columns.
+struct Storing {
+  int offset, stride;
+};
+
+/// A launch's arguments, with each matrix as the device addresses it. For parts of buffers, the `Storing` of
+/// a, b and c follows those of `gemm`.
 template <class T, class Address = T*>
 struct Product {
   explicit Product(std::span<const Argument> given)
@@ -26,15 +32,20 @@ struct Product {
         n(given[6].as<int>()),
         k(given[7].as<int>()),
         alpha(given[8].as<T>()),
-        beta(given[9].as<T>()) {}
+        beta(given[9].as<T>()),
+        in_a(storing(given, 10, transpose_a ? k : m)),
+        in_b(storing(given, 12, transpose_b ? n : k)),
+        in_c(storing(given, 14, m)) {}
 
-  [[nodiscard]] int a_stride() const { return transpose_a ? k : m; }
-  [[nodiscard]] int b_stride() const { return transpose_b ? n : k; }
+  static Storing storing(std::span<const Argument> given, std::size_t at, int rows) {
+    return at < given.size() ? Storing{given[at].as<int>(), given[at + 1].as<int>()} : Storing{0, rows};
+  }
 
   Address a, b, c;
   bool transpose_a, transpose_b;
   int m, n, k;
   T alpha, beta;
+  Storing in_a, in_b, in_c;
 };
 
 template <class T>
@@ -53,8 +64,8 @@ void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
   const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
   const Product<T> p(launch.arguments);
   const BlasBuffer buffer;
-  multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, p.a_stride(),
-           p.b, p.b_stride(), p.beta, p.c, p.m);
+  multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a + p.in_a.offset,
+           p.in_a.stride, p.b + p.in_b.offset, p.in_b.stride, p.beta, p.c + p.in_c.offset, p.in_c.stride);
 }
 
 template <class T>
@@ -67,8 +78,9 @@ void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
   const Product<T, cl_mem> p(launch.arguments);
   auto* queue = static_cast<cl_command_queue>(device.queue);
   const CLBlastStatusCode status =
-      multiply(CLBlastLayoutColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a, 0,
-               p.a_stride(), p.b, 0, p.b_stride(), p.beta, p.c, 0, p.m, &queue, nullptr);
+      multiply(CLBlastLayoutColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a,
+               p.in_a.offset, p.in_a.stride, p.b, p.in_b.offset, p.in_b.stride, p.beta, p.c, p.in_c.offset,
+               p.in_c.stride, &queue, nullptr);
   if (status == CLBlastOpenCLBuildProgramFailure)
     throw Error("the OpenCL device cannot compile CLBlast's kernels; leave opencl out of the devices");
   if (status != CLBlastSuccess) throw Error("CLBlast could not multiply: status " + std::to_string(status));
@@ -82,7 +94,8 @@ void gemm_on_cuda(const Launch& launch, const DeviceContext& device) {
   const auto op = [](bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const Product<T> p(launch.arguments);
   check_cublas(multiply(cublas_handle(device), op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, &p.alpha,
-                        p.a, p.a_stride(), p.b, p.b_stride(), &p.beta, p.c, p.m),
+                        p.a + p.in_a.offset, p.in_a.stride, p.b + p.in_b.offset, p.in_b.stride, &p.beta,
+                        p.c + p.in_c.offset, p.in_c.stride),
                "multiply");
 }
 #else

@@ -17,6 +17,13 @@ void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostW
   runtime.engine()->submit(kind, items, operands, std::move(work));
 }
 
+void submit_urgent_task(Runtime& runtime, const Codelet& codelet, std::int64_t items,
+                        std::span<const Operand> operands) {
+  check_operands(codelet, operands);
+  if (bring_to_owner(*runtime.engine(), codelet, operands))
+    runtime.engine()->submit(codelet, items, operands, {}, /*is_urgent=*/true);
+}
+
 void drop_copies(Storage& storage) {
   storage.engine().backend().forget_copies(storage);
 }

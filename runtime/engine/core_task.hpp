@@ -17,10 +17,12 @@ constexpr Codelet core_task(std::string_view name) {
 namespace detail {
 void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostWork work,
                       std::span<const Operand> operands);
+void submit_urgent_task(Runtime& runtime, const Codelet& codelet, std::int64_t items,
+                        std::span<const Operand> operands);
 void drop_copies(Storage& storage);
 }  // namespace detail
 
-/// Adds a task for computing that only a CPU core can do, such as a search for pivots. Unlike a host task it
+/// Adds a task for computing that only a CPU core can do, such as a sparse elimination. Unlike a host task it
 /// counts as compute time, goes before other ready tasks, and may use buffers that ranks share: all ranks
 /// then submit it, and it runs on the owner of what it writes. With no CPU worker it runs here and now.
 ///
@@ -35,6 +37,14 @@ void submit_on_core(Runtime& runtime, const Codelet& kind, double flops, Work wo
         std::apply(work, std::tuple{detail::elements_of<Ts, Modes>(*next++)...});
       },
       std::array<Operand, sizeof...(Ts)>{Operand(uses)...});
+}
+
+/// As `Runtime::submit`, for a task that many others wait for. It goes before other ready tasks.
+template <class... Parameters, class... Values>
+  requires(ArgumentFor<Values, Parameters> && ...)
+void submit_urgent(Runtime& runtime, const Kernel<Parameters...>& kernel, const Values&... values) {
+  const std::array operands{Operand(static_cast<typename detail::Given<Parameters>::Type>(values))...};
+  detail::submit_urgent_task(runtime, *kernel.codelet, kernel.items, operands);
 }
 
 /// Collective. Frees the copies of `buffer` that other ranks were sent, once their tasks so far have run.

@@ -10,8 +10,9 @@ namespace {
 using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
 
 template <class T>
-using BitsOf =
-    std::conditional_t<sizeof(T) == 8, uint64_t, std::conditional_t<sizeof(T) == 4, uint32_t, bool>>;
+using BitsOf = std::conditional_t<
+    sizeof(T) == 8, uint64_t,
+    std::conditional_t<sizeof(T) == 4, uint32_t, std::conditional_t<sizeof(T) == 2, std::uint16_t, bool>>>;
 
 template <class T>
 T from_bits(uint64_t bits) {
@@ -101,7 +102,8 @@ Instruction::Compute real_operation(std::string_view operation) {
 
 template <class T>
 Instruction::Compute integer_operation(std::string_view operation) {
-  using Unsigned = std::make_unsigned_t<T>;
+  // A narrower type would be promoted to a signed one.
+  using Unsigned = std::make_unsigned_t<decltype(+T{})>;
   constexpr uint32_t width = 8 * sizeof(T);
   constexpr bool is_signed = std::is_signed_v<T>;
   TRIGA_OPERATION("cvta.to.global", a);
@@ -123,6 +125,8 @@ Instruction::Compute integer_operation(std::string_view operation) {
   TRIGA_OPERATION("cvt.s64", int64_t(a));
   TRIGA_OPERATION("cvt.u64", uint64_t(a));
   TRIGA_OPERATION("cvt.u32", uint32_t(a));
+  TRIGA_OPERATION("cvt.s32", int32_t(a));
+  TRIGA_OPERATION("cvt.u16", std::uint16_t(a));
   TRIGA_OPERATION("cvt.rn.f32", float(a));
   TRIGA_OPERATION("cvt.rn.f64", double(a));
   if constexpr (is_signed) TRIGA_OPERATION("abs", a < 0 ? -Unsigned(a) : Unsigned(a));
@@ -131,7 +135,7 @@ Instruction::Compute integer_operation(std::string_view operation) {
     TRIGA_OPERATION("mul.wide", Wide(a) * Wide(b));
     TRIGA_OPERATION("mul.hi", T(Wide(a) * Wide(b) >> width));
     TRIGA_OPERATION("prmt", permute_bytes(a, b, c));
-  } else {
+  } else if constexpr (width == 64) {
     TRIGA_OPERATION("pack", uint64_t(b) << 32 | uint32_t(a));
     if (operation == "unpack") return unpack;
   }
@@ -172,6 +176,8 @@ Instruction::Compute find_arithmetic(std::string_view operation, std::string_vie
   if (type == "pred") return predicate_operation(operation);
   if (type == "f64") return operation_on<double>(operation);
   if (type == "f32") return operation_on<float>(operation);
+  if (type == "s16") return operation_on<std::int16_t>(operation);
+  if (type == "u16" || type == "b16") return operation_on<std::uint16_t>(operation);
   if (type == "s32") return operation_on<int32_t>(operation);
   if (type == "s64") return operation_on<int64_t>(operation);
   if (type == "u32" || type == "b32") return operation_on<uint32_t>(operation);

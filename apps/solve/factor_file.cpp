@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "codelets/sparse/permutation.hpp"
 #include "runtime/checksum.hpp"
 #include "runtime/engine/memory_limit.hpp"
 #include "runtime/fingerprint.hpp"
@@ -169,8 +170,12 @@ class Writer {
       const Tile& tile = front.tiles[slot];
       if (tile.buffer.storage()) send(fmt::format("{} tile {}", name, slot), tile.owner, tile.buffer);
     }
-    for (int k = 0; k < std::ssize(front.swaps); ++k)
-      send(fmt::format("{} swaps {}", name, k), front(k, k).owner, front.swaps[k]);
+    for (int k = 0; k < std::ssize(front.orders); ++k) {
+      const int owner = front(k, k).owner;
+      send(
+          fmt::format("{} swaps {}", name, k), owner,
+          owner == executor_.rank() ? swaps_for(HostView(read(front.orders[k])).span()) : std::vector<int>());
+    }
     for (int k = 0; k < std::ssize(front.inverses); ++k)
       send(fmt::format("{} inverses {}", name, k), front(k, k).owner, front.inverses[k]);
   }
@@ -319,7 +324,11 @@ class Reader {
     if (owner != executor_.rank()) return;
     const HostView values(write(buffer));
     file_.read(name, values.span());
-    if constexpr (std::is_same_v<T, Index>) require(are_below({values.begin(), values.end()}, buffer.size()));
+    // The file has an order as swaps.
+    if constexpr (std::is_same_v<T, Index>) {
+      require(are_below({values.begin(), values.end()}, buffer.size()));
+      std::ranges::copy(order_after(values.span()), values.begin());
+    }
   }
 
   void read_front(const std::string& name, TiledFront& front) {
@@ -344,7 +353,7 @@ class Reader {
     for (int k = 0; k < front.steps && method_ != Method::cholesky; ++k) {
       const int owner = front(k, k).owner;
       fill(fmt::format("{} swaps {}", name, k), owner,
-           front.swaps.emplace_back(runtime.allocate_on<int>(owner, front.extent(k))));
+           front.orders.emplace_back(runtime.allocate_on<int>(owner, front.extent(k))));
       if (method_ == Method::lu) continue;
       fill(fmt::format("{} inverses {}", name, k), owner,
            front.inverses.emplace_back(runtime.allocate_on<double>(owner, 2 * front.extent(k))));

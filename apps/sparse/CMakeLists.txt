@@ -18,11 +18,13 @@ triga_add_library(sparse
   analysis/singletons.cpp
   executor.cpp
   numeric/factor.cpp
+  numeric/host_share.cpp
   numeric/plan.cpp
   numeric/problem.cpp
   numeric/substitute.cpp
   numeric/subtree.cpp
   numeric/subtree_solve.cpp
+  numeric/swept_vectors.cpp
   numeric/tiled_assembly.cpp
   numeric/tiled_factor.cpp
   numeric/tiled_solve.cpp

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "codelets/dense/cublas.hpp"
+#include "codelets/dense/device_blas.hpp"
 #include "codelets/dense/gemm.hpp"
 #include "codelets/dense/tile_kernels.hpp"
 #include "runtime/launcher.hpp"
@@ -65,28 +65,13 @@ void solve_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
                    {s.b.as<double*>(), s.rows, s.columns});
 }
 
-void solve_on_opencl(const Launch& launch, const DeviceContext& device) {
+void solve_on_device(const Launch& launch, const DeviceContext& device) {
   const TriangularSystem s(launch.arguments);
-  // X op(T) = B is op(T)^T x = b for each row.
-  const bool by_rows = s.form.on_right;
-  const bool flipped = s.form.transposed != by_rows;
-  device.launcher->start(tile_substitute, by_rows ? s.rows : s.columns, s.b, by_rows ? 1 : s.rows,
-                         by_rows ? s.rows : 1, s.triangle, s.size, flipped ? s.size : 1, flipped ? 1 : s.size,
-                         s.form.upper == flipped, s.form.unit);
+  solve_triangular(*device.launcher, s.form, {s.triangle, s.size, s.size}, {s.b, s.rows, s.columns});
 }
 
 #ifdef TRIGA_WITH_CUDA
-void solve_on_cuda(const Launch& launch, const DeviceContext& device) {
-  static const auto solve = TRIGA_FIND(cublas(), cublasDtrsm);
-  const TriangularSystem s(launch.arguments);
-  const double one = 1;
-  check_cublas(solve(cublas_handle(device), s.form.on_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
-                     s.form.upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
-                     s.form.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                     s.form.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, s.rows, s.columns, &one,
-                     s.triangle.as<const double*>(), s.size, s.b.as<double*>(), s.rows),
-               "solve a triangular system");
-}
+constexpr Codelet::Function solve_on_cuda = solve_on_device;
 constexpr Codelet::Function product_on_cuda = product_on_device;
 #else
 constexpr Codelet::Function solve_on_cuda = nullptr;
@@ -99,8 +84,8 @@ constexpr Cost cost{.flops_per_item = gemm_flops_per_item, .share_of_peak = 0.85
 constexpr Codelet product{"tile_gemm", cost, product_on_cpu, product_on_cuda, product_on_device};
 constexpr Codelet thin_product{"tile_gemv", cost, product_on_cpu, product_on_cuda, product_on_device};
 constexpr Codelet lower_update{"tile_syrk", cost, lower_update_on_cpu, product_on_cuda, product_on_device};
-constexpr Codelet triangular_solve{"tile_trsm", cost, solve_on_cpu, solve_on_cuda, solve_on_opencl};
-constexpr Codelet thin_triangular_solve{"tile_trsv", cost, solve_on_cpu, solve_on_cuda, solve_on_opencl};
+constexpr Codelet triangular_solve{"tile_trsm", cost, solve_on_cpu, solve_on_cuda, solve_on_device};
+constexpr Codelet thin_triangular_solve{"tile_trsv", cost, solve_on_cpu, solve_on_cuda, solve_on_device};
 constexpr int thin = 8;
 
 }  // namespace

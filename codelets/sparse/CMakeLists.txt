@@ -1,3 +1,3 @@
-triga_add_library(sparse_codelets elimination.cpp)
-triga_add_kernels(triga_sparse_codelets pivot_kernels.hpp)
+triga_add_library(sparse_codelets diagonal_tile.cpp elimination.cpp permutation.cpp)
+triga_add_kernels(triga_sparse_codelets assembly_kernels.hpp panel_kernels.hpp pivot_kernels.hpp)
 target_link_libraries(triga_sparse_codelets PUBLIC Triga::codelets)

@@ -2,24 +2,19 @@
 
 #include "runtime/kernel/language.hpp"
 
-// These apply the pivots of a diagonal tile to the rows or the columns of another. Entry k of a line is at
-// `line * line_step + k * step`.
+// These apply the pivots of a diagonal tile to the rows or the columns of another, with an item for each
+// entry. That is entry `i / step % size` of its line.
 namespace triga::sparse {
 
-/// Exchanges entries k and swaps[k] of one line, for k = 0, 1, ..., or from the last k down to undo that.
-TRIGA_FUNCTION void swap_in_line(int line, TRIGA_UPDATE(double) x, int line_step, int step,
-                                 TRIGA_READ(int) swaps, int size, int undoes) {
-  for (int done = 0; done < size; ++done) {
-    const int k = undoes != 0 ? size - 1 - done : done;
-    if (swaps[k] == k) continue;
-    const int here = line * line_step + k * step;
-    const int there = line * line_step + swaps[k] * step;
-    const double kept = x[here];
-    x[here] = x[there];
-    x[there] = kept;
-  }
+/// Copies the entries that `order` moves. Entry k comes from `order[k]` if it gathers, and goes there if it
+/// scatters.
+TRIGA_FUNCTION void move_entry(int i, TRIGA_UPDATE(double) y, TRIGA_READ(double) x, int step,
+                               TRIGA_READ(int) order, int size, int gathers, int scatters) {
+  const int k = i / step % size;
+  const int shift = (order[k] - k) * step;
+  if (shift != 0) y[i + scatters * shift] = x[i + gathers * shift];
 }
-TRIGA_KERNEL(front_swap, swap_in_line);
+TRIGA_KERNEL(front_move, move_entry);
 
 /// y = D^-1 x for each line, with an item for each entry. D^-1 is symmetric and tridiagonal: `inverse` has
 /// its diagonal entry and the one below that for each k in turn.

@@ -2,8 +2,10 @@
 
 #include "codelets/dense/device_matrix.hpp"
 #include "codelets/dense/tile_kernels.hpp"
+#include "codelets/sparse/assembly_kernels.hpp"
 #include "codelets/sparse/pivot_kernels.hpp"
 #include "tools/check/checker.hpp"
+#include "tools/check/pivot_cases.hpp"
 
 namespace triga::check {
 namespace {
@@ -85,12 +87,29 @@ void check_front_codelets(Checker& checker) {
   checker.compare(dense::tile_extend_add, columns - 2, checker.reals(4 * size), 2 * rows, checker.reals(size),
                   rows, 3 + rows, rows - 3, places, 3, 7, places, 1, 7);
   checker.compare(dense::tile_rescale, size, checker.reals(size), -0.3);
-  checker.compare(dense::tile_substitute, rows, checker.reals(size), 1, rows,
-                  checker.reals(columns * columns), columns, 1, columns, 1, 0);
-  checker.compare(sparse::front_swap, columns, checker.reals(size), rows, 1, checker.integers(rows, rows),
-                  rows, 1);
+  // The rows against a lower triangle, and the columns' first entries against an upper one.
+  checker.compare(dense::tile_substitute, 2, checker.reals(size), 0, rows, 1, rows,
+                  checker.reals(columns * columns), 0, columns, 1, columns, 0);
+  checker.compare(dense::tile_substitute, 1, checker.reals(size), 31, columns, rows, -1,
+                  checker.reals(rows * rows), 31 * (rows + 1), 32, -rows, -1, 1);
+  std::vector<std::int32_t> order(rows);
+  for (int index = 0; index < rows; ++index) order[index] = 7 * index % rows;
+  checker.compare(sparse::front_move, size, checker.reals(size), checker.reals(size), 1, order, rows, 1, 0);
+  checker.compare(sparse::front_move, size, checker.reals(size), checker.reals(size), columns, order, rows, 0,
+                  1);
+  checker.compare(sparse::front_pick, 2 * columns, checker.reals(2 * columns), columns,
+                  checker.reals(2 * rows), rows, order, 5);
+  checker.compare(sparse::front_put, 2 * columns, checker.reals(2 * columns), columns,
+                  checker.reals(2 * rows), rows, order, 5);
+  // Three columns, with two runs that overlap, none, and one.
+  std::vector<double> share{4, 10, 10, 13, 13, 58, 45, 20, 103, 38, 13, 141, 9};
+  share.insert(share.end(), order.begin(), order.end());
+  for (const double value : checker.reals(92)) share.push_back(value);
+  for (const int clears : {0, 1})
+    checker.compare(sparse::front_unpack, 3, checker.reals(3 * rows), rows, share, clears);
   checker.compare(sparse::front_divide, size, checker.reals(size), checker.reals(size), rows,
                   checker.reals(2 * columns), columns);
+  check_panel_kernels(checker);
 }
 
 void check_tile_codelets(Checker& checker) {
@@ -100,6 +119,7 @@ void check_tile_codelets(Checker& checker) {
   checker.report("tile_syrk", subtracts_product(checker, rows, true), agreement);
   checker.report("tile_trsm", solves_triangles(checker, columns), agreement);
   checker.report("tile_trsv", solves_triangles(checker, 1), agreement);
+  check_diagonal_tiles(checker);
 }
 
 }  // namespace triga::check

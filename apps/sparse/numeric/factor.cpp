@@ -130,7 +130,7 @@ double bytes_outside_tiles(const Problem& problem, const Plan& plan, int rank) {
 void factor_tiled(const Executor& executor, const Problem& problem, const Plan& plan,
                   WaitingChildren& waiting, Factor& factor) {
   Runtime& runtime = *executor.runtime();
-  SharedTally report;
+  std::vector<std::vector<Buffer<double>>> reports;
   submit_and_wait(runtime, [&] {
     for (const Index front : plan.tiled) {
       std::vector<HostChild> host_children;
@@ -144,11 +144,14 @@ void factor_tiled(const Executor& executor, const Problem& problem, const Plan& 
         }
       }
       factor.tiled.push_back(assemble_front(runtime, problem, plan, front, host_children, tiled_children));
-      factor_front(runtime, factor.tiled.back(), report);
+      reports.push_back(factor_front(runtime, factor.tiled.back()));
       count_tiles(factor.tiled.back(), factor);
     }
   });
-  add_tallies(executor, report.statistics, factor);
+  FactorStatistics statistics;
+  for (std::size_t index = 0; index < reports.size() && !executor.rehearses(); ++index)
+    count_reports(factor.tiled[index], reports[index], executor.rank(), statistics);
+  add_tallies(executor, statistics, factor);
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ struct Granularity {
   Index tiled_on_top = never;
   int least_tile = 0;
   int largest_tile = 0;
+  bool has_accelerators = false;
 };
 
 /// The edge of the tiles whose product takes this rank's quickest worker about so long, in steps of 128.
@@ -47,12 +48,16 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
     WorkerMix mix;
     std::int64_t tile_bytes, resident_bytes;
     int least_tile, largest_tile;
+    bool has_accelerators;
   };
   // A task has three tiles, and may be joined by the next.
   std::int64_t tile_bytes = largest_tile_bytes(resources, 6);
-  const Share mine{worker_mix(*executor.runtime()), tile_bytes, resources.resident_bytes,
+  const Share mine{worker_mix(*executor.runtime()),
+                   tile_bytes,
+                   resources.resident_bytes,
                    edge_for(*executor.runtime(), shortest_seconds),
-                   edge_for(*executor.runtime(), longest_seconds)};
+                   edge_for(*executor.runtime(), longest_seconds),
+                   has_accelerators(*executor.runtime())};
   // BLAS loses speed on smaller tiles.
   int least_tile = executor.ranks() > 1 ? 128 : 384;
   // Only a worker far quicker than a core asks for more, and then it pays to tile fronts sooner.
@@ -60,9 +65,11 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
   int largest_tile = usual_tile;
   WorkerMix all;
   double resident_bytes = 0;
+  bool any_accelerator = false;
   for (const Share& share : executor.all_gather(std::vector{mine})) {
     least_tile = std::max(least_tile, share.least_tile);
     largest_tile = std::max(largest_tile, share.largest_tile);
+    any_accelerator |= share.has_accelerators;
     resident_bytes += share.resident_bytes;
     all = {all.cores + share.mix.cores, all.gpus + share.mix.gpus};
     tile_bytes = std::min(tile_bytes, share.tile_bytes);
@@ -72,7 +79,8 @@ Granularity choose_grain(const Executor& executor, double factor_bytes, bool may
                     .always_tiled = largest_tile > usual_tile ? 2 * usual_tile : 3 * usual_tile,
                     .tiled_on_top = 512,
                     .least_tile = least_tile,
-                    .largest_tile = largest_tile};
+                    .largest_tile = largest_tile,
+                    .has_accelerators = any_accelerator};
   grain.subtrees = grain.workers > 1 ? 4 * grain.workers : 1;
   if (executor.ranks() > 1) {
     grain.least_cost = 1e5;
@@ -166,6 +174,10 @@ void assign_ranks(const Executor& executor, double flops, Plan& plan) {
 
 }  // namespace
 
+bool has_accelerators(const Runtime& runtime) {
+  return worker_mix(runtime).cores < resources_of(runtime).workers;
+}
+
 int Plan::tile_size(Index front_size) const {
   return std::clamp(static_cast<int>(front_size / (3 * std::sqrt(workers))), least_tile, largest_tile);
 }
@@ -186,6 +198,7 @@ Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile) 
   const std::vector<bool> is_top = find_top(tree, costs, limit, grain);
 
   Plan plan{.waves = {{}},
+            .has_accelerators = grain.has_accelerators,
             .workers = grain.workers,
             .least_tile = grain.least_tile,
             .largest_tile = grain.largest_tile};

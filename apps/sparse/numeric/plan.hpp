@@ -30,6 +30,8 @@ struct Plan {
   /// Where the ranks differ in speed, tiles go to these in turn.
   std::vector<int> tile_owners;
 
+  /// On any rank.
+  bool has_accelerators = false;
   int workers = 1;
   int least_tile = 0;
   int largest_tile = 0;
@@ -37,6 +39,9 @@ struct Plan {
   /// Rows and columns of each tile of a front.
   [[nodiscard]] int tile_size(Index front_size) const;
 };
+
+/// Whether this rank has workers other than cores.
+bool has_accelerators(const Runtime& runtime);
 
 /// Collective. Without `may_tile`, every pivot passes the threshold test against its whole column.
 Plan make_plan(const Executor& executor, const Problem& problem, bool may_tile);

@@ -116,16 +116,7 @@ class WaveSweeps {
 
 void sweep_tiled(const Executor& executor, const std::deque<TiledFront>& fronts, Transpose transpose,
                  View right_sides, View solutions) {
-  Runtime& runtime = *executor.runtime();
-  submit_and_wait(runtime, [&] {
-    const Token turn = runtime.allocate_on<char>(0, 1);
-    if (executor.rank() == 0) HostView(write(turn))[0] = 0;
-    std::vector<std::vector<Tile>> pieces(fronts.size());
-    for (std::size_t index = 0; index < fronts.size(); ++index)
-      substitute_forward(runtime, fronts[index], transpose, right_sides, turn, pieces[index]);
-    for (std::size_t index = fronts.size(); index-- > 0;)
-      substitute_backward(runtime, fronts[index], transpose, solutions, turn, std::move(pieces[index]));
-  });
+  substitute_tiled(*executor.runtime(), fronts, transpose, right_sides, solutions);
   if (executor.ranks() == 1) return;
   Rows solved;
   for (const TiledFront& front : fronts) {

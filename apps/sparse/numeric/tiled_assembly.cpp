@@ -1,15 +1,18 @@
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 
-#include "apps/sparse/numeric/subtree.hpp"
-#include "apps/sparse/numeric/tiled_front.hpp"
+#include "apps/sparse/numeric/host_share.hpp"
 #include "codelets/dense/vector.hpp"
+#include "codelets/sparse/assembly_kernels.hpp"
+#include "runtime/launcher.hpp"
 
 namespace triga::sparse {
 namespace {
 
 constexpr Codelet fill_task = core_task("solve_fill");
+constexpr Codelet pack_task = core_task("solve_pack");
 /// Clearing and filling an entry takes about as long as this many flops.
 constexpr double flops_per_entry = 100;
 constexpr std::size_t large_tile_bytes = 400 << 10;
@@ -72,117 +75,84 @@ void allocate_tiles(Runtime& runtime, const Plan& plan, TiledFront& front) {
   }
 }
 
-/// Where an unknown that was not delayed is in the front.
-int place_in(const AssemblyTree& tree, const TiledFront& front, Index unknown) {
-  if (unknown < tree.first_pivots[front.front + 1]) return unknown - tree.first_pivots[front.front];
-  const auto border = tree.borders[front.front];
-  return front.pivots() + static_cast<int>(std::ranges::lower_bound(border, unknown) - border.begin());
+void start_unpacking(const Launch& launch, const DeviceContext& device) {
+  device.launcher->start(front_unpack_codelet, {launch.items, launch.arguments, {128, 0}});
 }
 
-/// What this rank has in main memory for a front: entries of the matrix, and its subtrees' contributions.
-class HostShare {
- public:
-  HostShare(const Problem& problem, const TiledFront& front, std::span<HostChild> children, int rank)
-      : is_symmetric_(problem.is_symmetric()), cuts_(front.cuts), entries_(front.tiles.size()) {
-    const AssemblyTree& tree = problem.tree;
-    for (Index pivot = 0; pivot < tree.pivots(front.front); ++pivot) {
-      const Index unknown = front.rows[pivot];
-      for (const Arrowheads* arrows : {&problem.lower, &problem.upper}) {
-        for (std::int64_t at = arrows->starts[unknown]; at < arrows->starts[unknown + 1]; ++at) {
-          const int other = place_in(tree, front, arrows->others[at]);
-          const auto [row, column] =
-              arrows == &problem.lower ? std::pair(other, pivot) : std::pair(pivot, other);
-          const int i = tile_of(row);
-          const int j = tile_of(column);
-          if (front(i, j).owner == rank)
-            entries_[slot(i, j)].push_back({row - cuts_[i], column - cuts_[j], arrows->values[at]});
-        }
-        if (is_symmetric_) break;
-      }
-    }
-    int next_delayed = tree.pivots(front.front);
-    for (auto& [contribution, owner] : children) {
-      const int first_delayed = std::exchange(next_delayed, next_delayed + contribution.delayed());
-      if (owner != rank) continue;
-      std::vector<int> places(contribution.delayed());
-      std::iota(places.begin(), places.end(), first_delayed);
-      for (const Index unknown : tree.borders[contribution.front])
-        places.push_back(place_in(tree, front, unknown));
-      add_child(std::move(contribution), places);
-    }
+/// `front_unpack` in blocks that suit a column.
+constexpr Codelet unpack_task{.name = "solve_unpack",
+                              .cpu = start_unpacking,
+                              .cuda = start_unpacking,
+                              .opencl = start_unpacking,
+                              .made_of = &front_unpack_codelet};
+
+/// Submits the tasks that bring the shares of all ranks into a front's tiles. A share that may have to cross
+/// a bus is packed, unless the tile itself is smaller.
+struct TileFiller {
+  Runtime& runtime;
+  /// The last task to hold it frees the contributions.
+  std::shared_ptr<const HostShare> share;
+  bool may_pack;
+
+  /// By the tile's owner alone, since nothing is sent.
+  void begin(int i, int j, const Tile& tile) const {
+    const std::int64_t size = size_of(i, j, tile, tile.owner);
+    if (size == 0) return runtime.submit(dense::vector_fill, write(tile.buffer), 0.0);
+    if (size >= tile.buffer.size()) return fill(i, j, tile);
+    pack_into(i, j, runtime.allocate<double>(size), write(tile.buffer), tile);
   }
 
-  void fill(int i, int j, View tile) const {
-    std::fill_n(tile.first, tile.stride * tile.columns, 0.0);
-    for (const auto& [row, column, value] : entries_[slot(i, j)]) tile(row, column) = value;
-    for (const Child& child : children_) {
-      const View block = child.contribution.view();
-      const auto rows = child.in_tile[i];
-      for (const Index column : child.in_tile[j]) {
-        double* target = tile.column(child.offsets[column]);
-        if (child.contribution.delayed() > 0) {
-          // Delayed pivots are out of order, so some entries come from across the diagonal.
-          for (const Index row : rows)
-            target[child.offsets[row]] +=
-                is_symmetric_ && row < column ? block(column, row) : block(row, column);
-        } else if (!rows.empty()) {
-          const Index first = is_symmetric_ && i == j ? column : rows.front();
-          add_at(target, &child.offsets[first], &block(first, column), rows.back() + 1 - first);
-        }
-      }
-    }
+  /// Collective.
+  void add(int i, int j, const Tile& tile, int rank) const {
+    const std::int64_t size = size_of(i, j, tile, rank);
+    if (size == 0) return;
+    if (size < tile.buffer.size())
+      return pack_into(i, j, runtime.allocate_on<double>(rank, size), update(tile.buffer), tile);
+    const Tile part = dense::allocate_tile(runtime, tile.rows, tile.columns, rank);
+    fill(i, j, part);
+    runtime.submit(dense::vector_add, update(tile.buffer), 1.0, read(part.buffer));
   }
 
- private:
-  struct Child {
-    Contribution contribution;
-    /// Its unknowns by the tile that they go to, and where within that.
-    Lists<Index> in_tile;
-    std::vector<Index> offsets;
-  };
-
-  [[nodiscard]] int tile_of(int place) const {
-    return static_cast<int>(std::ranges::upper_bound(cuts_, place) - cuts_.begin()) - 1;
-  }
-  [[nodiscard]] std::size_t slot(int i, int j) const { return i + j * (cuts_.size() - 1); }
-
-  void add_child(Contribution contribution, std::vector<int> places) {
-    std::vector<Index> tiles;
-    for (int& place : places) place -= cuts_[tiles.emplace_back(tile_of(place))];
-    children_.push_back({std::move(contribution),
-                         members_of_groups(tiles, static_cast<Index>(cuts_.size()) - 1), std::move(places)});
+  [[nodiscard]] std::int64_t size_of(int i, int j, const Tile& tile, int rank) const {
+    return may_pack ? share->packed_size(i, j, rank) : tile.buffer.size();
   }
 
-  bool is_symmetric_;
-  std::vector<int> cuts_;
-  std::vector<std::vector<Entry>> entries_;
-  std::vector<Child> children_;
-};
-
-/// Each tile starts from its owner's share, and gets one more tile from every other rank that has children.
-void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front, std::span<HostChild> children) {
-  std::vector<bool> has_children(runtime.ranks().count());
-  for (const HostChild& child : children) has_children[child.rank] = true;
-  // The last task to hold it frees the contributions.
-  const auto share = std::make_shared<const HostShare>(problem, front, children, runtime.ranks().rank());
-  const auto fill = [&](int i, int j, const Tile& tile) {
+  void fill(int i, int j, const Tile& tile) const {
     submit_on_core(
         runtime, fill_task, flops_per_entry * tile.buffer.size(),
-        [share, i, j, rows = tile.rows, columns = tile.columns](std::span<double> values) {
+        [held = share, i, j, rows = tile.rows, columns = tile.columns](std::span<double> values) {
           if (values.size_bytes() >= large_tile_bytes) expect_large_arrays(values);
-          share->fill(i, j, {values.data(), rows, columns});
+          held->fill(i, j, {values.data(), rows, columns});
         },
         write(tile.buffer));
-  };
+  }
+
+  template <Access Mode>
+  void pack_into(int i, int j, const Buffer<double>& packed, Use<double, Mode> target,
+                 const Tile& tile) const {
+    submit_on_core(
+        runtime, pack_task, flops_per_entry * packed.size(),
+        [held = share, i, j](std::span<double> numbers) { held->pack(i, j, numbers); }, write(packed));
+    runtime.submit(Kernel<Array<double, Mode>, int, TRIGA_READ(double), int>{&unpack_task, tile.columns},
+                   target, tile.rows, read(packed), Mode == Access::write);
+  }
+};
+
+/// Each tile starts from its owner's share, and gets one more from every other rank that has children.
+void fill_tiles(Runtime& runtime, const Problem& problem, const Plan& plan, TiledFront& front,
+                std::span<HostChild> children) {
+  const int here = runtime.ranks().rank();
+  std::vector<bool> has_children(runtime.ranks().count());
+  for (const HostChild& child : children) has_children[child.rank] = true;
+  const TileFiller filler{
+      runtime, std::make_shared<const HostShare>(problem, front, children, here, plan.has_accelerators),
+      plan.has_accelerators};
   for (int j = 0; j < front.tile_count(); ++j) {
     for (int i = front.top(j); i < front.tile_count(); ++i) {
       const Tile& tile = front(i, j);
-      fill(i, j, tile);
+      if (tile.owner == here) filler.begin(i, j, tile);
       for (int rank = 0; rank < std::ssize(has_children); ++rank) {
-        if (rank == tile.owner || !has_children[rank]) continue;
-        const Tile part = dense::allocate_tile(runtime, tile.rows, tile.columns, rank);
-        fill(i, j, part);
-        runtime.submit(dense::vector_add, update(tile.buffer), 1.0, read(part.buffer));
+        if (rank != tile.owner && has_children[rank]) filler.add(i, j, tile, rank);
       }
     }
   }
@@ -191,7 +161,7 @@ void fill_tiles(Runtime& runtime, const Problem& problem, TiledFront& front, std
 /// The child's contribution goes from tile to tile, wherever these are, and each is then freed.
 void extend_add(Runtime& runtime, const AssemblyTree& tree, TiledFront& child, const TiledFront& front) {
   std::vector<int> places;
-  for (const Index unknown : tree.borders[child.front]) places.push_back(place_in(tree, front, unknown));
+  for (const Index unknown : tree.borders[child.front]) places.push_back(front.place_of(tree, unknown));
   if (places.empty()) return;
   std::vector<int> cuts(child.cuts.begin() + child.steps, child.cuts.end());
   for (int& cut : cuts) cut -= child.pivots();
@@ -209,11 +179,17 @@ void extend_add(Runtime& runtime, const AssemblyTree& tree, TiledFront& child, c
 
 }  // namespace
 
+int TiledFront::place_of(const AssemblyTree& tree, Index unknown) const {
+  if (unknown < tree.first_pivots[front + 1]) return unknown - tree.first_pivots[front];
+  const auto border = tree.borders[front];
+  return pivots() + static_cast<int>(std::ranges::lower_bound(border, unknown) - border.begin());
+}
+
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
                           std::span<HostChild> host_children, std::span<TiledFront* const> tiled_children) {
   TiledFront tiled = lay_out(problem, plan, front, host_children);
   allocate_tiles(runtime, plan, tiled);
-  fill_tiles(runtime, problem, tiled, host_children);
+  fill_tiles(runtime, problem, plan, tiled, host_children);
   for (TiledFront* child : tiled_children) extend_add(runtime, problem.tree, *child, tiled);
   return tiled;
 }

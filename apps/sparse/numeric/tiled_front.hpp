@@ -1,7 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
+#include <deque>
 #include <vector>
 
 #include "apps/sparse/numeric/plan.hpp"
@@ -26,8 +25,8 @@ struct TiledFront {
   int steps = 0;
   /// Column by column. A symmetric front has none above the diagonal.
   std::vector<Tile> tiles;
-  /// For each step of LU and LDL^T, the row that each row of the diagonal tile was exchanged with, in turn.
-  std::vector<Buffer<int>> swaps;
+  /// For each step of LU and LDL^T, the row of the diagonal tile that came to each place.
+  std::vector<Buffer<int>> orders;
   /// For each step of LDL^T, D^-1 as `eliminate_ldlt` gives it.
   std::vector<Buffer<double>> inverses;
 
@@ -36,6 +35,8 @@ struct TiledFront {
   [[nodiscard]] int extent(int index) const { return cuts[index + 1] - cuts[index]; }
   /// The first tile that column j has.
   [[nodiscard]] int top(int j) const { return method == Method::lu ? 0 : j; }
+  /// Of an unknown that was not delayed.
+  [[nodiscard]] int place_of(const AssemblyTree& tree, Index unknown) const;
   Tile& operator()(int i, int j) { return tiles[i + j * tile_count()]; }
   const Tile& operator()(int i, int j) const { return tiles[i + j * tile_count()]; }
 };
@@ -51,22 +52,18 @@ struct HostChild {
 TiledFront assemble_front(Runtime& runtime, const Problem& problem, const Plan& plan, Index front,
                           std::span<HostChild> host_children, std::span<TiledFront* const> tiled_children);
 
-/// What the tasks on diagonal tiles report.
-struct SharedTally {
-  std::mutex mutex;
-  FactorStatistics statistics;
-};
+/// Collective. Submits the elimination of the front's pivots. Returns a report for each step, which is all
+/// that the host needs of them.
+std::vector<Buffer<double>> factor_front(Runtime& runtime, TiledFront& front);
 
-/// Collective. Submits the elimination of the front's pivots.
-void factor_front(Runtime& runtime, TiledFront& front, SharedTally& report);
+/// Adds the reports on this rank's diagonal tiles.
+void count_reports(const TiledFront& front, std::span<const Buffer<double>> reports, int rank,
+                   FactorStatistics& statistics);
 
-/// Collective. Submit one front's part of a sweep. `vectors` is used on rank 0 only, by tasks that hold
-/// `turn`. The forward sweep reads and updates right-hand sides, and leaves its result in `pieces`. The
-/// backward sweep goes on from there, and reads and writes solutions.
-void substitute_forward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
-                        const Token& turn, std::vector<Tile>& pieces);
-void substitute_backward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
-                         const Token& turn, std::vector<Tile> pieces);
+/// Collective. Sweeps forward through the fronts, which may overwrite `right_sides`, and then backward,
+/// which sets their pivots' rows of `solutions`. Only the vectors of rank 0 are used.
+void substitute_tiled(Runtime& runtime, const std::deque<TiledFront>& fronts, Transpose transpose,
+                      View right_sides, View solutions);
 
 /// Exchanges the rows or the columns of a tile as the pivots of a step did, or undoes that.
 enum class Lines : std::uint8_t { rows, columns };

@@ -1,13 +1,11 @@
 #include <algorithm>
 
-#include "apps/sparse/numeric/tiled_front.hpp"
+#include "apps/sparse/numeric/swept_vectors.hpp"
 #include "codelets/dense/vector.hpp"
 
 // The factor stays where it is. Pieces of the vectors, which are far smaller, travel to it.
 namespace triga::sparse {
 namespace {
-
-constexpr Codelet piece_task = core_task("solve_piece");
 
 /// One sweep through one front.
 struct Sweep {
@@ -15,36 +13,6 @@ struct Sweep {
   const TiledFront& front;
   /// Whether it goes through U, and whether the triangle is transposed.
   bool upper, transposed;
-  const std::vector<Index>& unknowns;
-  View vectors;
-  const Token& turn;
-
-  /// A task on rank 0 that calls `move(entry of the vectors, entry of the piece)` for all of piece i.
-  template <class Move, class... Uses>
-  void exchange(int i, Move move, Uses... uses) const {
-    submit_on_core(
-        runtime, piece_task, 10.0 * front.extent(i) * vectors.columns,
-        [move, whole = vectors, own = std::span(unknowns).subspan(front.cuts[i], front.extent(i))](
-            auto piece, auto /*turn*/) {
-          auto entry = piece.begin();
-          for (int j = 0; j < whole.columns; ++j) {
-            for (const Index unknown : own) move(whole(unknown, j), *entry++);
-          }
-        },
-        uses...);
-  }
-
-  [[nodiscard]] Tile load(int i) const {
-    Tile piece = dense::allocate_tile(runtime, front.extent(i), vectors.columns, 0);
-    exchange(
-        i, [](double whole, double& part) { part = whole; }, write(piece.buffer), read(turn));
-    return piece;
-  }
-
-  void store(int i, const Tile& piece) const {
-    exchange(
-        i, [](double& whole, double part) { whole = part; }, read(piece.buffer), update(turn));
-  }
 
   void solve(int k, Tile& piece) const {
     const Tile& diagonal = front(k, k);
@@ -71,33 +39,49 @@ struct Sweep {
   }
 };
 
-}  // namespace
-
-void substitute_forward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
-                        const Token& turn, std::vector<Tile>& pieces) {
-  const bool upper = front.method == Method::lu && transpose == Transpose::yes;
-  const Sweep sweep{runtime, front, upper, upper, upper ? front.columns : front.rows, vectors, turn};
-  for (int i = 0; i < front.tile_count(); ++i) pieces.push_back(sweep.load(i));
+/// Returns the pieces of the pivots, from which the backward sweep goes on.
+std::vector<Tile> sweep_forward(const Sweep& sweep, const SweptVectors& right_sides) {
+  const TiledFront& front = sweep.front;
+  std::vector<Tile> pieces(front.tile_count());
+  for (int i = 0; i < front.tile_count(); ++i) pieces[i] = right_sides.load(front, i);
   for (int k = 0; k < front.steps; ++k) {
     sweep.solve(k, pieces[k]);
     for (int i = k + 1; i < front.tile_count(); ++i) sweep.subtract(i, k, pieces);
     if (front.method == Method::ldlt)
-      pieces[k] = divided_by_pivots(runtime, front, k, Lines::rows, pieces[k]);
+      pieces[k] = divided_by_pivots(sweep.runtime, front, k, Lines::rows, pieces[k]);
   }
-  for (int i = front.steps; i < front.tile_count(); ++i) sweep.store(i, pieces[i]);
+  for (int i = front.steps; i < front.tile_count(); ++i) right_sides.store(front, i, pieces[i]);
   pieces.resize(front.steps);
+  return pieces;
 }
 
-void substitute_backward(Runtime& runtime, const TiledFront& front, Transpose transpose, View vectors,
-                         const Token& turn, std::vector<Tile> pieces) {
-  const bool upper = front.method == Method::lu && transpose == Transpose::no;
-  const Sweep sweep{runtime, front, upper, !upper, upper ? front.columns : front.rows, vectors, turn};
-  for (int i = front.steps; i < front.tile_count(); ++i) pieces.push_back(sweep.load(i));
+void sweep_backward(const Sweep& sweep, const SweptVectors& solutions, std::vector<Tile> pieces) {
+  const TiledFront& front = sweep.front;
+  for (int i = front.steps; i < front.tile_count(); ++i) pieces.push_back(solutions.load(front, i));
   for (int j = front.tile_count() - 1; j >= 0; --j) {
     if (j < front.steps) sweep.solve(j, pieces[j]);
     for (int k = std::min(j, front.steps) - 1; k >= 0; --k) sweep.subtract(k, j, pieces);
   }
-  for (int k = 0; k < front.steps; ++k) sweep.store(k, pieces[k]);
+  for (int k = 0; k < front.steps; ++k) solutions.store(front, k, pieces[k]);
+}
+
+}  // namespace
+
+void substitute_tiled(Runtime& runtime, const std::deque<TiledFront>& fronts, Transpose transpose,
+                      View right_sides, View solutions) {
+  const bool is_lu = fronts.front().method == Method::lu;
+  const bool starts_upper = is_lu && transpose == Transpose::yes;
+  const bool ends_upper = is_lu && transpose == Transpose::no;
+  const SweptVectors inputs(runtime, fronts, starts_upper ? Lines::columns : Lines::rows, right_sides);
+  const SweptVectors outputs(runtime, fronts, ends_upper ? Lines::columns : Lines::rows, solutions);
+  submit_and_wait(runtime, [&] {
+    std::vector<std::vector<Tile>> pieces(fronts.size());
+    for (std::size_t index = 0; index < fronts.size(); ++index)
+      pieces[index] = sweep_forward({runtime, fronts[index], starts_upper, starts_upper}, inputs);
+    for (std::size_t index = fronts.size(); index-- > 0;)
+      sweep_backward({runtime, fronts[index], ends_upper, !ends_upper}, outputs, std::move(pieces[index]));
+  });
+  outputs.bring_back();
 }
 
 }  // namespace triga::sparse

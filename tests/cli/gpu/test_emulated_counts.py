@@ -55,10 +55,15 @@ def test_copies_in_an_iteration_of_schwarz(gpu):
     assert 0 < (second["bus_copies"] - first["bus_copies"]) / 4 <= 9
 
 
-def test_copies_of_a_direct_solve(gpu):
-    whole = counts(gpu, "solve --example poisson --edge 30")
-    assert 0 < whole["bus_copies"] <= 61
-    assert 0 < whole["bus_bytes"] <= 15.7e6
+@pytest.mark.parametrize(
+    ("system", "most_copies", "most_bytes"),
+    [("poisson", 32, 7.3e6), ("poisson --method ldlt", 32, 7.3e6), ("convection", 33, 12.7e6)],
+    ids=["cholesky", "ldlt", "lu"],
+)
+def test_copies_of_a_direct_solve(gpu, system, most_copies, most_bytes):
+    whole = counts(gpu, f"solve --edge 30 --example {system}")
+    assert 0 < whole["bus_copies"] <= most_copies
+    assert 0 < whole["bus_bytes"] <= most_bytes
 
 
 def test_a_product_copies_each_matrix_once(gpu):

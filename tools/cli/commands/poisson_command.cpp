@@ -124,6 +124,7 @@ std::vector<double> solve_directly(Runtime& runtime, const PoissonFlags& flags, 
   const solve::Summary& summary = factorisation.summary();
   report.result.update({{"method", name_of(summary.method)},
                         {"factor_nonzeros", summary.factor_nonzeros},
+                        {"flops", summary.flops},
                         {"analyse_seconds", summary.analyse_seconds},
                         {"factor_seconds", summary.factor_seconds},
                         {"solve_seconds", solution.seconds},

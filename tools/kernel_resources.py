@@ -6,6 +6,7 @@ usage: python3 tools/kernel_resources.py [BUILD]
 import json
 import math
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -98,6 +99,7 @@ def print_table(kernels: list[Kernel]) -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "build"
     try:
         found = built_kernels(folder)

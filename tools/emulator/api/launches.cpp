@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -144,6 +145,8 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void*
                                size_t shared_bytes, cudaStream_t stream) {
   return in_context(__func__, [&](Machine& machine) {
     if (const cudaError_t error = check_stream(stream)) return error;
+    if (!kernel->code && !machine.settings.launched_file.empty())
+      std::ofstream(machine.settings.launched_file, std::ios::app) << kernel->entry << '\n';
     try {
       if (!kernel->code) kernel->code = parse_kernel(ptx_of(kernel->fat_binary), kernel->entry);
     } catch (const std::exception& error) {

@@ -24,6 +24,8 @@ struct Settings {
   /// CALL:N makes the Nth call of that name fail.
   std::string failing_call = read("FAIL");
   std::string counters_file = read("COUNTERS");
+  /// Gets the name of each kernel at its first launch.
+  std::string launched_file = read("LAUNCHED");
   /// Launches and copies are counted but not carried out.
   bool only_counts = read("ONLY_COUNT") == "1";
 };

@@ -43,7 +43,7 @@ def unpacked(deb):
 def bundled(triga, tmp_path_factory):
     need("patchelf")
     folder = tmp_path_factory.mktemp("bundled")
-    run(ROOT / "tools/bundle/pack", "--whole", build_folder(triga), folder / "made")
+    run(ROOT / "tools/bundle/pack", build_folder(triga), folder / "made")
     run("tar", "-xzf", folder / "made/triga-bundle.tar.gz", "-C", folder)
     own_blas = Path(run("cc", "-print-file-name=libopenblas.so.0").strip()).resolve().parent
     hidden = [folder / "made", *([own_blas] if "openblas" in own_blas.name else [])]

@@ -35,6 +35,19 @@ carry() {
   carry_notices "$prefix/share/doc/notices" "${paths[@]}"
 }
 
+# carry_glibc PREFIX PROGRAM copies the program's glibc into PREFIX/lib/glibc, where no loader looks unless it is told to.
+carry_glibc() {
+  local folder=$1/lib/glibc from name
+  from=$(dirname "$(ldd "$2" | awk '$1 == "libc.so.6" { print $3 }')")
+  install -D -m 755 "$(patchelf --print-interpreter "$2")" "$folder/ld.so"
+  # A driver may load any of these, and they work only with their own libc.
+  for name in "$from"/lib{c,m,mvec,dl,pthread,rt,util,resolv,anl}.so.?; do
+    if [[ -f $name ]]; then install -m 755 "$name" "$folder"; fi
+  done
+  getconf GNU_LIBC_VERSION >"$folder/version"
+  if [[ -f /usr/share/doc/libc6/copyright ]]; then cp /usr/share/doc/libc6/copyright "$1/share/doc/notices/libc6"; fi
+}
+
 # Debian keeps each library's notice with the package that holds it.
 carry_notices() {
   local folder=$1 package compiled_in=(libcli11-dev libdragonbox-dev libfast-float-dev libxxhash-dev nlohmann-json3-dev

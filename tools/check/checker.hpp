@@ -34,6 +34,12 @@ class Checker {
     all_same_ &= same;
   }
 
+  /// A comparison that did not run is a failure.
+  void report_not_run(std::string_view codelets, std::string_view cause) {
+    fmt::print("{:<20} NOT RUN: {}\n", codelets, cause);
+    all_same_ = false;
+  }
+
   std::vector<double> reals(std::size_t count) {
     std::vector<double> numbers(count);
     for (double& number : numbers) number = std::uniform_real_distribution(-1.0, 1.0)(random_);

@@ -69,7 +69,7 @@ void check_gemm_codelets(Checker& checker) {
     check_gemm<float>(checker);
     check_tile_codelets(checker);
   } catch (const MissingLibrary& missing) {
-    fmt::print("{:<20} NOT CHECKED: {}\n", "dgemm, sgemm, tiles", missing.what());
+    checker.report_not_run("dgemm, sgemm, tiles", missing.what());
   }
 }
 

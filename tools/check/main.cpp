@@ -1,5 +1,6 @@
 // Runs every codelet on one kind of device, against its CPU result.
 
+#include <cstdio>
 #include <exception>
 
 #include "runtime/error.hpp"
@@ -32,6 +33,10 @@ bool check_all(std::vector<std::string_view> arguments) {
   if (devices.size() != 1) throw InputError("usage: triga-check --devices cpu|cuda|opencl [--own-kernels]");
   Runtime runtime({.devices = devices});
   if (runtime.ranks().count() > 1) throw InputError("triga-check runs on one rank");
+  const auto ranks = runtime.statistics();
+  for (const WorkerStatistics& worker : ranks.front().workers) {
+    if (worker.kind != DeviceKind::cpu) fmt::print("{:<20} {}\n", "Device:", worker.name);
+  }
   Checker checker(runtime);
   check_runtime_codelets(checker);
   check_advect_codelets(checker);
@@ -49,6 +54,8 @@ bool check_all(std::vector<std::string_view> arguments) {
 }  // namespace triga::check
 
 int main(int count, char** words) {
+  // A run that is cut off keeps the results that it had.
+  (void)std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   try {
     return triga::check::check_all({words + 1, words + count}) ? 0 : 1;
   } catch (const triga::InputError& error) {

@@ -1,0 +1,10 @@
+# It shares no arithmetic with Triga: only the readers of files, and the loader of libraries.
+add_executable(triga-reference answers.cpp main.cpp rates.cpp)
+target_link_libraries(triga-reference PRIVATE Triga::formats Triga::runtime)
+if(TRIGA_WITH_CUDA)
+  target_link_libraries(triga-reference PRIVATE CUDA::cudart)
+endif()
+set_target_properties(triga-reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+triga_enable_warnings(triga-reference)
+triga_compile_by_folder(triga-reference)
+add_dependencies(triga-check triga-reference)

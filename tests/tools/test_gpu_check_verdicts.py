@@ -1,4 +1,4 @@
-"""What the bundle's `run` makes of times and answers. Scripts that report known figures stand in for its programs."""
+"""The verdicts of the bundle's `run`. Scripts that report known figures stand in for its programs."""
 
 import os
 import re
@@ -81,7 +81,11 @@ def test_the_figures_come_in_order(run):
 
 @pytest.mark.parametrize(
     ("setting", "missed"),
-    [({"ROUND": "28"}, "shares: sweep"), ({"GFLOPS": "53999"}, "shares: gemm"), ({"HYBRID_ROUND": "25"}, "hybrid: sweep")],
+    [
+        ({"ROUND": "28"}, "shares: sweep"),
+        ({"GFLOPS": "53999"}, "shares: gemm"),
+        ({"HYBRID_ROUND": "25"}, "hybrid: sweep"),
+    ],
 )
 def test_a_missed_target(run, setting, missed):
     assert f"MISSED: {missed}.\n" in run(missed.split()[1], status=3, **setting)
@@ -93,7 +97,9 @@ def test_hybrid_within_the_spread_of_the_gpu_alone_is_undecided(run, tmp_path):
     assert "Undecided: sweep." in run("hybrid", "sweep", "--repeats", "3", status=0, **settings)
 
 
-@pytest.mark.parametrize(("words", "gpu", "why"), [((), "Emulated GPU", "EMULATED"), (("--small",), "", "small sizes")])
+@pytest.mark.parametrize(
+    ("words", "gpu", "why"), [((), "Emulated GPU", "EMULATED"), (("--small",), "", "small sizes")]
+)
 def test_only_a_gpu_at_full_size_is_judged(run, words, gpu, why):
     output = run("sweep", *words, status=0, GPU=gpu, ROUND="900")
     assert output.count(f"not judged: {why}") == 2
@@ -128,7 +134,9 @@ def test_without_cublas_the_other_shares_are_still_measured(run):
 
 
 def test_a_program_that_hangs_costs_only_its_own_result(run):
-    output = run("shares", "--seconds", "6", "sweep", "gemm", status=1, WHERE="advect cuda", FAULT="exec sleep 60")
+    output = run(
+        "shares", "--seconds", "6", "sweep", "gemm", status=1, WHERE="advect cuda", FAULT="exec sleep 60"
+    )
     assert "sweep NOT RUN: stopped after 2 s" in output
     assert "90%: met" in output
 

@@ -27,10 +27,10 @@ GREEDY = """extern "C" __global__ void __launch_bounds__(1024) greedy(volatile d
 def test_no_kernel_spills_and_each_keeps_8_warps(architecture):
     kernels = built_kernels(BUILD)
     names = body_names({kernel.entry for kernel in kernels})
-    own = {names[kernel.entry]: kernel for kernel in kernels if kernel.architecture == architecture}
-    assert len(own) == len(names) > 0
-    assert [name for name, kernel in own.items() if kernel.spill_bytes] == []
-    assert [name for name, kernel in own.items() if kernel.resident_warps(block_threads(kernel)) < 8] == []
+    own = [kernel for kernel in kernels if kernel.architecture == architecture]
+    assert {kernel.entry for kernel in own} == names.keys() != set()
+    assert [names[kernel.entry] for kernel in own if kernel.spill_bytes] == []
+    assert [names[kernel.entry] for kernel in own if kernel.resident_warps(block_threads(kernel)) < 8] == []
 
 
 def test_a_spill_is_seen(tmp_path):

@@ -44,6 +44,8 @@ def test_the_table_has_the_emulators_bytes(triga, name):
     _, arguments, _, full = BENCHMARKS[name]
     full_size, power = int(full.split()[0]), int(power)
     small, large = map(int, sizes.split(","))
-    first, second = (bytes_of_a_round(triga, arguments, size, lengths) ** (1 / power) for size in (small, large))
+    first, second = (
+        bytes_of_a_round(triga, arguments, size, lengths) ** (1 / power) for size in (small, large)
+    )
     counted = ((first + (second - first) * (full_size - small) / (large - small)) / full_size) ** power
     assert float(listed) == pytest.approx(counted, rel=0.02), f"write {counted:.1f} in device-bytes.txt"

@@ -21,6 +21,7 @@ target_link_options(emulated_cudart PRIVATE "LINKER:--version-script=${CMAKE_CUR
 
 triga_add_emulated_library(cublas api/cublas.cpp)
 target_link_libraries(emulated_cublas PRIVATE emulated_cudart PkgConfig::TrigaEmulatorBlas)
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/emulator/no-cublas/libcublas.so.${CUDAToolkit_VERSION_MAJOR}" CONTENT "")
 
 add_custom_target(emulator)
 add_dependencies(emulator emulated_cudart emulated_cublas)

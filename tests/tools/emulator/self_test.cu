@@ -118,6 +118,14 @@ int main(int, char** arguments) {
       {"rotate", [&] { rotate<true, true><<<size / threads, threads, ring, stream>>>(x); }},
       {"inherit", [&] { inherit<<<3, threads, 0, stream>>>(x); }},
       {"other-stream", [&] { fill<<<1, 32, 0, other>>>(x); }},
+      {"awaited-stream",
+       [&] {
+         cudaEvent_t filled = nullptr;
+         cudaEventCreateWithFlags(&filled, cudaEventDisableTiming);
+         fill<<<1, 32, 0, other>>>(x);
+         cudaEventRecord(filled, other);
+         cudaStreamWaitEvent(stream, filled, 0);
+       }},
       {"host-touch", [&] { host[0] = x[0]; }},
       {"past-end", [&] { fill<<<1, 32, 0, stream>>>(x + size - 31); }},
       {"host-pointer", [&] { fill<<<1, 32, 0, stream>>>(host); }},

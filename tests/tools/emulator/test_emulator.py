@@ -37,6 +37,7 @@ SOUND = {
     "inherit": np.r_[[7] * 80, [np.nan] * 160, START[240:]],
     # The copy does not wait for the kernel, so it must not see its result.
     "other-stream": START,
+    "awaited-stream": np.r_[[7] * 32, START[32:]],
 }
 
 FAULTS = {
@@ -84,8 +85,9 @@ def test_the_host_cannot_touch_device_memory(tmp_path):
 
 def test_counters(tmp_path):
     # One warp reads a double from each of 32 sectors and writes 8 whole ones. Then the data is copied back.
-    expected = {"launches": 1, "device_bytes": 40 * 32, "sectors": 40, "requests": 2}
+    expected = {"launches": 1, "device_bytes": 40 * 32, "sectors": 40, "requests": 2, "warps": 1}
     expected |= {"bus_copies": 1, "bus_bytes": START.nbytes}
+    expected |= {"pageable_bytes": 0, "pinned_bytes": START.nbytes, "allocated_bytes": START.nbytes}
     assert self_test(tmp_path).counters("gather") == expected
     idle = expected | {"device_bytes": 0, "sectors": 0, "requests": 0}
     assert self_test(tmp_path, only_count=1).counters("gather") == idle
@@ -101,6 +103,8 @@ def test_counters_add_up_over_processes_and_survive_a_failure(tmp_path):
     [
         ({"gpus": 0}, "no CUDA-capable"),
         ({"mib": 0}, "out of memory"),
+        ({"full": 0}, "out of memory"),
+        ({"driver": 12040}, "driver version is insufficient"),
         ({"fail": "cudaMalloc:1"}, "out of memory"),
     ],
 )

@@ -11,7 +11,7 @@ using namespace triga::emulator;
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return in_context(__func__, [&](Machine& machine) {
     *total = machine.settings.device_bytes;
-    *free = *total - machine.devices[host_thread().device].used_bytes;
+    *free = machine.free_bytes(machine.devices[host_thread().device]);
     return cudaSuccess;
   });
 }
@@ -19,7 +19,7 @@ cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 cudaError_t cudaMalloc(void** start, size_t bytes) {
   return in_context(__func__, [&](Machine& machine) {
     Device& device = machine.devices[host_thread().device];
-    if (bytes > machine.settings.device_bytes - device.used_bytes) return cudaErrorMemoryAllocation;
+    if (bytes > machine.free_bytes(device)) return cudaErrorMemoryAllocation;
     *start = machine.memory.allocate(bytes, host_thread().device);
     if (!*start) return cudaErrorMemoryAllocation;
     device.used_bytes += bytes;
@@ -52,6 +52,9 @@ cudaError_t cudaMemset(void* start, int value, size_t bytes) {
 
 cudaError_t cudaHostRegister(void* start, size_t bytes, unsigned) {
   return in_context(__func__, [&](Machine& machine) {
+    if (machine.pinned.holding(address_of(start), 1) ||
+        machine.pinned.holding(address_of(start) + bytes - 1, 1))
+      return misuse(cudaErrorHostMemoryAlreadyRegistered, "memory that is pinned already");
     machine.pinned.add({address_of(start), bytes});
     return cudaSuccess;
   });
@@ -66,12 +69,13 @@ cudaError_t cudaHostUnregister(void* start) {
   });
 }
 
-cudaError_t cudaHostAlloc(void** start, size_t bytes, unsigned) {
+cudaError_t cudaHostAlloc(void** start, size_t bytes, unsigned flags) {
   return in_context(__func__, [&](Machine& machine) {
     void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return cudaErrorMemoryAllocation;
     *start = mapped;
     machine.pinned.add({address_of(mapped), bytes});
+    if ((flags & cudaHostAllocMapped) != 0) machine.memory.mapped().add({address_of(mapped), bytes});
     return cudaSuccess;
   });
 }
@@ -82,6 +86,7 @@ cudaError_t cudaFreeHost(void* start) {
     if (!allocation) return misuse(cudaErrorInvalidValue, "cudaFreeHost of no pinned allocation");
     machine.streams.finish_all();
     munmap(start, allocation->bytes);
+    machine.memory.mapped().remove(start);
     machine.pinned.remove(start);
     return cudaSuccess;
   });

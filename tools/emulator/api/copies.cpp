@@ -18,6 +18,14 @@ struct Copy {
   bool is_from_device() const { return kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice; }
   bool crosses_bus() const { return is_to_device() != is_from_device(); }
 
+  void infer_kind(const DeviceMemory& memory) {
+    if (kind != cudaMemcpyDefault) return;
+    if (memory.contains(to))
+      kind = memory.contains(from) ? cudaMemcpyDeviceToDevice : cudaMemcpyHostToDevice;
+    else
+      kind = memory.contains(from) ? cudaMemcpyDeviceToHost : cudaMemcpyHostToHost;
+  }
+
   bool is_valid(const DeviceMemory& memory) const {
     const auto lies_right = [&](const void* start, bool on_device) {
       return on_device ? memory.allocations().holding(address_of(start), bytes) != nullptr
@@ -31,9 +39,10 @@ struct Copy {
   }
 };
 
-/// Without a stream it blocks. Such copies are not counted: they are StarPU's measurements of the bus.
-cudaError_t submit_copy(const char* call, const Copy& copy, cudaStream_t stream) {
+/// Without a stream it blocks. Such copies are not counted: they are measurements of the bus.
+cudaError_t submit_copy(const char* call, Copy copy, cudaStream_t stream) {
   return in_context(call, [&](Machine& machine) {
+    copy.infer_kind(machine.memory);
     if (!copy.is_valid(machine.memory) || (stream && !stream->is_alive))
       return misuse(cudaErrorInvalidValue, "a copy's pointers or stream");
     if (!stream) {
@@ -52,7 +61,9 @@ cudaError_t submit_copy(const char* call, const Copy& copy, cudaStream_t stream)
     });
     // Only pinned memory is copied after the call has returned.
     const void* on_host = copy.is_to_device() ? copy.from : copy.to;
-    if (copy.crosses_bus() && !machine.pinned.holding(address_of(on_host), copy.bytes)) stream->finish();
+    const bool is_pageable = copy.crosses_bus() && !machine.pinned.holding(address_of(on_host), copy.bytes);
+    if (is_pageable) machine.counters.pageable_bytes += copy.bytes;
+    if (is_pageable || copy.kind == cudaMemcpyHostToHost) stream->finish();
     return cudaSuccess;
   });
 }

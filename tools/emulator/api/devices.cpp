@@ -18,6 +18,8 @@ const char* cudaGetErrorString(cudaError_t error) {
       return "out of memory";
     case cudaErrorNoDevice:
       return "no CUDA-capable device is detected";
+    case cudaErrorInsufficientDriver:
+      return "CUDA driver version is insufficient for CUDA runtime version";
     case cudaErrorInvalidDevice:
       return "invalid device ordinal";
     case cudaErrorDevicesUnavailable:
@@ -29,7 +31,14 @@ const char* cudaGetErrorString(cudaError_t error) {
   }
 }
 
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = the_machine().settings.driver;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
+  // As in CUDA, no driver at all gives the same error.
+  if (!the_machine().has_fit_driver()) return noted(cudaErrorInsufficientDriver);
   *count = int(the_machine().devices.size());
   return noted(*count > 0 ? cudaSuccess : cudaErrorNoDevice);
 }
@@ -83,6 +92,13 @@ cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
     if (const cudaError_t error = machine.make_context(peer)) return error;
     const bool is_new = machine.devices[host_thread().device].peers.insert(peer).second;
     return is_new ? cudaSuccess : cudaErrorPeerAccessAlreadyEnabled;
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return in_context(__func__, [&](Machine& machine) {
+    return machine.devices[host_thread().device].peers.erase(peer) > 0 ? cudaSuccess
+                                                                       : cudaErrorPeerAccessNotEnabled;
   });
 }
 

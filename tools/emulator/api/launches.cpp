@@ -78,8 +78,7 @@ void run_launch(Machine& machine, const CUkern_st& kernel, const Launch& launch,
 void run_library_call(Machine& machine, const LibraryCall& call, CUstream_st& stream) {
   std::vector<void*> places;
   for (const auto& [start, bytes] : call.operands) {
-    const Allocation* holder = machine.memory.allocations().holding(address_of(start), bytes);
-    if (!holder || holder->device != stream.device)
+    if (!machine.memory.visible(address_of(start), bytes, stream.device))
       return machine.fault(std::string(call.name) + ": an operand is not on the GPU");
     places.push_back(machine.memory.reach(start));
   }

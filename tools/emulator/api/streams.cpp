@@ -55,10 +55,31 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return in_context(__func__, [&](Machine&) {
     if (!event->is_alive || !stream || !stream->is_alive || event->device != stream->device)
       return misuse(cudaErrorInvalidResourceHandle, "an event and a stream of different GPUs, or destroyed");
+    event->stream = stream;
     stream->queue.emplace_back([event, stream, turn = ++event->times_recorded] {
       event->times_reached = std::max(event->times_reached, turn);
       event->clock = stream->clock;
     });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
+  return in_context(__func__, [&](Machine&) {
+    if (!event->is_alive || !stream || !stream->is_alive)
+      return misuse(cudaErrorInvalidResourceHandle, "a wait on a destroyed event or stream");
+    stream->queue.emplace_back([event, other = event->stream, turn = event->times_recorded] {
+      while (event->times_reached < turn) other->step();
+    });
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* argument) {
+  return in_context(__func__, [&](Machine&) {
+    if (!stream || !stream->is_alive)
+      return misuse(cudaErrorInvalidResourceHandle, "a host function on a stream that is null or destroyed");
+    stream->queue.emplace_back([function, argument] { function(argument); });
     return cudaSuccess;
   });
 }

@@ -34,7 +34,9 @@ bool claim(const std::string& path) {
 }
 
 [[gnu::destructor]] void write_counters() {
-  const Machine& machine = the_machine();
+  Machine& machine = the_machine();
+  machine.counters.pinned_bytes = machine.pinned.most_bytes();
+  machine.counters.allocated_bytes = machine.memory.allocations().most_bytes();
   if (!machine.settings.counters_file.empty()) machine.counters.append_to(machine.settings.counters_file);
 }
 
@@ -42,10 +44,17 @@ bool claim(const std::string& path) {
 
 Machine::Machine() : devices(visible_devices(settings.gpus)), random(settings.seed) {}
 
+bool Machine::is_full(const Device& device) const {
+  return settings.full_gpus.find(std::to_string(device.number)) != std::string::npos &&
+         counters.launches >= settings.full_after;
+}
+
 cudaError_t Machine::make_context(int index) {
+  if (!has_fit_driver()) return cudaErrorInsufficientDriver;
   if (!has_device(index)) return devices.empty() ? cudaErrorNoDevice : cudaErrorInvalidDevice;
   Device& device = devices[index];
   if (device.has_context) return sticky_error;
+  if (is_full(device)) return cudaErrorMemoryAllocation;
   if (!settings.exclusive_folder.empty() &&
       !claim(fmt::format("{}/gpu{}", settings.exclusive_folder, device.number)))
     return cudaErrorDevicesUnavailable;

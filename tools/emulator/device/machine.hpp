@@ -31,6 +31,12 @@ struct Machine {
   Machine();
 
   bool has_device(int index) const { return index >= 0 && index < std::ssize(devices); }
+  /// Within a major version, any driver will do.
+  bool has_fit_driver() const { return settings.driver / 1000 >= CUDART_VERSION / 1000; }
+  bool is_full(const Device& device) const;
+  std::uint64_t free_bytes(const Device& device) const {
+    return is_full(device) ? 0 : settings.device_bytes - device.used_bytes;
+  }
   cudaError_t make_context(int index);
   /// Makes the thread's context, as almost any call does, and injects the failure that the settings ask for.
   cudaError_t enter(const std::string& call);

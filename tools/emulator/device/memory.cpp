@@ -19,6 +19,15 @@ void* reserve(std::uint64_t bytes, int protection) {
 
 }  // namespace
 
+void Allocations::add(const Allocation& allocation) {
+  by_start_[allocation.start] = allocation;
+  most_bytes_ = std::max(most_bytes_, bytes_ += allocation.bytes);
+}
+
+void Allocations::remove(const void* start) {
+  if (const auto removed = by_start_.extract(address_of(start))) bytes_ -= removed.mapped().bytes;
+}
+
 const Allocation* Allocations::starting_at(const void* start) const {
   const auto found = by_start_.find(address_of(start));
   return found == by_start_.end() ? nullptr : &found->second;
@@ -55,17 +64,28 @@ void* DeviceMemory::reach(const void* pointer) const {
   return reinterpret_cast<void*>(address_of(pointer) + (contains(pointer) ? contents_ - addresses_ : 0));
 }
 
+const Allocation* DeviceMemory::visible(std::uint64_t address, std::uint64_t bytes, int device) const {
+  const Allocation* holder = allocations_.holding(address, bytes);
+  if (!holder) return mapped_.holding(address, bytes);
+  return holder->device == device ? holder : nullptr;
+}
+
 GlobalAccess DeviceMemory::access_for_launch(int device, Counters& counters) {
   return [this, device, &counters, launch = ++launches_, recent = Allocation{}](
              const Lanes& addresses, LaneMask mask, std::size_t bytes, bool writes) mutable {
     Lanes sectors;
     auto end = sectors.begin();
+    int lanes_on_host = 0;
     for_each_lane(mask, [&](int lane) {
       if (!recent.holds(addresses[lane], bytes)) {
-        const Allocation* holder = allocations_.holding(addresses[lane], bytes);
+        const Allocation* holder = visible(addresses[lane], bytes, device);
+        if (!holder && allocations_.holding(addresses[lane], bytes)) throw Fault("memory of another GPU");
         if (!holder) throw Fault(std::string(writes ? "a write" : "a read") + " outside every allocation");
-        if (holder->device != device) throw Fault("memory of another GPU");
         recent = *holder;
+      }
+      if (recent.start - addresses_ >= capacity) {
+        ++lanes_on_host;
+        return;
       }
       const std::uint64_t sector = (addresses[lane] - addresses_) / sector_bytes;
       if (std::find(std::reverse_iterator(end), sectors.rend(), sector) != sectors.rend()) return;
@@ -76,7 +96,9 @@ GlobalAccess DeviceMemory::access_for_launch(int device, Counters& counters) {
     });
     counters.sectors += end - sectors.begin();
     ++counters.requests;
-    return contents_ - addresses_;
+    if (lanes_on_host > 0 && end != sectors.begin())
+      throw Fault("the emulator cannot reach the host's and the GPU's memory in one request");
+    return lanes_on_host > 0 ? 0 : contents_ - addresses_;
   };
 }
 

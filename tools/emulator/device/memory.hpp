@@ -25,14 +25,17 @@ struct Allocation {
 
 class Allocations {
  public:
-  void add(const Allocation& allocation) { by_start_[allocation.start] = allocation; }
-  void remove(const void* start) { by_start_.erase(address_of(start)); }
+  void add(const Allocation& allocation);
+  void remove(const void* start);
+  /// At any one time.
+  std::uint64_t most_bytes() const { return most_bytes_; }
   /// These return null if there is none.
   const Allocation* starting_at(const void* start) const;
   const Allocation* holding(std::uint64_t address, std::uint64_t bytes) const;
 
  private:
   std::map<std::uint64_t, Allocation> by_start_;
+  std::uint64_t bytes_ = 0, most_bytes_ = 0;
 };
 
 class DeviceMemory {
@@ -43,6 +46,10 @@ class DeviceMemory {
   void* allocate(std::size_t bytes, int device);
   void release(void* start);
   const Allocations& allocations() const { return allocations_; }
+  /// The host's memory that all GPUs may address.
+  Allocations& mapped() { return mapped_; }
+  /// What holds these bytes, among all that the GPU may address. Null if nothing does.
+  const Allocation* visible(std::uint64_t address, std::uint64_t bytes, int device) const;
 
   bool contains(const void* pointer) const { return address_of(pointer) - addresses_ < capacity; }
   /// Where the host finds the bytes at a pointer of either kind.
@@ -62,7 +69,7 @@ class DeviceMemory {
   SectorUse* sector_uses_;
   std::uint64_t used_ = 0;
   std::uint32_t launches_ = 0;
-  Allocations allocations_;
+  Allocations allocations_, mapped_;
 };
 
 }  // namespace triga::emulator

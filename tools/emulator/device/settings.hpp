@@ -1,6 +1,8 @@
 // The emulator's environment variables, which docs/gpu.md describes.
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <cstdint>
 #include <cstdlib>
 #include <string>
@@ -8,7 +10,7 @@
 namespace triga::emulator {
 
 struct Settings {
-  static std::string read(const std::string& name, const char* usual = "") {
+  static std::string read(const std::string& name, const std::string& usual = "") {
     const char* text = std::getenv(("TRIGA_EMULATOR_" + name).c_str());
     return text ? text : usual;
   }
@@ -21,6 +23,11 @@ struct Settings {
   std::uint64_t seed = std::stoull(read("SEED", "1"));
   /// Holds a lock for each GPU, which then admits one process.
   std::string exclusive_folder = read("EXCLUSIVE");
+  /// As cudaDriverGetVersion gives it.
+  int driver = std::stoi(read("DRIVER", std::to_string(CUDART_VERSION)));
+  /// The numbers of the GPUs whose free memory another program takes, once there have been so many launches.
+  std::string full_gpus = read("FULL");
+  std::uint64_t full_after = std::stoull(read("FULL_AFTER", "0"));
   /// CALL:N makes the Nth call of that name fail.
   std::string failing_call = read("FAIL");
   std::string counters_file = read("COUNTERS");

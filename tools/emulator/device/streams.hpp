@@ -28,6 +28,8 @@ struct CUevent_st {
   int device;
   bool is_timed;
   bool is_alive = true;
+  /// Where it was last recorded.
+  CUstream_st* stream = nullptr;
   int times_recorded = 0, times_reached = 0;
   double clock = 0;
 

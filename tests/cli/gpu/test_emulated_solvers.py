@@ -62,8 +62,8 @@ def check(triga, machines):
     on_cpu = functools.cache(lambda name, ranks: answer(triga, name, "--devices", "cpu", ranks=ranks)[0])
 
     @functools.cache
-    def checked_report(name, *flags, gpus=1, ranks=1):
-        found, report = answer(machines[gpus], name, "--devices", "cuda", *flags, ranks=ranks)
+    def checked_report(name, *flags, gpus=1, ranks=1, devices="cuda"):
+        found, report = answer(machines[gpus], name, "--devices", devices, *flags, ranks=ranks)
         # The last bits of Schwarz's method depend on the number of ranks, on CPUs too.
         reference = on_cpu(name, ranks if "schwarz" in RUNS[name] else 1)
         assert found.keys() == reference.keys() != set()
@@ -90,6 +90,12 @@ def test_one_gpu(check, name):
 @pytest.mark.parametrize("name", RUNS)
 def test_three_gpus(check, name):
     assert busy_gpus(check(name, gpus=3)) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_core_beside_a_gpu(check, name):
+    workers = check(name, devices="cpu,cuda")["workers"]
+    assert sorted(worker["kind"] for worker in workers if worker["tasks"]) == ["cpu", "cuda"]
 
 
 @pytest.mark.parametrize("name", RUNS)

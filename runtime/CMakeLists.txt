@@ -18,6 +18,7 @@ triga_add_library(runtime
   checkpoint/sync_points.cpp
   comm/call_log.cpp
   comm/host_program.cpp
+  comm/joint_warning.cpp
   comm/launcher_check.cpp
   comm/local_communicator.cpp
   comm/mpi_communicator.cpp
@@ -36,15 +37,21 @@ triga_add_library(runtime
   engine/runtime.cpp
   engine/shared_buffers.cpp
   engine/starpu/buffers.cpp
+  engine/starpu/bus_files.cpp
   engine/starpu/capabilities.cpp
   engine/starpu/copy_status.cpp
   engine/starpu/cuda_run.cpp
+  engine/starpu/cuda_transfers.cpp
+  engine/starpu/device_memory.cpp
   engine/starpu/dispatcher.cpp
   engine/starpu/live_views.cpp
+  engine/starpu/memories.cpp
   engine/starpu/messages.cpp
+  engine/starpu/opencl_run.cpp
   engine/starpu/scratch_disk.cpp
   engine/starpu/session.cpp
   engine/starpu/spill.cpp
+  engine/starpu/staging_ring.cpp
   engine/starpu/starpu_backend.cpp
   engine/starpu/throttle.cpp
   engine/starpu/tile_allocator.cpp
@@ -73,9 +80,13 @@ triga_add_library(runtime
   io/text_encoding.cpp
   io/unfinished_file.cpp
   kernel/instruction_set.cpp
+  kernel/library_need.cpp
+  machine/accelerator_shares.cpp
   machine/accelerators.cpp
   machine/address_space.cpp
+  machine/bus.cpp
   machine/cgroup.cpp
+  machine/cuda_devices.cpp
   machine/node.cpp
   machine/numa_domains.cpp
   machine/opencl.cpp
@@ -111,8 +122,11 @@ string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
 if(architectures)
   list(SORT architectures COMPARE NATURAL)
   list(GET architectures 0 oldest)
-  set_source_files_properties(machine/accelerators.cpp PROPERTIES
-    COMPILE_DEFINITIONS TRIGA_OLDEST_CUDA_ARCHITECTURE=${oldest})
+  string(REGEX REPLACE "[0-9]+[a-z]*-virtual" "" real "${CMAKE_CUDA_ARCHITECTURES}")
+  string(REGEX MATCHALL "[0-9]+" real "${real}")
+  list(JOIN real "," real)
+  set_source_files_properties(machine/cuda_devices.cpp PROPERTIES
+    COMPILE_DEFINITIONS "TRIGA_OLDEST_CUDA_ARCHITECTURE=${oldest};TRIGA_CUDA_MACHINE_CODE=${real}")
 endif()
 triga_add_kernels(triga_runtime vectors/gather_kernels.hpp grid/grid_kernels.hpp)
 target_link_libraries(triga_runtime PRIVATE triga_starpu nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})

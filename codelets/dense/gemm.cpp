@@ -9,6 +9,7 @@
 #include "codelets/dense/cublas.hpp"
 #include "codelets/dense/openblas.hpp"
 #include "runtime/error.hpp"
+#include "runtime/kernel/library_need.hpp"
 
 namespace triga::dense {
 namespace {
@@ -68,12 +69,15 @@ void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
            p.in_a.stride, p.b + p.in_b.offset, p.in_b.stride, p.beta, p.c + p.in_c.offset, p.in_c.stride);
 }
 
+const SharedLibrary& clblast() {
+  static const SharedLibrary library({"libclblast.so.1"}, "CLBlast");
+  return library;
+}
+
 template <class T>
 void gemm_on_opencl(const Launch& launch, const DeviceContext& device) {
-  static const auto multiply = [] {
-    const SharedLibrary library({"libclblast.so.1"}, "CLBlast");
-    return for_precision<T>(TRIGA_FIND(library, CLBlastDgemm), TRIGA_FIND(library, CLBlastSgemm));
-  }();
+  static const auto multiply =
+      for_precision<T>(TRIGA_FIND(clblast(), CLBlastDgemm), TRIGA_FIND(clblast(), CLBlastSgemm));
   const auto op = [](bool transpose) { return transpose ? CLBlastTransposeYes : CLBlastTransposeNo; };
   const Product<T, cl_mem> p(launch.arguments);
   auto* queue = static_cast<cl_command_queue>(device.queue);
@@ -111,6 +115,13 @@ constexpr Codelet gemm_codelet(std::string_view name) {
           .cuda = gemm_on_cuda<T>,
           .opencl = gemm_on_opencl<T>};
 }
+
+const LibraryNeed dgemm_needs_clblast(dgemm_codelet, DeviceKind::opencl, [] { clblast(); });
+const LibraryNeed sgemm_needs_clblast(sgemm_codelet, DeviceKind::opencl, [] { clblast(); });
+#ifdef TRIGA_WITH_CUDA
+const LibraryNeed dgemm_needs_cublas(dgemm_codelet, DeviceKind::cuda, [] { cublas(); });
+const LibraryNeed sgemm_needs_cublas(sgemm_codelet, DeviceKind::cuda, [] { cublas(); });
+#endif
 
 }  // namespace
 

@@ -78,14 +78,26 @@ constexpr Codelet::Function solve_on_cuda = nullptr;
 constexpr Codelet::Function product_on_cuda = nullptr;
 #endif
 
-constexpr Cost cost{.flops_per_item = gemm_flops_per_item, .share_of_peak = 0.85};
+/// Being made of `dgemm`, it goes only to devices that have their BLAS.
+constexpr Codelet blas_codelet(std::string_view name, Codelet::Function cpu, Codelet::Function cuda,
+                               Codelet::Function opencl) {
+  return {.name = name,
+          .cost = {.flops_per_item = gemm_flops_per_item, .share_of_peak = 0.85},
+          .cpu = cpu,
+          .cuda = cuda,
+          .opencl = opencl,
+          .made_of = &dgemm_codelet};
+}
 
 // Models go by bytes, so work on thin tiles, which does far less for each byte, has codelets of its own.
-constexpr Codelet product{"tile_gemm", cost, product_on_cpu, product_on_cuda, product_on_device};
-constexpr Codelet thin_product{"tile_gemv", cost, product_on_cpu, product_on_cuda, product_on_device};
-constexpr Codelet lower_update{"tile_syrk", cost, lower_update_on_cpu, product_on_cuda, product_on_device};
-constexpr Codelet triangular_solve{"tile_trsm", cost, solve_on_cpu, solve_on_cuda, solve_on_device};
-constexpr Codelet thin_triangular_solve{"tile_trsv", cost, solve_on_cpu, solve_on_cuda, solve_on_device};
+constexpr Codelet product = blas_codelet("tile_gemm", product_on_cpu, product_on_cuda, product_on_device);
+constexpr Codelet thin_product =
+    blas_codelet("tile_gemv", product_on_cpu, product_on_cuda, product_on_device);
+constexpr Codelet lower_update =
+    blas_codelet("tile_syrk", lower_update_on_cpu, product_on_cuda, product_on_device);
+constexpr Codelet triangular_solve = blas_codelet("tile_trsm", solve_on_cpu, solve_on_cuda, solve_on_device);
+constexpr Codelet thin_triangular_solve =
+    blas_codelet("tile_trsv", solve_on_cpu, solve_on_cuda, solve_on_device);
 constexpr int thin = 8;
 
 }  // namespace

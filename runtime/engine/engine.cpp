@@ -6,7 +6,10 @@
 #include "runtime/engine/storage.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
+#include "runtime/kernel/library_need.hpp"
+#include "runtime/support/log.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::detail {
 namespace {
@@ -59,7 +62,15 @@ Engine::~Engine() {
   backend_.reset();
 }
 
-DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> operands) const {
+void Engine::report_missing_library(const Codelet& codelet, DeviceKind kind, bool is_fatal) {
+  if (!is_fatal && contains(reported_libraries_, kind)) return;
+  reported_libraries_ |= only(kind);
+  const std::string cause = missing_library(codelet, kind).value_or("a library was missing at the start");
+  if (is_fatal) throw MissingLibrary(fmt::format("{}; or add cpu to the devices", cause));
+  log::warning("{} devices get no tasks such as {}: {}", name_of(kind), codelet.name, cause);
+}
+
+DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> operands) {
   const auto all_workers = workers();
   std::int64_t bytes = 0;
   std::int64_t largest = 0;
@@ -76,12 +87,21 @@ DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> opera
   }
   DeviceKinds able;
   DeviceKinds too_small;
-  for (const Worker& worker : all_workers) {
-    if (!codelet.runs_on(worker.statistics.kind)) continue;
+  DeviceKinds lacking;
+  const auto& by_worker = models().models_of(codelet);
+  for (std::size_t index = 0; index < all_workers.size(); ++index) {
+    const Worker& worker = all_workers[index];
+    if (by_worker[index] == nullptr) {
+      if (codelet.runs_on(worker.statistics.kind)) lacking |= only(worker.statistics.kind);
+      continue;
+    }
     const bool fits = needed <= worker.statistics.memory_budget && largest <= worker.largest_buffer;
     (fits ? able : too_small) |= only(worker.statistics.kind);
   }
   able &= ~too_small;
+  for (const DeviceKind kind : device_kinds) {
+    if (contains(lacking, kind)) report_missing_library(codelet, kind, able.none() && too_small.none());
+  }
   if (able.none() && too_small.any()) {
     if (const auto most = std::ranges::min_element(all_workers, {}, &Worker::largest_buffer);
         largest > most->largest_buffer) {

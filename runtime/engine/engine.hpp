@@ -59,7 +59,9 @@ class Engine {
 
  private:
   /// Throws `InputError` if no device can take the task.
-  [[nodiscard]] DeviceKinds admit(const Codelet& codelet, std::span<const Operand> operands) const;
+  [[nodiscard]] DeviceKinds admit(const Codelet& codelet, std::span<const Operand> operands);
+  /// Warns once for each kind of device that lacks a library of the codelet, or throws if it `is_fatal`.
+  void report_missing_library(const Codelet& codelet, DeviceKind kind, bool is_fatal);
 
   RuntimeOptions options_;
   const std::shared_ptr<Ranks> ranks_;
@@ -68,6 +70,7 @@ class Engine {
   std::unique_ptr<Backend> backend_;
   NumaDomains numa_;
   std::optional<DeviceKind> confined_to_;
+  DeviceKinds reported_libraries_;
   std::int64_t next_tag_ = 0;
   std::int64_t migrations_ = 0;
 };

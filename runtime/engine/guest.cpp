@@ -22,7 +22,7 @@ Runtime start_as_guest(const RuntimeOptions& options, std::optional<Communicator
   runtime.engine()->restore_environment();
   if (detail::variable(plugins) != usual_plugins)
     usual_plugins ? setenv(plugins, usual_plugins->c_str(), 1) : unsetenv(plugins);
-  // StarPU would keep freed tiles for as long as the runtime lasts. Pinned memory is worth it.
+  // StarPU would keep freed tiles for as long as the runtime lasts. A CUDA GPU's memory is worth it.
   starpu_interface_vector_ops.dontcache = !options.memory && starpu_cuda_worker_get_count() == 0 ? 1 : 0;
   return runtime;
 }

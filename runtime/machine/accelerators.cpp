@@ -1,63 +1,19 @@
 #include "runtime/machine/accelerators.hpp"
 
 #include <fmt/format.h>
-#ifdef TRIGA_WITH_CUDA
-#include <cuda_runtime_api.h>
-#endif
 
 #include <algorithm>
 #include <array>
-#include <future>
 
 #include "runtime/error.hpp"
+#include "runtime/machine/cuda_devices.hpp"
 #include "runtime/machine/opencl.hpp"
 #include "runtime/support/guest_mode.hpp"
-#include "runtime/support/log.hpp"
-
-#ifndef TRIGA_OLDEST_CUDA_ARCHITECTURE
-#define TRIGA_OLDEST_CUDA_ARCHITECTURE 0
-#endif
 
 namespace triga::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<Accelerator> find_cuda_devices([[maybe_unused]] int most,
-                                           [[maybe_unused]] std::string& why_none) {
-  std::vector<Accelerator> devices;
-#ifdef TRIGA_WITH_CUDA
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    why_none = cudaGetErrorString(status);
-    cudaGetLastError();
-    return devices;
-  }
-  for (int index = 0; index < std::min(count, most); ++index) {
-    cudaDeviceProp properties{};
-    if (cudaGetDeviceProperties(&properties, index) != cudaSuccess) continue;
-    if (10 * properties.major + properties.minor < TRIGA_OLDEST_CUDA_ARCHITECTURE) {
-      why_none = fmt::format("{} has compute capability {}.{}, and this build needs {}", properties.name,
-                             properties.major, properties.minor, TRIGA_OLDEST_CUDA_ARCHITECTURE / 10.0);
-      log::info("{}", why_none);
-      continue;
-    }
-    // The instances into which a GPU may be split share its place on the bus.
-    const std::string identity = fingerprint({properties.uuid.bytes, sizeof properties.uuid.bytes});
-    devices.push_back({.kind = DeviceKind::cuda,
-                       .index = index,
-                       .name = properties.name,
-                       .location = fmt::format("{:04x}:{:02x}:{:02x}:{}", properties.pciDomainID,
-                                               properties.pciBusID, properties.pciDeviceID, identity),
-                       .memory = static_cast<std::int64_t>(properties.totalGlobalMem)});
-  }
-  // The bus order follows the packages, as the ranks' shares of the cores do.
-  std::ranges::stable_sort(devices, {}, &Accelerator::location);
-#else
-  why_none = "this build has no CUDA";
-#endif
-  return devices;
-}
 
 /// In StarPU's order, so that positions are its device numbers.
 std::vector<cl_device_id> list_opencl_devices(int most) {
@@ -78,6 +34,35 @@ std::vector<cl_device_id> list_opencl_devices(int most) {
   return all;
 }
 
+/// A launcher may show each rank another GPU as its device 0, so the index alone does not tell.
+std::string locate_opencl_device(cl_device_id id, int index) {
+  struct Query {
+    std::string_view extension;
+    cl_device_info what;
+    std::size_t bytes;
+    /// The bytes before it are padding.
+    std::size_t first = 0;
+  };
+  // By number, since older headers lack the names: the UUID, and three ways to ask for the place on the bus.
+  constexpr std::array queries{Query{"cl_khr_device_uuid", 0x106A, 16},
+                               Query{"cl_khr_pci_bus_info", 0x410F, 16},
+                               Query{"cl_amd_device_attribute_query", 0x4037, 24, 21},
+                               Query{"cl_nv_device_attribute_query", 0x4008, 4}};
+  const std::string extensions = device_text(id, CL_DEVICE_EXTENSIONS);
+  std::string identity;
+  for (const Query& query : queries) {
+    std::string answer(query.bytes, '\0');
+    if (extensions.find(query.extension) != std::string::npos &&
+        clGetDeviceInfo(id, query.what, answer.size(), answer.data(), nullptr) == CL_SUCCESS)
+      identity += answer.substr(query.first);
+  }
+  if (!identity.empty()) return fingerprint(identity);
+  for (const char* mask :
+       {"ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK", "CUDA_VISIBLE_DEVICES"})
+    identity += is_cpu_device(id) ? "" : variable(mask).value_or("") + ";";
+  return fingerprint(identity + std::to_string(index));
+}
+
 std::vector<Accelerator> find_opencl_devices(int most) {
   const std::vector<cl_device_id> ids = list_opencl_devices(most);
   std::vector<Accelerator> devices;
@@ -90,10 +75,11 @@ std::vector<Accelerator> find_opencl_devices(int most) {
     devices.push_back({.kind = DeviceKind::opencl,
                        .index = index,
                        .name = device_text(id, CL_DEVICE_NAME),
-                       .location = std::to_string(index),
+                       .location = locate_opencl_device(id, index),
                        .memory = bytes(CL_DEVICE_GLOBAL_MEM_SIZE),
                        .is_cpu = is_cpu_device(id),
-                       .largest_buffer = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE)});
+                       .largest_buffer = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                       .opencl_id = id});
   }
   return devices;
 }
@@ -123,41 +109,34 @@ void offer_only(const std::vector<fs::path>& drivers, const CacheDirectory& cach
 
 }  // namespace
 
-std::int64_t free_memory_of(const Accelerator& device) {
-#ifdef TRIGA_WITH_CUDA
-  const auto ask = [&] {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    const bool answers =
-        cudaSetDevice(device.index) == cudaSuccess && cudaMemGetInfo(&free, &total) == cudaSuccess;
-    return answers ? static_cast<std::int64_t>(free) : 0;
-  };
-  // The calling thread keeps its current device.
-  if (device.kind == DeviceKind::cuda) return std::async(std::launch::async, ask).get();
-#endif
-  return device.memory;
+std::int64_t open_device(Accelerator& device) {
+  if (device.kind == DeviceKind::cuda) return free_cuda_memory(device.index);
+  if (device.is_cpu) return device.memory;
+  if (!device.opencl_context) device.opencl_context = make_context(device.opencl_id);
+  return device.opencl_context ? device.memory : 0;
 }
 
-std::string describe_buses(const DriverLimits& limits, [[maybe_unused]] bool uses_cuda) {
+ListedDevices count_listed_devices(const DriverLimits& limits, bool uses_cuda) {
   // StarPU lists them once for a process.
-  static const std::size_t opencl = list_opencl_devices(limits.opencl_devices).size();
-  int cuda = 0;
-#ifdef TRIGA_WITH_CUDA
-  if ((uses_cuda || !limits.skips_unused_cuda) && cudaGetDeviceCount(&cuda) != cudaSuccess) cuda = 0;
-#endif
-  return fmt::format("{} cuda, {} opencl", cuda, opencl);
+  static const auto opencl = static_cast<int>(list_opencl_devices(limits.opencl_devices).size());
+  const int cuda = uses_cuda || !limits.skips_unused_cuda ? count_cuda_devices() : 0;
+  return {.cuda = std::min(cuda, limits.cuda_devices), .opencl = opencl};
 }
 
 std::vector<Accelerator> find_accelerators(const std::vector<DeviceKind>& wanted, const DriverLimits& limits,
-                                           const CacheDirectory& cache, Environment& environment) {
+                                           const CacheDirectory& cache, Environment& environment,
+                                           std::vector<std::string>& warnings) {
   const auto named = [&](DeviceKind kind) { return std::ranges::find(wanted, kind) != wanted.end(); };
 
   std::vector<Accelerator> devices;
   if (wanted.empty() || named(DeviceKind::cuda) || is_guest()) {
-    std::string why_none = "no device is visible";
-    devices = find_cuda_devices(limits.cuda_devices, why_none);
+    CudaSurvey cuda = find_cuda_devices(limits.cuda_devices);
+    devices = std::move(cuda.devices);
     if (devices.empty() && named(DeviceKind::cuda))
-      throw InputError("no cuda device can be used: " + why_none);
+      throw InputError("no cuda device can be used: " + cuda.obstacle);
+    if (cuda.blames_driver && (wanted.empty() || named(DeviceKind::cuda)))
+      warnings.push_back(
+          fmt::format("{}: {}", devices.empty() ? "CUDA is left out" : "a GPU is left out", cuda.obstacle));
   } else if (!named(DeviceKind::opencl) && !limits.skips_unused_cuda) {
     // NVIDIA's OpenCL driver obeys this variable too.
     environment.suggest("CUDA_VISIBLE_DEVICES", "");

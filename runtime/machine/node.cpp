@@ -1,6 +1,7 @@
 #include "runtime/machine/node.hpp"
 #include <fmt/core.h>
 #include <algorithm>
+#include "runtime/comm/joint_warning.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/support/numbers.hpp"
@@ -27,6 +28,7 @@ void validate(const RuntimeOptions& options, const DriverLimits& limits) {
 std::vector<Accelerator> survey(const RuntimeOptions& options, const DriverLimits& limits,
                                 const CacheDirectory& cache, Environment& environment, Ranks& ranks) {
   std::vector<Accelerator> found;
+  std::vector<std::string> warnings;
   ranks.together([&] {
     validate(options, limits);
     if (!options.rehearses && (options.simulated_node || ranks.is_simulated()))
@@ -34,8 +36,10 @@ std::vector<Accelerator> survey(const RuntimeOptions& options, const DriverLimit
     const auto space = AddressSpace::measure();
     if (space && std::ranges::count(options.devices, DeviceKind::opencl) > 0)
       space->require(2 * opencl_compiler_bytes, "OpenCL");
-    if (!options.simulated_node) found = find_accelerators(options.devices, limits, cache, environment);
+    if (!options.simulated_node)
+      found = find_accelerators(options.devices, limits, cache, environment, warnings);
   });
+  warn_together(ranks, warnings);
   return found;
 }
 

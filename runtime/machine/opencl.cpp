@@ -131,6 +131,17 @@ bool is_cpu_device(cl_device_id device) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) == 0;
 }
 
+std::shared_ptr<_cl_context> make_context(cl_device_id device) {
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+  return context == nullptr ? nullptr : std::shared_ptr<_cl_context>(context, clReleaseContext);
+}
+
+std::shared_ptr<_cl_command_queue> make_queue(cl_context context, cl_device_id device,
+                                              cl_command_queue_properties properties) {
+  cl_command_queue queue = clCreateCommandQueue(context, device, properties, nullptr);
+  return queue == nullptr ? nullptr : std::shared_ptr<_cl_command_queue>(queue, clReleaseCommandQueue);
+}
+
 OpenClKernel::OpenClKernel(const Codelet& codelet, cl_context context, cl_device_id device,
                            const std::filesystem::path& cache)
     : takes_block_(codelet.opencl_body.item == ItemKind::block) {

@@ -20,6 +20,12 @@ std::string device_text(cl_device_id device, cl_device_info what);
 std::uint64_t device_number(cl_device_id device, cl_device_info what);
 bool is_cpu_device(cl_device_id device);
 
+/// Null if the device is busy.
+std::shared_ptr<_cl_context> make_context(cl_device_id device);
+/// Null if the driver refuses.
+std::shared_ptr<_cl_command_queue> make_queue(cl_context context, cl_device_id device,
+                                              cl_command_queue_properties properties = 0);
+
 /// A kernel body compiled for one device. The binary is kept in `cache` for later runs.
 class OpenClKernel {
  public:

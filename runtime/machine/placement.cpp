@@ -5,26 +5,17 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 
 #include "runtime/comm/launcher_check.hpp"
 #include "runtime/error.hpp"
+#include "runtime/machine/accelerator_shares.hpp"
 #include "runtime/machine/cgroup.hpp"
-#include "runtime/support/log.hpp"
 
 namespace triga::detail {
 namespace {
 
 /// With this many cores, MPI's polling thread is worth one of its own.
 constexpr int many_cores = 8;
-constexpr std::int64_t least_device_room = std::int64_t{128} << 20;
-
-/// Where this rank stands among those that name the same `resource`.
-Claim claim(const std::string& resource, Ranks& ranks) {
-  const auto all = ranks.text_from_each(resource);
-  return {static_cast<int>(std::count(all.begin(), all.begin() + ranks.rank(), resource)),
-          static_cast<int>(std::ranges::count(all, resource))};
-}
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -53,35 +44,6 @@ void take_slots(const Topology& topology, std::optional<Claim> job, const Runtim
   placement.slots.assign(slots.begin() + mine.begin, slots.begin() + mine.end);
 }
 
-void take_accelerators(DeviceKind kind, const std::vector<Accelerator>& all, const RuntimeOptions& options,
-                       Ranks& ranks, Placement& placement) {
-  std::vector<Accelerator> alike;
-  std::ranges::copy_if(all, std::back_inserter(alike),
-                       [&](const auto& device) { return device.kind == kind; });
-  std::string resource = placement.host;
-  for (const auto& device : alike) resource += " " + device.location;
-  const auto [position, claimants] = claim(resource, ranks);
-  if (alike.empty()) return;
-
-  const auto count = static_cast<int>(alike.size());
-  const int sharers = (claimants + count - 1) / count;
-  placement.limits_device_memory |= sharers > 1 || options.device_memory.has_value();
-  const IndexRange mine = share_out(count, position, claimants);
-  for (auto index = mine.begin; index < mine.end; ++index) {
-    Accelerator device = alike[static_cast<std::size_t>(index)];
-    // StarPU would wait for ever for memory that another program holds.
-    const std::int64_t room = options.rehearses ? device.memory : free_memory_of(device);
-    if (room < device.memory && room < least_device_room * sharers) {
-      log::warning("{} is left out: other programs have taken it or its memory", device.name);
-      continue;
-    }
-    placement.limits_device_memory |= room < device.memory;
-    const std::int64_t usable = room / 10 * 9;
-    device.memory = std::min(usable, options.device_memory.value_or(usable / sharers));
-    placement.accelerators.push_back(device);
-  }
-}
-
 bool admits(const RuntimeOptions& options, DeviceKind kind) {
   return options.devices.empty() || std::ranges::count(options.devices, kind) > 0;
 }
@@ -97,7 +59,7 @@ void fit_address_space(const RuntimeOptions& options, Placement& placement) {
   placement.address_space = AddressSpace::measure();
   if (!placement.address_space) return;
   AddressSpace space = *placement.address_space;
-  if (std::ranges::count(placement.accelerators, DeviceKind::opencl, &Accelerator::kind) > 0) {
+  if (placement.has(DeviceKind::opencl)) {
     space.require(opencl_compiler_bytes, "OpenCL");
     space.left -= opencl_compiler_bytes / 2;
   }
@@ -108,6 +70,12 @@ void fit_address_space(const RuntimeOptions& options, Placement& placement) {
 }
 
 }  // namespace
+
+Claim claim(const std::string& resource, Ranks& ranks) {
+  const auto all = ranks.text_from_each(resource);
+  return {static_cast<int>(std::count(all.begin(), all.begin() + ranks.rank(), resource)),
+          static_cast<int>(std::ranges::count(all, resource))};
+}
 
 IndexRange share_out(int things, int position, int claimants) {
   const std::int64_t first = std::int64_t{things} * position / claimants;
@@ -122,11 +90,11 @@ Placement place(const RuntimeOptions& options, const Topology& topology,
   if (job && (ranks.is_simulated() || job->claimants <= node_ranks)) job.reset();
   if (job) node_ranks = job->claimants;
   take_slots(topology, job, options, ranks, placement);
-  take_accelerators(DeviceKind::cuda, accelerators, options, ranks, placement);
-  take_accelerators(DeviceKind::opencl, accelerators, options, ranks, placement);
+  take_accelerators(accelerators, options, ranks, placement);
 
   const CgroupLimits cgroup = read_cgroup_limits();
-  if (admits(options, DeviceKind::cpu)) {
+  // A rank that is left without an accelerator must still do its share.
+  if (admits(options, DeviceKind::cpu) || placement.accelerators.empty()) {
     int cores = placement.owns_slots ? static_cast<int>(placement.slots.size()) : 1;
     if (cgroup.cores) cores = std::min(cores, *cgroup.cores / node_ranks);
     placement.cpu_workers = count_cpu_workers(cores, placement, options, ranks);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "runtime/comm/launcher_check.hpp"
 #include "runtime/machine/accelerators.hpp"
 #include "runtime/machine/address_space.hpp"
 #include "runtime/machine/topology.hpp"
@@ -30,7 +32,15 @@ struct Placement {
   bool limits_memory = false;
   /// As it was before the workers started.
   std::optional<AddressSpace> address_space;
+
+  /// Among its accelerators.
+  [[nodiscard]] bool has(DeviceKind kind) const {
+    return std::ranges::count(accelerators, kind, &Accelerator::kind) > 0;
+  }
 };
+
+/// Collective. Where this rank stands among those that name the same `resource`.
+Claim claim(const std::string& resource, Ranks& ranks);
 
 /// Which of `things` go to the claimant at `position`: a run of its own, or one that it shares with
 /// neighbours.

@@ -104,6 +104,15 @@ int Topology::numa_node_of(const Slot& threads) const {
   return -1;
 }
 
+int Topology::count_cores() const {
+  const int cores = hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_CORE);
+  return cores > 0 ? cores : hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_PU);
+}
+
+int Topology::count_numa_nodes() const {
+  return std::max(1, hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_NUMANODE));
+}
+
 std::int64_t Topology::memory() const {
   const auto found = static_cast<std::int64_t>(hwloc_get_root_obj(topology_.get())->total_memory);
   return found > 0 ? found : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);

@@ -29,6 +29,9 @@ class Topology {
   /// The NUMA node that holds all of these hardware threads, or -1.
   [[nodiscard]] int numa_node_of(const Slot& threads) const;
 
+  /// Of the whole node. Where the system reports no cores, each hardware thread is one.
+  [[nodiscard]] int count_cores() const;
+  [[nodiscard]] int count_numa_nodes() const;
   [[nodiscard]] std::int64_t memory() const;
   [[nodiscard]] std::string processor_name() const;
   /// Such as "1 package, 1 NUMA node, 8 cores, 16 threads, 8 x 1.0 MiB L2, 1 x 32.0 MiB L3".

@@ -4,6 +4,14 @@
 
 namespace triga::detail {
 
+bool Worker::drop_temporaries() {
+  const bool had_any = scratch || !tables.empty();
+  scratch.reset();
+  scratch_bytes = 0;
+  tables.clear();
+  return had_any;
+}
+
 Worker core_worker(const Topology& topology, const Placement& placement) {
   return {.statistics = {.name = topology.processor_name(), .memory_budget = placement.memory},
           .device_type = fmt::format("cpu: {} ({})", topology.processor_name(), name_of(instruction_set()))};

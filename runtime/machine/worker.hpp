@@ -28,6 +28,8 @@ struct alignas(64) Worker {
   double last_end = 0;
   double traced_until = 0;
   std::map<const Codelet*, OpenClKernel> compiled;
+  /// For an OpenCL device's kernels, since StarPU's own queue does not time them.
+  std::shared_ptr<_cl_command_queue> queue;
   /// The codelets that have run on this CUDA device.
   std::set<const Codelet*> loaded;
   /// What `Launcher::scratch` gives: an address or an OpenCL memory object.
@@ -35,6 +37,9 @@ struct alignas(64) Worker {
   std::size_t scratch_bytes = 0;
   /// What `Launcher::table` has copied to the device.
   std::map<std::vector<std::int32_t>, std::shared_ptr<std::byte>> tables;
+
+  /// No kernel may be using them. Returns whether there were any.
+  bool drop_temporaries();
 };
 
 inline bool is_core(const Worker& worker) {

@@ -1,5 +1,7 @@
 #include "runtime/models/model_registry.hpp"
 
+#include "runtime/kernel/library_need.hpp"
+
 namespace triga::detail {
 namespace {
 
@@ -31,7 +33,8 @@ double ModelRegistry::overhead_seconds(DeviceKind kind) {
 const std::vector<PerformanceModel*>& ModelRegistry::models_of(const Codelet& codelet) {
   auto& models = by_codelet_[&codelet];
   while (models.size() < workers_.size()) {
-    const bool can_run = codelet.runs_on(workers_[models.size()].statistics.kind);
+    const DeviceKind kind = workers_[models.size()].statistics.kind;
+    const bool can_run = codelet.runs_on(kind) && (simulated_node_ || !missing_library(codelet, kind));
     models.push_back(can_run ? &open(codelet, models.size()) : nullptr);
   }
   return models;

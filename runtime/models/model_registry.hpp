@@ -21,7 +21,7 @@ class ModelRegistry {
                 const CacheDirectory& cache)
       : workers_(workers), simulated_node_(simulated_node), cache_(cache) {}
 
-  /// By worker; null for one that cannot run the codelet.
+  /// By worker; null for one that cannot run the codelet, or lacks a library that it needs.
   const std::vector<PerformanceModel*>& models_of(const Codelet& codelet);
   /// Taking a task and releasing its data, which kernel timings leave out.
   [[nodiscard]] static double overhead_seconds(DeviceKind kind);

@@ -30,8 +30,9 @@ void join_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
 #ifdef TRIGA_WITH_CUDA
 void join_on_cuda(const Launch& launch, const DeviceContext& device) {
   for_each_part(launch, [&](const Argument& whole, std::size_t offset, const Argument& part) {
-    cudaMemcpyAsync(whole.as<std::byte*>() + offset, part.as<std::byte*>(), part.bytes,
-                    cudaMemcpyDeviceToDevice, static_cast<cudaStream_t>(device.queue));
+    // On a full GPU, either may lie in main memory.
+    cudaMemcpyAsync(whole.as<std::byte*>() + offset, part.as<std::byte*>(), part.bytes, cudaMemcpyDefault,
+                    static_cast<cudaStream_t>(device.queue));
   });
 }
 #else

@@ -12,10 +12,9 @@ namespace triga::detail {
 namespace {
 
 std::unique_ptr<TileAllocator> make_allocator(const Placement& placement, Ranks& ranks) {
-  // For CUDA, StarPU's own allocator pins the memory. A second runtime must leave the first one's in place.
-  const bool has_cuda = std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0;
-  if (!placement.address_space || has_cuda || starpu_is_initialized() != 0) return nullptr;
-  return std::make_unique<TileAllocator>(ranks, buffer_alignment, placement.address_space->limit);
+  // A second runtime must leave the first one's in place.
+  if (!placement.address_space || starpu_is_initialized() != 0) return nullptr;
+  return std::make_unique<TileAllocator>(ranks, host_alignment(placement), placement.address_space->limit);
 }
 
 }  // namespace

@@ -9,31 +9,37 @@
 namespace triga::detail {
 
 #ifdef TRIGA_WITH_CUDA
-namespace {
-
 void check_cuda(cudaError_t status, std::string_view action) {
   if (status != cudaSuccess)
     throw Error(fmt::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
 }
 
-std::shared_ptr<CUevent_st> mark(cudaStream_t stream) {
+std::shared_ptr<CUevent_st> make_cuda_event(unsigned flags) {
   cudaEvent_t made = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&made, cudaEventDefault), "make an event");
-  std::shared_ptr<CUevent_st> event(made, cudaEventDestroy);
-  check_cuda(cudaEventRecord(made, stream), "record an event");
+  check_cuda(cudaEventCreateWithFlags(&made, flags), "make an event");
+  return {made, cudaEventDestroy};
+}
+
+namespace {
+
+std::shared_ptr<CUevent_st> mark(cudaStream_t stream) {
+  auto event = make_cuda_event(cudaEventDefault);
+  check_cuda(cudaEventRecord(event.get(), stream), "record an event");
   return event;
 }
 
 }  // namespace
 
-CudaRun::CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache)
+CudaRun::CudaRun(Worker& worker, DeviceMemory& memory, const Codelet& codelet, const Launch& launch,
+                 const CacheDirectory& cache)
     : is_first_(worker.loaded.insert(&codelet).second) {
   cudaStream_t stream = starpu_cuda_get_local_stream();
-  // StarPU's polling of its transfers leaves "not ready" behind.
+  // An earlier call may have left its error behind.
   cudaGetLastError();
   start_ = mark(stream);
-  WorkerLauncher(worker, cache, stream).start(codelet, launch);
-  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess)
+  WorkerLauncher(worker, &memory, launch, cache, stream).start(codelet, launch);
+  // Making room for temporaries polls transfers, which leaves "not ready" behind.
+  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess && status != cudaErrorNotReady)
     check_cuda(status, fmt::format("run the kernel {}", codelet.name));
   end_ = mark(stream);
 }
@@ -64,8 +70,8 @@ BlockLimits cuda_block_limits() {
 
 #else
 
-CudaRun::CudaRun(Worker& /*worker*/, const Codelet& /*codelet*/, const Launch& /*launch*/,
-                 const CacheDirectory& /*cache*/)
+CudaRun::CudaRun(Worker& /*worker*/, DeviceMemory& /*memory*/, const Codelet& /*codelet*/,
+                 const Launch& /*launch*/, const CacheDirectory& /*cache*/)
     : is_first_(true) {
   throw Error("this build has no CUDA");
 }

@@ -1,8 +1,14 @@
 #pragma once
 
+#ifdef TRIGA_WITH_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 #include <memory>
 #include <optional>
+#include <string_view>
 
+#include "runtime/engine/starpu/device_memory.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/machine/worker.hpp"
 
@@ -15,7 +21,8 @@ namespace triga::detail {
 class CudaRun {
  public:
   /// Throws `Error` if a kernel cannot be started.
-  CudaRun(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache);
+  CudaRun(Worker& worker, DeviceMemory& memory, const Codelet& codelet, const Launch& launch,
+          const CacheDirectory& cache);
 
   /// Once the kernels have ended: their time on the device, unless that includes loading their code.
   [[nodiscard]] std::optional<double> seconds() const;
@@ -25,6 +32,12 @@ class CudaRun {
   std::shared_ptr<CUevent_st> end_;
   bool is_first_;
 };
+
+#ifdef TRIGA_WITH_CUDA
+/// Throws `Error` unless `status` is success.
+void check_cuda(cudaError_t status, std::string_view action);
+std::shared_ptr<CUevent_st> make_cuda_event(unsigned flags);
+#endif
 
 /// Waits for the kernels that the calling worker has started, if it is a CUDA worker.
 void wait_for_cuda_kernels(const Worker& worker);

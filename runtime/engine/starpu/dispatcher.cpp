@@ -8,8 +8,10 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <variant>
 
 #include "runtime/engine/starpu/cuda_run.hpp"
+#include "runtime/engine/starpu/opencl_run.hpp"
 #include "runtime/engine/starpu/workers.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
@@ -67,7 +69,9 @@ struct Dispatcher::Task {
   bool is_compute;
   Affinity affinity;
   Recorder::Ticket ticket;
-  std::optional<CudaRun> on_cuda;
+  /// Of the accelerator that has begun it.
+  DeviceMemory* memory = nullptr;
+  std::variant<std::monostate, CudaRun, OpenClRun> run;
   int halts_before = halts_withdrawn();
 };
 
@@ -88,6 +92,7 @@ Dispatcher::Entry& Dispatcher::entry_for(const Codelet& codelet) {
   entry.starpu.cuda_funcs[0] = codelet.runs_on(DeviceKind::cuda) ? execute : nullptr;
   entry.starpu.cuda_flags[0] = STARPU_CUDA_ASYNC;
   entry.starpu.opencl_funcs[0] = codelet.runs_on(DeviceKind::opencl) ? execute : nullptr;
+  entry.starpu.opencl_flags[0] = STARPU_OPENCL_ASYNC;
 
   entry.models = models_.models_of(codelet);
   for (std::size_t worker = 0; worker < entry.models.size(); ++worker) {
@@ -234,6 +239,8 @@ void Dispatcher::execute(void** buffers, void* task) {
   const int id = starpu_worker_get_id();
   Worker& worker = self.workers_[static_cast<std::size_t>(id)];
   self.throttle_.note_work(id);
+  record.memory = self.memories_.of_worker(id);
+  if (record.memory != nullptr) record.memory->begin_task();
   // Tasks cannot be cancelled, and other ranks wait for their output; so after a failure they do nothing.
   if (record.items == 0 || self.ranks_.has_failed() || record.halts_before != halts_withdrawn()) return;
 
@@ -248,10 +255,12 @@ void Dispatcher::execute(void** buffers, void* task) {
       const Stopwatch watch;
       record.host_work(launch);
       account(record, watch.seconds());
+    } else if (record.memory == nullptr) {
+      account(record, run_on_core(worker, *record.codelet, launch, self.cache_));
     } else if (worker.statistics.kind == DeviceKind::cuda) {
-      record.on_cuda.emplace(worker, *record.codelet, launch, self.cache_);
+      record.run = CudaRun(worker, *record.memory, *record.codelet, launch, self.cache_);
     } else {
-      account(record, run_on(worker, *record.codelet, launch, self.cache_));
+      record.run = OpenClRun(worker, *record.memory, *record.codelet, launch, self.cache_, self.ranks_);
     }
   } catch (...) {
     self.ranks_.record_failure(std::current_exception());
@@ -260,10 +269,12 @@ void Dispatcher::execute(void** buffers, void* task) {
 
 void Dispatcher::note_ended(void* task) {
   Task& record = *static_cast<Task*>(task);
-  if (!record.on_cuda) return;
+  if (record.memory == nullptr) return;
+  record.memory->end_task();
   // A model that counted the loading of code would shun the device, and it ignores a time of zero.
-  account(record, record.on_cuda->seconds().value_or(0));
-  record.on_cuda.reset();
+  if (const auto* run = std::get_if<CudaRun>(&record.run)) account(record, run->seconds().value_or(0));
+  if (const auto* run = std::get_if<OpenClRun>(&record.run)) account(record, run->seconds());
+  record.run = {};
 }
 
 void Dispatcher::account(Task& record, double seconds) {

@@ -10,6 +10,7 @@
 
 #include "runtime/engine/backend.hpp"
 #include "runtime/engine/starpu/buffers.hpp"
+#include "runtime/engine/starpu/memories.hpp"
 #include "runtime/models/trials.hpp"
 #include "runtime/support/stopwatch.hpp"
 
@@ -19,12 +20,13 @@ namespace triga::detail {
 class Dispatcher {
  public:
   Dispatcher(std::span<Worker> workers, ModelRegistry& models, const CacheDirectory& cache, Ranks& ranks,
-             Buffers& buffers, Throttle& throttle, Recorder* recorder)
+             Buffers& buffers, const Memories& memories, Throttle& throttle, Recorder* recorder)
       : workers_(workers),
         models_(models),
         cache_(cache),
         ranks_(ranks),
         buffers_(buffers),
+        memories_(memories),
         throttle_(throttle),
         recorder_(recorder) {}
 
@@ -65,6 +67,7 @@ class Dispatcher {
   const CacheDirectory& cache_;
   Ranks& ranks_;
   Buffers& buffers_;
+  const Memories& memories_;
   Throttle& throttle_;
   Recorder* recorder_;
   Stopwatch clock_;

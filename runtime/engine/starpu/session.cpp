@@ -4,14 +4,17 @@
 #include <malloc.h>
 #include <starpu.h>
 #include <starpu_mpi.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
 
 #include "runtime/comm/host_program.hpp"
 #include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/engine/resources.hpp"
+#include "runtime/engine/starpu/bus_files.hpp"
 #include "runtime/engine/starpu/capabilities.hpp"
 #include "runtime/error.hpp"
 #include "runtime/io/file_lock.hpp"
@@ -43,11 +46,11 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
   if (placement.accelerators.empty() || options.memory || options.device_memory) {
     environment.suggest("STARPU_PREFETCH", "0");
   }
-  // With CUDA, the suballocator takes device and host memory 32 MiB at a time and keeps up to 128 MiB unused.
+  // With CUDA, the suballocator takes device memory 32 MiB at a time and keeps up to 128 MiB unused.
   // A small budget would then have no room for a task, which would wait for ever.
-  std::int64_t least_budget = placement.memory;
-  for (const auto& device : placement.accelerators) least_budget = std::min(least_budget, device.memory);
-  if (least_budget < 2048 * mebibyte) environment.suggest("STARPU_SUBALLOCATOR", "0");
+  if (std::ranges::any_of(placement.accelerators,
+                          [](const auto& device) { return device.memory < 2048 * mebibyte; }))
+    environment.suggest("STARPU_SUBALLOCATOR", "0");
 #ifdef __GLIBC__
   // Left to adapt, the threshold grows until freed tiles stay resident.
   if (!variable("MALLOC_MMAP_THRESHOLD_") && (options.memory || !is_guest()))
@@ -104,7 +107,7 @@ starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
   return conf;
 }
 
-/// Names the content of StarPU's bus measurements.
+/// Names the content of the bus measurements.
 std::string seal_of(const fs::path& folder) {
   std::error_code absent;
   std::set<fs::path> files;
@@ -116,7 +119,8 @@ std::string seal_of(const fs::path& folder) {
 
 /// StarPU measures the bus again whenever the set of devices changes, and aborts on a file that is damaged or
 /// that another job is still writing. So each set has a folder, which is locked and sealed.
-int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environment) {
+int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environment,
+                 const std::function<void(const fs::path&)>& measure_bus) {
   constexpr double patience_seconds = 10;
   if (read_file(folder / "seal") == seal_of(folder)) return starpu_init(&conf);
   const auto lock = io::open_locked(folder / "lock", patience_seconds, folder);
@@ -124,10 +128,14 @@ int start_starpu(starpu_conf& conf, const fs::path& folder, Environment& environ
     // Its holder may be suspended. StarPU reads these files only while it starts.
     const TemporaryFolder own(fs::temp_directory_path());
     environment.impose("STARPU_PERF_MODEL_DIR", own.path());
+    measure_bus(own.path() / "bus");
     return starpu_init(&conf);
   }
   std::error_code ignored;
-  if (read_file(folder / "seal") != seal_of(folder)) fs::remove_all(folder / "bus", ignored);
+  if (read_file(folder / "seal") != seal_of(folder)) {
+    fs::remove_all(folder / "bus", ignored);
+    measure_bus(folder / "bus");
+  }
   const int status = starpu_init(&conf);
   if (status == 0) replace_file(folder / "seal", seal_of(folder));
   return status;
@@ -159,14 +167,22 @@ void forget_at_finalize() {
 
 }  // namespace
 
+std::size_t host_alignment(const Placement& placement) {
+  constexpr std::size_t cache_line = 64;
+  return placement.has(DeviceKind::cuda) ? static_cast<std::size_t>(sysconf(_SC_PAGESIZE)) : cache_line;
+}
+
 Session::Session(const RuntimeOptions& options, Node& node, std::string scheduler, Ranks& ranks)
     : ranks_(ranks), topology_(node.topology), scheduler_(std::move(scheduler)) {
   const Placement& placement = node.placement;
   Environment& environment = node.environment;
   std::string hardware = topology_.processor_name() + topology_.describe();
   for (const auto& device : node.visible_accelerators) hardware += device.name;
-  hardware += describe_buses(
-      driver_limits(), std::ranges::count(placement.accelerators, DeviceKind::cuda, &Accelerator::kind) > 0);
+  const ListedDevices listed = count_listed_devices(
+      driver_limits(), placement.has(DeviceKind::cuda) && variable("STARPU_NCUDA") != "0");
+  hardware += fmt::format("{} cuda, {} opencl", listed.cuda, listed.opencl);
+  for (const auto& device : placement.accelerators)
+    hardware += fmt::format(", {} {}", name_of(device.kind), device.index);
   const fs::path folder = node.cache.folder(fs::path("starpu") / fingerprint(hardware));
   environment.suggest("STARPU_PERF_MODEL_DIR", folder);
   environment.suggest("STARPU_HOSTNAME", "node");
@@ -188,8 +204,11 @@ Session::Session(const RuntimeOptions& options, Node& node, std::string schedule
       if (starpu_is_initialized() != 0) throw Error("a process can have only one runtime at a time");
       starpu_conf conf = configure(options, placement, scheduler_);
       conf.will_use_mpi = ranks.count() > 1 ? 1 : 0;
-      starpu_malloc_set_align(buffer_alignment);
-      if (start_starpu(conf, folder, environment) != 0)
+      starpu_malloc_set_align(host_alignment(placement));
+      const auto measure_bus = [&](const fs::path& into) {
+        write_bus_files(into, topology_, listed, placement.accelerators);
+      };
+      if (start_starpu(conf, folder, environment, measure_bus) != 0)
         throw Error("StarPU found no worker that it could start");
       running_ = true;
     });

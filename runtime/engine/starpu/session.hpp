@@ -7,8 +7,9 @@
 
 namespace triga::detail {
 
-/// A cache line, so that aligned vector loads are aligned.
-inline constexpr std::size_t buffer_alignment = 64;
+/// Of buffers in main memory: a cache line, so that aligned vector loads are aligned. Beside a CUDA GPU it is
+/// a page, so that each buffer can be pinned by itself.
+std::size_t host_alignment(const Placement& placement);
 
 /// StarPU and StarPU-MPI, running with the settings that suit this rank's placement.
 class Session {

@@ -3,6 +3,7 @@
 #include "runtime/engine/backend.hpp"
 #include "runtime/engine/starpu/buffers.hpp"
 #include "runtime/engine/starpu/dispatcher.hpp"
+#include "runtime/engine/starpu/memories.hpp"
 #include "runtime/engine/starpu/messages.hpp"
 #include "runtime/engine/starpu/session.hpp"
 #include "runtime/engine/starpu/workers.hpp"
@@ -24,9 +25,10 @@ class StarpuBackend final : public Backend {
         buffers_(options, node.placement, ranks, views_, throttle_),
         session_(options, node, scheduler, ranks),
         workers_(running_workers(node.topology, node.placement)),
+        memories_(workers_, node.placement, ranks),
         models_(workers_, options.simulated_node, node.cache),
         recorder_(ranks.any(options.records_trace) ? std::make_unique<Recorder>(workers_.size()) : nullptr),
-        dispatcher_(workers_, models_, node.cache, ranks, buffers_, throttle_, recorder_.get()),
+        dispatcher_(workers_, models_, node.cache, ranks, buffers_, memories_, throttle_, recorder_.get()),
         messages_(ranks, buffers_, throttle_, recorder_.get()) {
     throttle_.attach();
     log::info("rank {} of {}: {} workers under {}, with {} of memory", ranks.rank(), ranks.count(),
@@ -81,6 +83,7 @@ class StarpuBackend final : public Backend {
   Buffers buffers_;
   Session session_;
   std::vector<Worker> workers_;
+  Memories memories_;
   ModelRegistry models_;
   const std::unique_ptr<Recorder> recorder_;
   Dispatcher dispatcher_;
@@ -99,13 +102,15 @@ StarpuBackend::~StarpuBackend() {
   throttle_.keep_awake();
   buffers_.release_abandoned();
   starpu_task_wait_for_all();
-  // Kernels must be released before their contexts.
-  for (Worker& worker : workers_) worker.compiled.clear();
+  // These must be released before their contexts.
   for (Worker& worker : workers_) {
-    worker.scratch.reset();
-    worker.tables.clear();
+    worker.compiled.clear();
+    worker.queue.reset();
+    worker.drop_temporaries();
   }
   session_.stop();
+  // Later runs would shun a device for timings that were the bus's.
+  if (memories_.has_used_host()) return;
   try {
     models_.save();
   } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include <starpu.h>
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "runtime/engine/starpu/cuda_run.hpp"
@@ -36,23 +37,32 @@ void WorkerLauncher::start(const Codelet& codelet, const Launch& launch) {
   compiled(codelet).enqueue(launch, static_cast<cl_command_queue>(queue_));
 }
 
+std::shared_ptr<std::byte> WorkerLauncher::allocate(std::size_t bytes) {
+  std::shared_ptr<std::byte> made;
+  if (memory_ != nullptr) {
+    std::size_t task_bytes = 0;
+    for (const Argument& argument : task_.arguments) task_bytes += argument.is_buffer ? argument.bytes : 0;
+    made = memory_->allocate_temporary(bytes, task_bytes);
+  } else {
+    // Not counted against StarPU's limit, which cached tiles may have used up.
+    const unsigned node = starpu_worker_get_local_memory_node();
+    if (const std::uintptr_t memory = starpu_malloc_on_node_flags(node, bytes, 0)) {
+      made.reset(std::bit_cast<std::byte*>(memory),
+                 [=](std::byte* /*memory*/) { starpu_free_on_node_flags(node, memory, bytes, 0); });
+    }
+  }
+  if (made) return made;
+  throw Error(fmt::format("{} has no room for {} of temporaries; give a smaller tile size",
+                          worker_.statistics.name, format_bytes(static_cast<std::int64_t>(bytes))));
+}
+
 Argument WorkerLauncher::scratch(std::size_t bytes) {
   if (bytes > worker_.scratch_bytes) {
     // The task before may still be using the smaller one.
     wait_for_cuda_kernels(worker_);
     worker_.scratch.reset();
     worker_.scratch_bytes = 0;
-    // Not counted against StarPU's limit, which cached tiles may have used up.
-    const unsigned node = starpu_worker_get_local_memory_node();
-    // StarPU aborts if OpenCL refuses the size.
-    const bool is_allowed = std::cmp_less_equal(bytes, worker_.largest_buffer);
-    const std::uintptr_t memory = is_allowed ? starpu_malloc_on_node_flags(node, bytes, 0) : 0;
-    if (memory == 0) {
-      throw Error(fmt::format("{} has no room for {} of temporaries; give a smaller tile size",
-                              worker_.statistics.name, format_bytes(static_cast<std::int64_t>(bytes))));
-    }
-    worker_.scratch.reset(std::bit_cast<std::byte*>(memory),
-                          [=](std::byte* /*memory*/) { starpu_free_on_node_flags(node, memory, bytes, 0); });
+    worker_.scratch = allocate(bytes);
     worker_.scratch_bytes = bytes;
   }
   return {.bits = std::bit_cast<std::uintptr_t>(worker_.scratch.get()), .bytes = bytes, .is_buffer = true};
@@ -80,14 +90,14 @@ Argument WorkerLauncher::table(std::span<const std::int32_t> numbers) {
       wait_for_cuda_kernels(worker_);
       worker_.tables.clear();
     }
-    const unsigned node = starpu_worker_get_local_memory_node();
-    const std::uintptr_t memory = starpu_malloc_on_node_flags(node, bytes, 0);
-    if (memory == 0) throw Error(fmt::format("{} has no memory left", worker_.statistics.name));
-    const std::shared_ptr<std::byte> copy(std::bit_cast<std::byte*>(memory), [=](std::byte* /*memory*/) {
-      starpu_free_on_node_flags(node, memory, bytes, 0);
-    });
-    starpu_interface_copy(std::bit_cast<std::uintptr_t>(numbers.data()), 0, STARPU_MAIN_RAM, memory, 0, node,
-                          bytes, nullptr);
+    const std::shared_ptr<std::byte> copy = allocate(bytes);
+    const auto memory = std::bit_cast<std::uintptr_t>(copy.get());
+    if (worker_.statistics.kind == DeviceKind::cuda && memory_->is_on_host(memory)) {
+      std::memcpy(copy.get(), numbers.data(), bytes);
+    } else {
+      starpu_interface_copy(std::bit_cast<std::uintptr_t>(numbers.data()), 0, STARPU_MAIN_RAM, memory, 0,
+                            starpu_worker_get_local_memory_node(), bytes, nullptr);
+    }
     found = worker_.tables.emplace(std::move(key), copy).first;
   }
   return {.bits = std::bit_cast<std::uintptr_t>(found->second.get()), .bytes = bytes, .is_buffer = true};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/engine/starpu/device_memory.hpp"
 #include "runtime/launcher.hpp"
 #include "runtime/machine/worker.hpp"
 
@@ -8,8 +9,10 @@ namespace triga::detail {
 /// The `Launcher` of one task.
 class WorkerLauncher final : public Launcher {
  public:
-  WorkerLauncher(Worker& worker, const CacheDirectory& cache, void* queue)
-      : worker_(worker), cache_(cache), queue_(queue) {}
+  /// A core has no `memory` and no `queue`.
+  WorkerLauncher(Worker& worker, DeviceMemory* memory, const Launch& task, const CacheDirectory& cache,
+                 void* queue)
+      : worker_(worker), memory_(memory), task_(task), cache_(cache), queue_(queue) {}
 
   void start(const Codelet& codelet, const Launch& launch) override;
   Argument scratch(std::size_t bytes) override;
@@ -21,8 +24,12 @@ class WorkerLauncher final : public Launcher {
 
  private:
   OpenClKernel& compiled(const Codelet& codelet);
+  /// Throws `Error` if there is no room.
+  std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
   Worker& worker_;
+  DeviceMemory* memory_;
+  const Launch& task_;
   const CacheDirectory& cache_;
   void* queue_;
   double compile_seconds_ = 0;

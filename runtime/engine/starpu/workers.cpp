@@ -23,23 +23,6 @@ Worker describe_worker(int id, const Topology& topology, const Placement& placem
   return device_worker(*device);
 }
 
-double run_on_opencl(Worker& worker, const Codelet& codelet, const Launch& launch,
-                     const CacheDirectory& cache) {
-  cl_command_queue queue = nullptr;
-  starpu_opencl_get_queue(worker.device, &queue);
-  const Stopwatch watch;
-  WorkerLauncher launcher(worker, cache, queue);
-  try {
-    launcher.start(codelet, launch);
-  } catch (...) {
-    // Kernels that have started still use the task's buffers.
-    clFinish(queue);
-    throw;
-  }
-  check_opencl(clFinish(queue), "finish a kernel");
-  return watch.seconds() - launcher.compile_seconds();
-}
-
 }  // namespace
 
 std::vector<Worker> running_workers(const Topology& topology, const Placement& placement) {
@@ -69,10 +52,10 @@ std::vector<Worker> running_workers(const Topology& topology, const Placement& p
   return workers;
 }
 
-double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache) {
-  if (worker.statistics.kind == DeviceKind::opencl) return run_on_opencl(worker, codelet, launch, cache);
+double run_on_core(Worker& worker, const Codelet& codelet, const Launch& launch,
+                   const CacheDirectory& cache) {
   const Stopwatch watch;
-  WorkerLauncher(worker, cache, nullptr).start(codelet, launch);
+  WorkerLauncher(worker, nullptr, launch, cache, nullptr).start(codelet, launch);
   return watch.seconds();
 }
 

@@ -10,8 +10,7 @@ namespace triga::detail {
 /// each.
 std::vector<Worker> running_workers(const Topology& topology, const Placement& placement);
 
-/// Runs one launch on the calling worker's core or OpenCL device and waits for it. Returns the seconds that
-/// it took, without any spent compiling.
-double run_on(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache);
+/// Runs one launch on the calling worker's core, and returns the seconds that it took.
+double run_on_core(Worker& worker, const Codelet& codelet, const Launch& launch, const CacheDirectory& cache);
 
 }  // namespace triga::detail

@@ -5,6 +5,7 @@ find_path(TRIGA_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 triga_add_library(runtime
   balance/balance.cpp
+  balance/gpus_alone.cpp
   balance/homes.cpp
   balance/tile_size.cpp
   balance/tiling.cpp

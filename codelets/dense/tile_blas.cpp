@@ -117,6 +117,10 @@ void submit_product(Runtime& runtime, double alpha, const Tile& a, bool transpos
   beta == 0 ? submit(write(c.buffer)) : submit(update(c.buffer));
 }
 
+const Codelet& tile_product_codelet() {
+  return product;
+}
+
 void submit_lower_update(Runtime& runtime, const Tile& a, const Tile& b, const Tile& c) {
   runtime.submit(GemmKernel<double, Access::update>{&lower_update, gemm_items(c.rows, c.columns, a.columns)},
                  read(a.buffer), read(b.buffer), update(c.buffer), false, true, c.rows, c.columns, a.columns,

@@ -30,6 +30,9 @@ Tile allocate_tile(Runtime& runtime, int rows, int columns, int owner = -1);
 void submit_product(Runtime& runtime, double alpha, const Tile& a, bool transpose_a, const Tile& b,
                     bool transpose_b, double beta, const Tile& c);
 
+/// That of such products, unless they are thin.
+const Codelet& tile_product_codelet();
+
 /// C = C - A B^T on and below the diagonal. What is above it may or may not be updated.
 void submit_lower_update(Runtime& runtime, const Tile& a, const Tile& b, const Tile& c);
 

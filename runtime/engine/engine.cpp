@@ -135,6 +135,7 @@ void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const 
   }
 
   task.kinds = admit(codelet, operands);
+  if (spares_cores_ && task.kinds != only(DeviceKind::cpu)) task.kinds &= ~only(DeviceKind::cpu);
   // Others wait for the work that only a core can do.
   task.priority = is_urgent || (task.host_work && task.is_compute) ? 1 : 0;
   task.affinity = affinity_of(operands);

@@ -50,6 +50,8 @@ class Engine {
   /// See `triga::confine` and `triga::keep_checkpoints_in`.
   void confine(DeviceKind kind, std::int64_t tile_bytes);
   void keep_checkpoints_in(std::optional<std::filesystem::path> folder, std::optional<double> seconds);
+  /// See `GpusAlone`.
+  void spare_cores(bool spares) { spares_cores_ = spares; }
   /// Undoes the settings that were made for StarPU and the drivers.
   void restore_environment() { node_.environment.restore(); }
 
@@ -73,6 +75,7 @@ class Engine {
   DeviceKinds reported_libraries_;
   std::int64_t next_tag_ = 0;
   std::int64_t migrations_ = 0;
+  bool spares_cores_ = false;
 };
 
 /// Throws `Error` if a buffer is missing, or is read before anything has written it; StarPU would abort.

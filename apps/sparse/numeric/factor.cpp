@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "apps/dense/speeds.hpp"
+#include "runtime/balance/gpus_alone.hpp"
 #include "runtime/engine/memory_limit.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/stopwatch.hpp"
@@ -130,6 +132,7 @@ double bytes_outside_tiles(const Problem& problem, const Plan& plan, int rank) {
 void factor_tiled(const Executor& executor, const Problem& problem, const Plan& plan,
                   WaitingChildren& waiting, Factor& factor) {
   Runtime& runtime = *executor.runtime();
+  const GpusAlone placement(runtime, dense::like_a_product(dense::tile_product_codelet()));
   std::vector<std::vector<Buffer<double>>> reports;
   submit_and_wait(runtime, [&] {
     for (const Index front : plan.tiled) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "apps/dense/speeds.hpp"
 #include "apps/sparse/numeric/swept_vectors.hpp"
 #include "codelets/dense/vector.hpp"
+#include "runtime/balance/gpus_alone.hpp"
 
 // The factor stays where it is. Pieces of the vectors, which are far smaller, travel to it.
 namespace triga::sparse {
@@ -65,6 +67,14 @@ void sweep_backward(const Sweep& sweep, const SweptVectors& solutions, std::vect
   for (int k = 0; k < front.steps; ++k) solutions.store(front, k, pieces[k]);
 }
 
+std::int64_t bytes_on(int rank, const std::deque<TiledFront>& fronts) {
+  std::int64_t bytes = 0;
+  for (const TiledFront& front : fronts) {
+    for (const Tile& tile : front.tiles) bytes += tile.owner == rank ? tile.buffer.bytes() : 0;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void substitute_tiled(Runtime& runtime, const std::deque<TiledFront>& fronts, Transpose transpose,
@@ -72,6 +82,9 @@ void substitute_tiled(Runtime& runtime, const std::deque<TiledFront>& fronts, Tr
   const bool is_lu = fronts.front().method == Method::lu;
   const bool starts_upper = is_lu && transpose == Transpose::yes;
   const bool ends_upper = is_lu && transpose == Transpose::no;
+  // A core reads the tiles that do not fit sooner than the bus carries them.
+  const GpusAlone placement(runtime, dense::like_a_product(dense::tile_product_codelet()),
+                            bytes_on(runtime.ranks().rank(), fronts));
   const SweptVectors inputs(runtime, fronts, starts_upper ? Lines::columns : Lines::rows, right_sides);
   const SweptVectors outputs(runtime, fronts, ends_upper ? Lines::columns : Lines::rows, solutions);
   submit_and_wait(runtime, [&] {

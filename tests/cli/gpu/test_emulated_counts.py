@@ -66,5 +66,11 @@ def test_copies_of_a_direct_solve(gpu, system, most_copies, most_bytes):
     assert 0 < whole["bus_bytes"] <= most_bytes
 
 
+def test_a_core_beside_the_gpu_draws_no_tiles_back(gpu):
+    both = Emulated(gpu.program, gpu.folder, STARPU_NCPU="1")
+    whole = both.counters("solve", "--example", "convection", "--edge", 30, "--devices", "cpu,cuda")
+    assert 0 < whole["bus_bytes"] <= 16.2e6
+
+
 def test_a_product_copies_each_matrix_once(gpu):
     assert counts(gpu, "gemm --example 300 -o product.npy")["bus_bytes"] == 3 * 300**2 * 8

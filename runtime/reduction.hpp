@@ -29,6 +29,9 @@ class Partials {
 class Reduction {
  public:
   Reduction(Runtime& runtime, const Tiling& tiling, int width);
+  /// With each tile cut into blocks of another size, for minima and maxima, which do not depend on the
+  /// blocks.
+  Reduction(Runtime& runtime, const Tiling& tiling, int width, std::int64_t block_size);
 
   const Buffer<double>& operator[](std::size_t tile) const { return partials_[tile]; }
   [[nodiscard]] std::int64_t blocks_in(std::size_t tile) const { return partials_[tile].size() / width_; }

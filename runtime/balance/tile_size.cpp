@@ -12,6 +12,7 @@ namespace {
 
 /// Room in a budget for the tile in use, the ones on their way in and out, and vectors.
 constexpr std::int64_t tiles_per_budget = 8;
+constexpr std::int64_t largest_cpu_tile = 16 * mebibyte;
 
 std::int64_t largest_in_memory(const detail::Engine& engine) {
   std::int64_t tile = engine.placement().memory / (tiles_per_budget * std::ssize(engine.workers()));
@@ -26,7 +27,6 @@ std::int64_t size_by_count(const detail::Engine& engine, std::int64_t bytes) {
   constexpr std::int64_t smallest_tile = 512 * kibibyte;
   /// Like workers gain nothing from several tiles each that are smaller than this.
   constexpr std::int64_t usual_tile = 4 * mebibyte;
-  constexpr std::int64_t largest_cpu_tile = 16 * mebibyte;
   constexpr std::int64_t largest_gpu_tile = 128 * mebibyte;
   /// The workers wait for half a tile each at the end of a sweep.
   constexpr std::int64_t tiles_per_worker = 16;
@@ -81,7 +81,62 @@ std::int64_t quickest_size(detail::Engine& engine, const TileNeeds& needs) {
   return size_by_count(engine, static_cast<std::int64_t>(std::min<double>(bytes, TileNeeds::unlimited)));
 }
 
+/// Each worker's part of the bytes, by its speed. Cores get none if they would add little to the GPUs.
+std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeeds& needs) {
+  constexpr double least_share_of_cores = 0.05;
+  const auto workers = engine.workers();
+  const std::vector<double> seconds =
+      detail::task_seconds(engine, needs.task, static_cast<double>(needs.bytes));
+  if (seconds.size() != workers.size()) return {};
+  double of_gpus = 0;
+  double of_cores = 0;
+  for (std::size_t worker = 0; worker < workers.size(); ++worker)
+    (workers[worker].is_gpu ? of_gpus : of_cores) += 1 / seconds[worker];
+  if (of_cores < least_share_of_cores * of_gpus) of_cores = 0;
+  std::vector<std::int64_t> shares(workers.size());
+  for (std::size_t worker = 0; worker < workers.size(); ++worker) {
+    if (!workers[worker].is_gpu && of_cores == 0) continue;
+    shares[worker] = static_cast<std::int64_t>(static_cast<double>(needs.bytes) *
+                                               (1 / seconds[worker] / (of_gpus + of_cores)));
+  }
+  return shares;
+}
+
 }  // namespace
+
+std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs) {
+  constexpr std::int64_t smallest_share = 256 * kibibyte;
+  constexpr std::int64_t migrating_tiles_per_share = 4;
+  /// MPI counts in 32 bits.
+  constexpr std::int64_t largest_message = 2000 * mebibyte;
+  detail::Engine& engine = *runtime.engine();
+  const auto workers = engine.workers();
+  const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
+  if (gpus == 0 || engine.options().tile_bytes || needs.bytes <= largest_cpu_tile) return {};
+  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs);
+  const Resources resources = resources_of(runtime);
+  bool fits = needs.bytes <= resources.resident_bytes;
+  for (std::size_t worker = 0; worker < shares.size(); ++worker) {
+    if (shares[worker] > 0 && shares[worker] < smallest_share) return {};
+    fits &= !workers[worker].is_gpu || shares[worker] <= workers[worker].statistics.memory_budget / 4 * 3;
+  }
+  // Without an affinity, a core might take a GPU's tile.
+  if (gpus < std::ssize(workers) && !(fits && engine.uses_affinity())) return {};
+
+  // A tile that is rewritten exists twice, and a task has vectors beside it.
+  const std::int64_t room = std::min(resources.task_bytes, resources.resident_bytes / 2) / 10 * 9;
+  std::int64_t largest = std::min(needs.largest, fits ? room : largest_in_memory(engine));
+  for (const detail::Worker& worker : workers) largest = std::min(largest, worker.largest_buffer / 10 * 9);
+  if (needs.migrates && runtime.ranks().count() > 1)
+    largest = std::min({largest, largest_message, divide_up(needs.bytes, migrating_tiles_per_share)});
+  std::vector<std::int64_t> tiles;
+  for (std::size_t worker = 0; worker < shares.size(); ++worker) {
+    const std::int64_t count =
+        divide_up(shares[worker], workers[worker].is_gpu ? largest : std::min(largest, largest_cpu_tile));
+    if (count > 0) tiles.insert(tiles.end(), count, divide_up(shares[worker], count));
+  }
+  return tiles;
+}
 
 std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs) {
   constexpr std::int64_t migrating_tiles_per_share = 16;

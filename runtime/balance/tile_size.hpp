@@ -3,6 +3,7 @@
 // The one rule for the size of tiles. `Runtime::tile_bytes` and `tile_bytes_for` are parts of it.
 
 #include <cstdint>
+#include <vector>
 
 #include "runtime/balance.hpp"
 #include "runtime/engine/resources.hpp"
@@ -30,6 +31,11 @@ struct TileNeeds {
 /// The size that the user asked for, if any. Otherwise the one with which the workers should get through
 /// the data soonest, among those that fit in every memory.
 std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs);
+
+/// For tiles that may differ in size: the bytes of each, in the order of the workers. A GPU gets its share in
+/// as few tiles as the memories allow, and a core in small ones. Empty where `choose_tile_bytes` is the
+/// answer.
+std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs);
 
 /// The bound for a solver that chooses the shape of its tiles itself, if a task needs room for so many.
 std::int64_t largest_tile_bytes(const Resources& resources, int tiles_per_task);

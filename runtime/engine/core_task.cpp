@@ -28,7 +28,20 @@ void drop_copies(Storage& storage) {
   storage.engine().backend().forget_copies(storage);
 }
 
+bool stays_on_gpu(Storage& storage) {
+  const auto workers = storage.engine().workers();
+  const Affinity& affinity = storage.affinity();
+  const auto home = affinity.plan ? affinity.plan->home_of(affinity.tile) : std::nullopt;
+  return home ? workers[*home].is_gpu : std::ranges::any_of(workers, &Worker::is_gpu);
+}
+
 }  // namespace detail
+
+OnCores::OnCores(Runtime& runtime) : engine_(*runtime.engine()), was_on_cores_(engine_.keep_to_cores(true)) {}
+
+OnCores::~OnCores() {
+  engine_.keep_to_cores(was_on_cores_);
+}
 
 WorkerMix worker_mix(const Runtime& runtime) {
   WorkerMix mix;

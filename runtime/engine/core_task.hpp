@@ -20,6 +20,7 @@ void submit_core_work(Runtime& runtime, const Codelet& kind, double flops, HostW
 void submit_urgent_task(Runtime& runtime, const Codelet& codelet, std::int64_t items,
                         std::span<const Operand> operands);
 void drop_copies(Storage& storage);
+bool stays_on_gpu(Storage& storage);
 }  // namespace detail
 
 /// Adds a task for computing that only a CPU core can do, such as a sparse elimination. Unlike a host task it
@@ -51,6 +52,27 @@ void submit_urgent(Runtime& runtime, const Kernel<Parameters...>& kernel, const 
 template <class T>
 void drop_copies(const Buffer<T>& buffer) {
   detail::drop_copies(*buffer.storage());
+}
+
+/// While it lives, the kernels that are submitted run on the cores, or here and now if there is no CPU
+/// worker. It is for light work between tasks that only a core can do, whose data would cross the bus at
+/// every turn.
+class OnCores {
+ public:
+  explicit OnCores(Runtime& runtime);
+  ~OnCores();
+  OnCores(const OnCores&) = delete;
+  OnCores& operator=(const OnCores&) = delete;
+
+ private:
+  detail::Engine& engine_;
+  bool was_on_cores_;
+};
+
+/// Whether the buffer's home is now a GPU. Without a home, whether any GPU works.
+template <class T>
+bool stays_on_gpu(const Buffer<T>& buffer) {
+  return detail::stays_on_gpu(*buffer.storage());
 }
 
 /// What a solver may know of the workers, to choose the grain of its tasks.

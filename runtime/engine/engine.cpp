@@ -91,6 +91,7 @@ DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> opera
   const auto& by_worker = models().models_of(codelet);
   for (std::size_t index = 0; index < all_workers.size(); ++index) {
     const Worker& worker = all_workers[index];
+    if (keeps_to_cores_ && !is_core(worker)) continue;
     if (by_worker[index] == nullptr) {
       if (codelet.runs_on(worker.statistics.kind)) lacking |= only(worker.statistics.kind);
       continue;
@@ -129,8 +130,15 @@ void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const 
   }
   task.work = work_of(codelet, task.items, bytes);
   task.is_compute = !task.host_work || task.work.flops > 0;
-  if (task.host_work && std::ranges::none_of(workers(), is_core)) {
-    for (const Operand& operand : operands) operand.storage->require_budget_for_view();
+  if ((task.host_work || keeps_to_cores_) && std::ranges::none_of(workers(), is_core)) {
+    if (!task.host_work) {
+      task.host_work = [&codelet, count = task.items](const Launch& launch) {
+        codelet.cpu({count, launch.arguments}, {});
+      };
+    }
+    for (const Operand& operand : operands) {
+      if (operand.storage != nullptr) operand.storage->require_budget_for_view();
+    }
     return backend_->run_on_this_thread(task);
   }
 

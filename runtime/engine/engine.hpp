@@ -52,6 +52,8 @@ class Engine {
   void keep_checkpoints_in(std::optional<std::filesystem::path> folder, std::optional<double> seconds);
   /// See `GpusAlone`.
   void spare_cores(bool spares) { spares_cores_ = spares; }
+  /// See `OnCores`. Returns the setting before.
+  bool keep_to_cores(bool keeps) { return std::exchange(keeps_to_cores_, keeps); }
   /// Undoes the settings that were made for StarPU and the drivers.
   void restore_environment() { node_.environment.restore(); }
 
@@ -73,6 +75,7 @@ class Engine {
   NumaDomains numa_;
   std::optional<DeviceKind> confined_to_;
   DeviceKinds reported_libraries_;
+  bool keeps_to_cores_ = false;
   std::int64_t next_tag_ = 0;
   std::int64_t migrations_ = 0;
   bool spares_cores_ = false;

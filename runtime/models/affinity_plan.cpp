@@ -74,10 +74,20 @@ std::optional<int> AffinityPlan::worker_for(std::int64_t tile, std::span<Perform
   if (is_due || --tasks_until_replan_ <= 0) replan();
   if (!fits_) return std::nullopt;
 
-  std::size_t worker = 0;
-  while (tile >= counts_[worker]) tile -= counts_[worker++];
+  const std::size_t worker = holder_of(tile);
   // A slab was cut for its core, and would hold a whole round up if it were queued behind another.
   return is_core(workers_[worker]) && are_alike_ ? cores : static_cast<int>(worker);
+}
+
+std::optional<std::size_t> AffinityPlan::home_of(std::int64_t tile) {
+  const std::scoped_lock lock(mutex_);
+  return counts_.empty() || !fits_ ? std::nullopt : std::optional(holder_of(tile));
+}
+
+std::size_t AffinityPlan::holder_of(std::int64_t tile) const {
+  std::size_t worker = 0;
+  while (tile >= counts_[worker]) tile -= counts_[worker++];
+  return worker;
 }
 
 bool AffinityPlan::knows_each_tile() const {

@@ -34,7 +34,11 @@ class AffinityPlan {
   void foresee(const Codelet& codelet, std::span<PerformanceModel* const> models,
                std::span<const double> items);
 
+  /// The worker that has the tile in the latest assignment, if there is one and it fits.
+  std::optional<std::size_t> home_of(std::int64_t tile);
+
  private:
+  [[nodiscard]] std::size_t holder_of(std::int64_t tile) const;
   [[nodiscard]] std::vector<double> seconds_for(std::span<PerformanceModel* const> models,
                                                 const Work& work) const;
   void replan();

@@ -129,10 +129,7 @@ const TiledVector<double>& GatheredVector::tiles_to_write() {
 }
 
 void GatheredVector::join(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts) {
-  if (parts.size() < 2) return;
-  std::vector<Operand> operands{Operand(write(whole))};
-  for (const auto& part : parts) operands.emplace_back(read(part));
-  runtime_->submit(detail::gather_join, whole.size(), operands);
+  if (parts.size() > 1) detail::submit_join(*runtime_, whole, parts);
 }
 
 const Buffer<double>& GatheredVector::gathered() {

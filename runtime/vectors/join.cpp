@@ -52,4 +52,19 @@ void join_on_opencl(const Launch& launch, const DeviceContext& device) {
 constinit const Codelet gather_join{
     .name = "gather_join", .cpu = join_on_cpu, .cuda = join_on_cuda, .opencl = join_on_opencl};
 
+void submit_join(Runtime& runtime, const Buffer<double>& whole, std::span<const Buffer<double>> parts) {
+  std::vector<Operand> operands{Operand(write(whole))};
+  for (const auto& part : parts) operands.emplace_back(read(part));
+  runtime.submit(gather_join, whole.size(), operands);
+}
+
 }  // namespace triga::detail
+
+triga::Buffer<double> triga::joined(Runtime& runtime, std::span<const Buffer<double>> parts) {
+  if (parts.size() == 1) return parts[0];
+  std::int64_t size = 0;
+  for (const auto& part : parts) size += part.size();
+  Buffer<double> whole = runtime.allocate<double>(size);
+  detail::submit_join(runtime, whole, parts);
+  return whole;
+}

@@ -1,11 +1,22 @@
 #pragma once
 
-#include "runtime/codelet.hpp"
+#include <span>
 
-namespace triga::detail {
+#include "runtime/runtime.hpp"
+
+namespace triga {
+namespace detail {
 
 /// Writes its first buffer with all the others, end to end. A part that is already in its place is not
 /// copied.
 extern const Codelet gather_join;
 
-}  // namespace triga::detail
+/// Submits it.
+void submit_join(Runtime& runtime, const Buffer<double>& whole, std::span<const Buffer<double>> parts);
+
+}  // namespace detail
+
+/// The parts, end to end. One part is returned as it is.
+Buffer<double> joined(Runtime& runtime, std::span<const Buffer<double>> parts);
+
+}  // namespace triga

@@ -35,10 +35,13 @@ double Partials::max(int column) const {
 }
 
 Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width)
+    : Reduction(runtime, tiling, width, tiling.block_size()) {}
+
+Reduction::Reduction(Runtime& runtime, const Tiling& tiling, int width, std::int64_t block_size)
     : ranks_(&runtime.ranks()), width_(width) {
   std::vector<Buffer<double>> tiles;
   for (const IndexRange tile : tiling.tiles()) {
-    tiles.push_back(runtime.allocate<double>(tiling.blocks_in(tile.size()) * width));
+    tiles.push_back(runtime.allocate<double>(divide_up(tile.size(), block_size) * width));
   }
   partials_ = TiledVector(std::move(tiles));
 }

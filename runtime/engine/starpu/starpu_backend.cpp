@@ -120,10 +120,16 @@ StarpuBackend::~StarpuBackend() {
 
 void StarpuBackend::run_on_this_thread(const Submission& task) {
   // Registering may wait for tasks, which a view of an earlier buffer could hold up.
-  for (const Operand& operand : task.operands) buffers_.handle_of(*operand.storage);
+  for (const Operand& operand : task.operands) {
+    if (operand.storage != nullptr) buffers_.handle_of(*operand.storage);
+  }
   std::vector<Argument> arguments;
   try {
     for (const Operand& operand : task.operands) {
+      if (operand.storage == nullptr) {
+        arguments.push_back(operand.argument);
+        continue;
+      }
       const void* address = buffers_.open_view(*operand.storage, operand.mode, &operand);
       arguments.emplace_back(operand.argument).bits = reinterpret_cast<std::uintptr_t>(address);
     }
@@ -131,8 +137,9 @@ void StarpuBackend::run_on_this_thread(const Submission& task) {
   } catch (...) {
     ranks_.record_failure(std::current_exception());
   }
-  for (const Operand& operand : task.operands.first(arguments.size()))
-    buffers_.close_view(*operand.storage, &operand);
+  for (const Operand& operand : task.operands.first(arguments.size())) {
+    if (operand.storage != nullptr) buffers_.close_view(*operand.storage, &operand);
+  }
 }
 
 void StarpuBackend::wait() {

@@ -1,17 +1,31 @@
 #include "apps/krylov/basis.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "codelets/dense/basis.hpp"
+#include "codelets/dense/vector.hpp"
+#include "runtime/vectors/join.hpp"
 
 namespace triga::krylov {
 namespace {
 
 constexpr int panel_width = 16;
-constexpr int block_size = 2048;
 
 std::int32_t size_of(const Buffer<double>& tile) {
   return static_cast<std::int32_t>(tile.size());
+}
+
+/// Collective. Adds every rank's `sums` in `places`, in the order of the ranks.
+void add_over_ranks(Ranks& ranks, const Buffer<double>& sums, IndexRange places) {
+  if (ranks.count() == 1) return;
+  std::vector<double> mine(places.size());
+  std::copy_n(HostView(read(sums)).begin() + places.begin, mine.size(), mine.begin());
+  const std::vector<double> all = ranks.all_gather<double>(mine);
+  const HostView totals(update(sums));
+  std::fill_n(totals.begin() + places.begin, places.size(), 0);
+  for (std::int64_t index = 0; index < std::ssize(all); ++index)
+    totals[places.begin + index % places.size()] += all[index];
 }
 
 }  // namespace
@@ -30,43 +44,54 @@ void Basis::append(const Vector& x) {
   }
 }
 
-std::vector<double> Basis::project(const Vector& x) const {
+void Basis::project(const Buffer<double>& sums, IndexRange places, std::span<const Vector> panels,
+                    const Vector& x) const {
   Runtime& runtime = algebra_.runtime();
-  struct Part {
-    int first;
-    int columns;
-    Buffer<double> partials;
-  };
-  std::vector<Part> parts;
-  for (int first = 0; first < size_; first += panel_width) {
-    const int columns = std::min(panel_width, size_ - first);
+  auto first = static_cast<int>(places.begin);
+  for (const Vector& panel : panels) {
+    const int columns = std::min(panel_width, static_cast<int>(places.end) - first);
+    std::vector<Buffer<double>> partials;
     for (std::size_t i = 0; i < x.tile_count(); ++i) {
-      const std::int64_t blocks = divide_up(x[i].size(), block_size);
-      parts.push_back({first, columns, runtime.allocate<double>(blocks * columns)});
-      runtime.submit(dense::basis_project, write(parts.back().partials),
-                     read(panels_[first / panel_width][i]), size_of(x[i]), columns, read(x[i]), block_size);
+      partials.push_back(runtime.allocate<double>(divide_up(x[i].size(), block_size) * columns));
+      runtime.submit(dense::basis_project, write(partials.back()), read(panel[i]), size_of(x[i]), columns,
+                     read(x[i]), block_size);
     }
+    const Buffer<double> all = joined(runtime, partials);
+    runtime.submit(dense::basis_total.over(columns), update(sums), first, read(all), size_of(all) / columns,
+                   columns);
+    first += columns;
   }
-  std::vector<double> mine(size_);
-  for (const Part& part : parts) {
-    const HostView partials(read(part.partials));
-    for (int item = 0; item < part.partials.size(); ++item)
-      mine[part.first + item % part.columns] += partials[item];
+  add_over_ranks(runtime.ranks(), sums, places);
+}
+
+// Classical Gram-Schmidt needs one exchange between ranks, and done twice it is accurate.
+Basis::Parts Basis::orthogonalise(const Vector& x) const {
+  Runtime& runtime = algebra_.runtime();
+  const int square = 2 * size_;
+  const Buffer<double> sums = runtime.allocate<double>(square + 1);
+  runtime.submit(dense::vector_fill, write(sums), 0.0);
+  for (const int first : {0, size_}) {
+    project(sums, {first, first + size_}, panels_, x);
+    expand(x, -1, sums, {first, first + size_});
   }
-  const std::vector<double> all = runtime.ranks().all_gather<double>(mine);
-  std::vector<double> dots(size_);
-  for (std::size_t index = 0; index < all.size(); ++index) dots[index % size_] += all[index];
-  return dots;
+  project(sums, {square, square + 1}, {&x, 1}, x);
+  const HostView found(read(sums));
+  Parts parts{std::vector<double>(size_), std::sqrt(found[square])};
+  for (int column = 0; column < size_; ++column) parts.along[column] = found[column] + found[size_ + column];
+  return parts;
 }
 
 void Basis::expand(const Vector& y, std::span<const double> weights) const {
-  Runtime& runtime = algebra_.runtime();
-  const auto count = static_cast<int>(weights.size());
-  const Buffer<double> uploaded = runtime.upload(weights);
+  expand(y, 1, algebra_.runtime().upload(weights), {0, std::ssize(weights)});
+}
+
+void Basis::expand(const Vector& y, double sign, const Buffer<double>& weights, IndexRange places) const {
+  const auto count = static_cast<int>(places.size());
   for (int first = 0; first < count; first += panel_width) {
     for (std::size_t i = 0; i < y.tile_count(); ++i) {
-      runtime.submit(dense::basis_expand, update(y[i]), read(panels_[first / panel_width][i]), size_of(y[i]),
-                     std::min(panel_width, count - first), read(uploaded), first);
+      algebra_.runtime().submit(dense::basis_expand, update(y[i]), read(panels_[first / panel_width][i]),
+                                size_of(y[i]), std::min(panel_width, count - first), sign, read(weights),
+                                static_cast<int>(places.begin) + first);
     }
   }
 }

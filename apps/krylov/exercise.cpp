@@ -14,7 +14,7 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
   algebra.scatter(x);
   Basis basis(algebra);
   for (int column = 0; column < vectors; ++column) basis.append(x);
-  for (int round = 0; round < 3; ++round) basis.expand(x, basis.project(x));
+  for (int round = 0; round < 3; ++round) basis.expand(x, basis.orthogonalise(x).along);
   runtime.wait();
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "apps/krylov/basis.hpp"
+#include "runtime/engine/core_task.hpp"
 #include "runtime/support/log.hpp"
 
 namespace triga::krylov {
@@ -66,20 +67,15 @@ class Hessenberg {
   std::vector<double> right_side_;
 };
 
-/// Takes out of x its parts along the basis, and returns them. Classical Gram-Schmidt needs one exchange
-/// between ranks, and done twice it is accurate.
-std::vector<double> orthogonalise(const Basis& basis, const Vector& x) {
-  std::vector<double> total;
-  for (int pass = 0; pass < 2; ++pass) {
-    std::vector<double> parts = basis.project(x);
-    total.resize(parts.size());
-    for (std::size_t index = 0; index < parts.size(); ++index) {
-      total[index] += parts[index];
-      parts[index] = -parts[index];
-    }
-    basis.expand(x, parts);
-  }
-  return total;
+/// x . y and x . x, for the preconditioner's argument and result. Those are on the host in any case, so the
+/// sums need not cross the bus.
+std::pair<double, double> dots_on_cores(const Algebra& algebra, const Vector& x, const Vector& y) {
+  const OnCores on_cores(algebra.runtime());
+  return algebra.dots(x, y);
+}
+
+double norm_on_cores(const Algebra& algebra, const Vector& x) {
+  return std::sqrt(dots_on_cores(algebra, x, x).second);
 }
 
 }  // namespace
@@ -95,7 +91,7 @@ Outcome richardson(const System& system, const Vector& x, const Vector& residual
     system.matrix(image, step);
     algebra.add(x, 1, step);
     algebra.add(residual, -1, image);
-    norm = algebra.norm(residual);
+    norm = norm_on_cores(algebra, residual);
     if (!(norm < divergence * first_norm)) return {iterations + 1, true};
   }
   return {iterations};
@@ -112,7 +108,7 @@ Outcome conjugate_gradients(const System& system, const Vector& x, const Vector&
   std::int64_t iterations = 0;
   for (double norm = first_norm; !is_met(goal, iterations, norm, first_norm); ++iterations) {
     system.preconditioner(step, residual);
-    const double energy = algebra.dots(residual, step).first;
+    const double energy = dots_on_cores(algebra, residual, step).first;
     algebra.combine(direction, energy / last_energy, 1, step, 0, step);
     system.matrix(image, direction);
     const double curvature = algebra.dots(direction, image).first;
@@ -120,7 +116,7 @@ Outcome conjugate_gradients(const System& system, const Vector& x, const Vector&
     algebra.add(x, energy / curvature, direction);
     algebra.add(residual, -energy / curvature, image);
     last_energy = energy;
-    norm = algebra.norm(residual);
+    norm = norm_on_cores(algebra, residual);
   }
   return {iterations};
 }
@@ -142,9 +138,9 @@ Outcome gmres(const System& system, const Vector& x, const Vector& residual, Goa
     system.preconditioner(step, unit);
     steps.append(step);
     system.matrix(next, step);
-    std::vector<double> column = orthogonalise(units, next);
-    length = algebra.norm(next);
-    outcome = {outcome.iterations + 1, !hessenberg.append(std::move(column), length)};
+    Basis::Parts parts = units.orthogonalise(next);
+    length = parts.rest;
+    outcome = {outcome.iterations + 1, !hessenberg.append(std::move(parts.along), length)};
   }
   steps.expand(x, hessenberg.solve());
   return outcome;

@@ -16,7 +16,7 @@ using Operator = std::function<void(const Vector& y, const Vector& x)>;
 struct System {
   const Algebra& algebra;
   Operator matrix;
-  /// Near the inverse of the matrix.
+  /// Near the inverse of the matrix. It is taken to run on the cores.
   Operator preconditioner;
 };
 

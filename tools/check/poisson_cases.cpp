@@ -9,9 +9,9 @@ namespace triga::check {
 namespace {
 
 void check_krylov_codelets(Checker& checker) {
-  constexpr int size = 203;
+  constexpr int size = 303;
   constexpr int columns = 3;
-  constexpr int block_size = 75;
+  constexpr int block_size = 125;
   constexpr std::size_t partials = std::size_t{3} * columns;
   const auto x = checker.reals(size);
   const auto y = checker.reals(size);
@@ -19,14 +19,16 @@ void check_krylov_codelets(Checker& checker) {
   checker.compare(dense::basis_store, size, panel, size, 2, x);
   checker.compare(dense::basis_project, partials, checker.reals(partials), panel, size, columns, x,
                   block_size);
-  checker.compare(dense::basis_expand, size, y, panel, size, columns, checker.reals(5), 2);
+  checker.compare(dense::basis_expand, size, y, panel, size, columns, -1.0, checker.reals(5), 2);
+  checker.compare(dense::basis_total, columns, checker.reals(5), 2, checker.reals(partials), 3, columns);
 
-  std::vector<std::int32_t> starts = checker.integers(size + 1, 6);
+  constexpr int blocks = size / staged_rows + 1;
+  std::vector<std::int32_t> starts = checker.integers(size + 1, 9);
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
   const auto indices = checker.integers(starts.back(), size);
   const auto values = checker.reals(starts.back());
-  checker.compare(solve::rows_multiply, size, y, starts, indices, values, x);
-  checker.compare(solve::rows_accumulate, size, y, -0.3, starts, indices, values, x);
+  checker.compare(solve::rows_multiply, blocks, y, size, starts, indices, values, x);
+  checker.compare(solve::rows_accumulate, blocks, y, size, -0.3, starts, indices, values, x);
 }
 
 /// A chain of cells on random points, each of which shares all but one node with the next. u is given at node

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/engine/core_task.hpp"
+
 namespace triga::solve::decomposition {
 namespace {
 
@@ -21,7 +23,8 @@ IndexRange own_items(const Layout& layout) {
 
 Correction::Correction(const Domain& domain, const Layout& space, const SparseMatrix& restriction,
                        const SparseMatrix& extension, Solve solve)
-    : restriction_(domain.runtime, restriction, space, domain.layout),
+    : runtime_(domain.runtime),
+      restriction_(domain.runtime, restriction, space, domain.layout),
       restricted_matrix_(domain.runtime, product(restriction, domain.matrix, own_items(space)), space,
                          domain.layout),
       extension_(domain.runtime, extension, domain.layout, space),
@@ -29,15 +32,23 @@ Correction::Correction(const Domain& domain, const Layout& space, const SparseMa
       local_(domain.runtime, space.tiling()) {}
 
 void Correction::begin(const Vector& z, const Vector& r) {
-  restriction_.multiply(local_, r);
+  {
+    const OnCores on_cores(runtime_);
+    restriction_.multiply(local_, r);
+  }
   solve_(local_);
+  const OnCores on_cores(runtime_);
   extension_.multiply(z, local_);
 }
 
 void Correction::apply(const Vector& z, const Vector& r) {
-  restriction_.multiply(local_, r);
-  restricted_matrix_.accumulate(local_, -1, z);
+  {
+    const OnCores on_cores(runtime_);
+    restriction_.multiply(local_, r);
+    restricted_matrix_.accumulate(local_, -1, z);
+  }
   solve_(local_);
+  const OnCores on_cores(runtime_);
   extension_.accumulate(z, 1, local_);
 }
 

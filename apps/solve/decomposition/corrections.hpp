@@ -21,6 +21,9 @@ struct Domain {
 
 /// One step of every method here: z += E B^-1 R (r - A z), where R restricts to a smaller space, B is a
 /// matrix in that space, and E extends from it. All calls are collective.
+///
+/// Cores apply B^-1, so they also do the products around it. A whole sequence of steps then takes r from an
+/// accelerator once, and gives z back once.
 class Correction {
  public:
   /// Replaces a vector of the smaller space by B^-1 times it.
@@ -34,6 +37,7 @@ class Correction {
   void apply(const Vector& z, const Vector& r);
 
  private:
+  Runtime& runtime_;
   DistributedMatrix restriction_;
   DistributedMatrix restricted_matrix_;
   DistributedMatrix extension_;

@@ -48,7 +48,8 @@ void DistributedMatrix::multiply(const Vector& y, const Vector& x) {
   const Buffer<double>& whole = gather(x);
   for (std::size_t i = 0; i < tiles_.size(); ++i) {
     const auto& [starts, columns, values] = tiles_[i];
-    runtime_.submit(rows_multiply, write(y[i]), read(starts), read(columns), read(values), read(whole));
+    runtime_.submit(rows_multiply.over(divide_up(y[i].size(), staged_rows)), write(y[i]),
+                    static_cast<Index>(y[i].size()), read(starts), read(columns), read(values), read(whole));
   }
 }
 
@@ -57,7 +58,9 @@ void DistributedMatrix::accumulate(const Vector& y, double a, const Vector& x) {
   for (std::size_t i = 0; i < tiles_.size(); ++i) {
     const auto& [starts, columns, values] = tiles_[i];
     if (values.size() == 0) continue;
-    runtime_.submit(rows_accumulate, update(y[i]), a, read(starts), read(columns), read(values), read(whole));
+    runtime_.submit(rows_accumulate.over(divide_up(y[i].size(), staged_rows)), update(y[i]),
+                    static_cast<Index>(y[i].size()), a, read(starts), read(columns), read(values),
+                    read(whole));
   }
 }
 

@@ -5,8 +5,11 @@
 #include <limits>
 #include <utility>
 
+#include "apps/krylov/basis.hpp"
+#include "runtime/engine/core_task.hpp"
 #include "runtime/engine/resources.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::solve::decomposition {
 namespace {
@@ -60,7 +63,27 @@ Layout::Layout(Runtime& runtime, int subdomains, std::span<const Index> subdomai
   if (cuts == Cuts::between_subdomains) {
     cut_between_subdomains(resources_of(runtime).workers);
   } else {
-    tiling_.cut_evenly(runtime.tile_bytes(share * row_bytes) / row_bytes);
+    cut_anywhere(runtime);
+  }
+}
+
+void Layout::cut_anywhere(const Runtime& runtime) {
+  const IndexRange share = tiling_.share();
+  std::int64_t bytes = runtime.tile_bytes(share.size() * row_bytes);
+  const Resources resources = resources_of(runtime);
+  if (worker_mix(runtime).gpus == resources.workers && !resources.tile_bytes) {
+    // Each tile crosses the bus by itself. There is room for rows that are far longer than usual.
+    bytes = std::max(bytes, std::min({divide_up(share.size(), resources.workers) * row_bytes, 1024 * mebibyte,
+                                      resources.task_bytes / 8}));
+  }
+  const std::int64_t rows = std::max<std::int64_t>(1, bytes / row_bytes);
+  if (rows < krylov::Basis::block_size) return tiling_.cut_evenly(rows);
+  // Between the blocks of GMRES's sums, so that their bits do not depend on the tiles.
+  const std::int64_t blocks = divide_up(share.size(), krylov::Basis::block_size);
+  const std::int64_t tiles = divide_up(share.size(), rows);
+  for (std::int64_t tile = 0; tile < tiles; ++tile) {
+    tiling_.cut(std::min(share.end,
+                         share.begin + even_part({0, blocks}, tile, tiles).end * krylov::Basis::block_size));
   }
 }
 

@@ -35,6 +35,7 @@ class Layout {
 
  private:
   void cut_between_subdomains(int workers);
+  void cut_anywhere(const Runtime& runtime);
 
   Ranks* ranks_;
   Tiling tiling_;

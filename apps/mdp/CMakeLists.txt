@@ -15,6 +15,7 @@ triga_add_library(mdp
   graph/zero_values.cpp
   iteration/bellman.cpp
   iteration/converge.cpp
+  iteration/dense_parts.cpp
   iteration/gathering.cpp
   iteration/interval_iteration.cpp
   iteration/iterate.cpp
@@ -25,6 +26,7 @@ triga_add_library(mdp
   iteration/relative_bound.cpp
   iteration/sliced_rows.cpp
   iteration/small_values.cpp
+  iteration/tile_homes.cpp
   load.cpp
   model_builder.cpp
   normalise.cpp
@@ -36,5 +38,6 @@ triga_add_library(mdp
   objectives/undiscounted.cpp
   rehearse.cpp
   solve.cpp
+  state_groups.cpp
   write_solution.cpp)
 target_link_libraries(triga_mdp PUBLIC Triga::runtime Triga::formats Triga::mdp_readers PRIVATE Triga::codelets Triga::krylov)

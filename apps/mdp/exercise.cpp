@@ -7,8 +7,23 @@
 #include "apps/mdp/load.hpp"
 
 namespace triga::mdp {
+namespace {
+
+/// Only a dense tile with few states, on a GPU, would need this in a sweep.
+void exercise_dense_parts(Runtime& runtime, std::int64_t bytes) {
+  constexpr std::int64_t parts = 16;
+  const std::int64_t states = runtime.tile_bytes(bytes) / (12 * parts) + 1;
+  const DenseParts results{1, runtime.upload<double>(std::vector<double>(states * parts)),
+                           runtime.upload<std::int32_t>(std::vector<std::int32_t>(states * parts))};
+  const auto y = runtime.allocate<double>(states);
+  const auto policy = runtime.allocate<std::int32_t>(states);
+  for (int round = 0; round < 6; ++round) results.choose(runtime, y, policy, 0);
+}
+
+}  // namespace
 
 void exercise(Runtime& runtime, std::int64_t bytes) {
+  exercise_dense_parts(runtime, bytes);
   const auto dense_states = static_cast<std::int64_t>(std::sqrt(static_cast<double>(bytes) / 32));
   for (const Example& example :
        {Example{"dense", dense_states}, Example{"random", bytes / 420}, Example{"forest", bytes / 64}}) {

@@ -19,6 +19,9 @@ struct Tile {
   Buffer<std::int32_t> successor;
   Buffer<double> probability;
   Buffer<double> reward;
+  /// The first state of each group that a block of threads sweeps, over all choices and over a policy's.
+  Buffer<std::int32_t> groups;
+  Buffer<std::int32_t> policy_groups;
 };
 
 /// What the error bounds and the checks on rewards need to know of all the rows, on every rank.

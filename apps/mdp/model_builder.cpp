@@ -8,6 +8,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "apps/mdp/state_groups.hpp"
 #include "apps/mdp/summarise.hpp"
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
@@ -33,10 +34,15 @@ TypicalTask typical_task(const ModelShape& shape) {
   return {shape.dense_actions > 0 ? dense_backup.codelet : sparse_backup.codelet};
 }
 
-std::int64_t tile_bytes_of(Runtime& runtime, const ModelShape& shape, std::int64_t bytes) {
-  return choose_tile_bytes(
-      runtime,
-      {.bytes = bytes, .task = typical_task(shape), .migrates = true, .largest = largest_tile_entries});
+std::vector<std::int64_t> tile_bytes_of(Runtime& runtime, const ModelShape& shape, std::int64_t bytes) {
+  TileNeeds needs{.bytes = bytes, .task = typical_task(shape), .migrates = true};
+  // With the shortest rows, offsets, rewards and vectors make a sparse tile's task several times as large.
+  needs.largest = shape.dense_actions > 0
+                      ? largest_tile_entries * dense_entry_bytes / 2
+                      : std::min(largest_tile_entries, resources_of(runtime).task_bytes / 8);
+  if (auto tiles = choose_tiles_for_gpus(runtime, needs); !tiles.empty()) return tiles;
+  needs.largest = largest_tile_entries;
+  return {choose_tile_bytes(runtime, needs)};
 }
 
 /// In an order that vectorises, and that does not depend on how the row arrived.
@@ -85,7 +91,7 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
   state_ = share.begin - 1;
   if (dense_entries == 0) return share;
 
-  model_.tiling.cut_evenly(tile_bytes_ / (dense_entries * dense_entry_bytes));
+  cut_dense_tiles(dense_entries * dense_entry_bytes);
   for (const IndexRange states : model_.tiling.tiles()) {
     model_.tiles.push_back({.probability = runtime_.allocate<double>(states.size() * dense_entries)});
   }
@@ -93,6 +99,18 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
   row_sums_.assign(static_cast<std::size_t>(share.size() * shape.dense_actions), std::nan(""));
   row_excesses_.resize(row_sums_.size());
   return share;
+}
+
+void ModelBuilder::cut_dense_tiles(std::int64_t state_bytes) {
+  Tiling& tiling = model_.tiling;
+  if (tile_bytes_.size() == 1) return tiling.cut_evenly(tile_bytes_[0] / state_bytes);
+  std::int64_t bytes = state_bytes / 2;
+  for (const std::int64_t more : tile_bytes_) {
+    bytes += more;
+    const std::int64_t end = std::min(tiling.share().begin + bytes / state_bytes, tiling.share().end);
+    if (end > tiling.uncut()) tiling.cut(end);
+  }
+  tiling.cut_evenly(tile_bytes_.back() / state_bytes);
 }
 
 void ModelBuilder::add_choice(std::int64_t state, const Choice& choice) {
@@ -136,8 +154,9 @@ void ModelBuilder::open_state(std::int64_t state) {
     throw Error(fmt::format("a choice of state {} came where one of state {} was due", state, state_ + 1));
   }
   close_state();
+  const std::int64_t tile_bytes = tile_bytes_[std::min(model_.tiles.size(), tile_bytes_.size() - 1)];
   const bool is_full =
-      std::max(std::ssize(successor_), std::ssize(reward_)) * sparse_entry_bytes >= tile_bytes_;
+      std::max(std::ssize(successor_), std::ssize(reward_)) * sparse_entry_bytes >= tile_bytes;
   if (is_full && state % model_.tiling.block_size() == 0) close_tile();
   state_ = state;
   first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
@@ -155,6 +174,10 @@ void ModelBuilder::close_tile() {
   model_.tiling.cut(state_ + 1);
   first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
   first_transition_.push_back(static_cast<std::int32_t>(successor_.size()));
+  const auto groups = [&](bool only_policy) {
+    return runtime_.upload<std::int32_t>(group_states(first_choice_, first_transition_, only_policy));
+  };
+  const std::array both_groups{groups(false), groups(true)};
   const auto hand_over = [&]<class T>(std::vector<T>& staged) {
     auto buffer = runtime_.upload<T>(staged);
     staged.clear();
@@ -162,7 +185,7 @@ void ModelBuilder::close_tile() {
     return buffer;
   };
   model_.tiles.push_back({hand_over(first_choice_), hand_over(first_transition_), hand_over(successor_),
-                          hand_over(probability_), hand_over(reward_)});
+                          hand_over(probability_), hand_over(reward_), both_groups[0], both_groups[1]});
 }
 
 void ModelBuilder::add_block(const DenseBlock& block) {

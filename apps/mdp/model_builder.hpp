@@ -30,6 +30,7 @@ class ModelBuilder final : public ModelSink {
   /// A dry run needs only the size of a dense model.
   [[nodiscard]] bool skips_rows() const;
   void imagine_rows();
+  void cut_dense_tiles(std::int64_t state_bytes);
   void open_state(std::int64_t state);
   void close_state();
   void close_tile();
@@ -38,7 +39,8 @@ class ModelBuilder final : public ModelSink {
 
   Runtime& runtime_;
   Model model_;
-  std::int64_t tile_bytes_ = 0;
+  /// Of each tile. The last stands for any further ones.
+  std::vector<std::int64_t> tile_bytes_;
   bool has_weighted_rewards_ = false;
 
   /// The sparse tile that is being filled, and its last state.

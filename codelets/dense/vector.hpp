@@ -57,28 +57,46 @@ TRIGA_FUNCTION void dots_of_block(Team team, TRIGA_WRITE(double) partials, TRIGA
 }
 TRIGA_KERNEL(vector_dots, dots_of_block, .flops_per_byte = 0.25);
 
+struct Comparison {
+  double least;
+  double greatest;
+  double magnitude;
+  double zero_if_finite;
+};
+
+TRIGA_FUNCTION struct Comparison merge_comparisons(struct Comparison a, struct Comparison b) {
+  const struct Comparison both = {
+      b.least < a.least ? b.least : a.least, b.greatest > a.greatest ? b.greatest : a.greatest,
+      b.magnitude > a.magnitude ? b.magnitude : a.magnitude, a.zero_if_finite + b.zero_if_finite};
+  return both;
+}
+
 /// For each block of the `size` entries: the least and the greatest of x - y, and the greatest of |x| and
 /// |y|, which is NaN unless all are finite.
-TRIGA_FUNCTION void compare_block(int block, TRIGA_WRITE(double) partials, TRIGA_READ(double) x,
+TRIGA_FUNCTION void compare_block(Block block, TRIGA_WRITE(double) partials, TRIGA_READ(double) x,
                                   TRIGA_READ(double) y, int size, int block_size) {
-  const int first = block * block_size;
-  const int end = size - first < block_size ? size : first + block_size;
-  double least = x[first] - y[first];
-  double greatest = least;
-  double magnitude = 0;
-  double zero_if_finite = 0;
-  for (int i = first; i < end; ++i) {
-    const double difference = x[i] - y[i];
-    const double larger = fabs(x[i]) > fabs(y[i]) ? fabs(x[i]) : fabs(y[i]);
-    least = difference < least ? difference : least;
-    greatest = difference > greatest ? difference : greatest;
-    magnitude = larger > magnitude ? larger : magnitude;
-    zero_if_finite += 0 * difference;
+  const int first = block.item * block_size;
+  struct Comparison found = {INFINITY, -INFINITY, 0, 0};
+  TRIGA_FOR_THREADS(i, block, size - first < block_size ? size - first : block_size) {
+    const double a = x[first + i];
+    const double b = y[first + i];
+    const struct Comparison entry = {a - b, a - b, fabs(a) > fabs(b) ? fabs(a) : fabs(b), 0 * (a - b)};
+    found = merge_comparisons(found, entry);
   }
-  const int row = 3 * block;
-  partials[row] = least;
-  partials[row + 1] = greatest;
-  partials[row + 2] = magnitude + zero_if_finite;
+  TRIGA_SHARED struct Comparison* by_thread = (TRIGA_SHARED struct Comparison*)block.shared;
+  for (int count = block.threads; count > 1;) {
+    const int kept = (count + 1) / 2;
+    if (block.thread >= kept && block.thread < count) by_thread[block.thread] = found;
+    block_barrier();
+    if (block.thread + kept < count) found = merge_comparisons(found, by_thread[block.thread + kept]);
+    count = kept;
+  }
+  if (block.thread != 0) return;
+  const int row = 3 * block.item;
+  // Which of two zeros came first must not show.
+  partials[row] = found.least + 0.0;
+  partials[row + 1] = found.greatest + 0.0;
+  partials[row + 2] = found.magnitude + found.zero_if_finite;
 }
 TRIGA_KERNEL(vector_compare, compare_block, .flops_per_byte = 0.5);
 

@@ -20,16 +20,22 @@ TRIGA_FUNCTION void sliced_pack_slice(Team team, TRIGA_WRITE(int) sliced_success
                                       TRIGA_READ(double) reward, int states, int only_policy) {
   const int rewards = first_reward[team.item + 1] - first_reward[team.item];
   const int width = (first_entry[team.item + 1] - first_entry[team.item]) / rewards;
-  for (int lane = team.lane; lane < team.lane + own_lanes; ++lane) {
+  // On a GPU a few neighbours share a row, so that they both read and write whole sectors.
+  const int sharers = own_lanes > 1 || width < 2 ? 1 : width < 4 ? 2 : width < 8 ? 4 : 8;
+  const int step = team_lanes / own_lanes / sharers;
+  const int first_position = team.lane % sharers;
+  for (int lane = team.lane / sharers; lane < team_lanes; lane += step) {
     const int state = team.item * team_lanes + lane;
     const int end = state < states ? first_choice[state + 1] : 0;
     int choice = state < states ? first_choice[state] + (only_policy != 0 ? policy[state] : 0) : 0;
     for (int row = 0; row < rewards; row += team_lanes, ++choice) {
       const int first = choice < end ? first_transition[choice] : 0;
       const int length = choice < end ? first_transition[choice + 1] - first : 0;
-      sliced_reward[first_reward[team.item] + row + lane] = choice < end ? reward[choice] : -INFINITY;
-      int entry = first_entry[team.item] + row * width + lane;
-      for (int position = 0; position < width; ++position, entry += team_lanes) {
+      if (first_position == 0)
+        sliced_reward[first_reward[team.item] + row + lane] = choice < end ? reward[choice] : -INFINITY;
+      const int start = first_entry[team.item] + row * width + lane;
+      for (int position = first_position; position < width; position += sharers) {
+        const int entry = start + position * team_lanes;
         sliced_successor[entry] = position < length ? successor[first + position] : 0;
         sliced_probability[entry] = position < length ? probability[first + position] : 0;
       }

@@ -1,6 +1,6 @@
 add_executable(triga-check dense_cases.cpp main.cpp mdp_cases.cpp)
 target_sources(triga-check PRIVATE gemm_cases.cpp poisson_cases.cpp)
-target_link_libraries(triga-check PRIVATE Triga::codelets)
+target_link_libraries(triga-check PRIVATE Triga::codelets Triga::mdp)
 target_compile_options(triga-check PRIVATE -O0)
 set_target_properties(triga-check PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 triga_enable_warnings(triga-check)

@@ -18,7 +18,7 @@ void check_dense_codelets(Checker& checker) {
   checker.compare(dense::vector_add, size, y, 0.3, x);
   checker.compare(dense::vector_combine, size, y, 0.7, 0.3, x, -1.1, z);
   checker.compare(dense::vector_dots, blocks, checker.reals(2 * blocks), x, y, size, block_size);
-  checker.compare(dense::vector_compare, blocks, checker.reals(3 * blocks), x, y, size, block_size);
+  checker.compare(dense::vector_compare, 2, checker.reals(6), x, y, size, 900);
 }
 
 }  // namespace triga::check

@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "apps/mdp/iteration/gathering.hpp"
+#include "apps/mdp/iteration/tile_homes.hpp"
 #include "codelets/dense/vector.hpp"
 #include "codelets/mdp/dense_sweep.hpp"
 #include "codelets/mdp/reshape.hpp"
 #include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -50,11 +52,8 @@ Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
 }
 
 void Bellman::settle_tiles() {
-  std::int64_t largest = 0;
-  for (const Tile& tile : model_.tiles)
-    largest = std::max(largest, tile.probability.bytes() + tile.successor.bytes());
-  homes_ = Homes(runtime_, std::ssize(model_.tiles), static_cast<double>(largest));
-  for (std::int64_t i = 0; i < std::ssize(model_.tiles); ++i) homes_.settle(model_.tiles[i].probability, i);
+  homes_ = give_homes(runtime_, model_);
+  parts_.assign(model_.tiles.size(), std::nullopt);
 }
 
 std::size_t Bellman::tile_at(std::size_t position) const {
@@ -77,26 +76,46 @@ void Bellman::refresh(Copies& copies, bool only_policy, const Policy& policy) {
   copies.is_current = true;
 }
 
+void Bellman::back_up_dense(std::size_t tile, const Buffer<double>& y, const Buffer<std::int32_t>& policy,
+                            const Buffer<double>& x) {
+  const Buffer<double>& probability = model_.tiles[tile].probability;
+  const auto submit = [&](const Buffer<double>& values, const Buffer<std::int32_t>& actions,
+                          std::int32_t part_actions, double bonus) {
+    runtime_.submit(dense_backup, write(values), write(actions), read(probability), read(rewards_[tile]),
+                    read(x), static_cast<std::int32_t>(model_.states()), model_.dense_actions,
+                    static_cast<std::int32_t>(y.size()), part_actions, discount_, bonus);
+  };
+  const bool is_on_gpu = stays_on_gpu(probability);
+  std::optional<DenseParts>& parts = parts_[tile];
+  if (is_on_gpu && !parts) {
+    parts = DenseParts::allocate(runtime_, y.size(), model_.dense_actions, model_.states());
+    if (parts) homes_.settle(parts->values, static_cast<std::int64_t>(tile));
+  }
+  if (!is_on_gpu || !parts) return submit(y, policy, model_.dense_actions, bonus_);
+  // Adding -0 changes no number, not even a zero.
+  submit(parts->values, parts->policy, parts->actions, -0.0);
+  parts->choose(runtime_, y, policy, bonus_);
+}
+
 void Bellman::backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x) {
   refresh(all_rows_, false, policy);
   policy_rows_.is_current = false;
   const Buffer<double>& values = x.gathered();
-  const auto states = static_cast<std::int32_t>(model_.states());
   for (std::size_t position = 0; position < model_.tiles.size(); ++position) {
     const std::size_t i = tile_at(position);
     const Tile& tile = model_.tiles[i];
     if (model_.dense_actions > 0) {
-      runtime_.submit(dense_backup, write(y[i]), write(policy[i]), read(tile.probability), read(rewards_[i]),
-                      read(values), states, model_.dense_actions, discount_, bonus_);
+      back_up_dense(i, y[i], policy[i], values);
     } else if (const SlicedRows* rows = all_rows_.of(i)) {
       runtime_.submit(sliced_backup.over(rows->slices()), write(y[i]), write(policy[i]),
                       read(rows->first_reward), read(rows->first_entry), read(rows->successor),
                       read(rows->probability), read(rows->reward), read(values), rows->states, discount_,
                       bonus_);
     } else {
-      runtime_.submit(sparse_backup, write(y[i]), write(policy[i]), read(tile.first_choice),
-                      read(tile.first_transition), read(tile.successor), read(tile.probability),
-                      read(rewards_[i]), read(values), discount_, bonus_);
+      runtime_.submit(sparse_backup.over(tile.groups.size() - 1), write(y[i]), write(policy[i]),
+                      read(tile.groups), read(tile.first_choice), read(tile.first_transition),
+                      read(tile.successor), read(tile.probability), read(rewards_[i]), read(values),
+                      discount_, bonus_);
     }
   }
   backwards_ = !backwards_;
@@ -119,10 +138,10 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
                       read(rows->successor), read(rows->probability), read(rows->reward), read(values),
                       rows->states, own, step.keep, scale, step.earn, bonus_);
     } else {
-      runtime_.submit(sparse_follow, write(y[i]), read(policy[i]), read(tile.first_choice),
-                      read(tile.first_transition), read(tile.successor), read(tile.probability),
-                      read(rewards_[i]), read(values), static_cast<std::int32_t>(y[i].size()), own, step.keep,
-                      scale, step.earn, bonus_);
+      runtime_.submit(sparse_follow.over(tile.policy_groups.size() - 1), write(y[i]), read(policy[i]),
+                      read(tile.policy_groups), read(tile.first_choice), read(tile.first_transition),
+                      read(tile.successor), read(tile.probability), read(rewards_[i]), read(values),
+                      static_cast<std::int32_t>(y[i].size()), own, step.keep, scale, step.earn, bonus_);
     }
   }
   backwards_ = !backwards_;
@@ -177,7 +196,8 @@ void Bellman::migrate(const Migration& migration) {
     buffers = migration.carry(buffers);
     for (std::size_t i = 0; i < tiles.size(); ++i) tiles[i].*part = buffers[i];
   };
-  for (const auto part : {&Tile::first_choice, &Tile::first_transition, &Tile::successor}) {
+  for (const auto part : {&Tile::first_choice, &Tile::first_transition, &Tile::successor, &Tile::groups,
+                          &Tile::policy_groups}) {
     if (model_.dense_actions == 0) carry(part);
   }
   carry(&Tile::probability);

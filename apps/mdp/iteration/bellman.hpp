@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "apps/mdp/iteration/dense_parts.hpp"
 #include "apps/mdp/iteration/migration.hpp"
 #include "apps/mdp/iteration/sliced_rows.hpp"
 #include "apps/mdp/model.hpp"
@@ -59,6 +60,7 @@ class Bellman {
   /// The tiles that this rank has now, with the rewards to maximise. The summary has the model's own signs.
   [[nodiscard]] Model model() const;
   [[nodiscard]] const ModelSummary& summary() const { return model_.summary; }
+  [[nodiscard]] bool is_dense() const { return model_.dense_actions > 0; }
   [[nodiscard]] double discount() const { return discount_; }
   [[nodiscard]] bool minimizes() const { return minimize_; }
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
@@ -78,6 +80,8 @@ class Bellman {
   };
 
   void settle_tiles();
+  void back_up_dense(std::size_t tile, const Buffer<double>& y, const Buffer<std::int32_t>& policy,
+                     const Buffer<double>& x);
   /// Counts a sweep, and brings the copies up to date if they are due.
   void refresh(Copies& copies, bool only_policy, const Policy& policy);
   /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still
@@ -92,6 +96,8 @@ class Bellman {
   /// The model's rewards, or their shaped form.
   std::vector<Buffer<double>> rewards_;
   Homes homes_;
+  /// Of the dense tiles that have been on a GPU, and need them there.
+  std::vector<std::optional<DenseParts>> parts_;
   Copies all_rows_;
   Copies policy_rows_;
   /// Bytes that such copies may still take.

@@ -8,6 +8,7 @@
 #include "apps/mdp/graph/rewrite.hpp"
 #include "apps/mdp/iteration/gathering.hpp"
 #include "apps/mdp/iteration/relative_bound.hpp"
+#include "apps/mdp/iteration/tile_homes.hpp"
 #include "codelets/mdp/interval_sweep.hpp"
 
 namespace triga::mdp {
@@ -28,7 +29,10 @@ class IntervalIteration {
         // The sum's roundings, the row's excess, and a few for the reward and the slack itself.
         slack_(static_cast<double>(2 * model_.summary.longest_row + 12) * unit_roundoff +
                model_.summary.row_excess),
-        kept_(iterate.journal(), [this](CheckpointState& state) { keep(state); }) {}
+        kept_(iterate.journal(), [this](CheckpointState& state) { keep(state); }) {
+    // Sparse tiles have their homes already.
+    if (iterate.bellman().is_dense()) give_homes(runtime_, model_);
+  }
 
   void assign(const Intervals& intervals) {
     const auto to_tiles = [this]<class T>(const std::vector<T>& share, const TiledVector<T>& vector) {
@@ -93,10 +97,11 @@ class IntervalIteration {
     const Buffer<double>& upper = before_.upper.gathered();
     for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
       const Tile& tile = model_.tiles[i];
-      runtime_.submit(sparse_narrow, write(new_lower[i]), write(new_upper[i]), update(policy_[i]),
-                      read(tile.first_choice), read(tile.first_transition), read(tile.successor),
-                      read(tile.probability), read(tile.reward), read(lower), read(upper),
-                      plan_->position_of_tile(i), iterate_.bellman().discount(), slack_);
+      runtime_.submit(sparse_narrow.over(tile.groups.size() - 1), write(new_lower[i]), write(new_upper[i]),
+                      update(policy_[i]), read(tile.groups), read(tile.first_choice),
+                      read(tile.first_transition), read(tile.successor), read(tile.probability),
+                      read(tile.reward), read(lower), read(upper), plan_->position_of_tile(i),
+                      iterate_.bellman().discount(), slack_);
     }
   }
 

@@ -9,6 +9,9 @@
 namespace triga::mdp {
 namespace {
 
+/// The entries that one block of threads compares.
+constexpr std::int32_t compared_block = 4096;
+
 void fill(Runtime& runtime, GatheredVector& vector, double value) {
   for (const auto& tile : vector.tiles_to_write().tiles())
     runtime.submit(dense::vector_fill, write(tile), value);
@@ -21,7 +24,7 @@ Iterate::Iterate(Bellman& bellman, double start, std::int64_t expected_sweeps, J
       runtime_(bellman.runtime()),
       vectors_{bellman.make_vector(), bellman.make_vector()},
       policy_(runtime_, bellman.tiling()),
-      comparison_(runtime_, bellman.tiling(), 3),
+      comparison_(runtime_, bellman.tiling(), 3, compared_block),
       expected_sweeps_(expected_sweeps),
       first_tiling_(bellman.tiling()),
       balancer_(
@@ -92,7 +95,7 @@ void Iterate::migrate(std::span<const double> speeds) {
   for (GatheredVector& vector : vectors_) carry(vector);
   if (origin_) carry(*origin_);
   policy_ = Policy(migration.carry(policy_.tiles()));
-  comparison_ = Reduction(runtime_, bellman_.tiling(), 3);
+  comparison_ = Reduction(runtime_, bellman_.tiling(), 3, compared_block);
   has_migrated_ = true;
 }
 
@@ -128,7 +131,7 @@ Journal::Numbers Iterate::compare() {
   for (std::size_t i = 0; i < after.tile_count(); ++i) {
     runtime_.submit(dense::vector_compare.over(comparison_.blocks_in(i)), write(comparison_[i]),
                     read(after[i]), read(before[i]), static_cast<std::int32_t>(after[i].size()),
-                    static_cast<std::int32_t>(bellman_.tiling().block_size()));
+                    compared_block);
   }
   const Partials partials = comparison_.collect();
   const double magnitude = partials.max(2);

@@ -5,18 +5,24 @@
 #include <vector>
 
 #include "codelets/mdp/sliced_sweep.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::mdp {
 namespace {
 
 /// A padded entry takes about a third of the time of one in a short unpadded row.
-constexpr std::int64_t most_padding = 2;
+constexpr double most_padding = 2;
+/// A GPU reads unpadded rows well too, so a copy must not add much traffic, nor leave a lane much to do
+/// alone.
+constexpr double most_padding_on_gpu = 1.25;
+constexpr std::int64_t deepest_slice_on_gpu = 64;
 
 }  // namespace
 
 std::optional<SlicedRows> SlicedRows::allocate(Runtime& runtime, const Tile& tile, bool only_policy,
                                                std::int64_t& allowance) {
   const std::int64_t states = tile.first_choice.size() - 1;
+  const bool is_on_gpu = stays_on_gpu(tile.probability);
   std::int64_t rewards = 0;
   std::int64_t entries = 0;
   std::vector<std::int32_t> first_reward{0};
@@ -35,6 +41,7 @@ std::optional<SlicedRows> SlicedRows::allocate(Runtime& runtime, const Tile& til
       rewards += rows;
       entries += rows * longest(first_transition, first_choice[first], first_choice[end]);
       if (entries + rewards > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+      if (is_on_gpu && entries - first_entry.back() > deepest_slice_on_gpu * team_lanes) return std::nullopt;
       first_reward.push_back(static_cast<std::int32_t>(rewards));
       first_entry.push_back(static_cast<std::int32_t>(entries));
     }
@@ -42,7 +49,8 @@ std::optional<SlicedRows> SlicedRows::allocate(Runtime& runtime, const Tile& til
   const std::int64_t all_items = tile.successor.size() + tile.reward.size();
   const std::int64_t unpadded = only_policy ? all_items * states / tile.reward.size() : all_items;
   const std::int64_t bytes = entries * 12 + rewards * 8;
-  if (entries + rewards > most_padding * unpadded || bytes > allowance) return std::nullopt;
+  const double padding = static_cast<double>(entries + rewards) / static_cast<double>(unpadded);
+  if (padding > (is_on_gpu ? most_padding_on_gpu : most_padding) || bytes > allowance) return std::nullopt;
   allowance -= bytes;
   return SlicedRows{only_policy,
                     static_cast<std::int32_t>(states),

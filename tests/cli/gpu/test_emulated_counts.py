@@ -45,14 +45,26 @@ def test_bytes_and_launches_of_a_round(gpu, command, short, units, most_bytes, m
 
 def test_sectors_for_a_request_of_a_sparse_mdp(gpu):
     each = counts_per_round(gpu, "mdp --example random --states 5000 --horizon", 2, 4)
-    assert 0 < each["sectors"] / each["requests"] <= 30.2
+    assert 0 < each["sectors"] / each["requests"] <= 11.4
+    # Needless small requests would lower that ratio, but not this one.
+    assert each["sectors"] / (5000 * 4 * 8) <= 1.47
 
 
-def test_copies_in_an_iteration_of_schwarz(gpu):
-    command = "solve --example poisson --edge 16 --method schwarz --subdomains 8 --max-iterations"
-    # Each run stops at its limit, and so fails.
-    first, second = (gpu.counters(*command.split(), limit, "--devices", "cuda", status=1) for limit in (4, 8))
-    assert 0 < (second["bus_copies"] - first["bus_copies"]) / 4 <= 9
+@pytest.mark.parametrize(
+    "command",
+    [
+        "solve --example poisson --edge 16 --subdomains 8",
+        "solve --example convection --edge 10 --subdomains 40 --overlap 0",
+        "poisson --box 10 --source 1 --subdomains 12 --multiplicative",
+    ],
+    ids=["cg", "gmres", "multiplicative"],
+)
+def test_copies_in_an_iteration_of_schwarz(gpu, command):
+    words = (*command.split(), "--method", "schwarz", "--devices", "cuda", "--max-iterations")
+    # Each run stops at its limit, and so fails. GMRES starts a second panel of vectors after 16.
+    short, long = (15, 19) if "convection" in command else (2, 6)
+    first, second = (gpu.counters(*words, limit, status=1) for limit in (short, long))
+    assert 0 < (second["bus_copies"] - first["bus_copies"]) / 4 <= 3
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,8 @@ std::vector<std::int64_t> tile_bytes_of(Runtime& runtime, const ModelShape& shap
   needs.largest = shape.dense_actions > 0
                       ? largest_tile_entries * dense_entry_bytes / 2
                       : std::min(largest_tile_entries, resources_of(runtime).task_bytes / 8);
-  if (auto tiles = choose_tiles_for_gpus(runtime, needs); !tiles.empty()) return tiles;
+  if (auto tiles = choose_tiles_for_gpus(runtime, needs, shape.states * dense_entry_bytes); !tiles.empty())
+    return tiles;
   needs.largest = largest_tile_entries;
   return {choose_tile_bytes(runtime, needs)};
 }
@@ -71,7 +72,7 @@ IndexRange ModelBuilder::begin_like(const Model& original) {
   const IndexRange share =
       begin({.states = original.states()},
             Tiling(original.tiling.block_size(), runtime_.ranks().rank(), original.tiling.ends_of_shares()));
-  tile_bytes_ = tile_bytes_of(runtime_, {},
+  tile_bytes_ = tile_bytes_of(runtime_, {.states = original.states()},
                               original.summary.transitions * sparse_entry_bytes / runtime_.ranks().count());
   return share;
 }

@@ -82,8 +82,11 @@ std::int64_t quickest_size(detail::Engine& engine, const TileNeeds& needs) {
 }
 
 /// Each worker's part of the bytes, by its speed. Cores get none if they would add little to the GPUs.
-std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeeds& needs) {
-  constexpr double least_share_of_cores = 0.05;
+std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeeds& needs,
+                                          std::int64_t shared_bytes) {
+  constexpr double least_gain = 1.05;
+  /// Of a slow bus, since to leave the cores out loses little.
+  constexpr double bus_bytes_per_second = 6e9;
   const auto workers = engine.workers();
   const std::vector<double> seconds =
       detail::task_seconds(engine, needs.task, static_cast<double>(needs.bytes));
@@ -92,7 +95,8 @@ std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeed
   double of_cores = 0;
   for (std::size_t worker = 0; worker < workers.size(); ++worker)
     (workers[worker].is_gpu ? of_gpus : of_cores) += 1 / seconds[worker];
-  if (of_cores < least_share_of_cores * of_gpus) of_cores = 0;
+  const double on_bus = 2 * static_cast<double>(shared_bytes) / bus_bytes_per_second;
+  if (least_gain * (1 / (of_gpus + of_cores) + on_bus) > 1 / of_gpus) of_cores = 0;
   std::vector<std::int64_t> shares(workers.size());
   for (std::size_t worker = 0; worker < workers.size(); ++worker) {
     if (!workers[worker].is_gpu && of_cores == 0) continue;
@@ -104,7 +108,8 @@ std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeed
 
 }  // namespace
 
-std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs) {
+std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs,
+                                                std::int64_t shared_bytes) {
   constexpr std::int64_t smallest_share = 256 * kibibyte;
   constexpr std::int64_t migrating_tiles_per_share = 4;
   /// MPI counts in 32 bits.
@@ -113,7 +118,7 @@ std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const Ti
   const auto workers = engine.workers();
   const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
   if (gpus == 0 || engine.options().tile_bytes || needs.bytes <= largest_cpu_tile) return {};
-  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs);
+  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, shared_bytes);
   const Resources resources = resources_of(runtime);
   bool fits = needs.bytes <= resources.resident_bytes;
   for (std::size_t worker = 0; worker < shares.size(); ++worker) {

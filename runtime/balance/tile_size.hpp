@@ -35,7 +35,9 @@ std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs);
 /// For tiles that may differ in size: the bytes of each, in the order of the workers. A GPU gets its share in
 /// as few tiles as the memories allow, and a core in small ones. Empty where `choose_tile_bytes` is the
 /// answer.
-std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs);
+/// In each round the workers write `shared_bytes` between them, which all of them then read.
+std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs,
+                                                std::int64_t shared_bytes);
 
 /// The bound for a solver that chooses the shape of its tiles itself, if a task needs room for so many.
 std::int64_t largest_tile_bytes(const Resources& resources, int tiles_per_task);

@@ -160,6 +160,12 @@ def test_both_gpus_work_and_the_cores_beside_them_do_no_harm(simulate, run):
     assert simulate("--platform cane", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
 
 
+def test_cores_take_no_part_of_a_sparse_mdp_whose_values_would_cost_more_on_the_bus(simulate):
+    run = "mdp --example random --states 200000 --horizon 900"
+    alone = simulate("--platform aziz --devices cuda", run)
+    assert simulate("--platform aziz", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
+
+
 def test_many_slow_cores_share_slabs_beside_gpus(simulate):
     run = "advect --example waves --cells 4096,4096 --steps 500"
     alone, hybrid = (

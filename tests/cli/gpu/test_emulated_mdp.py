@@ -17,7 +17,7 @@ def gpu(triga):
 
 @pytest.fixture(scope="module")
 def irregular(triga):
-    """Most states have a few short rows, and some have hundreds, or long ones. The goal is far and unlikely."""
+    """Most states have a few short rows, and some have hundreds, or long ones. The goal is unlikely."""
     generator = np.random.default_rng(1)
     choices = [["0 : 1"], ["1 : 1"]]
     for state in range(2, STATES):

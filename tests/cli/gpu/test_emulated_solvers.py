@@ -22,7 +22,7 @@ RUNS = {
     "solve-schwarz": "solve --example poisson --edge 21 --method schwarz --tolerance 1e-5 --tile-size 64K",
     "solve-lu": "solve --example convection --edge 14 --method lu --tile-size 16K",
     "solve-cholesky": "solve --example poisson --edge 16 --method cholesky --tile-size 16K",
-    "poisson": "poisson --box 15 --manufactured --method schwarz --subdomains 6 --krylov gmres --tile-size 32K",
+    "poisson": "poisson --box 15 --manufactured --method schwarz --krylov gmres --tile-size 32K",
     "gemm": "gemm --example 400 --tile-size 64K",
 }
 CALL_CUBLAS = {"solve-lu", "solve-cholesky", "gemm"}

@@ -21,5 +21,6 @@ target_include_directories(triga_codelets SYSTEM PRIVATE ${TrigaBlas_INCLUDE_DIR
 target_compile_definitions(triga_codelets PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 add_subdirectory(sparse)
+add_subdirectory(stencil)
 add_subdirectory(advect)
 add_subdirectory(hydro)

@@ -29,12 +29,21 @@ struct Box {
   [[nodiscard]] constexpr std::int64_t size() const {
     return empty() ? 0 : along[0].size() * along[1].size() * along[2].size();
   }
+  bool operator==(const Box&) const = default;
 };
 
 constexpr Box overlap(Box box, const Box& other) {
   for (int axis = 0; axis < 3; ++axis) {
     box[axis] = {std::max(box[axis].begin, other[axis].begin), std::min(box[axis].end, other[axis].end)};
   }
+  return box;
+}
+
+/// The least box that holds both.
+constexpr Box hull(Box box, const Box& other) {
+  if (box.empty() || other.empty()) return box.empty() ? other : box;
+  for (int axis = 0; axis < 3; ++axis)
+    box[axis] = {std::min(box[axis].begin, other[axis].begin), std::max(box[axis].end, other[axis].end)};
   return box;
 }
 

@@ -58,6 +58,8 @@ struct Cost {
   double staged_bytes_per_item = 0;
   /// Of a device's peak flops, where a simulation knows nothing else of it.
   double share_of_peak = 0.3;
+  /// For a kernel of blocks: how many a CUDA multiprocessor must have registers for.
+  int blocks_at_once = 1;
 };
 
 /// What runs one item of a kernel.

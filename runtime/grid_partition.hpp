@@ -74,6 +74,8 @@ class GridPartition {
   /// The tiles' ranges along an axis, in order. A tile's place is its number along each axis.
   [[nodiscard]] const std::vector<IndexRange>& cuts(int axis) const { return cuts_[axis]; }
   [[nodiscard]] Index3 largest_tile() const;
+  /// Whether GPUs do all the work, and so have a few large tiles.
+  [[nodiscard]] bool is_for_gpus() const { return is_for_gpus_; }
   [[nodiscard]] Box cells_of(Index3 place) const;
   [[nodiscard]] int owner_of(Index3 place) const;
   [[nodiscard]] Box places_in(const Box& share) const;
@@ -81,6 +83,7 @@ class GridPartition {
  private:
   GridShape shape_;
   TileHints hints_;
+  bool is_for_gpus_ = false;
   Index3 rank_counts_{1, 1, 1};
   std::array<std::vector<IndexRange>, 3> share_ranges_;
   std::array<std::vector<IndexRange>, 3> cuts_;

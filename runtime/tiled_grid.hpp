@@ -36,6 +36,11 @@ struct GridTile {
   [[nodiscard]] std::int32_t stride(int axis) const {
     return static_cast<std::int32_t>(layout.strides[axis]);
   }
+  /// A box of the grid, counted from the first of `cells`.
+  [[nodiscard]] Box within(Box box) const {
+    for (int axis = 0; axis < 3; ++axis) box = shifted(box, axis, -cells[axis].begin);
+    return box;
+  }
 };
 
 /// The layout of a tile with `halo` cells on each side of each of its first `dimensions` axes.

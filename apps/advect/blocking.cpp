@@ -29,11 +29,11 @@ double growth(const Index3& tile, int dimensions, int cells) {
 
 /// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory.
 std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int halo_per_step,
-                                     bool is_interleaved) {
+                                     bool is_interleaved, bool is_for_gpus) {
   constexpr int widest_halo = 32;
   constexpr double memory_trip_in_steps = 0.15;
-  constexpr double tasks_in_cells = 10000;
-  constexpr double most_padding = 1.2;
+  const double tasks_in_cells = is_for_gpus ? 1e6 : 10000;
+  const double most_padding = is_for_gpus ? 1.3 : 1.2;
   constexpr double interleaving_in_steps = 0.65;
   const double tasks_in_steps = tasks_in_cells / static_cast<double>(Box::of(tile).size());
   const double exchange =
@@ -41,7 +41,7 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
   const auto cost = [&](int steps) {
     return growth(tile, dimensions, steps * halo_per_step) + exchange / steps;
   };
-  const bool is_small = tasks_in_steps > memory_trip_in_steps;
+  const bool is_small = !is_for_gpus && tasks_in_steps > memory_trip_in_steps;
   std::int32_t steps = 1;
   while ((steps + 1) * halo_per_step <= widest_halo && cost(steps + 1) < cost(steps) &&
          (is_small || growth(tile, dimensions, 2 * (steps + 1) * halo_per_step) <= most_padding)) {
@@ -67,13 +67,18 @@ bool goes_by_interleaved_loops(Runtime& runtime, const Problem& problem, const O
 
 }  // namespace
 
+bool needs_twin(Runtime& runtime) {
+  return runtime.ranks().any(worker_mix(runtime).cores < resources_of(runtime).workers);
+}
+
 Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options& options) {
   const std::int64_t real_bytes = options.single_precision ? sizeof(float) : sizeof(double);
   const bool is_steady = problem.winds.size() == 1;
   const int g_fields = problem.g_factor ? 1 : 0;
+  const int twins = needs_twin(runtime) ? 1 : 0;
   const int copies = 1 + (options.snapshot_every ? 1 : 0) + (has_background(problem) ? 1 : 0);
   const auto fields =
-      std::ssize(problem.tracers) * copies + g_fields + problem.dimensions * (is_steady ? 1 : 3);
+      std::ssize(problem.tracers) * copies + g_fields + twins + problem.dimensions * (is_steady ? 1 : 3);
   const double bytes = static_cast<double>(problem.cells()) * static_cast<double>(fields * real_bytes) /
                        runtime.ranks().count();
   runtime.require_room(bytes);
@@ -81,8 +86,9 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   GridShape shape{problem.dimensions, problem.shape};
   for (int axis = 0; axis < problem.dimensions; ++axis)
     shape.edges[axis] = problem.boundaries[axis] == Boundary::periodic ? Edge::periodic : Edge::nearest;
-  const std::int64_t bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields);
-  const std::int64_t largest_tile = choose_tile_bytes(runtime, {});
+  const std::int64_t bytes_per_cell = real_bytes * (1 + problem.dimensions + g_fields + twins);
+  const std::int64_t largest_tile =
+      std::max(choose_tile_bytes(runtime, {}), largest_grid_tile_for_gpus(runtime));
   // A changing wind and a polar cap each need a task between any two steps.
   const bool joins_steps = is_steady && problem.polar_rows.empty();
   const bool is_interleaved = joins_steps && goes_by_interleaved_loops(runtime, problem, options);
@@ -102,7 +108,8 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
     blocking.steps_per_exchange =
         options.steps_per_exchange
             ? std::min(*options.steps_per_exchange, std::max(1, widest_asked_halo / halo_per_step))
-            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_interleaved);
+            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_interleaved,
+                                      blocking.partition.is_for_gpus());
   }
   blocking.halo = halo_for(options.scheme, problem.dimensions, blocking.steps_per_exchange);
   runtime.require_room(bytes * growth(tile, problem.dimensions, 2 * blocking.halo));

@@ -12,6 +12,9 @@ struct Blocking {
   int halo = 0;
 };
 
+/// Collective. Whether the steps write a second field. Cores work in place, which spares their caches.
+bool needs_twin(Runtime& runtime);
+
 /// Collective. Throws `Error` if the fields cannot be held.
 Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options& options);
 

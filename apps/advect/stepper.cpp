@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "apps/advect/blocking.hpp"
 #include "codelets/advect/auxiliary_kernels.hpp"
 #include "codelets/advect/step.hpp"
 
@@ -19,7 +20,9 @@ Stepper<Real>::Stepper(const Problem& problem, Winds<Real>& winds, Tracers<Real>
       balancer_(balancer),
       checkpoint_(checkpoint),
       grid_(tracers.fields.front().grid()),
-      progress_(grid_.runtime().progress("advect")) {}
+      progress_(grid_.runtime().progress("advect")) {
+  if (needs_twin(grid_.runtime())) twin_.emplace(grid_);
+}
 
 template <class Real>
 void Stepper<Real>::advance_to(std::int64_t step) {
@@ -37,8 +40,9 @@ void Stepper<Real>::advance_to(std::int64_t step) {
       tracers_.fields[tracer].exchange_halos();
       for (std::size_t tile = 0; tile < grid_.tiles().size(); ++tile) {
         advance_tile(tracer, tile, courant, steps);
-        mix_polar_caps(tracers_.fields[tracer], tile);
+        mix_polar_caps(twin_ ? *twin_ : tracers_.fields[tracer], tile);
       }
+      if (twin_) std::swap(*twin_, tracers_.fields[tracer]);
     }
     done += steps;
     if (checkpoint_ != nullptr)
@@ -60,6 +64,7 @@ void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
                  .steps = steps,
                  .halo = grid_.halo(),
                  .has_g_factor = winds_.g_factor() != nullptr,
+                 .has_twin = twin_.has_value(),
                  .shape = place.cells.shape(),
                  .inside = place.padded};
   for (int axis = 0; axis < 3; ++axis) {
@@ -67,12 +72,14 @@ void Stepper<Real>::advance_tile(std::size_t tracer, std::size_t tile,
       work.inside[axis] = overlap(place.padded, Box::of(problem_.shape))[axis];
     work.has_background |= !tracers_.backgrounds.empty() && problem_.boundaries[axis] == Boundary::open &&
                            work.inside[axis] != place.padded[axis];
-    work.inside = shifted(work.inside, axis, -place.cells[axis].begin);
   }
-  std::vector<Operand> operands{Operand(update(tracers_.fields[tracer][tile]))};
+  work.inside = place.within(work.inside);
+  const Buffer<Real>& psi = tracers_.fields[tracer][tile];
+  std::vector<Operand> operands{twin_ ? Operand(read(psi)) : Operand(update(psi))};
   for (const auto& faces : courant) operands.emplace_back(read(faces[tile]));
   if (work.has_g_factor) operands.emplace_back(read((*winds_.g_factor())[tile]));
   if (work.has_background) operands.emplace_back(read(tracers_.backgrounds[tracer][tile]));
+  if (twin_) operands.emplace_back(write((*twin_)[tile]));
   append(operands, work);
   const auto items = static_cast<std::int64_t>(static_cast<double>(place.cells.size() * steps) *
                                                items_per_cell(work.scheme, work.dimensions));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -74,6 +75,8 @@ class Stepper {
   Balancer* balancer_;
   Checkpoint* checkpoint_;
   const TiledGrid& grid_;
+  /// With accelerators, the steps write it, and it then changes places with the tracer.
+  std::optional<GridField<Real>> twin_;
   Progress progress_;
 };
 

@@ -74,7 +74,9 @@ GridPartition partition_for(Runtime& runtime, const Scheme& scheme, int states) 
   const Index3 tile = shape_tiles(share, count, rim);
   hints.tiles_per_share =
       Index3{divide_up(share[0], tile[0]), divide_up(share[1], tile[1]), divide_up(share[2], tile[2])};
-  hints.slabs = {.rim = rim, .most_cells = most_cells(runtime, hints)};
+  hints.slabs = {.rim = rim,
+                 .most_cells = std::max(most_cells(runtime, hints),
+                                        largest_grid_tile_for_gpus(runtime) / hints.bytes_per_cell)};
   return {runtime, shape, hints};
 }
 

@@ -21,14 +21,6 @@ constexpr double standstill = 1e-9;
 /// The share of the total energy by which a cycle may take a zone below 0.
 constexpr double overdraft_share = 1e-10;
 
-/// The least box that holds both.
-Box hull(Box box, const Box& other) {
-  if (box.empty() || other.empty()) return box.empty() ? other : box;
-  for (int axis = 0; axis < 3; ++axis)
-    box[axis] = {std::min(box[axis].begin, other[axis].begin), std::max(box[axis].end, other[axis].end)};
-  return box;
-}
-
 }  // namespace
 
 Stepper::Stepper(Mesh& mesh, GridField<double> state, double energy, std::int64_t last_cycle,

@@ -107,7 +107,8 @@ class Wavefront {
         ring += depths[field] * plane_size_;
       }
     }
-    place(plan_.stages.back().result, start(0, planes_.begin), planes_.size(), planes_);
+    place(plan_.stages.back().result, buffers[work_.result_buffer()].template as<Real*>() + block,
+          planes_.size(), planes_);
   }
 
   /// Where `cell` is within its plane.

@@ -190,21 +190,12 @@ int antidiffusion_flags(const TileSteps& work, int pass) {
   return giving_flux | divergent | (scheme.variable_sign || divergent != 0 ? slopes : 0);
 }
 
-void Reach::cover(const Reach& from, const Reach& further) {
-  for (int axis = 0; axis < 3; ++axis) {
-    below[axis] = std::max(below[axis], from.below[axis] + further.below[axis]);
-    above[axis] = std::max(above[axis], from.above[axis] + further.above[axis]);
-  }
-}
-
-Plan::Plan(const TileSteps& work)
-    : buffers(1 + work.dimensions + (work.has_g_factor ? 1 : 0) + (work.has_background ? 1 : 0)),
-      margins(buffers) {
+Plan::Plan(const TileSteps& work) : buffers(work.inputs()), margins(buffers) {
   Planner planner(*this, work);
   int psi = 0;
   for (int step = 0; step < work.steps; ++step) psi = planner.step(psi);
-  // The result replaces the tracer, so the stage that gives it must not read the tracer's neighbours.
-  if (stages.size() == 1) planner.copy(psi);
+  // The stage whose result replaces the tracer must not read the tracer's neighbours.
+  if (stages.size() == 1 && !work.has_twin) planner.copy(psi);
   stages.back().gives_psi = false;
 
   for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {

@@ -6,18 +6,11 @@
 
 #include "codelets/advect/stages.hpp"
 #include "codelets/advect/step.hpp"
-#include "runtime/box.hpp"
+#include "codelets/stencil/stage_list.hpp"
 
 namespace triga::advect {
 
-/// How many cells something extends below and above along each axis.
-struct Reach {
-  std::array<int, 3> below{};
-  std::array<int, 3> above{};
-
-  /// Widens this to cover `from` extended by `further`.
-  void cover(const Reach& from, const Reach& further);
-};
+using stencil::Reach;
 
 struct Stage {
   static constexpr int none = -1;

@@ -40,7 +40,7 @@ enum StageInput { in_psi, in_face, in_g_factor = in_face + 3, in_first, in_secon
 
 /// An array, and the distances to a cell's neighbours in it. In a ring of planes these differ.
 TRIGA_GENERIC struct Stencil {
-  TRIGA_GLOBAL const Real* at;
+  TRIGA_SHARED const Real* at;
   int below[3];  // NOLINT(modernize-avoid-c-arrays)
   int above[3];  // NOLINT(modernize-avoid-c-arrays)
 };
@@ -378,34 +378,10 @@ TRIGA_GENERIC TRIGA_FUNCTION Real stage_value(int kind, int dimensions, int flag
 }
 
 TRIGA_GENERIC TRIGA_FUNCTION TRIGA_OF_REAL(Stencil)
-    strided(TRIGA_GLOBAL const Real* at, int stride_0, int stride_1, int stride_2) {
+    strided(TRIGA_SHARED const Real* at, int stride_0, int stride_1, int stride_2) {
   const TRIGA_OF_REAL(Stencil)
       field = {at, {-stride_0, -stride_1, -stride_2}, {stride_0, stride_1, stride_2}};
   return field;
 }
-
-/// One stage over part of a tile. `arena` holds whole fields, and the last numbers say where each starts.
-TRIGA_GENERIC TRIGA_FUNCTION void run_stage(int item, TRIGA_UPDATE(Real) arena, int kind, int dimensions,
-                                            int flags, int first_cell, int stride_0, int stride_1,
-                                            int stride_2, int psi, int face_0, int face_1, int face_2,
-                                            int g_factor, int first, int second, int result,
-                                            int second_result, int third_result) {
-  TRIGA_GLOBAL Real* cells = arena + first_cell;
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  const TRIGA_OF_REAL(Stencil) in[stage_inputs] = {strided(cells + psi, stride_0, stride_1, stride_2),
-                                                   strided(cells + face_0, stride_0, stride_1, stride_2),
-                                                   strided(cells + face_1, stride_0, stride_1, stride_2),
-                                                   strided(cells + face_2, stride_0, stride_1, stride_2),
-                                                   strided(cells + g_factor, stride_0, stride_1, stride_2),
-                                                   strided(cells + first, stride_0, stride_1, stride_2),
-                                                   strided(cells + second, stride_0, stride_1, stride_2)};
-  Real second_value = 0;
-  Real third_value = 0;
-  cells[result + item] = stage_value(kind, dimensions, flags, in, item, &second_value, &third_value);
-  if (count_results(kind, dimensions) > 1) cells[second_result + item] = second_value;
-  if (count_results(kind, dimensions) > 2) cells[third_result + item] = third_value;
-}
-TRIGA_KERNEL(advect_stage_double, run_stage<double>, .flops_per_item = 25);
-TRIGA_KERNEL(advect_stage_float, run_stage<float>, .flops_per_item = 25);
 
 }  // namespace triga::advect

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "codelets/advect/march_kernel.hpp"
 #include "codelets/advect/plan.hpp"
 #include "runtime/kernel/instruction_set.hpp"
 #include "runtime/kernel/packed.hpp"
@@ -10,8 +11,8 @@ namespace triga::advect {
 namespace {
 
 constexpr double flops_per_item = 64;
-/// That the stages read and write in that time.
-constexpr double values_per_item = 13;
+/// That an accelerator's launches read and write in that time.
+constexpr double values_per_item = 3;
 
 template <auto Run>
 void unpack_and_run(const Launch& launch, const DeviceContext& device) {
@@ -57,9 +58,9 @@ const Codelet& step_codelet() {
       .name = for_real<Real>("advect_steps_double", "advect_steps_float"),
       .cost = {.flops_per_item = flops_per_item, .staged_bytes_per_item = values_per_item * sizeof(Real)},
       .cpu = unpack_and_run<run_on_core<Real>>,
-      .cuda = unpack_and_run<run_staged<Real>>,
-      .opencl = unpack_and_run<run_staged<Real>>,
-      .made_of = for_real<Real>(advect_stage_double, advect_stage_float).codelet};
+      .cuda = unpack_and_run<run_marching<Real>>,
+      .opencl = unpack_and_run<run_marching<Real>>,
+      .made_of = for_real<Real>(advect_march_double, advect_march_float).codelet};
   return codelet;
 }
 

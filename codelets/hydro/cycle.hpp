@@ -46,7 +46,7 @@ const Codelet& lagrange_codelet();
 /// survey.
 const Codelet& remap_codelet();
 
-/// What a worker keeps beside the tiles once it has remapped this one.
+/// What a core keeps beside the tiles once it has remapped this one.
 std::int64_t remap_scratch_bytes(const GridTile& tile);
 
 /// The operands of either codelet.

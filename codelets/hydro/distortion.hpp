@@ -1,6 +1,6 @@
 #pragma once
 
-// Finding the zones that a Lagrangian mesh no longer suits. Items are as in lagrange.hpp.
+// Finding the zones that a Lagrangian mesh no longer suits.
 
 #include "codelets/hydro/hexahedron.hpp"
 
@@ -30,31 +30,16 @@ TRIGA_FUNCTION bool is_sheared(Modes x, const double* per_spacing, double most_t
   return inner(spin, spin) > allowed * allowed;
 }
 
-/// Marks a zone with 1 if it is pinched or sheared, and else with 0.
-TRIGA_FUNCTION void inspect_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
-                                 int size, int plane, int row, int marks, double per_spacing_0,
-                                 double per_spacing_1, double per_spacing_2, double least_share,
-                                 double most_turn) {
-  const Corners x = corners_at(state + first + item + node_position * size, size, plane, row);
-  const double per_spacing[3] = {per_spacing_0, per_spacing_1, per_spacing_2};
-  const double pinched = is_pinched(x, least_share) ? 1 : 0;
-  scratch[marks + item] = is_sheared(modes_of(x), per_spacing, most_turn) ? 1 : pinched;
-}
-TRIGA_KERNEL(hydro_inspect, inspect_zone, .flops_per_item = 200);
+typedef struct {
+  double per_spacing[3];
+  double least_share;
+  double most_turn;
+} Tolerance;
 
-/// Finds the range that holds a row's marked zones. The rows are as for `survey_row`.
-TRIGA_FUNCTION void bracket_row(int item, TRIGA_READ(double) scratch, TRIGA_UPDATE(double) found, int first,
-                                int plane, int row, int rows, int length, int first_found, int found_rows) {
-  TRIGA_GLOBAL const double* marks = scratch + first + item / rows * plane + item % rows * row;
-  TRIGA_GLOBAL double* result =
-      found + survey_numbers * (first_found + item / rows * found_rows + item % rows);
-  int begin = 0;
-  int end = length;
-  while (begin < end && marks[begin] == 0) ++begin;
-  while (begin < end && marks[end - 1] == 0) --end;
-  result[distorted_begin] = begin;
-  result[distorted_end] = end;
+/// 1 if the zone is pinched or sheared, and else 0.
+TRIGA_FUNCTION double mark_of(Corners x, Tolerance tolerance) {
+  const double pinched = is_pinched(x, tolerance.least_share) ? 1 : 0;
+  return is_sheared(modes_of(x), tolerance.per_spacing, tolerance.most_turn) ? 1 : pinched;
 }
-TRIGA_KERNEL(hydro_bracket, bracket_row);
 
 }  // namespace triga::hydro

@@ -102,11 +102,11 @@ TRIGA_FUNCTION Vector plus_outer(Vector sum, Vector a, Vector b) {
 }
 
 /// The components of a vector field lie `pitch` apart.
-TRIGA_FUNCTION Vector vector_at(TRIGA_GLOBAL const double* x, int pitch) {
+TRIGA_FUNCTION Vector vector_at(TRIGA_SHARED const double* x, int pitch) {
   return vector_of(x[0], x[pitch], x[2 * pitch]);
 }
 
-TRIGA_FUNCTION void put_vector(TRIGA_GLOBAL double* x, int pitch, Vector a) {
+TRIGA_FUNCTION void put_vector(TRIGA_SHARED double* x, int pitch, Vector a) {
   x[0] = a.x;
   x[pitch] = a.y;
   x[2 * pitch] = a.z;
@@ -131,7 +131,7 @@ TRIGA_FUNCTION double margin_of(int cell, int plane, int row, int rows, int colu
   return smaller(rows - place.y, columns - place.z);
 }
 
-TRIGA_FUNCTION Corners corners_at(TRIGA_GLOBAL const double* x, int pitch, int plane, int row) {
+TRIGA_FUNCTION Corners corners_at(TRIGA_SHARED const double* x, int pitch, int plane, int row) {
   Corners corners;
   TRIGA_FOR_EACH (c, 8) corners.at[c] = vector_at(x + to_corner(c, plane, row), pitch);
   return corners;
@@ -167,7 +167,7 @@ TRIGA_FUNCTION Modes modes_of(Corners corners) {
 }
 
 /// The transpose of `face_of`, which turns forces on the modes into forces on four corners.
-TRIGA_FUNCTION void put_face(TRIGA_GLOBAL double* corners, int pitch, Vector sum, Vector along_rows,
+TRIGA_FUNCTION void put_face(TRIGA_SHARED double* corners, int pitch, Vector sum, Vector along_rows,
                              Vector across_rows, Vector twist) {
   const Vector low = minus(sum, across_rows);
   const Vector high = plus(sum, across_rows);
@@ -180,7 +180,7 @@ TRIGA_FUNCTION void put_face(TRIGA_GLOBAL double* corners, int pitch, Vector sum
 }
 
 /// The transpose of `modes_of`. A zone's forces add up to nothing, so `sum` is not used.
-TRIGA_FUNCTION void put_corners(TRIGA_GLOBAL double* corners, int pitch, Modes force) {
+TRIGA_FUNCTION void put_corners(TRIGA_SHARED double* corners, int pitch, Modes force) {
   put_face(corners, pitch, times(-1, force.along[0]), minus(force.along[2], force.twist[1]),
            minus(force.along[1], force.twist[2]), minus(force.twist[0], force.twist[3]));
   put_face(corners + 12 * pitch, pitch, force.along[0], plus(force.along[2], force.twist[1]),
@@ -225,6 +225,19 @@ TRIGA_FUNCTION Sides sides_of(const double* mass, int walls) {
 /// The rate of a zone that no time step suits.
 TRIGA_FUNCTION double tangled_rate() {
   return 1e300;
+}
+
+/// The largest of some rates, and the first place that has it.
+typedef struct {
+  double rate;
+  int place;
+} Peak;
+
+/// With one more rate, at a later place. NaN counts as tangled.
+TRIGA_FUNCTION Peak peak_with(Peak peak, double rate, int place) {
+  if (rate <= peak.rate) return peak;
+  const Peak higher = {smaller(rate, tangled_rate()), peak.rate < tangled_rate() ? place : peak.place};
+  return higher;
 }
 
 /// Whether a cycle that began with the energy per mass `earlier` may end with this one. Cold gas ahead of a

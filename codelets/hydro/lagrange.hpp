@@ -4,16 +4,32 @@
 // corner forces accelerate the nodes and do work on the zones, so total energy is conserved to rounding. The
 // forces are evaluated once, on the mesh of the half step.
 //
-// An item is the cell `first + item` of the state, whose components lie `size` apart. Its temporaries are at
-// `here + item` in the scratch buffer, `pitch` apart.
+// A pointer is to a cell of a field. Its neighbours are `plane`, `row` and 1 away, and its other components a
+// pitch. `nodes` has the positions and then the velocities.
 
 #include "codelets/hydro/hexahedron.hpp"
 
 namespace triga::hydro {
 
-enum { corner_force = 0, mean_velocity = 24, zone_rate = 27, lagrange_temporaries = 28 };
-/// These are found a plane ahead of the others, so they have their own place and pitch.
-enum { zone_compression = 0, zone_stiffness = 1, gauge_temporaries = 2 };
+/// What is the same for every zone in a cycle.
+typedef struct {
+  double step;
+  double gamma;
+  /// 0 for an axis along which nothing can move, and else 1.
+  double open[3];
+  /// 1 for a fixed mesh, where the gas must not cross a zone in a step, and else 0.
+  double drift;
+  double thinnest;
+  double quadratic;
+  double linear;
+  double hourglass;
+  /// Of the subzonal pressures.
+  double stiffness;
+  double overdraft;
+  /// A zone whose centre is beyond these has gone through a wall.
+  Vector low;
+  Vector high;
+} Constants;
 
 /// How a zone is shaped and deformed at its centre, where the velocity gradient is the sum over the axes of
 /// the velocity's mode times `normal`.
@@ -50,7 +66,6 @@ TRIGA_FUNCTION double per_width_squared(const Deformation* zone, const double* w
   return 16 * larger(larger(bound[0], bound[1]), bound[2]);
 }
 
-/// `open` is 0 for an axis along which nothing can move, and else 1.
 TRIGA_FUNCTION Deformation deformation_of(const Modes* x, const Modes* u, const double* open) {
   Deformation zone;
   TRIGA_FOR_EACH (k, 3) zone.area[k] = outer(x->along[(k + 1) % 3], x->along[(k + 2) % 3]);
@@ -74,8 +89,10 @@ TRIGA_FUNCTION Deformation deformation_of(const Modes* x, const Modes* u, const 
   return zone;
 }
 
-/// Positive unless the zone is within `depth` layers of a free surface.
-TRIGA_FUNCTION double cover_of(TRIGA_GLOBAL const double* mass, int plane, int row, int walls, int depth) {
+/// Positive unless the zone is within `depth` layers of a free surface. Zones that are remapped have a
+/// uniform density however unequal their corners, and so no subzonal pressures. These keep them: the surface
+/// is Lagrangian, and nothing else keeps them from crumpling.
+TRIGA_FUNCTION double cover_of(TRIGA_SHARED const double* mass, int plane, int row, int walls, int depth) {
   const int stride[3] = {depth * plane, depth * row, depth};
   double cover = 1;
   TRIGA_FOR_EACH (k, 3) {
@@ -86,37 +103,20 @@ TRIGA_FUNCTION double cover_of(TRIGA_GLOBAL const double* mass, int plane, int r
   return cover;
 }
 
-/// Finds how fast a zone shrinks, for its neighbours' limiters, and gives it subzonal pressures.
-TRIGA_FUNCTION void gauge_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
-                               int size, int plane, int row, int here, int pitch, double stiffness) {
-  TRIGA_GLOBAL const double* cell = state + first + item;
-  const Modes x = modes_of(corners_at(cell + node_position * size, size, plane, row));
-  const Modes u = modes_of(corners_at(cell + node_velocity * size, size, plane, row));
+/// How fast a zone shrinks, for its neighbours' limiters.
+TRIGA_FUNCTION double compression_of(TRIGA_SHARED const double* nodes, int pitch, int plane, int row) {
+  const Modes x = modes_of(corners_at(nodes + node_position * pitch, pitch, plane, row));
+  const Modes u = modes_of(corners_at(nodes + node_velocity * pitch, pitch, plane, row));
   Vector area[3];
   TRIGA_FOR_EACH (k, 3) area[k] = outer(x.along[(k + 1) % 3], x.along[(k + 2) % 3]);
   const double growth = inner(u.along[0], area[0]) + inner(u.along[1], area[1]) + inner(u.along[2], area[2]);
-  scratch[here + item + zone_compression * pitch] = -growth / inner(x.along[0], area[0]);
-  scratch[here + item + zone_stiffness * pitch] = stiffness;
+  return -growth / inner(x.along[0], area[0]);
 }
-TRIGA_KERNEL(hydro_gauge, gauge_zone, .flops_per_item = 150);
-
-/// Takes the subzonal pressures from a box of zones that are remapped, and so have a uniform density however
-/// unequal their corners. Those within `depth` layers of a free surface keep them: the surface is Lagrangian,
-/// and nothing else keeps them from crumpling.
-TRIGA_FUNCTION void soften_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
-                                int size, int plane, int row, int here, int pitch, int rows, int columns,
-                                int walls, int depth) {
-  const double cover = cover_of(state + first + item + zone_mass * size, plane, row, walls, depth);
-  TRIGA_GLOBAL double* stiffness = scratch + here + item + zone_stiffness * pitch;
-  const double kept = *stiffness;
-  *stiffness = smaller(cover, margin_of(item, plane, row, rows, columns)) > 0 ? 0 : kept;
-}
-TRIGA_KERNEL(hydro_soften, soften_zone, .flops_per_item = 25);
 
 /// The share of its viscosity that a zone keeps: all at a shock, and O(h²) where its neighbours shrink as it
 /// does. This is Christensen's limiter (Benson, 1992), of the divergence and along the roughest axis. The
 /// planes before and after are `back` and `on` from `compression`, and a boundary is a mirror.
-TRIGA_FUNCTION double roughness_of(TRIGA_GLOBAL const double* compression, TRIGA_GLOBAL const double* mass,
+TRIGA_FUNCTION double roughness_of(TRIGA_SHARED const double* compression, TRIGA_SHARED const double* mass,
                                    int back, int on, int plane, int row) {
   const int stride[3] = {plane, row, 1};
   const double neighbours[6] = {compression[back], compression[on], compression[-row],
@@ -131,26 +131,18 @@ TRIGA_FUNCTION double roughness_of(TRIGA_GLOBAL const double* compression, TRIGA
   return 1 - larger(smooth, 0) / larger(own, 1e-300);
 }
 
-/// Finds a zone's corner forces, and its rate: the inverse of its longest stable step. A mesh that has
-/// `drift` 1 is fixed, so the gas must not cross a zone in a step.
-TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) scratch, int first,
-                                 int size, int plane, int row, int here, int pitch, int gauged, int back,
-                                 int on, int gauged_pitch, double step, double gamma, double open_0,
-                                 double open_1, double open_2, double drift, double thinnest,
-                                 double quadratic, double linear, double hourglass) {
-  TRIGA_GLOBAL const double* cell = state + first + item;
-  TRIGA_GLOBAL const double* gauge = scratch + gauged + item;
-  const double roughness =
-      roughness_of(gauge + zone_compression * gauged_pitch, cell + zone_mass * size, back, on, plane, row);
-  const double mass = cell[zone_mass * size];
-  const double energy = cell[zone_energy * size];
-  const Corners velocities = corners_at(cell + node_velocity * size, size, plane, row);
-  Corners positions = corners_at(cell + node_position * size, size, plane, row);
+/// Puts a zone's corner forces in `forces`, and returns its rate: the inverse of its longest stable step.
+TRIGA_FUNCTION double push_corners(Constants cycle, TRIGA_SHARED const double* nodes, int pitch, int plane,
+                                   int row, double mass, double energy, double roughness, double stiffness,
+                                   TRIGA_SHARED double* forces, int forces_pitch) {
+  const double step = cycle.step;
+  const double gamma = cycle.gamma;
+  const Corners velocities = corners_at(nodes + node_velocity * pitch, pitch, plane, row);
+  Corners positions = corners_at(nodes + node_position * pitch, pitch, plane, row);
   TRIGA_FOR_EACH (c, 8) positions.at[c] = plus_times(positions.at[c], 0.5 * step, velocities.at[c]);
   const Modes x = modes_of(positions);
   const Modes u = modes_of(velocities);
-  const double open[3] = {open_0, open_1, open_2};
-  const Deformation zone = deformation_of(&x, &u, open);
+  const Deformation zone = deformation_of(&x, &u, cycle.open);
 
   // The roots and quotients are begun early, so that the geometry below hides their latency.
   const double gradient = sqrt(zone.gradient_squared);
@@ -195,8 +187,8 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
   // jump, and it fades as the gradient becomes shear or rotation rather than compression. The linear term
   // fades twice as fast, or in a slow vortex the speed of sound would make much of a little compression.
   const double compression = smaller(larger(-zone.divergence, 0), gradient);
-  const double unlimited =
-      compression * length_per_gradient * fma(quadratic, jump, linear * sound * (compression / gradient));
+  const double unlimited = compression * length_per_gradient *
+                           fma(cycle.quadratic, jump, cycle.linear * sound * (compression / gradient));
   const double viscosity = roughness * unlimited;
   Vector weighted[3];
   Vector strain[3];
@@ -210,10 +202,10 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
       (gamma - 1) * fma(0.5 * step * fabs(heating[0] + heating[1] + heating[2]), viscosity, cooled);
   // The limiter changes from cycle to cycle, which a step that is chosen ahead cannot follow.
   const double viscous = unlimited * per_width_squared(&zone, weight);
-  const double damping = hourglass * (fma(0.4 * sound, per_width, 0.5 * gradient) + 2 * viscous);
+  const double damping = cycle.hourglass * (fma(0.4 * sound, per_width, 0.5 * gradient) + 2 * viscous);
 
   const double friction = larger(viscous, 0.25 * damping);
-  const double crossing = drift * per_width * (0.125 * sqrt(inner(u.sum, u.sum)) + 0.5 * jump);
+  const double crossing = cycle.drift * per_width * (0.125 * sqrt(inner(u.sum, u.sum)) + 0.5 * jump);
   const double rate = friction + crossing + sqrt(fma(friction, friction, gamma * work * thinness));
 
   // Hourglass control damps what is left of each mode without its linear part (Flanagan and Belytschko,
@@ -223,7 +215,6 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
     motion[h] = u.twist[h];
     TRIGA_FOR_EACH (k, 3) motion[h] = plus_times(motion[h], -warp[h][k], u.along[k]);
   }
-  const double stiffness = gauge[zone_stiffness * gauged_pitch];
   double spring[3];
   Modes force;
   force.sum = vector_of(0, 0, 0);
@@ -244,102 +235,80 @@ TRIGA_FUNCTION void push_corners(int item, TRIGA_READ(double) state, TRIGA_UPDAT
     TRIGA_FOR_EACH (k, 3) force.along[k] = plus_times(force.along[k], -warp[h][k], resistance);
   }
 
-  TRIGA_GLOBAL double* results = scratch + here + item;
-  put_corners(results + corner_force * pitch, pitch, force);
-  results[zone_rate * pitch] =
-      ((zone.jacobian > 0) & (per_width * thinnest < 1)) ? larger(2 * gradient, rate) : tangled_rate();
+  put_corners(forces, forces_pitch, force);
+  return ((zone.jacobian > 0) & (per_width * cycle.thinnest < 1)) ? larger(2 * gradient, rate)
+                                                                  : tangled_rate();
 }
-TRIGA_KERNEL(hydro_push, push_corners, .flops_per_item = 900);
 
 /// Speeds this small would only breed subnormal numbers ahead of a shock, which are slow.
 TRIGA_FUNCTION double unless_held(double speed, double clearance) {
   return (clearance > 0 ? fabs(speed) : 0) < 1e-80 ? 0 : speed;
 }
 
-/// Adds a node's corner forces in a fixed order. Those of the plane before are at `before + item`.
-TRIGA_FUNCTION void move_node(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) next,
-                              TRIGA_UPDATE(double) scratch, int first, int size, int plane, int row, int here,
-                              int before, int pitch, double step, int walls) {
-  TRIGA_GLOBAL const double* cell = state + first + item;
+typedef struct {
+  Vector position;
+  Vector velocity;
+  /// Over the step.
+  Vector mean_velocity;
+} MovedNode;
+
+/// Adds a node's corner forces in a fixed order. Those of the plane before are `back` from `forces`.
+TRIGA_FUNCTION MovedNode move_node(TRIGA_SHARED const double* nodes, int pitch,
+                                   TRIGA_SHARED const double* masses, int plane, int row,
+                                   TRIGA_SHARED const double* forces, int forces_pitch, int back, double step,
+                                   int walls) {
   double mass[8];
   Vector force = vector_of(0, 0, 0);
   TRIGA_FOR_EACH (c, 8) {
-    mass[c] = cell[zone_mass * size - to_corner(c, plane, row)];
-    TRIGA_GLOBAL const double* zone = scratch + (c < 4 ? here : before) + item - to_corner(c, 0, row);
-    force = plus(force, only_if(mass[c] > 0, vector_at(zone + (corner_force + 3 * c) * pitch, pitch)));
+    mass[c] = masses[-to_corner(c, plane, row)];
+    TRIGA_SHARED const double* zone = forces + (c < 4 ? 0 : back) - to_corner(c, 0, row);
+    force = plus(force, only_if(mass[c] > 0, vector_at(zone + 3 * c * forces_pitch, forces_pitch)));
   }
   const Sides sides = sides_of(mass, walls);
-  const Vector velocity = vector_at(cell + node_velocity * size, size);
+  const Vector velocity = vector_at(nodes + node_velocity * pitch, pitch);
   const Vector unheld = only_if(sides.mass > 0, plus_times(velocity, step / sides.mass, force));
   const Vector later =
       vector_of(unless_held(unheld.x, sides.clearance.x), unless_held(unheld.y, sides.clearance.y),
                 unless_held(unheld.z, sides.clearance.z));
   const Vector mean = times(0.5, plus(velocity, later));
-  TRIGA_GLOBAL double* result = next + first + item;
-  put_vector(result + node_position * size, size,
-             plus_times(vector_at(cell + node_position * size, size), step, mean));
-  put_vector(result + node_velocity * size, size, later);
-  put_vector(scratch + here + item + mean_velocity * pitch, pitch, mean);
+  const MovedNode node = {plus_times(vector_at(nodes + node_position * pitch, pitch), step, mean), later,
+                          mean};
+  return node;
 }
-TRIGA_KERNEL(hydro_move, move_node, .flops_per_item = 60);
 
-/// Takes the work of a zone's corner forces from its energy. The velocities of the plane after are at
-/// `after + item`. A zone is tangled if it ends inside out, or with its centre beyond the walls `low` and
-/// `high`.
-TRIGA_FUNCTION void heat_zone(int item, TRIGA_READ(double) state, TRIGA_UPDATE(double) next,
-                              TRIGA_UPDATE(double) scratch, int first, int size, int plane, int row, int here,
-                              int after, int pitch, double step, double overdraft, double low_0, double low_1,
-                              double low_2, double high_0, double high_1, double high_2) {
-  TRIGA_GLOBAL double* zone = scratch + here + item;
+/// The rate at which a zone's corner forces do work. The mean velocities of the plane after are `on` from
+/// `means`.
+TRIGA_FUNCTION double power_of(TRIGA_SHARED const double* forces, int forces_pitch,
+                               TRIGA_SHARED const double* means, int pitch, int on, int row) {
   // Relative to one corner, so that a fast, cold gas is not heated by rounding.
-  const Vector frame = vector_at(zone + mean_velocity * pitch, pitch);
+  const Vector frame = vector_at(means, pitch);
   double power = 0;
   TRIGA_FOR_EACH (c, 8) {
-    TRIGA_GLOBAL const double* node = scratch + (c < 4 ? here : after) + item + to_corner(c, 0, row);
-    if (c > 0) {
-      power += inner(vector_at(zone + (corner_force + 3 * c) * pitch, pitch),
-                     minus(vector_at(node + mean_velocity * pitch, pitch), frame));
-    }
+    TRIGA_SHARED const double* node = means + (c < 4 ? 0 : on) + to_corner(c, 0, row);
+    if (c > 0)
+      power +=
+          inner(vector_at(forces + 3 * c * forces_pitch, forces_pitch), minus(vector_at(node, pitch), frame));
   }
-  TRIGA_GLOBAL double* result = next + first + item;
-  const Modes x = modes_of(corners_at(result + node_position * size, size, plane, row));
-  const Vector above = plus_times(vector_of(-low_0, -low_1, -low_2), 0.125, x.sum);
-  const Vector below = plus_times(vector_of(high_0, high_1, high_2), -0.125, x.sum);
+  return power;
+}
+
+typedef struct {
+  double energy;
+  double rate;
+} HeatedZone;
+
+/// Takes the work from a zone's energy. It is tangled if its new corners `x` are inside out or beyond a wall.
+TRIGA_FUNCTION HeatedZone heat_zone(Constants cycle, Modes x, double power, double mass, double earlier,
+                                    double rate) {
+  const Vector above = plus_times(vector_of(-cycle.low.x, -cycle.low.y, -cycle.low.z), 0.125, x.sum);
+  const Vector below = plus_times(cycle.high, -0.125, x.sum);
   const double room =
       smaller(smaller(smaller(above.x, below.x), smaller(above.y, below.y)), smaller(above.z, below.z));
-  const double mass = state[first + item + zone_mass * size];
-  const double earlier = state[first + item + zone_energy * size];
-  const double energy = earlier - step * power / mass;
-  const double rate = zone[zone_rate * pitch];
-  result[zone_mass * size] = mass;
-  result[zone_energy * size] = mass > 0 ? energy : 0;
-  zone[zone_rate * pitch] =
-      ((smaller(room, volume_of(x)) > 0) & is_sound_energy(energy, earlier, mass, overdraft))
-          ? rate
-          : tangled_rate();
+  const double energy = earlier - cycle.step * power / mass;
+  const bool is_sound =
+      (smaller(room, volume_of(x)) > 0) & is_sound_energy(energy, earlier, mass, cycle.overdraft);
+  const HeatedZone zone = {mass > 0 ? energy : 0, is_sound ? rate : tangled_rate()};
+  return zone;
 }
-TRIGA_KERNEL(hydro_heat, heat_zone, .flops_per_item = 190);
-
-/// Finds the largest of the `length` rates in a row of zones, and where it is. Rows come in planes of `rows`,
-/// and in `found` in planes of `found_rows`. The first zone has the place `first_place`. With `keeps`, a
-/// larger rate in `found` stays.
-TRIGA_FUNCTION void survey_row(int item, TRIGA_READ(double) scratch, TRIGA_UPDATE(double) found, int first,
-                               int plane, int row, int rows, int length, int first_found, int found_rows,
-                               int first_place, int keeps) {
-  TRIGA_GLOBAL const double* rates = scratch + first + item / rows * plane + item % rows * row;
-  TRIGA_GLOBAL double* result =
-      found + survey_numbers * (first_found + item / rows * found_rows + item % rows);
-  double largest = keeps != 0 ? result[largest_rate] : -1;
-  int place = keeps != 0 ? (int)result[largest_rate_place] : 0;
-  for (int zone = 0; zone < length; ++zone) {
-    if (rates[zone] <= largest) continue;
-    const double rate = smaller(rates[zone], tangled_rate());
-    place = rate > largest ? first_place + zone : place;
-    largest = rate;
-  }
-  result[largest_rate] = largest;
-  result[largest_rate_place] = place;
-}
-TRIGA_KERNEL(hydro_survey, survey_row);
 
 }  // namespace triga::hydro

@@ -1,49 +1,87 @@
-#include <algorithm>
-#include <limits>
+// The Lagrangian step on a core. An item's state is at `cell + item`, and its temporaries at `work + item`.
 
-#include "codelets/hydro/distortion.hpp"
-#include "codelets/hydro/lagrange.hpp"
+#include <algorithm>
+
+#include "codelets/hydro/tasks.hpp"
 #include "codelets/hydro/tile_task.hpp"
 #include "runtime/kernel/packed.hpp"
 
 namespace triga::hydro {
 namespace {
 
-/// A zone that is thinner than this share of the first mesh's thinnest has collapsed.
-constexpr double collapse = 1e-8;
-/// A zone whose centre is this many first spacings beyond a wall has gone through it.
-constexpr double trespass = 0.5;
-/// The layers of an ALE mesh under a free surface that keep their subzonal pressures. The halo allows 3.
-constexpr std::int32_t surface_layers = 2;
-/// A corner with less than this share of the mean is near inversion. An oblique shock leaves about 0.3.
-constexpr double pinch = 0.2;
-/// The tangents of the angles by which a zone has turned when it is relaxed, and when it locks if it is not.
-constexpr double shear = 0.3;
-constexpr double locking_shear = 0.6;
 /// A core takes a tile in strips whose planes have about this many cells, to keep the forces in its cache.
 constexpr std::int64_t strip_cells = 2560;
+
+enum { corner_force = 0, mean_velocity = 24, zone_rate = 27, lagrange_temporaries = 28 };
+/// These are found a plane ahead of the others, so they have their own place and pitch.
+enum { zone_compression = 0, zone_stiffness = 1, gauge_temporaries = 2 };
+
+TRIGA_FUNCTION void gauge_item(int item, const double* cell, int size, int plane, int row, double* gauge,
+                               int pitch, double stiffness) {
+  gauge[item + zone_compression * pitch] = compression_of(cell + item, size, plane, row);
+  gauge[item + zone_stiffness * pitch] = stiffness;
+}
+
+/// Takes the subzonal pressures from a box of `rows` and `columns`.
+TRIGA_FUNCTION void soften_item(int item, const double* masses, int plane, int row, double* stiffness,
+                                int rows, int columns, int walls, int depth) {
+  const double cover = cover_of(masses + item, plane, row, walls, depth);
+  const double kept = stiffness[item];
+  stiffness[item] = smaller(cover, margin_of(item, plane, row, rows, columns)) > 0 ? 0 : kept;
+}
+
+TRIGA_FUNCTION void push_item(int item, Constants cycle, const double* cell, int size, int plane, int row,
+                              double* work, int pitch, const double* gauge, int gauge_pitch, int back,
+                              int on) {
+  cell += item;
+  gauge += item;
+  const double roughness =
+      roughness_of(gauge + zone_compression * gauge_pitch, cell + zone_mass * size, back, on, plane, row);
+  work[item + zone_rate * pitch] =
+      push_corners(cycle, cell, size, plane, row, cell[zone_mass * size], cell[zone_energy * size], roughness,
+                   gauge[zone_stiffness * gauge_pitch], work + item + corner_force * pitch, pitch);
+}
+
+TRIGA_FUNCTION void move_item(int item, const double* cell, double* next, int size, int plane, int row,
+                              double* work, int pitch, int back, double step, int walls) {
+  const MovedNode node = move_node(cell + item, size, cell + item + zone_mass * size, plane, row,
+                                   work + item + corner_force * pitch, pitch, back, step, walls);
+  put_vector(next + item + node_position * size, size, node.position);
+  put_vector(next + item + node_velocity * size, size, node.velocity);
+  put_vector(work + item + mean_velocity * pitch, pitch, node.mean_velocity);
+}
+
+TRIGA_FUNCTION void heat_item(int item, Constants cycle, const double* cell, double* next, int size,
+                              int plane, int row, double* work, int pitch, int on) {
+  next += item;
+  work += item;
+  const double power =
+      power_of(work + corner_force * pitch, pitch, work + mean_velocity * pitch, pitch, on, row);
+  const double mass = cell[item + zone_mass * size];
+  const HeatedZone zone =
+      heat_zone(cycle, modes_of(corners_at(next + node_position * size, size, plane, row)), power, mass,
+                cell[item + zone_energy * size], work[zone_rate * pitch]);
+  next[zone_mass * size] = mass;
+  next[zone_energy * size] = zone.energy;
+  work[zone_rate * pitch] = zone.rate;
+}
+
+TRIGA_FUNCTION void inspect_item(int item, Tolerance tolerance, const double* cell, int size, int plane,
+                                 int row, double* marks) {
+  marks[item] = mark_of(corners_at(cell + item + node_position * size, size, plane, row), tolerance);
+}
 
 class LagrangeTask : TileTask {
  public:
   LagrangeTask(const TileCycle& work, const Launch& launch, Launcher& launcher)
       : TileTask(work, launch, launcher) {}
 
-  /// A kernel for each stage, with temporaries for the whole tile.
-  void run_whole() {
-    reserve(tile_.padded[0].size(), tile_.cells[1].size());
-    take(tile_.cells);
-    gauge(tile_.padded[0]);
-    push(tile_.padded[0]);
-    move(tile_.padded[0]);
-    heat(tile_.padded[0]);
-  }
-
   /// The stages follow one another, with temporaries for two planes of a strip.
-  void run_by_planes() {
+  void run() {
     const IndexRange rows = tile_.cells[1];
     const std::int64_t most_rows = std::max<std::int64_t>(strip_cells / row_, 12);
     const std::int64_t strips = (rows.size() + most_rows - 1) / most_rows;
-    reserve(2, (rows.size() + strips - 1) / strips);
+    reserve((rows.size() + strips - 1) / strips);
     for (std::int64_t strip = 0; strip < strips; ++strip) {
       Box cells = tile_.cells;
       cells[1] = {rows.begin + rows.size() * strip / strips, rows.begin + rows.size() * (strip + 1) / strips};
@@ -60,14 +98,16 @@ class LagrangeTask : TileTask {
   }
 
  private:
-  void reserve(std::int64_t planes, std::int64_t rows) {
-    planes_ = planes;
-    gauged_planes_ = std::max<std::int64_t>(planes, 3);
-    slot_ = planes > 2 ? plane_ : narrow((rows + 5) * row_);
-    pitch_ = pitch_for(planes_);
-    gauged_pitch_ = pitch_for(gauged_planes_);
-    scratch_ = launcher_.scratch(sizeof(double) * narrow(std::int64_t{pitch_} * lagrange_temporaries +
-                                                         std::int64_t{gauged_pitch_} * gauge_temporaries));
+  static constexpr std::int64_t kept_planes = 2;
+  static constexpr std::int64_t gauged_planes = 3;
+
+  void reserve(std::int64_t rows) {
+    slot_ = narrow((rows + 5) * row_);
+    pitch_ = pitch_for(kept_planes);
+    gauged_pitch_ = pitch_for(gauged_planes);
+    const std::int32_t temporaries =
+        narrow(std::int64_t{pitch_} * lagrange_temporaries + std::int64_t{gauged_pitch_} * gauge_temporaries);
+    scratch_ = launcher_.scratch(sizeof(double) * temporaries).as<double*>();
   }
 
   /// An odd number of cache lines, so that the temporaries of one cell do not evict each other.
@@ -88,11 +128,11 @@ class LagrangeTask : TileTask {
 
   /// Where the temporaries of the first cell of `box` are, or of the cell some planes on.
   [[nodiscard]] std::int32_t slot_of(const Box& box, int planes_on = 0) const {
-    return slot_among(planes_, box, planes_on);
+    return slot_among(kept_planes, box, planes_on);
   }
 
   [[nodiscard]] std::int32_t gauged_slot_of(const Box& box, int planes_on = 0) const {
-    return pitch_ * lagrange_temporaries + slot_among(gauged_planes_, box, planes_on);
+    return pitch_ * lagrange_temporaries + slot_among(gauged_planes, box, planes_on);
   }
 
   [[nodiscard]] std::int32_t slot_among(std::int64_t planes, const Box& box, int planes_on) const {
@@ -102,69 +142,58 @@ class LagrangeTask : TileTask {
 
   void gauge(IndexRange planes) {
     const Box zones = planes_of(gauged_, planes);
-    // Above 1 it would limit the step.
-    const double stiffness = std::min(0.6 * scheme_.damping.hourglass, 1.0);
-    launcher_.start(hydro_gauge, span_of(zones), state_, scratch_, first_of(zones), size_, plane_, row_,
-                    gauged_slot_of(zones), gauged_pitch_, stiffness);
-    const Box soft = overlap(overlap(zones, pushed_), widened(work_.relaxed, 0, -1));
+    if (zones.empty()) return;
+    for_items<gauge_item>(span_of(zones), state_ + first_of(zones), size_, plane_, row_,
+                          scratch_ + gauged_slot_of(zones), gauged_pitch_, cycle_.stiffness);
+    const Box soft = overlap(overlap(zones, pushed_), softened_zones(work_));
     if (soft.empty()) return;
-    launcher_.start(hydro_soften, span_of(soft), state_, scratch_, first_of(soft), size_, plane_, row_,
-                    gauged_slot_of(soft), gauged_pitch_, narrow(soft[1].size()), narrow(soft[2].size()),
-                    scheme_.walls, scheme_.motion == MeshMotion::eulerian ? 0 : surface_layers);
+    for_items<soften_item>(span_of(soft), state_ + first_of(soft) + zone_mass * size_, plane_, row_,
+                           scratch_ + gauged_slot_of(soft) + zone_stiffness * gauged_pitch_,
+                           narrow(soft[1].size()), narrow(soft[2].size()), scheme_.walls,
+                           surface_layers(scheme_));
   }
 
   void push(IndexRange planes) {
-    double thinnest = std::numeric_limits<double>::max();
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!scheme_.is_flat(axis)) thinnest = std::min(thinnest, collapse * scheme_.spacing[axis]);
-    }
-    const Damping& damping = scheme_.damping;
     const Box zones = planes_of(pushed_, planes);
     if (zones.empty()) return;
     const std::int32_t gauged = gauged_slot_of(zones);
-    launcher_.start(hydro_push, span_of(zones), state_, scratch_, first_of(zones), size_, plane_, row_,
-                    slot_of(zones), pitch_, gauged, gauged_slot_of(zones, -1) - gauged,
-                    gauged_slot_of(zones, 1) - gauged, gauged_pitch_, work_.step, scheme_.gamma, open(0),
-                    open(1), open(2), scheme_.motion == MeshMotion::eulerian ? 1.0 : 0.0, thinnest,
-                    damping.quadratic_viscosity, damping.linear_viscosity, damping.hourglass);
+    for_items<push_item>(span_of(zones), cycle_, state_ + first_of(zones), size_, plane_, row_,
+                         scratch_ + slot_of(zones), pitch_, scratch_ + gauged, gauged_pitch_,
+                         gauged_slot_of(zones, -1) - gauged, gauged_slot_of(zones, 1) - gauged);
   }
 
   void move(IndexRange planes) {
     const Box nodes = planes_of(moved_, planes);
-    launcher_.start(hydro_move, span_of(nodes), state_, next_, scratch_, first_of(nodes), size_, plane_, row_,
-                    slot_of(nodes), slot_of(nodes, -1), pitch_, work_.step, scheme_.walls);
+    if (nodes.empty()) return;
+    for_items<move_item>(span_of(nodes), state_ + first_of(nodes), next_ + first_of(nodes), size_, plane_,
+                         row_, scratch_ + slot_of(nodes), pitch_, slot_of(nodes, -1) - slot_of(nodes),
+                         work_.step, scheme_.walls);
   }
 
   void heat(IndexRange planes) {
     const Box zones = planes_of(heated_, planes);
     if (zones.empty()) return;
-    const auto wall = [&](int axis, int end) {
-      const double outwards = 2 * end - 1;
-      if ((scheme_.walls >> (2 * axis + end) & 1) == 0) return outwards * tangled_rate();
-      return (static_cast<double>(end * scheme_.zones[axis]) + outwards * trespass) * scheme_.spacing[axis];
-    };
-    const std::array low{wall(0, 0), wall(1, 0), wall(2, 0)};
-    const std::array high{wall(0, 1), wall(1, 1), wall(2, 1)};
-    launcher_.start(hydro_heat, span_of(zones), state_, next_, scratch_, first_of(zones), size_, plane_, row_,
-                    slot_of(zones), slot_of(zones, 1), pitch_, work_.step, work_.overdraft, low[0], low[1],
-                    low[2], high[0], high[1], high[2]);
-    survey(hydro_survey, zones, slot_of(zones) + zone_rate * pitch_, 0, 0);
-    if (work_.inspection != Inspection::none) inspect(zones);
+    double* work = scratch_ + slot_of(zones);
+    for_items<heat_item>(span_of(zones), cycle_, state_ + first_of(zones), next_ + first_of(zones), size_,
+                         plane_, row_, work, pitch_, slot_of(zones, 1) - slot_of(zones));
+    survey(zones, work + zone_rate * pitch_, false);
+    // The marks take the place of the rates.
+    if (work_.inspection != Inspection::none) inspect(zones, work + zone_rate * pitch_);
   }
 
-  /// The marks take the place of the rates.
-  void inspect(const Box& zones) {
-    const std::int32_t marks = slot_of(zones) + zone_rate * pitch_;
-    const auto per_spacing = [&](int axis) { return open(axis) / scheme_.spacing[axis]; };
-    const bool relaxes = work_.inspection == Inspection::distorted;
-    launcher_.start(hydro_inspect, span_of(zones), next_, scratch_, first_of(zones), size_, plane_, row_,
-                    marks, per_spacing(0), per_spacing(1), per_spacing(2), relaxes ? pinch : -tangled_rate(),
-                    relaxes ? shear : locking_shear);
-    survey(hydro_bracket, zones, marks);
+  void inspect(const Box& zones, double* first_mark) {
+    for_items<inspect_item>(span_of(zones), tolerance_of(work_), next_ + first_of(zones), size_, plane_, row_,
+                            first_mark);
+    for_rows(zones, first_mark, [&](const double* marks, double* found) {
+      IndexRange marked{0, zones[2].size()};
+      while (!marked.empty() && marks[marked.begin] == 0) ++marked.begin;
+      while (!marked.empty() && marks[marked.end - 1] == 0) --marked.end;
+      found[distorted_begin] = static_cast<double>(marked.begin);
+      found[distorted_end] = static_cast<double>(marked.end);
+    });
   }
 
-  std::int64_t planes_ = 0;
-  std::int64_t gauged_planes_ = 0;
+  Constants cycle_ = constants_of(work_);
   std::int32_t slot_ = 0;
   std::int32_t gauged_pitch_ = 0;
   std::int32_t pitch_ = 0;
@@ -175,25 +204,10 @@ class LagrangeTask : TileTask {
   Box heated_;
 };
 
-void lagrange_on_core(const Launch& launch, const DeviceContext& device) {
-  LagrangeTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run_by_planes();
-}
-
-void lagrange_on_accelerator(const Launch& launch, const DeviceContext& device) {
-  LagrangeTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run_whole();
-}
-
 }  // namespace
 
-const Codelet& lagrange_codelet() {
-  static constexpr Codelet codelet{
-      .name = "hydro_lagrange",
-      .cost = {.flops_per_item = 1300, .staged_bytes_per_item = 2 * sizeof(double) * lagrange_temporaries},
-      .cpu = lagrange_on_core,
-      .cuda = lagrange_on_accelerator,
-      .opencl = lagrange_on_accelerator,
-      .made_of = hydro_push.codelet};
-  return codelet;
+void lagrange_on_core(const Launch& launch, const DeviceContext& device) {
+  LagrangeTask(unpack_last<TileCycle>(launch), launch, *device.launcher).run();
 }
 
 }  // namespace triga::hydro

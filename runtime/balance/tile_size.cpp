@@ -143,6 +143,33 @@ std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const Ti
   return tiles;
 }
 
+std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime) {
+  /// Room for a task's halos and temporaries, and for the next task's buffers.
+  constexpr int tiles_per_task = 8;
+  /// Kernels count a buffer's elements in 32 bits.
+  constexpr std::int64_t largest_tile = 4096 * mebibyte;
+  const auto workers = runtime.engine()->workers();
+  if (std::ranges::none_of(workers, &detail::Worker::is_gpu)) return 0;
+  std::int64_t largest = std::min(largest_tile, largest_tile_bytes(resources_of(runtime), tiles_per_task));
+  for (const detail::Worker& worker : workers) largest = std::min(largest, worker.largest_buffer / 2);
+  return largest;
+}
+
+std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs) {
+  constexpr std::int64_t most_for_each = 8;
+  detail::Engine& engine = *runtime.engine();
+  const auto workers = engine.workers();
+  const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
+  if (gpus == 0 || engine.options().tile_bytes || needs.task.codelet == nullptr) return 0;
+  if (gpus < std::ssize(workers) && !engine.uses_affinity()) return 0;
+  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, 0);
+  if (shares.empty() || std::ranges::count(shares, 0) != std::ssize(workers) - gpus ||
+      std::ranges::count(shares, std::ranges::max(shares)) != gpus)
+    return 0;
+  const std::int64_t each = divide_up(needs.bytes, gpus * largest_grid_tile_for_gpus(runtime));
+  return each <= most_for_each ? gpus * each : 0;
+}
+
 std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs) {
   constexpr std::int64_t migrating_tiles_per_share = 16;
   constexpr std::int64_t smallest_migrating_tile = mebibyte;

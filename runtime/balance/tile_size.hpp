@@ -39,6 +39,13 @@ std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs);
 std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs,
                                                 std::int64_t shared_bytes);
 
+/// For tiles that are alike: how many to make, if like GPUs would do all the work and hold it all, and else
+/// 0.
+std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs);
+
+/// The largest tile of a grid that a GPU may get, or 0 without GPUs.
+std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime);
+
 /// The bound for a solver that chooses the shape of its tiles itself, if a task needs room for so many.
 std::int64_t largest_tile_bytes(const Resources& resources, int tiles_per_task);
 

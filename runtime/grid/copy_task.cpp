@@ -60,28 +60,65 @@ void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
   });
 }
 
-/// The same copy, with a last axis that is long enough for a team if it has one.
-BoxCopy with_long_rows(BoxCopy copy) {
-  const auto axis = std::ranges::max(
-      {2, 1, 0}, {}, [&](int it) { return std::min<std::int64_t>(copy.shape[it], team_lanes / 2); });
-  for (Index3* numbers : {&copy.shape, &copy.from.strides, &copy.to.strides})
-    std::swap((*numbers)[axis], (*numbers)[2]);
-  return copy;
-}
+/// Gathers copies into one launch, or into several if they use too many buffers.
+template <class Real>
+class CopyLaunch {
+ public:
+  explicit CopyLaunch(Launcher& launcher) : launcher_(launcher) {}
+
+  void add(const BoxCopy& copy, const Components& components, const Argument& from, const Argument& to) {
+    const std::int64_t cells = components.count * Box::of(copy.shape).size();
+    if (cells == 0) return;
+    if (std::ssize(buffers_) + (is_new(from) ? 1 : 0) + (is_new(to) ? 1 : 0) > copied_buffers) start();
+    ++table_[0];
+    append({pieces_, cells, copy.shape[0], copy.shape[1], copy.shape[2]});
+    append_side(from, copy.from, components.from_size);
+    append_side(to, copy.to, components.to_size);
+    pieces_ += divide_up(cells, copied_piece);
+  }
+
+  void start() {
+    if (pieces_ == 0) return;
+    const Argument spare = buffers_.front();
+    buffers_.resize(copied_buffers, spare);
+    buffers_.insert(buffers_.begin(), launcher_.table(table_));
+    launcher_.start(*for_real<Real>(grid_copy_double, grid_copy_float).codelet,
+                    {static_cast<std::int32_t>(pieces_), buffers_});
+    buffers_.clear();
+    table_ = {0};
+    pieces_ = 0;
+  }
+
+ private:
+  [[nodiscard]] std::int64_t number_of(const Argument& buffer) const {
+    return std::ranges::find(buffers_, buffer.bits, &Argument::bits) - buffers_.begin();
+  }
+
+  [[nodiscard]] bool is_new(const Argument& buffer) const {
+    return number_of(buffer) == std::ssize(buffers_);
+  }
+
+  void append(std::initializer_list<std::int64_t> numbers) {
+    for (const std::int64_t number : numbers) table_.push_back(static_cast<std::int32_t>(number));
+  }
+
+  void append_side(const Argument& buffer, const Layout& layout, std::int64_t component) {
+    if (is_new(buffer)) buffers_.push_back(buffer);
+    append({number_of(buffer), layout.offset, component, layout.strides[0], layout.strides[1],
+            layout.strides[2]});
+  }
+
+  Launcher& launcher_;
+  std::vector<Argument> buffers_;
+  std::vector<std::int32_t> table_{0};
+  std::int64_t pieces_ = 0;
+};
 
 template <class Real>
 void copy_by_kernels(const Launch& launch, const DeviceContext& device) {
-  for_each_copy(launch, [&](const BoxCopy& given, const Components& components, const Argument& from,
-                            const Argument& to) {
-    const auto narrow = [](std::int64_t number) { return static_cast<std::int32_t>(number); };
-    const auto [shape, source, target] = with_long_rows(given);
-    device.launcher->start(for_real<Real>(grid_copy_double, grid_copy_float),
-                           narrow(components.count * shape[0] * shape[1] * divide_up(shape[2], copied_piece)),
-                           narrow(shape[0]), narrow(shape[1]), narrow(shape[2]), from, narrow(source.offset),
-                           narrow(components.from_size), narrow(source.strides[0]), narrow(source.strides[1]),
-                           narrow(source.strides[2]), to, narrow(target.offset), narrow(components.to_size),
-                           narrow(target.strides[0]), narrow(target.strides[1]), narrow(target.strides[2]));
-  });
+  CopyLaunch<Real> copies(*device.launcher);
+  for_each_copy(launch, [&](const auto&... copy) { copies.add(copy...); });
+  copies.start();
 }
 
 template <class Real>

@@ -53,6 +53,32 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
   return counts;
 }
 
+/// At least so many tiles, and as nearly cubes as leaves the rows long.
+Index3 cut_into(const Index3& share, std::int64_t tiles, const TileHints& hints, int row_axis) {
+  Index3 best{std::min(tiles, share[0]), 1, 1};
+  const auto border = [&](const Index3& counts) {
+    return counts[0] * share[1] + counts[1] * share[0] * (row_axis == 1 ? row_cut_cost : 1);
+  };
+  const std::int64_t most_across = hints.whole_rows && row_axis == 1 ? 1 : std::min(tiles, share[1]);
+  for (std::int64_t across = 2; across <= most_across; ++across) {
+    const Index3 counts{std::min(divide_up(tiles, across), share[0]), across, 1};
+    const std::int64_t count = Box::of(counts).size();
+    if (Box::of(best).size() < tiles || (count == tiles && border(counts) < border(best))) best = counts;
+  }
+  best[2] = hints.whole_rows ? 1 : std::min(divide_up(tiles, Box::of(best).size()), share[2]);
+  return best;
+}
+
+/// Collective. How many tiles a share has along each axis if GPUs do all the work. They have no use for tiles
+/// that fit a cache, and each further tile costs launches.
+std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, const TileHints& hints,
+                                      const Index3& share) {
+  const auto tiles = runtime.ranks().from_each(count_tiles_for_gpus(
+      runtime, {.bytes = Box::of(share).size() * hints.bytes_per_cell, .task = typical_task(shape, hints)}));
+  if (std::ranges::min(tiles) == 0) return std::nullopt;
+  return cut_into(share, std::ranges::max(tiles), hints, shape.dimensions - 1);
+}
+
 /// Collective. How many equal tiles a share has along each axis.
 Index3 choose_counts(Runtime& runtime, const GridShape& shape, const TileHints& hints, const Index3& share) {
   const std::int64_t bytes = Box::of(share).size() * hints.bytes_per_cell;
@@ -125,12 +151,19 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
     share_ranges_[axis] = share_axis(axis, cells[axis], rank_counts_, speeds);
 
   const Box largest_share = Box::of(longest_of(share_ranges_));
-  Index3 counts = hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
+  const std::optional<Index3> for_gpus = hints.tiles_per_share && !hints.slabs
+                                             ? std::nullopt
+                                             : counts_for_gpus(runtime, shape, hints, largest_share.shape());
+  is_for_gpus_ = for_gpus.has_value();
+  Index3 counts =
+      for_gpus ? *for_gpus
+               : hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
   const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
                                     largest_share.size(), hints, row_axis);
   const std::vector<double> slabs =
-      shape.dimensions > 1 ? detail::choose_slabs(runtime, hints, largest_share.shape(), counts, across)
-                           : std::vector<double>();
+      shape.dimensions > 1 && !for_gpus
+          ? detail::choose_slabs(runtime, hints, largest_share.shape(), counts, across)
+          : std::vector<double>();
   if (!slabs.empty()) counts = {std::ssize(slabs), across[1], across[2]};
   for (int axis = 0; axis < 3; ++axis) {
     for (int share = 0; share < rank_counts_[axis]; ++share) {

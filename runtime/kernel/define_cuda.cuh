@@ -2,9 +2,10 @@
 
 // Gives each TRIGA_KERNEL that follows its CUDA launcher.
 
-#define TRIGA_DEFINE_KERNEL(name, body, ...)                                                 \
-  void name##_on_cuda(const ::triga::Launch& launch, const ::triga::DeviceContext& device) { \
-    ::triga::detail::CudaLauncher<decltype(&body)>::launch<body>(launch, device);            \
+#define TRIGA_DEFINE_KERNEL(name, body, ...)                                                                 \
+  void name##_on_cuda(const ::triga::Launch& launch, const ::triga::DeviceContext& device) {                 \
+    ::triga::detail::CudaLauncher<decltype(&body)>::launch<body, ::triga::Cost{__VA_ARGS__}.blocks_at_once>( \
+        launch, device);                                                                                     \
   }
 
 #include <type_traits>
@@ -30,8 +31,8 @@ __global__ void run_items(int items, Parameters... arguments) {
   }
 }
 
-template <auto Body, class... Parameters>
-__global__ void __launch_bounds__(BlockSize::most_threads) run_blocks(Parameters... arguments) {
+template <auto Body, int BlocksAtOnce, class... Parameters>
+__global__ void __launch_bounds__(BlockSize::most_threads, BlocksAtOnce) run_blocks(Parameters... arguments) {
   extern __shared__ double shared[];
   Body(Block{static_cast<int>(blockIdx.x), static_cast<int>(threadIdx.x), static_cast<int>(blockDim.x),
              shared},
@@ -43,10 +44,10 @@ struct CudaLauncher;
 
 template <class... Parameters>
 struct CudaLauncher<void (*)(Block, Parameters...)> {
-  template <auto Body>
+  template <auto Body, int BlocksAtOnce>
   static void launch(const Launch& launch, const DeviceContext& device) {
     constexpr std::size_t shared_without_asking = 48 << 10;
-    constexpr auto kernel = run_blocks<Body, Parameters...>;
+    constexpr auto kernel = run_blocks<Body, BlocksAtOnce, Parameters...>;
     const std::size_t bytes = launch.block.shared_bytes;
     if (bytes > shared_without_asking)
       cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
@@ -59,7 +60,7 @@ struct CudaLauncher<void (*)(Block, Parameters...)> {
 
 template <class Item, class... Parameters>
 struct CudaLauncher<void (*)(Item, Parameters...)> {
-  template <auto Body>
+  template <auto Body, int /*BlocksAtOnce*/>
   static void launch(const Launch& launch, const DeviceContext& device) {
     const long long threads =
         static_cast<long long>(launch.items) * (std::is_same_v<Item, Team> ? team_lanes : 1);

@@ -25,7 +25,12 @@ typedef struct {
   __local double* shared;
 } Block;
 
+// On a CPU a block is one thread, and PoCL takes ten times as long to compile a kernel with barriers.
+#if TRIGA_ON_CPU
+#define block_barrier()
+#else
 #define block_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
 
 enum { team_lanes = 32, team_rows = 4, own_lanes = team_lanes / TRIGA_TEAM_SIZE };
 

@@ -22,7 +22,7 @@ constexpr std::string_view cache_format = "triga opencl binary 1 ";
 using Program = std::unique_ptr<_cl_program, decltype(&clReleaseProgram)>;
 
 /// The language, the body's file, and an entry point that hands each work item to the body.
-std::string program_source(const OpenClBody& body, std::size_t threads_per_item) {
+std::string program_source(const OpenClBody& body, std::size_t threads_per_item, bool is_cpu) {
   std::string parameters;
   std::string arguments;
   for (std::size_t index = 0; index < body.parameters.size(); ++index) {
@@ -31,11 +31,12 @@ std::string program_source(const OpenClBody& body, std::size_t threads_per_item)
   }
   const std::string_view function = body.function.substr(0, body.function.find('<'));
   const std::string_view real = body.function.ends_with("<float>") ? "float" : "double";
-  const std::string head = fmt::format("#define TRIGA_TEAM_SIZE {}\n{}\ntypedef {} Real;\n{}\n",
-                                       threads_per_item, language, real, body.source);
+  const std::string head =
+      fmt::format("#define TRIGA_TEAM_SIZE {}\n#define TRIGA_ON_CPU {:d}\n{}\ntypedef {} Real;\n{}\n",
+                  threads_per_item, is_cpu, language, real, body.source);
   if (body.item == ItemKind::block) {
     return head + fmt::format(R"(__kernel void triga_entry(int items{}, __local double* shared) {{
-  const Block block = {{get_group_id(0), get_local_id(0), get_local_size(0), shared}};
+  const Block block = {{get_group_id(0), TRIGA_ON_CPU ? 0 : get_local_id(0), TRIGA_ON_CPU ? 1 : get_local_size(0), shared}};
   {}(block{});
 }}
 )",
@@ -148,7 +149,7 @@ OpenClKernel::OpenClKernel(const Codelet& codelet, cl_context context, cl_device
   const bool has_wide_groups = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) >= team_lanes;
   if (codelet.opencl_body.item == ItemKind::team && !is_cpu_device(device) && has_wide_groups)
     threads_per_item_ = team_lanes;
-  const std::string source = program_source(codelet.opencl_body, threads_per_item_);
+  const std::string source = program_source(codelet.opencl_body, threads_per_item_, is_cpu_device(device));
   const std::string key = source + build_options(device) + device_text(device, CL_DEVICE_NAME) +
                           device_text(device, CL_DEVICE_VERSION) + device_text(device, CL_DRIVER_VERSION);
   const auto path = cache / fmt::format("{}-{}.bin", codelet.name, fingerprint(key));

@@ -8,8 +8,8 @@ namespace triga {
 // Only for the journey between ranks.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerStatistics, kind, name, threads, memory_budget, tasks, busy_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatistics, host, topology, instruction_set, node_memory,
-                                   memory_budget, workers, compute_seconds, device_bytes, disk_bytes,
-                                   network_bytes, peak_memory, migrations)
+                                   memory_budget, workers, compute_seconds, submit_seconds, device_bytes,
+                                   disk_bytes, network_bytes, peak_memory, migrations)
 
 namespace detail {
 namespace {

@@ -21,6 +21,8 @@ struct RankStatistics {
 
   /// Wall time from the start of the first task to the end of the last.
   double compute_seconds = 0;
+  /// CPU time of the thread that submits the tasks, in that span and without any that it runs itself.
+  double submit_seconds = 0;
   std::int64_t device_bytes = 0;
   std::int64_t disk_bytes = 0;
   /// Tiles and parts of vectors that this rank sent.

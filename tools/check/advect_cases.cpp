@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "codelets/advect/auxiliary_kernels.hpp"
-#include "codelets/advect/stages.hpp"
+#include "codelets/advect/march_kernel.hpp"
 #include "codelets/advect/step.hpp"
 #include "runtime/grid/grid_kernels.hpp"
 #include "tools/check/checker.hpp"
@@ -19,16 +19,26 @@ std::vector<Real> random_field(Checker& checker, std::int64_t size, double centr
   return field;
 }
 
-/// Compares the stages' bodies with the fused sweep and, if asked, with a task on the device.
+/// Compares a core's sweep with the blocks of an accelerator, which run on the host and, if asked, on the
+/// device.
 template <class Real>
 bool steps_agree(Checker& checker, advect::TileSteps work, bool on_device) {
   const advect::Scheme& scheme = work.scheme;
   const int dimensions = work.dimensions;
   work.halo = advect::halo_for(scheme, dimensions, work.steps);
-  for (int axis = 0; axis < dimensions; ++axis) work.shape[axis] = 2 + axis;
+  const auto below = [&](int bound) { return checker.integers(1, bound)[0]; };
+  for (int axis = 0; axis < dimensions; ++axis)
+    work.shape[axis] = on_device ? 2 + axis : 1 + below(std::array{600, 40, 9}.at(dimensions - 1));
   const GridTile tile = work.tile();
   work.inside = tile.padded;
-  work.inside[dimensions - 1].end = work.shape[dimensions - 1];
+  work.has_twin = below(2) == 0;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    if (below(2) == 0) work.inside[axis].begin = -below(2);
+    if (below(2) == 0) work.inside[axis].end = work.shape[axis] + below(2);
+  }
+  // Little shared memory makes many patches and launches.
+  const BlockLimits limits{.shared_bytes = std::size_t{6} << (10 + below(5)),
+                           .multiprocessors = 1 + below(20)};
 
   std::vector<std::vector<Real>> fields{
       random_field<Real>(checker, tile.size, scheme.variable_sign ? 0 : 1, 1)};
@@ -41,16 +51,17 @@ bool steps_agree(Checker& checker, advect::TileSteps work, bool on_device) {
       background[tile.layout(cell)] = std::numeric_limits<Real>::quiet_NaN();
     });
   }
+  if (work.has_twin) fields.emplace_back(tile.size);
   const auto on_host = [&](auto run) {
     auto copies = fields;
     std::vector<Argument> buffers(copies.size());
     for (std::size_t index = 0; index < copies.size(); ++index)
       buffers[index].bits = std::bit_cast<std::uintptr_t>(copies[index].data());
-    HostLauncher launcher;
+    HostLauncher launcher(limits);
     run(work, buffers, launcher);
-    return copies[0];
+    return copies[work.result_buffer()];
   };
-  const std::vector<Real> expected = on_host(advect::run_staged<Real>);
+  const std::vector<Real> expected = on_host(advect::run_fused<Real>);
   const auto agrees = [&](std::span<const Real> psi) {
     bool same = true;
     for_each_cell(tile.cells, [&](Index3 cell) {
@@ -59,18 +70,19 @@ bool steps_agree(Checker& checker, advect::TileSteps work, bool on_device) {
     });
     return same;
   };
-  if (!agrees(on_host(advect::run_fused<Real>))) return false;
+  if (!agrees(on_host(advect::run_marching<Real>))) return false;
   if (!on_device) return true;
 
   std::vector<Buffer<Real>> buffers;
   std::vector<Operand> operands;
   for (const auto& field : fields) {
     const auto& buffer = buffers.emplace_back(checker.runtime().upload<Real>(field));
-    operands.push_back(operands.empty() ? Operand(update(buffer)) : Operand(read(buffer)));
+    operands.push_back(std::ssize(operands) == work.result_buffer() ? Operand(update(buffer))
+                                                                    : Operand(read(buffer)));
   }
   advect::append(operands, work);
   checker.runtime().submit(advect::step_codelet<Real>(), tile.cells.size(), operands);
-  return agrees(HostView(read(buffers[0])).span());
+  return agrees(HostView(read(buffers[work.result_buffer()])).span());
 }
 
 template <class Real>
@@ -95,13 +107,19 @@ void check_steps(Checker& checker) {
                                 is_on_device);
     }
   }
-  // The task is made of these kernels.
-  for (const auto* part : {&advect::step_codelet<Real>(),
-                           for_real<Real>(advect::advect_stage_double, advect::advect_stage_float).codelet,
-                           for_real<Real>(advect::advect_extend_double, advect::advect_extend_float).codelet,
-                           for_real<Real>(advect::advect_move_double, advect::advect_move_float).codelet}) {
-    checker.report(part->name, same);
-  }
+  checker.report(advect::step_codelet<Real>().name, same);
+  checker.report(for_real<Real>(advect::advect_march_double, advect::advect_march_float).codelet->name, same);
+}
+
+/// Two boxes, the first of them with more than one piece, between the first three buffers.
+template <class Real, std::size_t... Spare>
+void check_copy(Checker& checker, const std::vector<Real>& x, const std::vector<Real>& y,
+                std::index_sequence<Spare...> /*spares*/) {
+  const std::vector<std::int32_t> table{2,                                                              //
+                                        0, 270, 3, 5, 9, 0, 3, 400, 100, 0,  1, 1, 11,  500, 90, 9, 1,  //
+                                        2, 12,  2, 3, 2, 2, 7, 0,   50,  10, 1, 0, 900, 0,   6,  2, 1};
+  checker.compare(for_real<Real>(detail::grid_copy_double, detail::grid_copy_float), 3, table, x, y, y,
+                  std::vector<Real>(1 + Spare)...);
 }
 
 template <class Real>
@@ -110,8 +128,7 @@ void check_in(Checker& checker) {
   const auto x = random_field<Real>(checker, size, 0, 1);
   const auto y = random_field<Real>(checker, size, 2, 1);
   checker.compare(for_real<Real>(detail::grid_clear_double, detail::grid_clear_float), size, x);
-  checker.compare(for_real<Real>(detail::grid_copy_double, detail::grid_copy_float), 2 * 3 * 5, 3, 5, 7, x, 3,
-                  400, 100, 0, 1, y, 11, 500, 90, 9, 1);
+  check_copy(checker, x, y, std::make_index_sequence<detail::copied_buffers - 3>());
   checker.compare(for_real<Real>(advect::advect_blend_double, advect::advect_blend_float), size, x, x, y,
                   0.3);
   checker.compare(for_real<Real>(advect::advect_cap_double, advect::advect_cap_float), 1, x, y, 5, 144);

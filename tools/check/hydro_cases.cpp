@@ -1,9 +1,10 @@
 #include <bit>
+#include <optional>
 
 #include "codelets/hydro/cycle.hpp"
-#include "codelets/hydro/distortion.hpp"
-#include "codelets/hydro/lagrange.hpp"
-#include "codelets/hydro/remap.hpp"
+#include "codelets/hydro/lagrange_kernel.hpp"
+#include "codelets/hydro/remap_kernel.hpp"
+#include "codelets/hydro/survey_kernel.hpp"
 #include "tools/check/checker.hpp"
 #include "tools/check/host_launcher.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 std::vector<double> random_state(Checker& checker, const hydro::Scheme& scheme, const GridTile& tile) {
   std::vector<double> state(static_cast<std::size_t>(scheme.components() * tile.size));
   const std::vector<double> noise = checker.reals(state.size());
-  for_each_cell(tile.cells, [&](Index3 cell) {
+  for_each_cell(overlap(tile.padded, Box::of(scheme.grid_shape().cells)), [&](Index3 cell) {
     const auto put = [&](int component, double centre, double spread) {
       const std::int64_t at = component * tile.size + tile.layout(cell);
       state[at] = centre + spread * noise[at];
@@ -32,40 +33,83 @@ std::vector<double> random_state(Checker& checker, const hydro::Scheme& scheme, 
   return state;
 }
 
-/// Compares a whole cycle on the device with one on a core, which goes through the tile in another order.
-bool cycles_agree(Checker& checker, hydro::MeshMotion motion) {
-  const hydro::Scheme scheme{.zones = {3, 2, 4}, .vacuum = 1e-15, .motion = motion, .walls = 0b100111};
-  const Box cells = Box::of(scheme.grid_shape().cells);
-  Box relaxed = motion == hydro::MeshMotion::lagrangian ? Box{} : cells;
-  if (motion == hydro::MeshMotion::ale) relaxed[2].begin = 1;
-  const hydro::TileCycle work{scheme, cells, 0.05, 1, relaxed, 1, hydro::Inspection::distorted};
-  const GridTile tile = lay_out_tile(work.cells, 3, scheme.halo());
-  std::array arrays{random_state(checker, scheme, tile), std::vector<double>(scheme.components() * tile.size),
-                    std::vector<double>(hydro::survey_numbers * scheme.zones[0] * scheme.zones[1])};
-  Runtime& runtime = checker.runtime();
-  const std::array buffers{runtime.upload<double>(arrays[0]), runtime.upload<double>(arrays[1]),
-                           runtime.upload<double>(arrays[2])};
-  const std::vector<Operand> operands = hydro::operands_of(work, buffers[0], buffers[1], buffers[2]);
-  std::vector<Argument> on_host(operands.size());
-  std::ranges::transform(operands, on_host.begin(), &Operand::argument);
-  for (std::size_t index = 0; index < arrays.size(); ++index)
-    on_host[index].bits = std::bit_cast<std::uintptr_t>(arrays[index].data());
-
-  const auto run = [&](const Codelet& codelet) {
-    runtime.submit(codelet, work.cells.size(), operands);
-    HostLauncher launcher;
-    codelet.cpu({1, on_host}, {.launcher = &launcher});
+/// A mesh of any shape with any walls, and any tile of it.
+hydro::TileCycle random_cycle(Checker& checker, hydro::MeshMotion motion) {
+  const auto below = [&](std::int64_t bound) { return checker.integers(1, static_cast<int>(bound))[0]; };
+  const auto part_of = [&](Box box) {
+    for (IndexRange& range : box.along) {
+      if (below(2) == 0) range.begin += below(range.size());
+      if (below(2) == 0) range.end -= below(range.size());
+    }
+    return box;
   };
-  run(hydro::lagrange_codelet());
-  if (motion != hydro::MeshMotion::lagrangian) run(hydro::remap_codelet());
+  const auto zones = [&] { return below(5) == 0 ? 1 : 2 + below(11); };
+  const hydro::Scheme scheme{.zones = {zones(), zones(), zones()},
+                             .vacuum = 1e-15,
+                             .motion = motion,
+                             .walls = below(3) == 0 ? 0b111111 : below(64)};
+  const Box nodes = Box::of(scheme.grid_shape().cells);
+  hydro::TileCycle work{
+      scheme, part_of(nodes), 0.05, below(6), {}, 1, static_cast<hydro::Inspection>(below(3))};
+  if (motion != hydro::MeshMotion::lagrangian)
+    work.relaxed = motion == hydro::MeshMotion::ale ? part_of(nodes) : nodes;
+  return work;
+}
 
-  bool same = std::ranges::equal(HostView(read(buffers[2])), arrays[2]) &&
-              std::ranges::max(arrays[2]) < hydro::tangled_rate();
-  const HostView next(read(buffers[1]));
+/// Compares a task on a core with the blocks of an accelerator, on the device or, given `limits`, on the
+/// host.
+bool tasks_agree(Checker& checker, const Codelet& codelet, const hydro::TileCycle& work,
+                 std::optional<BlockLimits> limits) {
+  const GridTile tile = lay_out_tile(work.cells, 3, work.scheme.halo());
+  std::array expected{random_state(checker, work.scheme, tile), random_state(checker, work.scheme, tile),
+                      std::vector<double>(hydro::survey_numbers * tile.extent(0) * tile.extent(1))};
+  auto found = expected;
+  Runtime& runtime = checker.runtime();
+  const std::array buffers{runtime.upload<double>(found[0]), runtime.upload<double>(found[1]),
+                           runtime.upload<double>(found[2])};
+  const std::vector<Operand> operands = hydro::operands_of(work, buffers[0], buffers[1], buffers[2]);
+  const auto on_host = [&](Codelet::Function function, auto& arrays) {
+    std::vector<Argument> arguments(operands.size());
+    std::ranges::transform(operands, arguments.begin(), &Operand::argument);
+    for (std::size_t index = 0; index < arrays.size(); ++index)
+      arguments[index].bits = std::bit_cast<std::uintptr_t>(arrays[index].data());
+    HostLauncher launcher(limits.value_or(BlockLimits{}));
+    function({1, arguments}, {.launcher = &launcher});
+  };
+  on_host(codelet.cpu, expected);
+  if (limits) {
+    on_host(codelet.opencl, found);
+  } else {
+    runtime.submit(codelet, work.cells.size(), operands);
+    for (const int index : {1, 2})
+      std::ranges::copy(HostView(read(buffers.at(index))), found.at(index).begin());
+  }
+
+  bool same = found[2] == expected[2];
   for_each_cell(tile.cells, [&](Index3 cell) {
-    for (std::int64_t at = tile.layout(cell); at < std::ssize(arrays[1]); at += tile.size)
-      same &= std::bit_cast<std::uint64_t>(next[at]) == std::bit_cast<std::uint64_t>(arrays[1][at]);
+    for (std::int64_t at = tile.layout(cell); at < std::ssize(found[1]); at += tile.size)
+      same &= std::bit_cast<std::uint64_t>(found[1][at]) == std::bit_cast<std::uint64_t>(expected[1][at]);
   });
+  return same;
+}
+
+bool cycles_agree(Checker& checker, const Codelet& codelet,
+                  std::initializer_list<hydro::MeshMotion> motions) {
+  constexpr int host_cases = 25;
+  bool same = true;
+  for (const hydro::MeshMotion motion : motions) {
+    // A simulated device is slow, so it gets one small mesh.
+    const hydro::Scheme scheme{.zones = {3, 2, 4}, .vacuum = 1e-15, .motion = motion, .walls = 0b100111};
+    const Box cells = Box::of(scheme.grid_shape().cells);
+    Box relaxed = motion == hydro::MeshMotion::lagrangian ? Box{} : cells;
+    if (motion == hydro::MeshMotion::ale) relaxed[2].begin = 1;
+    same &=
+        tasks_agree(checker, codelet, {scheme, cells, 0.05, 1, relaxed, 1, hydro::Inspection::distorted}, {});
+    // Little shared memory makes many patches and launches.
+    for (int index = 0; index < host_cases; ++index)
+      same &= tasks_agree(checker, codelet, random_cycle(checker, motion),
+                          {{std::size_t{16} << (10 + index % 5), 1 + index}});
+  }
   return same;
 }
 
@@ -73,18 +117,13 @@ bool cycles_agree(Checker& checker, hydro::MeshMotion motion) {
 
 void check_hydro_codelets(Checker& checker) {
   using namespace hydro;
-  // The tasks are made of these kernels.
-  const auto check = [&](MeshMotion motion, std::initializer_list<const Codelet*> parts) {
-    const bool same = cycles_agree(checker, motion);
+  const auto check = [&](bool same, std::initializer_list<const Codelet*> parts) {
     for (const Codelet* part : parts) checker.report(part->name, same);
   };
-  check(MeshMotion::lagrangian,
-        {&lagrange_codelet(), hydro_gauge.codelet, hydro_push.codelet, hydro_move.codelet, hydro_heat.codelet,
-         hydro_survey.codelet, hydro_inspect.codelet, hydro_bracket.codelet});
-  check(MeshMotion::ale,
-        {&remap_codelet(), hydro_soften.codelet, hydro_stay.codelet, hydro_relax.codelet, hydro_weigh.codelet,
-         hydro_cross.codelet, hydro_carry.codelet, hydro_mix.codelet, hydro_settle.codelet});
-  check(MeshMotion::eulerian, {hydro_restore.codelet, hydro_count.codelet, hydro_keep.codelet});
+  check(cycles_agree(checker, lagrange_codelet(), {MeshMotion::lagrangian, MeshMotion::ale}),
+        {&lagrange_codelet(), hydro_march_lagrange.codelet, hydro_survey.codelet});
+  check(cycles_agree(checker, remap_codelet(), {MeshMotion::ale, MeshMotion::eulerian}),
+        {&remap_codelet(), hydro_march_remap.codelet});
 }
 
 }  // namespace triga::check

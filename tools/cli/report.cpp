@@ -74,6 +74,7 @@ Json to_json(const Run& run) {
                {"read", run.report.read_seconds},
                {"prepare", std::max(0.0, run.report.solve_seconds - compute_seconds(run))},
                {"compute", compute_seconds(run)},
+               {"submit", std::ranges::max(run.ranks, {}, &RankStatistics::submit_seconds).submit_seconds},
                {"write", run.report.write_seconds}}},
              {"workers", workers},
              {"bytes_moved",

@@ -19,7 +19,7 @@ MAY_INCLUDE = {
 }
 FOLDERS = {*MAY_INCLUDE, "tests", "examples"}
 # Any other folder of these two layers belongs to one solver.
-SHARED = {"apps": {"dense", "formats", "krylov", "sparse"}, "codelets": {"dense", "sparse"}}
+SHARED = {"apps": {"dense", "formats", "krylov", "sparse"}, "codelets": {"dense", "sparse", "stencil"}}
 # A room of runtime/ may include itself and those before it.
 ROOMS = (
     "support",

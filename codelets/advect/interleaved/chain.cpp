@@ -112,7 +112,7 @@ class Chain {
       for (int step = 0; step < work_.steps; ++step) results[step]->make_until(end + lead_of(step));
       for (std::int64_t row = std::max<std::int64_t>(first, 0); row < end; ++row) {
         loops_->separate((*psi)(row), plain);
-        std::copy_n(plain + work_.halo, work_.shape[1], row_of(0, row) + work_.halo);
+        std::copy_n(plain + work_.halo, work_.shape[1], row_of(work_.result_buffer(), row) + work_.halo);
       }
     }
   }

@@ -67,7 +67,8 @@ void run_launch(Machine& machine, const CUkern_st& kernel, const Launch& launch,
   const std::uint64_t bytes_before = machine.counters.device_bytes;
   try {
     if (!machine.settings.only_counts)
-      run_kernel(*kernel.code, launch, machine.memory.access_for_launch(stream.device, machine.counters));
+      machine.counters.instructions +=
+          run_kernel(*kernel.code, launch, machine.memory.access_for_launch(stream.device, machine.counters));
   } catch (const Fault& fault) {
     machine.fault(kernel.name() + ": " + fault.what());
   }

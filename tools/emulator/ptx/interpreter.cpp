@@ -22,13 +22,21 @@ struct Warp {
   LanesAt ready, at_shuffle, at_barrier;
 };
 
+std::size_t smallest_shared_access(const Kernel& kernel) {
+  int bytes = 8;
+  for (const Instruction& instruction : kernel.code) {
+    if (instruction.space == Instruction::Space::shared) bytes = std::min(bytes, instruction.element_bytes);
+  }
+  return bytes;
+}
+
 class Interpreter {
  public:
   Interpreter(const Kernel& kernel, Launch launch, const GlobalAccess& global)
       : kernel_(kernel),
         launch_(std::move(launch)),
         global_(global),
-        shared_(launch_.dynamic_shared_bytes, kernel.static_shared_bytes) {
+        shared_(launch_.dynamic_shared_bytes, kernel.static_shared_bytes, smallest_shared_access(kernel)) {
     Warp warp{.registers = std::vector<Lanes>(kernel.registers),
               .stacks = std::vector<std::byte>(warp_size * kernel.local_bytes)};
     for (const auto& [index, value] : kernel.constants) warp.registers[index].fill(value);
@@ -40,7 +48,7 @@ class Interpreter {
     warps_.assign(kernel.has_barrier ? warps_per_block() : 1, warp);
   }
 
-  void run() {
+  std::uint64_t run() {
     const std::uint64_t blocks = launch_.grid.count();
     for (std::uint64_t turn = 0; turn < blocks; ++turn) {
       const std::uint64_t block = in_order(turn, blocks);
@@ -50,6 +58,7 @@ class Interpreter {
         throw Fault(fmt::format("block {}: {}", block, fault.what()));
       }
     }
+    return instructions_;
   }
 
  private:
@@ -118,6 +127,7 @@ class Interpreter {
     const int others_at = warp.ready.empty() ? -1 : warp.ready.begin()->first;
     for (; at != others_at; ++at) {
       const Instruction& instruction = kernel_.code[at];
+      ++instructions_;
       const LaneMask active = mask & guard_of(warp, instruction);
       if (active == 0) continue;
       if (instruction.kind == compute) {
@@ -220,12 +230,13 @@ class Interpreter {
   const GlobalAccess& global_;
   SharedMemory shared_;
   std::vector<Warp> warps_;
+  std::uint64_t instructions_ = 0;
 };
 
 }  // namespace
 
-void run_kernel(const Kernel& kernel, Launch launch, const GlobalAccess& global) {
-  Interpreter(kernel, std::move(launch), global).run();
+std::uint64_t run_kernel(const Kernel& kernel, Launch launch, const GlobalAccess& global) {
+  return Interpreter(kernel, std::move(launch), global).run();
 }
 
 }  // namespace triga::emulator

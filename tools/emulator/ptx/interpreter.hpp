@@ -30,6 +30,7 @@ struct Launch {
 using GlobalAccess =
     std::function<std::uint64_t(const Lanes& addresses, LaneMask, std::size_t bytes, bool writes)>;
 
-void run_kernel(const Kernel& kernel, Launch launch, const GlobalAccess& global);
+/// Returns how many instructions the warps have run.
+std::uint64_t run_kernel(const Kernel& kernel, Launch launch, const GlobalAccess& global);
 
 }  // namespace triga::emulator

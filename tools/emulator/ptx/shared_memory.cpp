@@ -9,9 +9,11 @@
 
 namespace triga::emulator {
 
-SharedMemory::SharedMemory(std::size_t dynamic_bytes, const std::vector<std::size_t>& static_bytes) {
-  arrays_.emplace_back(dynamic_bytes);
-  for (const std::size_t bytes : static_bytes) arrays_.emplace_back(bytes);
+SharedMemory::SharedMemory(std::size_t dynamic_bytes, const std::vector<std::size_t>& static_bytes,
+                           std::size_t unit)
+    : unit_bits_(std::countr_zero(unit)) {
+  arrays_.emplace_back(dynamic_bytes, unit);
+  for (const std::size_t bytes : static_bytes) arrays_.emplace_back(bytes, unit);
 }
 
 void SharedMemory::start_block() {
@@ -29,17 +31,17 @@ std::byte* SharedMemory::access(std::uint32_t address, std::size_t bytes, int th
     throw Fault(fmt::format("a race on shared memory: thread {} {} what thread {} {} since the last barrier",
                             thread, writes ? "writes" : "reads", other, deed));
   };
-  for (Users& users : std::span(array.users).subspan(offset, bytes)) {
+  for (Users& users : std::span(array.users).subspan(offset >> unit_bits_, bytes >> unit_bits_)) {
     if (users.interval != interval_) users = {.interval = interval_};
     refuse_other(users.writer, "wrote");
     if (writes) {
       refuse_other(users.reader, "read");
       refuse_other(users.other_reader, "read");
-      users.writer = thread;
+      users.writer = std::int16_t(thread);
     } else if (users.reader == nobody) {
-      users.reader = thread;
+      users.reader = std::int16_t(thread);
     } else if (users.reader != thread) {
-      users.other_reader = thread;
+      users.other_reader = std::int16_t(thread);
     }
   }
   return &array.bytes[offset];

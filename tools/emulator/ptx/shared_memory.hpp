@@ -9,7 +9,8 @@ namespace triga::emulator {
 
 class SharedMemory {
  public:
-  SharedMemory(std::size_t dynamic_bytes, const std::vector<std::size_t>& static_bytes);
+  /// No access is smaller than `unit` bytes, a power of two.
+  SharedMemory(std::size_t dynamic_bytes, const std::vector<std::size_t>& static_bytes, std::size_t unit);
 
   /// Fills it with NaN or -1, since a block inherits nothing.
   void start_block();
@@ -22,19 +23,20 @@ class SharedMemory {
  private:
   static constexpr int nobody = -1;
 
-  /// Who has used a byte in one interval. Of any two readers, one differs from a later writer.
+  /// Who has used a unit in one interval. Of any two readers, one differs from a later writer.
   struct Users {
-    std::uint64_t interval = 0;
-    int writer = nobody, reader = nobody, other_reader = nobody;
+    std::uint32_t interval = 0;
+    std::int16_t writer = nobody, reader = nobody, other_reader = nobody;
   };
   struct Array {
-    explicit Array(std::size_t size) : bytes(size), users(size) {}
+    Array(std::size_t size, std::size_t unit) : bytes(size), users(size / unit) {}
     std::vector<std::byte> bytes;
     std::vector<Users> users;
   };
 
   std::vector<Array> arrays_;
-  std::uint64_t interval_ = 0;
+  int unit_bits_;
+  std::uint32_t interval_ = 0;
 };
 
 }  // namespace triga::emulator

@@ -21,10 +21,11 @@ BYTES = table("device-bytes.txt")
 
 
 def bytes_of_a_round(triga, arguments, size, lengths):
-    gpu = Emulated(triga.program, triga.folder)
+    gpu = Emulated(triga.program, triga.folder, TRIGA_EMULATOR_MULTIPROCESSORS="1")
+    lengths, *flags = lengths.split()
 
     def count(length):
-        words = arguments.format(N=size, R=length).split()
+        words = arguments.format(N=size, R=length).split() + flags
         result = gpu.report(*words, "--devices", "cuda", flags=("--counters", "counts.json"))["result"]
         (rounds,) = (result[name] for name in ("steps", "cycles", "sweeps") if name in result)
         return rounds, json.loads((triga.folder / "counts.json").read_text())["device_bytes"]

@@ -28,10 +28,10 @@ def counts_per_round(gpu, command, short, long):
 @pytest.mark.parametrize(
     ("command", "short", "units", "most_bytes", "most_launches"),
     [
-        pytest.param(f"{WAVES} 256,256 --steps", 4, 256**2, 133, 6, id="advect-2d"),
-        pytest.param(f"{WAVES} 32,32,32 --steps", 2, 32**3, 320, 18.5, id="advect-3d"),
-        pytest.param(f"{SEDOV} lagrangian --max-cycles", 2, 16**3, 2140, 5, id="hydro-lagrangian"),
-        pytest.param(f"{SEDOV} ale --max-cycles", 2, 16**3, 7550, 19, id="hydro-ale"),
+        pytest.param(f"{WAVES} 256,256 --steps", 4, 256**2, 10.5, 0.25, id="advect-2d"),
+        pytest.param(f"{WAVES} 32,32,32 --steps", 2, 32**3, 60, 2, id="advect-3d"),
+        pytest.param(f"{SEDOV} lagrangian --max-cycles", 2, 16**3, 290, 3, id="hydro-lagrangian"),
+        pytest.param(f"{SEDOV} ale --max-cycles", 2, 16**3, 1235, 7.5, id="hydro-ale"),
         pytest.param(
             "mdp --example dense --states 300 --actions 4 --horizon", 2, 4 * 300**2, 8.1, 1, id="mdp-dense"
         ),
@@ -41,6 +41,14 @@ def test_bytes_and_launches_of_a_round(gpu, command, short, units, most_bytes, m
     each = counts_per_round(gpu, command, short, 2 * short)
     assert 0 < each["device_bytes"] / units <= most_bytes
     assert 0 < each["launches"] <= most_launches
+
+
+@pytest.mark.parametrize("gpus", [1, 2])
+@pytest.mark.parametrize(("cells", "most"), [("4096,4096", 0.5), ("192,192,192", 2)])
+def test_launches_grow_with_the_gpus_and_not_with_the_grid(gpu, gpus, cells, most):
+    counting = Emulated(gpu.program, gpu.folder, gpus, TRIGA_EMULATOR_ONLY_COUNT="1")
+    each = counts_per_round(counting, f"{WAVES} {cells} --steps", 48, 96)
+    assert 0 < each["launches"] <= most * gpus
 
 
 def test_sectors_for_a_request_of_a_sparse_mdp(gpu):

@@ -44,9 +44,8 @@ def test_the_table_has_the_emulators_bytes(triga, name):
     listed, power, sizes, lengths = BYTES[name]
     _, arguments, _, full = BENCHMARKS[name]
     full_size, power = int(full.split()[0]), int(power)
-    small, large = map(int, sizes.split(","))
-    first, second = (
-        bytes_of_a_round(triga, arguments, size, lengths) ** (1 / power) for size in (small, large)
-    )
-    counted = ((first + (second - first) * (full_size - small) / (large - small)) / full_size) ** power
+    sizes = [int(size) for size in sizes.split(",")]
+    roots = [bytes_of_a_round(triga, arguments, size, lengths) ** (1 / power) for size in sizes]
+    slope = (roots[1] - roots[0]) / (sizes[1] - sizes[0]) if sizes[1:] else roots[0] / sizes[0]
+    counted = ((roots[0] + slope * (full_size - sizes[0])) / full_size) ** power
     assert float(listed) == pytest.approx(counted, rel=0.02), f"write {counted:.1f} in device-bytes.txt"

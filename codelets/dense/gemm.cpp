@@ -7,9 +7,9 @@
 
 #include "codelets/dense/blas_buffers.hpp"
 #include "codelets/dense/cublas.hpp"
-#include "codelets/dense/openblas.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/library_need.hpp"
+#include "runtime/support/shared_library.hpp"
 
 namespace triga::dense {
 namespace {
@@ -60,11 +60,10 @@ auto for_precision(auto in_double, auto in_single) {
 
 template <class T>
 void gemm_on_cpu(const Launch& launch, const DeviceContext& /*device*/) {
-  static const auto multiply =
-      for_precision<T>(TRIGA_FIND(openblas(), cblas_dgemm), TRIGA_FIND(openblas(), cblas_sgemm));
   const auto op = [](bool transpose) { return transpose ? CblasTrans : CblasNoTrans; };
   const Product<T> p(launch.arguments);
-  const BlasBuffer buffer;
+  const BlasBuffer blas;
+  const auto multiply = for_precision<T>(blas->dgemm, blas->sgemm);
   multiply(CblasColMajor, op(p.transpose_a), op(p.transpose_b), p.m, p.n, p.k, p.alpha, p.a + p.in_a.offset,
            p.in_a.stride, p.b + p.in_b.offset, p.in_b.stride, p.beta, p.c + p.in_c.offset, p.in_c.stride);
 }
@@ -129,9 +128,8 @@ constinit const Codelet dgemm_codelet = gemm_codelet<double>("dgemm");
 constinit const Codelet sgemm_codelet = gemm_codelet<float>("sgemm");
 
 void multiply_by_transpose(int m, int n, int k, const double* a, const double* b, double* c) {
-  static const auto multiply = TRIGA_FIND(openblas(), cblas_dgemm);
-  const BlasBuffer buffer;
-  multiply(CblasColMajor, CblasNoTrans, CblasTrans, m, n, k, 1, a, m, b, n, 0, c, m);
+  const BlasBuffer blas;
+  blas->dgemm(CblasColMajor, CblasNoTrans, CblasTrans, m, n, k, 1, a, m, b, n, 0, c, m);
 }
 
 }  // namespace triga::dense

@@ -11,18 +11,6 @@
 namespace triga::dense {
 namespace {
 
-struct Routines {
-  decltype(&cblas_dgemm) gemm = TRIGA_FIND(openblas(), cblas_dgemm);
-  decltype(&cblas_dgemv) gemv = TRIGA_FIND(openblas(), cblas_dgemv);
-  decltype(&cblas_dsyrk) syrk = TRIGA_FIND(openblas(), cblas_dsyrk);
-  decltype(&cblas_dtrsm) trsm = TRIGA_FIND(openblas(), cblas_dtrsm);
-};
-
-const Routines& blas() {
-  static const Routines routines;
-  return routines;
-}
-
 CBLAS_TRANSPOSE operation(bool transpose) {
   return transpose ? CblasTrans : CblasNoTrans;
 }
@@ -96,7 +84,7 @@ void substitute_on_left(Triangle form, View triangle, double* x) {
 }  // namespace
 
 void load_blas() {
-  blas();
+  openblas();
 }
 
 void multiply(double alpha, View a, bool transpose_a, View b, bool transpose_b, double beta, View c) {
@@ -108,14 +96,14 @@ void multiply(double alpha, View a, bool transpose_a, View b, bool transpose_b, 
   if (is_small && !transpose_a)
     return Multiversioned<multiply_by_loops>::call(alpha, a, b, transpose_b, beta, c);
   if (is_small && is_vector) return multiply_by_dots(alpha, a, b.first, beta, c.first);
-  const BlasBuffer buffer;
+  const BlasBuffer blas;
   if (is_vector) {
     // Some of OpenBLAS's kernels would multiply a NaN by 0.
     if (beta == 0) std::fill_n(c.first, c.rows, 0.0);
-    return blas().gemv(CblasColMajor, operation(transpose_a), a.rows, a.columns, alpha, a.first, stride_of(a),
+    return blas->dgemv(CblasColMajor, operation(transpose_a), a.rows, a.columns, alpha, a.first, stride_of(a),
                        b.first, 1, beta == 0 ? 1 : beta, c.first, 1);
   }
-  blas().gemm(CblasColMajor, operation(transpose_a), operation(transpose_b), c.rows, c.columns, terms, alpha,
+  blas->dgemm(CblasColMajor, operation(transpose_a), operation(transpose_b), c.rows, c.columns, terms, alpha,
               a.first, stride_of(a), b.first, stride_of(b), beta, c.first, stride_of(c));
 }
 
@@ -131,8 +119,8 @@ void subtract_lower(View a, View b, double beta, View c) {
   };
   if (a.first == b.first && width >= wide && terms >= narrow) {
     {
-      const BlasBuffer buffer;
-      blas().syrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta,
+      const BlasBuffer blas;
+      blas->dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, terms, -1, a.first, stride_of(a), beta,
                   c.first, stride_of(c));
     }
     return rectangle(width, width);
@@ -154,8 +142,8 @@ void solve_triangular(Triangle form, View triangle, View b) {
     return;
   }
   if (!form.on_right && size <= 16) {
-    const BlasBuffer buffer;
-    return blas().trsm(CblasColMajor, CblasLeft, form.upper ? CblasUpper : CblasLower,
+    const BlasBuffer blas;
+    return blas->dtrsm(CblasColMajor, CblasLeft, form.upper ? CblasUpper : CblasLower,
                        operation(form.transposed), form.unit ? CblasUnit : CblasNonUnit, b.rows, b.columns, 1,
                        triangle.first, stride_of(triangle), b.first, stride_of(b));
   }

@@ -13,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/comm/job.hpp"
 #include "runtime/comm/launcher_marks.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
@@ -55,6 +56,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 
 pid_t start(std::vector<std::string> words, std::vector<std::string> settings, const Pipe& output,
             const Pipe& errors) {
+  // A child must not take this task's place in the job.
+  if (detail::announced_job().starter != detail::Job::Starter::none) settings.emplace_back("TRIGA_MPI=off");
   std::vector<std::string> hidden = settings;
   for (const std::string mark : detail::launcher_marks) hidden.push_back(mark + '=');
   for (char* const* setting = environ; *setting != nullptr; ++setting) {

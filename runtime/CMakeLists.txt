@@ -19,10 +19,12 @@ triga_add_library(runtime
   checkpoint/sync_points.cpp
   comm/call_log.cpp
   comm/host_program.cpp
+  comm/job.cpp
   comm/joint_warning.cpp
   comm/launcher_check.cpp
   comm/local_communicator.cpp
   comm/mpi_communicator.cpp
+  comm/processes.cpp
   comm/ranks.cpp
   comm/watchdog.cpp
   dry_run/dry_run_backend.cpp
@@ -85,13 +87,16 @@ triga_add_library(runtime
   machine/accelerator_shares.cpp
   machine/accelerators.cpp
   machine/address_space.cpp
+  machine/allocation.cpp
   machine/bus.cpp
   machine/cgroup.cpp
   machine/cuda_devices.cpp
+  machine/launcher_binding.cpp
   machine/node.cpp
   machine/numa_domains.cpp
   machine/opencl.cpp
   machine/options.cpp
+  machine/page_migration.cpp
   machine/placement.cpp
   machine/topology.cpp
   machine/worker.cpp
@@ -116,7 +121,8 @@ triga_add_library(runtime
   vectors/exact_sum.cpp
   vectors/gathered_vector.cpp
   vectors/join.cpp
-  vectors/reduction.cpp)
+  vectors/reduction.cpp
+  vectors/tiled_vector.cpp)
 target_include_directories(triga_runtime SYSTEM PRIVATE "${TRIGA_XXHASH_INCLUDE_DIR}")
 # Names such as "native" hold no number, and then every GPU is tried.
 string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")

@@ -10,15 +10,20 @@
 #include "runtime/tiling.hpp"
 
 namespace triga {
+namespace detail {
+void settle_on_numa_node(Storage* storage, std::int64_t tile, std::int64_t tiles);
+}
 
-/// This rank's share of a vector, with one buffer per tile.
+/// This rank's share of a vector, with one buffer per tile. On cores alone, the tasks of a tile stay on one
+/// NUMA node, as with `Homes`.
 template <class T>
 class TiledVector {
  public:
   TiledVector() = default;
-  explicit TiledVector(std::vector<Buffer<T>> tiles) : tiles_(std::move(tiles)) {}
+  explicit TiledVector(std::vector<Buffer<T>> tiles) : tiles_(std::move(tiles)) { settle(); }
   TiledVector(Runtime& runtime, const Tiling& tiling) {
     for (const IndexRange tile : tiling.tiles()) tiles_.push_back(runtime.allocate<T>(tile.size()));
+    settle();
   }
 
   const Buffer<T>& operator[](std::size_t tile) const { return tiles_[tile]; }
@@ -48,6 +53,11 @@ class TiledVector {
   }
 
  private:
+  void settle() const {
+    for (std::int64_t tile = 0; tile < std::ssize(tiles_); ++tile)
+      detail::settle_on_numa_node(tiles_[tile].storage().get(), tile, std::ssize(tiles_));
+  }
+
   std::vector<Buffer<T>> tiles_;
 };
 

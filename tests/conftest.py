@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,23 @@ pytest.register_assert_rewrite("driver")
 
 # Its assertions are rewritten only if it is imported after that.
 from driver import ROOT, Triga, published_path  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--launched", action="store_true", help="keep only the tests that start a launcher")
+
+
+def starts_launcher(item):
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    if "ranks" in parameters:
+        return parameters["ranks"] != 1
+    text = inspect.getsource(item.function) + repr(parameters)
+    return item.path.name == "test_launchers.py" or re.search(r"\branks(=|.: )|mpirun|MPIRUN", text)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--launched"):
+        items[:] = filter(starts_launcher, items)
 
 
 @pytest.fixture(scope="module")

@@ -6,46 +6,46 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
 #include <string>
+#include <utility>
 
-#include "runtime/comm/launcher_marks.hpp"
+#include "runtime/comm/job.hpp"
+#include "runtime/comm/processes.hpp"
 #include "runtime/error.hpp"
-#include "runtime/io/files.hpp"
 #include "runtime/support/environment.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::detail {
 namespace {
 
-struct Job {
-  const char* launcher = "";
-  int processes = 1;
-  const char* variables = "";
-};
+constexpr const char* lone_remedy = "For a separate run in each task, set TRIGA_MPI=off";
 
-/// The innermost launcher comes first: `mpirun` may itself use `srun`.
-Job announced_job() {
-  const bool is_slurm = variable("SLURM_STEP_NUM_TASKS") && !variable("MPI_LOCALNRANKS");
-  for (const auto& [name, launcher] :
-       {std::pair{"OMPI_COMM_WORLD_SIZE", "an Open MPI launcher"},
-        {"PMI_SIZE", is_slurm ? "srun" : "a PMI launcher, such as MPICH's or Intel MPI's mpiexec,"},
-        {"SLURM_STEP_NUM_TASKS", "srun"}}) {
-    if (const int processes = number_in(name); processes > 0)
-      return {launcher, processes, is_slurm ? "SLURM_STEP_NUM_TASKS and the PMI_ variables" : name};
-  }
-  return {};
+const char* launcher_of(const Job& job) {
+  if (job.starter == Job::Starter::open_mpi) return "an Open MPI launcher";
+  return job.starter == Job::Starter::srun ? "srun"
+                                           : "a PMI launcher, such as MPICH's or Intel MPI's mpiexec,";
 }
 
 [[noreturn]] void refuse(const Job& job) {
+#ifdef OPEN_MPI
+  constexpr const char* protocol = "pmix";
+#else
+  constexpr const char* protocol = "pmi2";
+#endif
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
   int length = 0;
   MPI_Get_library_version(version.data(), &length);
   std::string library = version.data();
   library.resize(std::min(library.size(), library.find_first_of(",\n")));
+  std::ranges::replace(library, '\t', ' ');
   throw InputError(fmt::format(
-      "{} started {} processes, which this program's MPI ({}) cannot join into one run; start it with that "
-      "MPI's own mpirun, or with srun and an --mpi that it supports, such as --mpi=pmix. For separate runs, "
-      "unset {}",
-      job.launcher, job.processes, library, job.variables));
+      "{} started {} processes, which this program's MPI ({}) cannot join into one run; start it "
+      "with that MPI's own mpirun, or with srun and an --mpi that it supports, such as --mpi={}. {}",
+      launcher_of(job), job.tasks, library, protocol, lone_remedy));
 }
 
 /// Without PMIx or a plug-in for the launcher, Open MPI aborts in `MPI_Init` or starts each process alone.
@@ -68,39 +68,61 @@ bool can_reach_launcher() {
 #endif
 }
 
+void wait_for_tasks(const std::stop_token& has_started, const Job& job) {
+  using namespace std::chrono_literals;
+  constexpr auto long_wait = 30s;
+  const auto process = find_task_process();
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  int running_before = -1;
+  bool has_warned = false;
+  for (auto waited = 0s, pause = 2s;; pause = std::clamp(waited / 2, 2s, long_wait)) {
+    if (never.wait_for(lock, has_started, pause, [&] { return has_started.stop_requested(); })) return;
+    waited += pause;
+    if (process && job.place) {
+      // While their number grows, the launcher is still starting them.
+      const int running = count_children_of(process->launcher);
+      if (running > 0 && running < job.place->claimants && running <= running_before) {
+        log::write(
+            log::Level::error,
+            fmt::format("{} started {} processes on this node, but {} ended without joining this run; "
+                        "every task must run the program. {}",
+                        launcher_of(job), job.place->claimants, job.place->claimants - running, lone_remedy));
+        std::_Exit(2);
+      }
+      running_before = running;
+    }
+    if (waited >= long_wait && job.place.value_or(Claim{}).position == 0 && !std::exchange(has_warned, true))
+      log::warning("MPI is still waiting for the launcher's other tasks to start it. {}", lone_remedy);
+  }
+}
+
 }  // namespace
 
 bool is_rank_of_launcher() {
   const Job job = announced_job();
-  const bool is_marked =
-      std::ranges::any_of(launcher_marks, [](const char* name) { return variable(name).has_value(); });
-  if (!is_marked && job.processes == 1) return false;
+  // A task can start MPI only once, so a script could not run the program again.
+  if (runs_alone() || job.tasks == 1) return false;
   if (can_reach_launcher()) return true;
-  if (job.processes > 1) refuse(job);
+  if (job.tasks > 1) refuse(job);
   return false;
 }
 
+std::jthread watch_for_absent_tasks() {
+  return std::jthread(wait_for_tasks, announced_job());
+}
+
 bool is_first_of_launcher() {
-  // A script or a program that the launcher has started may run this one on any of its ranks.
-  const std::string inherited = read_file(fmt::format("/proc/{}/environ", getppid())).value_or("");
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const int rank = number_in(name); rank >= 0)
-      return rank == 0 || inherited.find(name) != std::string::npos;
+    // A script or a program that the launcher has started may run this one on any of its ranks.
+    if (const int rank = number_in(name); rank >= 0) return rank == 0 || variable_of(getppid(), name);
   }
   return true;
 }
 
 void require_whole_job(int found) {
-  if (const Job job = announced_job(); found == 1 && job.processes > 1) refuse(job);
-}
-
-std::optional<Claim> place_in_job() {
-  for (const auto& [position, count] : {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
-                                        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"}}) {
-    const Claim claim{number_in(position), number_in(count)};
-    if (claim.position >= 0 && claim.position < claim.claimants) return claim;
-  }
-  return std::nullopt;
+  if (const Job job = announced_job(); found < job.tasks) refuse(job);
 }
 
 }  // namespace triga::detail

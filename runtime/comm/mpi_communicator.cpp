@@ -23,6 +23,7 @@ void start_mpi() {
   Environment settings;
   // A polling thread that never yields makes a message take a time slice when it shares a core.
   settings.suggest("OMPI_MCA_mpi_yield_when_idle", "1");
+  const std::jthread watch = watch_for_absent_tasks();
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
   std::atexit([] {

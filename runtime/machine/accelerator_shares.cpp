@@ -1,17 +1,35 @@
 #include "runtime/machine/accelerator_shares.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <iterator>
 
 #include "runtime/comm/joint_warning.hpp"
+#include "runtime/comm/processes.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/index_range.hpp"
 
 namespace triga::detail {
 namespace {
 
 constexpr std::int64_t least_device_room = std::int64_t{128} << 20;
+
+/// Among the lone runs on this node, unless the launcher or a script has given each its own devices.
+std::optional<Claim> place_among_lone_runs(int visible, const Ranks& ranks) {
+  if (ranks.count() > 1 || !runs_alone()) return std::nullopt;
+  const Job job = announced_job();
+  if (job.starter == Job::Starter::srun)
+    return number_in("SLURM_GPUS_ON_NODE") > visible ? std::nullopt : job.place;
+  const auto process = find_task_process();
+  // These are the settings from before Triga hid any device.
+  const auto is_own = [&](const char* name) {
+    return process && variable_of(getpid(), name) != variable_of(process->launcher, name);
+  };
+  return is_own("CUDA_VISIBLE_DEVICES") || is_own("ROCR_VISIBLE_DEVICES") ? std::nullopt : job.place;
+}
 
 /// Shares out the devices of a node, one kind at a time.
 class DeviceShares {
@@ -22,7 +40,9 @@ class DeviceShares {
   /// Collective.
   void take(std::vector<Accelerator> alike) {
     if (!ranks_.any(!alike.empty())) return;
-    const Claim among = claim(names_of(alike), ranks_);
+    const auto lone_runs = place_among_lone_runs(static_cast<int>(alike.size()), ranks_);
+    const Claim among = lone_runs.value_or(claim(names_of(alike), ranks_));
+    lone_sharers_ = lone_runs ? divide_up(lone_runs->claimants, std::ssize(alike)) : 1;
     const std::vector<Accelerator> offered = share_of(alike, among);
     std::vector<Accelerator> opened = open(offered);
     holdings_ = ranks_.text_from_each(names_of(opened));
@@ -84,7 +104,7 @@ class DeviceShares {
 
   /// Only now has every sharer's context taken its part of the memory.
   void add_with_budget(Accelerator& device) {
-    const std::int64_t sharers = holders_of(device);
+    const std::int64_t sharers = holders_of(device) * lone_sharers_;
     const std::int64_t room = room_on(device, sharers);
     if (room == 0) return warn_of_others(device);
     placement_.limits_device_memory |= sharers > 1 || options_.device_memory || room < device.memory;
@@ -104,6 +124,8 @@ class DeviceShares {
   Placement& placement_;
   /// By rank, the names of the devices that it has opened.
   std::vector<std::string> holdings_;
+  /// The most lone runs that have one device.
+  std::int64_t lone_sharers_ = 1;
   std::vector<std::string> warnings_;
 };
 

@@ -50,6 +50,6 @@ Node::Node(const RuntimeOptions& options, const DriverLimits& limits, Ranks& ran
       placement(options.simulated_node
                     ? place_on(*options.simulated_node, options, ranks)
                     : place(options, topology, admitted_accelerators(visible_accelerators, options.devices),
-                            ranks)) {}
+                            limits.cpu_workers, ranks)) {}
 
 }  // namespace triga::detail

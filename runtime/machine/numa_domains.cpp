@@ -27,7 +27,7 @@ NumaDomains::NumaDomains(std::span<const Worker> workers, const Topology& topolo
 }
 
 int NumaDomains::domain_of(std::int64_t tile, std::int64_t tiles) const {
-  if (shares_.empty() || tiles < std::ssize(shares_)) return any;
+  if (shares_.empty() || tiles < std::ssize(masks_)) return any;
   return shares_[static_cast<std::size_t>(tile * std::ssize(shares_) / tiles)];
 }
 

@@ -16,7 +16,7 @@ class NumaDomains {
   NumaDomains(std::span<const Worker> workers, const Topology& topology);
 
   /// Splits a row of tiles into ranges, in proportion to the workers. Gives `any` if there is one domain, or
-  /// if the tiles are too few to keep every worker busy.
+  /// if there are fewer tiles than domains.
   [[nodiscard]] int domain_of(std::int64_t tile, std::int64_t tiles) const;
   /// A bit for each of the domain's workers and for every accelerator, as StarPU takes them.
   [[nodiscard]] std::span<std::uint32_t> workers_of(int domain) { return masks_.at(domain); }

@@ -1,15 +1,17 @@
 #include "runtime/machine/placement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
-#include "runtime/comm/launcher_check.hpp"
+#include "runtime/comm/joint_warning.hpp"
 #include "runtime/error.hpp"
 #include "runtime/machine/accelerator_shares.hpp"
-#include "runtime/machine/cgroup.hpp"
+#include "runtime/machine/allocation.hpp"
+#include "runtime/machine/launcher_binding.hpp"
+#include "runtime/support/environment.hpp"
 
 namespace triga::detail {
 namespace {
@@ -23,17 +25,73 @@ std::string host_name() {
   return name.data();
 }
 
-/// `job` also counts the processes on this node that are outside the communicator.
-void take_slots(const Topology& topology, std::optional<Claim> job, const RuntimeOptions& options,
-                Ranks& ranks, Placement& placement) {
-  const auto slots = topology.given_slots();
-  std::string resource = placement.host;
-  for (const Slot& slot : slots) resource += fmt::format(" {}", slot.front());
-  Claim among = claim(resource, ranks);
-  // Those others get their part, unless each has cores of its own, or the user asks for more than is left.
-  if (job && topology.shares_launcher_binding() &&
-      options.cpus.value_or(1) <= std::max<std::int64_t>(1, std::ssize(slots) / job->claimants)) {
-    among = *job;
+Claim claim_threads(const std::string& host, const Slot& threads, Ranks& ranks) {
+  return claim(fmt::format("{} {}", host, fmt::join(threads, ",")), ranks);
+}
+
+/// The processes that share this node.
+class Neighbours {
+ public:
+  /// Collective.
+  Neighbours(const std::string& host, const Job& job, Ranks& ranks)
+      : ranks_(ranks), hosts_(ranks.text_from_each(host)) {
+    place_ = {static_cast<int>(std::count(hosts_.begin(), hosts_.begin() + ranks.rank(), host)),
+              static_cast<int>(std::ranges::count(hosts_, host))};
+    has_outsiders_ = job.place && !ranks.is_simulated() && job.place->claimants > place_.claimants;
+    if (has_outsiders_) place_ = *job.place;
+  }
+
+  [[nodiscard]] Claim place() const { return place_; }
+  /// Whether some are outside the communicator.
+  [[nodiscard]] bool has_outsiders() const { return has_outsiders_; }
+
+  /// Collective. Outsiders cannot be asked, so all then count as much as this process.
+  [[nodiscard]] int sum(int mine) const {
+    const auto values = ranks_.from_each(mine);
+    int total = 0;
+    for (std::size_t rank = 0; rank < values.size(); ++rank)
+      total += hosts_[rank] == hosts_[ranks_.rank()] ? values[rank] : 0;
+    return has_outsiders_ ? mine * place_.claimants : total;
+  }
+
+ private:
+  Ranks& ranks_;
+  std::vector<std::string> hosts_;
+  Claim place_;
+  bool has_outsiders_ = false;
+};
+
+/// Collective. Unasked, Open MPI binds each rank to one core or NUMA node, which may leave the rest idle.
+bool should_widen(const LauncherBinding& binding, const std::string& host, const Neighbours& neighbours,
+                  Ranks& ranks) {
+  // Only the ranks on the node of Open MPI 5's mpirun can see its flags.
+  if (ranks.any(binding.is_requested)) return false;
+  const bool all_look_default = neighbours.sum(binding.looks_default ? 0 : 1) == 0;
+  const int sharers = claim_threads(host, binding.own, ranks).claimants;
+  const bool is_even_share =
+      std::ssize(binding.own) * neighbours.place().claimants == std::ssize(binding.launchers) * sharers &&
+      std::ranges::includes(binding.launchers, binding.own) && !neighbours.has_outsiders();
+  const bool all_are_even = neighbours.sum(is_even_share ? 0 : 1) == 0;
+  return all_look_default && !all_are_even;
+}
+
+/// Collective.
+void take_slots(const Topology& topology, const Job& job, const Neighbours& neighbours,
+                const RuntimeOptions& options, Ranks& ranks, Placement& placement) {
+  const LauncherBinding binding = inspect_binding(topology, job);
+  const bool widens =
+      job.starter == Job::Starter::open_mpi && should_widen(binding, placement.host, neighbours, ranks);
+  const Slot& threads = widens ? binding.launchers : binding.own;
+  const auto slots = topology.slots_within(threads);
+  Claim among = claim_threads(placement.host, threads, ranks);
+  // Outsiders get their part, unless each has cores of its own, or the user asks for more than is left.
+  const bool is_common =
+      threads == binding.launchers ||
+      (job.starter == Job::Starter::srun && std::ssize(threads) >= number_in("SLURM_CPUS_ON_NODE"));
+  if (neighbours.has_outsiders() && is_common &&
+      options.cpus.value_or(1) <=
+          std::max<std::int64_t>(1, std::ssize(slots) / neighbours.place().claimants)) {
+    among = neighbours.place();
   }
   const auto [position, claimants] = among;
   placement.owns_slots = claimants <= std::ssize(slots);
@@ -42,6 +100,15 @@ void take_slots(const Topology& topology, std::optional<Claim> job, const Runtim
                               ? share_out(static_cast<int>(slots.size()), position, claimants)
                               : IndexRange{0, std::ssize(slots)};
   placement.slots.assign(slots.begin() + mine.begin, slots.begin() + mine.end);
+}
+
+/// Collective. Those of its slots that this rank may keep busy, if the node's ranks have `allowed` in all.
+int count_cores(const Placement& placement, std::optional<int> allowed, const Neighbours& neighbours) {
+  const int cores = placement.owns_slots ? static_cast<int>(placement.slots.size()) : 1;
+  const int all = neighbours.sum(cores);
+  if (all <= allowed.value_or(all)) return cores;
+  const auto [position, claimants] = neighbours.place();
+  return std::min(cores, static_cast<int>(share_out(*allowed, position, claimants).size()));
 }
 
 bool admits(const RuntimeOptions& options, DeviceKind kind) {
@@ -53,6 +120,20 @@ int count_cpu_workers(int cores, const Placement& placement, const RuntimeOption
   const int pollers =
       static_cast<int>(placement.accelerators.size()) + (ranks.count() > 1 && cores >= many_cores ? 1 : 0);
   return options.cpus.value_or(std::max(1, cores - pollers));
+}
+
+/// Collective. Settles the number as StarPU would, so that a dry run has the workers of a run.
+void fit_starpu(const RuntimeOptions& options, int most_cpu_workers, Ranks& ranks, Placement& placement) {
+  if (const int asked = number_in("STARPU_NCPU"); asked > 0 && !options.cpus && placement.cpu_workers > 0)
+    placement.cpu_workers = asked;
+  std::vector<std::string> warnings;
+  if (placement.cpu_workers > most_cpu_workers) {
+    warnings.push_back(fmt::format(
+        "this StarPU runs at most {} CPU workers on a rank, not {}; start more ranks on each node",
+        most_cpu_workers, placement.cpu_workers));
+    placement.cpu_workers = most_cpu_workers;
+  }
+  warn_together(ranks, warnings);
 }
 
 void fit_address_space(const RuntimeOptions& options, Placement& placement) {
@@ -83,24 +164,22 @@ IndexRange share_out(int things, int position, int claimants) {
 }
 
 Placement place(const RuntimeOptions& options, const Topology& topology,
-                const std::vector<Accelerator>& accelerators, Ranks& ranks) {
+                const std::vector<Accelerator>& accelerators, int most_cpu_workers, Ranks& ranks) {
   Placement placement{.host = ranks.is_simulated() ? "node " + std::to_string(ranks.rank()) : host_name()};
-  int node_ranks = claim(placement.host, ranks).claimants;
-  std::optional<Claim> job = place_in_job();
-  if (job && (ranks.is_simulated() || job->claimants <= node_ranks)) job.reset();
-  if (job) node_ranks = job->claimants;
-  take_slots(topology, job, options, ranks, placement);
+  const Job job = announced_job();
+  const Neighbours neighbours(placement.host, job, ranks);
+  take_slots(topology, job, neighbours, options, ranks, placement);
   take_accelerators(accelerators, options, ranks, placement);
 
-  const CgroupLimits cgroup = read_cgroup_limits();
+  const Allocation allocation = read_allocation(job);
+  const int cores = count_cores(placement, allocation.cores, neighbours);
   // A rank that is left without an accelerator must still do its share.
-  if (admits(options, DeviceKind::cpu) || placement.accelerators.empty()) {
-    int cores = placement.owns_slots ? static_cast<int>(placement.slots.size()) : 1;
-    if (cgroup.cores) cores = std::min(cores, *cgroup.cores / node_ranks);
+  if (admits(options, DeviceKind::cpu) || placement.accelerators.empty())
     placement.cpu_workers = count_cpu_workers(cores, placement, options, ranks);
-  }
+  fit_starpu(options, most_cpu_workers, ranks, placement);
 
-  const std::int64_t node_memory = std::min(topology.memory(), cgroup.memory.value_or(topology.memory()));
+  const int node_ranks = neighbours.place().claimants;
+  const std::int64_t node_memory = std::min(topology.memory(), allocation.memory.value_or(topology.memory()));
   placement.memory = options.memory.value_or(node_memory / node_ranks / 10 * 8);
   placement.limits_memory = options.memory || node_ranks > 1 || node_memory < topology.memory();
   ranks.together([&] { fit_address_space(options, placement); });

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/comm/launcher_check.hpp"
+#include "runtime/comm/job.hpp"
 #include "runtime/machine/accelerators.hpp"
 #include "runtime/machine/address_space.hpp"
 #include "runtime/machine/topology.hpp"
@@ -48,7 +48,7 @@ IndexRange share_out(int things, int position, int claimants);
 
 /// Collective. Ranks on one node that see the same cores or devices share them out.
 Placement place(const RuntimeOptions& options, const Topology& topology,
-                const std::vector<Accelerator>& accelerators, Ranks& ranks);
+                const std::vector<Accelerator>& accelerators, int most_cpu_workers, Ranks& ranks);
 
 /// Throws `InputError` with the budget and `need`; or `Error`, if `ulimit` has set the budget.
 [[noreturn]] void refuse_budget(const RuntimeOptions& options, const Placement& placement,

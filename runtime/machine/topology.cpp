@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "runtime/error.hpp"
 #include "runtime/options.hpp"
-#include "runtime/support/environment.hpp"
 #include "runtime/support/plural.hpp"
 
 namespace triga::detail {
@@ -27,17 +27,6 @@ Slot members_of(hwloc_const_bitmap_t set) {
   return members;
 }
 
-/// Unasked, mpirun binds each of one or two ranks to a single core, which would leave the node idle.
-bool bound_by_launcher_default() {
-  if (!variable("OMPI_MCA_orte_bound_at_launch")) return false;
-  for (const char* request : {"OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_rmaps_base_mapping_policy",
-                              "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_hwloc_base_cpu_set",
-                              "OMPI_MCA_orte_rankfile", "OMPI_MCA_rmaps_rank_file_path"}) {
-    if (variable(request)) return false;
-  }
-  return true;
-}
-
 /// A small virtual machine is sold by the hardware thread, and its user expects a worker on each.
 constexpr std::size_t few_cores = 2;
 
@@ -49,18 +38,22 @@ Topology::Topology() {
   if (!topology_ || hwloc_topology_load(topology) != 0) throw Error("hwloc cannot describe this machine");
 }
 
-std::vector<Slot> Topology::given_slots() const {
-  const Bitmap given = empty_bitmap();
-  const pid_t process = bound_by_launcher_default() ? getppid() : getpid();
-  if (hwloc_get_proc_cpubind(topology_.get(), process, given.get(), 0) != 0) hwloc_bitmap_fill(given.get());
+Slot Topology::binding_of(std::optional<pid_t> process) const {
+  const Bitmap set = empty_bitmap();
+  const hwloc_const_bitmap_t all = hwloc_topology_get_topology_cpuset(topology_.get());
+  if (!process || hwloc_get_proc_cpubind(topology_.get(), *process, set.get(), 0) != 0)
+    return members_of(all);
+  hwloc_bitmap_and(set.get(), set.get(), all);
+  return members_of(set.get());
+}
 
+std::vector<Slot> Topology::slots_within(const Slot& threads) const {
   const auto slots_of = [&](hwloc_obj_type_t type) {
     std::vector<Slot> slots;
-    const Bitmap usable = empty_bitmap();
-    for (hwloc_obj_t unit = hwloc_get_obj_by_type(topology_.get(), type, 0); unit != nullptr;
-         unit = unit->next_cousin) {
-      hwloc_bitmap_and(usable.get(), unit->cpuset, given.get());
-      if (hwloc_bitmap_iszero(usable.get()) == 0) slots.push_back(members_of(usable.get()));
+    for (const Slot& part : parts(type)) {
+      Slot usable;
+      std::ranges::set_intersection(part, threads, std::back_inserter(usable));
+      if (!usable.empty()) slots.push_back(std::move(usable));
     }
     return slots;
   };
@@ -70,12 +63,13 @@ std::vector<Slot> Topology::given_slots() const {
   return slots;
 }
 
-bool Topology::shares_launcher_binding() const {
-  const Bitmap own = empty_bitmap();
-  const Bitmap launcher = empty_bitmap();
-  hwloc_get_proc_cpubind(topology_.get(), getpid(), own.get(), 0);
-  hwloc_get_proc_cpubind(topology_.get(), getppid(), launcher.get(), 0);
-  return bound_by_launcher_default() || hwloc_bitmap_isequal(own.get(), launcher.get()) != 0;
+std::vector<Slot> Topology::parts(hwloc_obj_type_t type) const {
+  std::vector<Slot> found;
+  for (hwloc_obj_t part = hwloc_get_obj_by_type(topology_.get(), type, 0); part != nullptr;
+       part = part->next_cousin) {
+    found.push_back(members_of(part->cpuset));
+  }
+  return found;
 }
 
 void Topology::bind_thread(const std::vector<Slot>& slots) const {

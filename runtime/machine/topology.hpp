@@ -1,15 +1,17 @@
 #pragma once
 
 #include <hwloc.h>
+#include <sys/types.h>
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace triga::detail {
 
-/// The operating system's numbers of the hardware threads that one worker may run on.
+/// The operating system's numbers of the hardware threads that one worker may run on, in ascending order.
 using Slot = std::vector<int>;
 
 /// This node as hwloc sees it.
@@ -17,10 +19,12 @@ class Topology {
  public:
   Topology();
 
-  /// The cores that this process is given, neighbours next to each other.
-  [[nodiscard]] std::vector<Slot> given_slots() const;
-  /// Whether those are all that its launcher has, and so those of the launcher's other processes too.
-  [[nodiscard]] bool shares_launcher_binding() const;
+  /// The hardware threads that a process may run on; or all, if that cannot be found out.
+  [[nodiscard]] Slot binding_of(std::optional<pid_t> process) const;
+  /// The cores of these hardware threads, neighbours next to each other.
+  [[nodiscard]] std::vector<Slot> slots_within(const Slot& threads) const;
+  /// The hardware threads of each core, package or the like.
+  [[nodiscard]] std::vector<Slot> parts(hwloc_obj_type_t type) const;
   /// Restricts the calling thread, and the threads that it starts from now on.
   void bind_thread(const std::vector<Slot>& slots) const;
   /// What `bind_thread` would have to be given to undo itself.

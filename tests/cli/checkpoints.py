@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from driver import PATIENCE_SECONDS
+from driver import IS_MPICH, PATIENCE_SECONDS, RANK
 
 # They tell of the tiles or of the run's past, and not of the answer.
 INCIDENTAL = ("resumed_from", "model_bytes", "steps_per_exchange")
@@ -49,15 +49,20 @@ def running(triga, *arguments, **how):
             process.terminate()
 
 
+def children_of(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for task in lists for child in task.read_text().split()]
+
+
 def rank_processes(process):
     """By rank, once the launcher has started them all."""
     if "mpirun" not in process.args:
         return [process.pid]
     found = {}
-    for task in Path(f"/proc/{process.pid}/task").glob("*/children"):
-        for child in task.read_text().split():
+    for parent in children_of(process.pid) if IS_MPICH else [process.pid]:
+        for child in children_of(parent):
             environment = Path(f"/proc/{child}/environ").read_bytes()
-            found[int(re.search(rb"OMPI_COMM_WORLD_RANK=(\d+)", environment)[1])] = int(child)
+            found[int(re.search(rf"\b{RANK}=(\d+)".encode(), environment)[1])] = child
     return [found[rank] for rank in sorted(found)]
 
 

@@ -1,10 +1,13 @@
 """Runs the program as a user does."""
 
+import copy
 import csv
 import json
 import os
 import re
+import shutil
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +22,11 @@ DATA = Path(os.environ.get("TRIGA_DATA_DIR", ROOT.parent / "shared/data"))
 PATIENCE_SECONDS = 180
 # A third of a short run goes to looking for PCI devices and fast networks. Installed copies still look.
 QUICK_START = {"HWLOC_PLUGINS_PATH": "/nonexistent", "HWLOC_COMPONENTS": "-linuxio", "OMPI_MCA_pml": "ob1"}
+# tools/test-launchers puts another MPI first on the PATH.
+IS_MPICH = "hydra" in os.path.realpath(shutil.which("mpirun") or "")
+MPIRUN = ("mpirun",) if IS_MPICH else ("mpirun", "--oversubscribe")
+RANK = "PMI_RANK" if IS_MPICH else "OMPI_COMM_WORLD_RANK"
+needs_open_mpi = pytest.mark.skipif(IS_MPICH, reason="this is about Open MPI's launcher")
 FOREST = ("mdp", "--example", "forest", "--states", 100, "--discount", 0.9)
 
 
@@ -28,6 +36,11 @@ def published_path(relative):
     if not path.exists():
         pytest.skip(f"{path} is absent")
     return path
+
+
+def on_topology(description):
+    """Words to put before a program, so that hwloc shows it a made-up node."""
+    return ("env", "-u", "HWLOC_COMPONENTS", f"HWLOC_SYNTHETIC={description}")
 
 
 def declared_kernels():
@@ -92,7 +105,7 @@ class Triga:
             self.environment |= QUICK_START
 
     def start(self, *arguments, ranks=1, under=(), **streams):
-        launcher = ["mpirun", "--oversubscribe", "-n", ranks] if ranks > 1 else []
+        launcher = [*MPIRUN, "-n", ranks] if ranks > 1 else []
         command = [str(word) for word in (*launcher, *under, self.program, *arguments)]
         streams = {
             "stdin": subprocess.DEVNULL,
@@ -112,6 +125,14 @@ class Triga:
 
     def report(self, *arguments, **how):
         return strict_json(self.run(*arguments, "--json", **how).stdout)
+
+    def reports(self, *arguments, **how):
+        """Of all the runs that a launcher or a script starts, whose output would be mixed."""
+        shell = copy.copy(self)
+        shell.program = "sh"
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            shell.run("-c", f'exec "$0" "$@" >"{folder}/$$"', self.program, *arguments, "--json", **how)
+            return [strict_json(text) for path in Path(folder).iterdir() if (text := path.read_text())]
 
     def solve(self, *arguments, **how):
         output = self.folder / "solution.npz"

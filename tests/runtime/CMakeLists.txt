@@ -15,6 +15,7 @@ triga_add_test(runtime_test
     machine/cgroup_test.cpp
     machine/opencl_test.cpp
     machine/options_test.cpp
+    machine/page_migration_test.cpp
     machine/placement_test.cpp
     models/affinity_plan_test.cpp
     models/model_store_test.cpp

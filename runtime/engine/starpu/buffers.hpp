@@ -11,6 +11,7 @@
 #include "runtime/engine/starpu/throttle.hpp"
 #include "runtime/engine/starpu/tile_allocator.hpp"
 #include "runtime/engine/storage.hpp"
+#include "runtime/machine/page_migration.hpp"
 #include "runtime/machine/placement.hpp"
 #include "runtime/trace/recorder.hpp"
 
@@ -35,6 +36,7 @@ struct StarpuBuffer final : BufferState {
   std::set<int> current_copies;
   /// Whether a task on another rank has ever read it.
   bool was_copied = false;
+  PageMigration migration;
 };
 
 starpu_data_access_mode starpu_mode(Access mode);

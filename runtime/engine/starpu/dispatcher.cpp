@@ -15,6 +15,7 @@
 #include "runtime/engine/starpu/workers.hpp"
 #include "runtime/error.hpp"
 #include "runtime/interruption.hpp"
+#include "runtime/support/log.hpp"
 
 namespace triga::detail {
 namespace {
@@ -56,6 +57,21 @@ void add_buffer(starpu_task& task, starpu_data_handle_t handle, Access mode) {
   ++task.nbuffers;
 }
 
+/// Whether a task that stays in `domain` should first bring the buffer's pages there.
+bool should_fetch_pages(Storage& storage, const std::uint32_t* domain) {
+  constexpr std::int64_t least_bytes = 64 << 10;
+  const std::uint32_t* home = storage.affinity().workers.data();
+  // Resident memory without a home is the whole of a gathered vector, whose parts have theirs.
+  return storage.bytes() >= least_bytes && (home != nullptr || storage.is_evictable()) &&
+         StarpuBuffer::of(storage).migration.is_due(domain, home);
+}
+
+void fetch_pages_of(const Argument& buffer, const Codelet& codelet, int worker) {
+  const PageCounts pages = fetch_pages(buffer.as<void*>(), static_cast<std::size_t>(buffer.bytes));
+  log::debug("worker {} fetched {} bytes for {}: {} pages are on its NUMA node, and {} elsewhere", worker,
+             buffer.bytes, codelet.name, pages.local, pages.remote);
+}
+
 }  // namespace
 
 struct Dispatcher::Task {
@@ -72,6 +88,8 @@ struct Dispatcher::Task {
   /// Of the accelerator that has begun it.
   DeviceMemory* memory = nullptr;
   std::variant<std::monostate, CudaRun, OpenClRun> run;
+  /// The arguments whose pages should move to the NUMA node of the core that runs it.
+  std::vector<std::size_t> to_fetch;
   int halts_before = halts_withdrawn();
 };
 
@@ -164,6 +182,9 @@ void Dispatcher::submit(Submission submission) {
     if (operand.storage == nullptr) continue;
     StarpuBuffer& buffer = StarpuBuffer::of(*operand.storage);
     add_buffer(*task, buffer.handle, operand.mode);
+    if (const auto domain = record->affinity.workers;
+        !domain.empty() && should_fetch_pages(*operand.storage, domain.data()))
+      record->to_fetch.push_back(record->arguments.size() - 1);
     if (recorder_ != nullptr) record->ticket.uses.emplace_back(buffer.traced(), operand.mode);
     if (operand.mode != Access::read) operand.storage->mark_written();
   }
@@ -250,6 +271,10 @@ void Dispatcher::execute(void** buffers, void* task) {
     argument.bits = worker.statistics.kind == DeviceKind::opencl ? vector->dev_handle : vector->ptr;
   }
   try {
+    if (is_core(worker)) {
+      for (const std::size_t index : record.to_fetch)
+        fetch_pages_of(record.arguments[index], *record.codelet, id);
+    }
     const Launch launch{record.items, record.arguments};
     if (record.host_work) {
       const Stopwatch watch;

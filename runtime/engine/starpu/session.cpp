@@ -12,6 +12,7 @@
 #include <set>
 
 #include "runtime/comm/host_program.hpp"
+#include "runtime/comm/job.hpp"
 #include "runtime/comm/mpi_communicator.hpp"
 #include "runtime/engine/resources.hpp"
 #include "runtime/engine/starpu/bus_files.hpp"
@@ -89,9 +90,7 @@ starpu_conf configure(const RuntimeOptions& options, const Placement& placement,
   conf.catch_signals = 0;
   conf.sched_policy_name = scheduler.c_str();
   // Here ncpus is -1 unless the user has set STARPU_NCPU.
-  if (conf.ncpus < 0 || options.cpus || placement.cpu_workers == 0) {
-    conf.ncpus = std::min(placement.cpu_workers, STARPU_MAXCPUS);
-  }
+  if (conf.ncpus < 0 || options.cpus || placement.cpu_workers == 0) conf.ncpus = placement.cpu_workers;
   const int cuda_allowed = conf.ncuda;
   const int opencl_allowed = conf.nopencl;
   conf.ncuda = conf.nopencl = 0;
@@ -220,9 +219,9 @@ Session::Session(const RuntimeOptions& options, Node& node, std::string schedule
     starpu_mpi_init_comm(nullptr, nullptr, 0, MpiCommunicator::of(ranks).tasks());
     connected_ = true;
     drain_at_finalize(MpiCommunicator::of(ranks).tasks());
-    // The launcher's binding would put this thread on another rank's core.
-    return;
   }
+  // The launcher's binding would put this thread on another task's core, or on a single worker's.
+  if (ranks.count() > 1 || (announced_job().starter != Job::Starter::none && !is_guest())) return;
   topology_.bind_thread({std::exchange(own_binding_, {})});
 }
 

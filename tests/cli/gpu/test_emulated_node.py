@@ -91,6 +91,16 @@ def test_only_ranks_that_hold_a_gpu_divide_its_memory(node, tmp_path):
     assert budgets(node(2, mib=4500, full=1), ranks=2) == pytest.approx([1800, 1800])
 
 
+def test_lone_runs_share_out_the_gpus(node):
+    for gpus, budget in ((2, 3600), (1, 1800)):
+        machine = node(gpus, mib=4500)
+        machine.environment["TRIGA_MPI"] = "off"
+        first, second = machine.reports("devices", ranks=2)
+        for report in (first, second):
+            (gpu,) = (each for each in report["result"]["ranks"][0]["workers"] if each["kind"] == "cuda")
+            assert gpu["memory_budget"] / MIB == pytest.approx(budget)
+
+
 def test_an_old_driver_says_so_in_one_line(node, solve):
     machine = node(driver=12040)
     workers, (warning,) = solve(machine, "auto", ranks=2)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from driver import strict_json
+from driver import MPIRUN, strict_json
 from hydro_driver import COLD, MESHES, box, hydro, problem, saved, sphere
 from unequal_ranks import HOBBLED, forget_models
 
@@ -73,8 +73,7 @@ def test_tiles_that_migrate_change_no_bit_at_any_output_time(triga, tmp_path, me
     expected = strict_json(triga.run(*run, one / "gas.pvd").stdout)
     forget_models(triga)
     launcher = [
-        "mpirun",
-        "--oversubscribe",
+        *MPIRUN,
         "-n",
         1,
         *HOBBLED,

@@ -55,7 +55,7 @@ def test_the_default_policies_all_run(triga):
 
 
 def test_a_launcher_may_start_a_single_rank(triga):
-    result = compare(triga, "--sched lws --repeat 1", *FOREST, under=["mpirun", "--timeout", 60, "-n", 1])
+    result = compare(triga, "--sched lws --repeat 1", *FOREST, under=["timeout", 60, "mpirun", "-n", 1])
     assert result["best"]["scheduler"] == "lws"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from advect_driver import advect
-from driver import strict_json
+from driver import MPIRUN, strict_json
 from mpdata import noise
 from unequal_ranks import HOBBLED, forget_models
 
@@ -13,7 +13,7 @@ def slow_and_fast(triga, *arguments):
     """The report of a run whose rank 0 has only PoCL, and whose rank 1 has a core."""
     words = [*arguments, "--json", "--cpus", 1]
     slow = [triga.program, *words[:-2], "--devices", "opencl"]
-    launcher = ["mpirun", "--oversubscribe", "-n", 1, *slow, ":", "-n", 1]
+    launcher = [*MPIRUN, "-n", 1, *slow, ":", "-n", 1]
     return strict_json(triga.run(*words, "--devices", "cpu", under=launcher).stdout)
 
 
@@ -64,6 +64,6 @@ def test_tiles_move_away_from_a_rank_that_is_slower_than_its_models(triga, tmp_p
     triga.run(*run.split(), "-o", tmp_path / "one.npz")
     forget_models(triga)
     words = [*run.split(), "--json", "--devices", "cpu", "--cpus", 1, "-o", tmp_path / "two.npz"]
-    launcher = ["mpirun", "--oversubscribe", "-n", 1, *HOBBLED, triga.program, *words, ":", "-n", 1]
+    launcher = [*MPIRUN, "-n", 1, *HOBBLED, triga.program, *words, ":", "-n", 1]
     assert strict_json(triga.run(*words, under=launcher).stdout)["migrations"] > 0
     assert same_arrays(tmp_path / "one.npz", tmp_path / "two.npz")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from driver import FOREST, PATIENCE_SECONDS, ROOT, Triga, eventually
+from driver import FOREST, PATIENCE_SECONDS, RANK, ROOT, Triga, eventually
 from hosts import require
 from matrices import save
 
@@ -138,24 +138,6 @@ def test_a_home_on_a_full_disk(here, small_disk, has_run_before):
     assert "Time" in run.stdout
 
 
-@pytest.mark.parametrize(
-    "marks",
-    [
-        {"PMI_RANK": "0", "PMI_SIZE": "2", "MPI_LOCALNRANKS": "2"},
-        {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0", "SLURM_JOBID": "1", "SLURM_STEP_ID": "0"},
-        {"OMPI_COMM_WORLD_SIZE": "2"},
-    ],
-    ids=["hydra", "srun", "another-open-mpi"],
-)
-def test_a_launcher_that_the_mpi_cannot_join(here, marks):
-    here.environment = here.environment | marks
-    run = here.run(*SMALL["mdp"].split(), status=2)
-    (line,) = run.stderr.splitlines()
-    assert "started 2 processes" in line
-    assert "Open MPI v" in line
-    assert not list(here.folder.iterdir())
-
-
 def test_an_unknown_flag_is_named_although_its_value_looks_like_an_input(here):
     command = "advect --wind w.nc --release 0,0,1 --dt 1 --steps 1 --whim 3"
     assert "there is no flag --whim" in the_error(here, command, status=2)
@@ -228,20 +210,20 @@ def test_an_input_that_one_rank_sees_otherwise(here, solver, fault):
     write_inputs(here.folder / "1", solver, 2)
     if fault == "missing":
         (here.folder / "1" / name).unlink()
-    in_own_folder = ("sh", "-c", 'cd $OMPI_COMM_WORLD_RANK && exec "$0" "$@"')
+    in_own_folder = ("sh", "-c", f'cd ${RANK} && exec "$0" "$@"')
     assert "every rank must see the same files" in the_error(
         here, command, ranks=2, under=in_own_folder, status=2
     )
 
 
 def test_a_bad_flag_on_one_rank(here):
-    last_gets_more = ("sh", "-c", 'exec "$0" "$@" $([ $OMPI_COMM_WORLD_RANK = 2 ] && echo --whim)')
+    last_gets_more = ("sh", "-c", f'exec "$0" "$@" $([ ${RANK} = 2 ] && echo --whim)')
     assert "--whim" in the_error(here, SMALL["mdp"], ranks=3, under=last_gets_more, status=2)
 
 
 def test_a_write_that_fails_on_one_rank_ends_the_long_share_of_another(here):
     # Only the first rank keeps the tiny tiles that make its share last.
-    script = 'if [ $OMPI_COMM_WORLD_RANK = 1 ]; then ulimit -f 20000; else set -- "$@" $SLOW; fi'
+    script = f'if [ ${RANK} = 1 ]; then ulimit -f 20000; else set -- "$@" $SLOW; fi'
     under = ("env", "SLOW=--tile-size 128 --memory 1M", "sh", "-c", f'{script}; exec "$0" "$@"')
     run = here.run("gemm", "--example", 2000, "-o", "out.npy", ranks=2, under=under, status=1)
     assert run.stderr.count("out.npy: cannot write") == 1

@@ -8,8 +8,11 @@ import time
 import numpy as np
 import pytest
 
+from driver import needs_open_mpi
 from hosts import Hosts, wait_until
 from matrices import array_text, assert_product, load, random, save
+
+pytestmark = needs_open_mpi
 
 # Each host keeps its own messages, since those of the far one cannot cross a cut link.
 LOGGED = ("sh", "-c", 'exec "$0" "$@" 2>>local/log')

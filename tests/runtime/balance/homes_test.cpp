@@ -5,6 +5,7 @@
 
 #include "runtime/grid_field.hpp"
 #include "runtime/support/environment.hpp"
+#include "runtime/tiled_vector.hpp"
 
 namespace triga {
 namespace {
@@ -23,11 +24,21 @@ TEST(Numa, TheTasksOfATileStayOnOneNode) {
     const TiledGrid grid(runtime, GridShape{1, {400, 1, 1}}, 0);
     ASSERT_EQ(grid.tiles().size(), 4);
     const GridField<double> field(grid);
-    for (int round = 0; round < 50; ++round) {
-      for (std::size_t tile = 0; tile < 4; ++tile)
-        runtime.submit(Kernel<TRIGA_UPDATE(double)>{&note_core}, update(field[tile]));
+    Tiling tiling(400, 100, 0, 1);
+    tiling.cut_evenly(100);
+    const TiledVector<double> vector(runtime, tiling);
+    vector.assign(std::vector<double>(400));
+    // One domain has nothing to do while the other works through its queue, and must not steal from it.
+    for (int tile = 0; tile < 4; ++tile) {
+      for (int round = 0; round < 50; ++round) {
+        for (const auto& buffer : {field[tile], vector[tile]})
+          runtime.submit(Kernel<TRIGA_UPDATE(double)>{&note_core}, update(buffer));
+      }
     }
-    for (int tile = 0; tile < 4; ++tile) EXPECT_EQ(HostView(read(field[tile]))[tile / 2], 50) << scheduler;
+    for (int tile = 0; tile < 4; ++tile) {
+      for (const auto& buffer : {field[tile], vector[tile]})
+        EXPECT_EQ(HostView(read(buffer))[tile / 2], 50) << scheduler;
+    }
   }
 }
 

@@ -1,7 +1,6 @@
 """What a call may use of the machine."""
 
 import math
-import os
 from collections.abc import Sequence
 from typing import TypeAlias, TypedDict, Unpack
 
@@ -51,7 +50,7 @@ def settle(given: Options) -> Settings:
     kinds = ["auto"] if devices is None else devices.split(",") if isinstance(devices, str) else devices
     return {
         "devices": ",".join(sorted({str(kind).strip() for kind in kinds})),
-        "cpus": _share_of_cores() if cpus is None else whole_number("cpus", cpus, 1, 2**31 - 1),
+        "cpus": None if cpus is None else whole_number("cpus", cpus, 1, 2**31 - 1),
         "sched": sched,
         "memory": _size("memory", options.get("memory")),
         "device_memory": _size("device_memory", options.get("device_memory")),
@@ -71,11 +70,3 @@ def _size(name: str, size: int | str | None) -> int | None:
     if size is None:
         return None
     return _native.parse_bytes(size) if isinstance(size, str) else whole_number(name, size, 1)
-
-
-def _share_of_cores() -> int | None:
-    """Under mpirun each process works alone, so it takes only its part of the node."""
-    neighbours = os.environ.get("OMPI_COMM_WORLD_LOCAL_SIZE", "1")
-    if not neighbours.isdecimal() or int(neighbours) <= 1:
-        return None
-    return max(1, min(len(os.sched_getaffinity(0)), (os.cpu_count() or 1) // int(neighbours)))

@@ -10,9 +10,15 @@ import tempfile
 import time
 from pathlib import Path
 
+from driver import IS_MPICH
+
 PATH = os.environ["PATH"] + ":/usr/sbin"
-MISSING = [name for name in ("munged", "slurmctld", "slurmd", "sbatch") if not shutil.which(name, path=PATH)]
+MISSING = [
+    name for name in ("munged", "slurmctld", "slurmd", "sbatch", "srun") if not shutil.which(name, path=PATH)
+]
 NODE = "node1"
+# How the tasks of srun find one another: PMIx for Open MPI, and PMI-2 for MPICH.
+PROTOCOL, FOREIGN_PROTOCOL = ("pmi2", "pmix") if IS_MPICH else ("pmix", "pmi2")
 
 
 def wait_until(condition, what, seconds=90):
@@ -60,11 +66,17 @@ class Slurm:
             key: value for key, value in environment.items() if not key.startswith(("SLURM", "SBATCH"))
         }
         self.environment = outside_any_job | {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": PATH}
+        # Open MPI 5 does not see that two tasks share this node, and connects them by TCP.
+        self.environment["OMPI_MCA_btl_tcp_if_include"] = "lo"
 
     def ask(self, *command):
         return subprocess.run(
             command, env=self.environment, capture_output=True, text=True, check=True
         ).stdout
+
+    def offers(self, protocol):
+        """Whether `srun --mpi` takes it."""
+        return protocol in self.ask("srun", "--mpi=list").split()
 
     def log(self):
         return (self.folder / "log").read_text()

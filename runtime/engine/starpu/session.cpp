@@ -35,7 +35,10 @@ void limit_memory(const RuntimeOptions& options, const Placement& placement, Env
     const std::string mebibytes = std::to_string(bytes / mebibyte);
     asked_for ? environment.impose(name, mebibytes) : environment.suggest(name, mebibytes);
   };
-  if (placement.limits_memory) limit("STARPU_LIMIT_CPU_MEM", placement.memory, options.memory.has_value());
+  // The scratch disk opens at 90% of the budget, so rounding down must not leave tasks waiting below that.
+  const std::int64_t least = divide_up(placement.memory / 20 * 19, mebibyte) * mebibyte;
+  if (placement.limits_memory)
+    limit("STARPU_LIMIT_CPU_MEM", std::max(placement.memory, least), options.memory.has_value());
   if (placement.limits_device_memory) {
     for (const auto& device : placement.accelerators) {
       const char* kind = device.kind == DeviceKind::cuda ? "CUDA" : "OPENCL";

@@ -93,3 +93,8 @@ def test_a_killed_run_leaves_nothing_in_the_scratch_folder(triga, tmp_path):
         process.kill()
     assert has_spilled
     assert eventually(lambda: not any(tmp_path.iterdir()))
+
+
+def test_a_budget_just_below_a_whole_mebibyte(triga):
+    problem = ("hydro", "--example", "sedov", "--zones", 32, "--max-cycles", 1, "--cpus", 1)
+    assert triga.report(*problem, "--memory", "4090K", under=("timeout", 60))["bytes_moved"]["disk"] > 0

@@ -1,15 +1,38 @@
 // Cuts a list of stages into launches.
 
 #include <algorithm>
+#include <bit>
 #include <deque>
+#include <optional>
 #include <tuple>
 
 #include "codelets/stencil/schedule.hpp"
 #include "runtime/error.hpp"
+#include "runtime/support/log.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace triga::stencil {
 namespace {
+
+/// What was found for the latest lists.
+template <class Value>
+class ListCache {
+ public:
+  /// A new entry is empty. It lasts until the next call.
+  std::optional<Value>& entry(const StageList& list, const BlockLimits& limits) {
+    constexpr std::size_t most_kept = 256;
+    for (auto& [known, known_limits, value] : kept_) {
+      if (known == list && known_limits.shared_bytes == limits.shared_bytes &&
+          known_limits.multiprocessors == limits.multiprocessors)
+        return value;
+    }
+    if (kept_.size() == most_kept) kept_.pop_back();
+    return std::get<2>(kept_.emplace_front(list, limits, std::nullopt));
+  }
+
+ private:
+  std::deque<std::tuple<StageList, BlockLimits, std::optional<Value>>> kept_;
+};
 
 /// Returns the first stage of each launch, and then the number of stages. A long group passes less through
 /// the device's memory, but has smaller patches with wider margins.
@@ -30,7 +53,38 @@ std::vector<int> choose_cuts(const Demand& demand, const BlockLimits& limits) {
   std::vector<int> cuts{count};
   while (cuts.back() > 0) cuts.push_back(best[cuts.back()].second);
   std::ranges::reverse(cuts);
+  log::debug("cut {} stages into {} launches", count, cuts.size() - 1);
   return cuts;
+}
+
+/// The list without the solver's numbers, and with its boxes' sizes rounded down to powers of two.
+StageList outline_of(StageList list) {
+  const auto round = [](Box& box) {
+    for (IndexRange& range : box.along) {
+      const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(range.end - range.begin, 0));
+      range = {0, static_cast<std::int64_t>(std::bit_floor(size))};
+    }
+  };
+  for (Stage& stage : list.stages) {
+    stage.numbers = {};
+    round(stage.cells);
+  }
+  for (Field& field : list.fields) round(field.written);
+  return list;
+}
+
+/// Choosing takes milliseconds, in which the device is idle. So lists that differ only in a tile's place, or
+/// a little in a box, share their cuts wherever those are sound.
+const std::vector<int>& cuts_for(const Demand& demand, const BlockLimits& limits) {
+  thread_local ListCache<std::vector<int>> cache;
+  auto& cuts = cache.entry(outline_of(demand.list), limits);
+  const auto is_unsound = [&](int first, int end) {
+    const Group group(demand, first, end, limits);
+    return !group.fits() || !group.is_safe();
+  };
+  if (!cuts || std::ranges::adjacent_find(*cuts, is_unsound) != cuts->end())
+    cuts = choose_cuts(demand, limits);
+  return *cuts;
 }
 
 FusedStages fuse_anew(const StageList& list, const BlockLimits& limits) {
@@ -48,7 +102,7 @@ FusedStages fuse_anew(const StageList& list, const BlockLimits& limits) {
 
   FusedStages fused;
   std::map<int, int> places;
-  const std::vector<int> cuts = choose_cuts(demand, limits);
+  const std::vector<int>& cuts = cuts_for(demand, limits);
   for (std::size_t index = 0; index + 1 < cuts.size(); ++index) {
     const Group group(demand, cuts[index], cuts[index + 1], limits);
     for (const int field : group.passed_on()) {
@@ -67,16 +121,10 @@ FusedStages fuse_anew(const StageList& list, const BlockLimits& limits) {
 }  // namespace
 
 const FusedStages& fuse(const StageList& list, const BlockLimits& limits) {
-  constexpr std::size_t most_kept = 256;
-  // Planning takes milliseconds, and a run's tasks have few different lists.
-  thread_local std::deque<std::tuple<StageList, BlockLimits, FusedStages>> kept;
-  for (const auto& [known, known_limits, fused] : kept) {
-    if (known == list && known_limits.shared_bytes == limits.shared_bytes &&
-        known_limits.multiprocessors == limits.multiprocessors)
-      return fused;
-  }
-  if (kept.size() == most_kept) kept.pop_back();
-  return std::get<FusedStages>(kept.emplace_front(list, limits, fuse_anew(list, limits)));
+  thread_local ListCache<FusedStages> cache;
+  auto& fused = cache.entry(list, limits);
+  if (!fused) fused = fuse_anew(list, limits);
+  return *fused;
 }
 
 }  // namespace triga::stencil

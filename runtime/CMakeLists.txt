@@ -121,6 +121,8 @@ triga_add_library(runtime
   vectors/exact_sum.cpp
   vectors/gathered_vector.cpp
   vectors/join.cpp
+  vectors/partitioned_vector.cpp
+  vectors/phases.cpp
   vectors/reduction.cpp
   vectors/tiled_vector.cpp)
 target_include_directories(triga_runtime SYSTEM PRIVATE "${TRIGA_XXHASH_INCLUDE_DIR}")

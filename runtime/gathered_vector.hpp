@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/tiled_vector.hpp"
+#include "runtime/vectors/partitioned_vector.hpp"
 
 namespace triga {
 
@@ -51,14 +51,19 @@ class GatheredVector {
   GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPlan> plan);
 
   /// For reading only.
-  [[nodiscard]] const TiledVector<double>& tiles() const { return tiles_; }
+  [[nodiscard]] const TiledVector<double>& tiles() const { return own_.tiles(); }
+  /// Waits for this rank's share.
+  [[nodiscard]] std::vector<double> to_host() const { return own_.to_host(); }
   /// Collective. From now on `gathered`'s earlier result must not be given to tasks.
   const TiledVector<double>& tiles_to_write();
+  /// The same for all of this rank's tiles as one resident buffer. Only without accelerators.
+  const Buffer<double>& share_to_write();
   /// Collective. Submits the messages and copies, if the tiles may have changed, and does not wait for them.
   const Buffer<double>& gathered();
 
  private:
   [[nodiscard]] std::int64_t tag(int from, int to) const { return tags_.at(from < to ? 0 : 1); }
+  void fence(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts);
   void join(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts);
 
   Runtime* runtime_;
@@ -66,7 +71,7 @@ class GatheredVector {
   std::array<std::int64_t, 2> tags_;
   bool in_place_;
   bool is_current_ = false;
-  TiledVector<double> tiles_;
+  PartitionedVector<double> own_;
   Buffer<double> share_;
   /// The share and what each source sends, in order.
   std::vector<Buffer<double>> parts_;

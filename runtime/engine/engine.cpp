@@ -129,7 +129,7 @@ void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const 
     if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
   }
   task.work = work_of(codelet, task.items, bytes);
-  task.is_compute = !task.host_work || task.work.flops > 0;
+  task.is_compute = !task.host_work || task.work.flops > 0 || !codelet.opencl_body.source.empty();
   if ((task.host_work || keeps_to_cores_) && std::ranges::none_of(workers(), is_core)) {
     if (!task.host_work) {
       task.host_work = [&codelet, count = task.items](const Launch& launch) {

@@ -85,23 +85,19 @@ GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPla
       plan_(std::move(plan)),
       tags_{runtime.engine()->take_tags(1), runtime.engine()->take_tags(1)},
       in_place_(runtime.engine()->placement().accelerators.empty()) {
-  constexpr std::int64_t entry_bytes = sizeof(double);
-  const auto memory = in_place_ ? detail::allocate_resident(plan_->size() * entry_bytes) : nullptr;
+  const auto memory = in_place_ ? resident_buffer<double>(runtime, plan_->size()) : Buffer<double>();
   const auto buffer_at = [&](std::int64_t position, std::int64_t size) {
-    if (!in_place_) return runtime.allocate<double>(size);
-    const std::shared_ptr<std::byte> place(memory, memory.get() + position * entry_bytes);
-    return Buffer<double>(std::make_shared<detail::Storage>(runtime.engine(), size * entry_bytes, place),
-                          size);
+    return in_place_ ? resident_part(runtime, memory, position, size) : runtime.allocate<double>(size);
   };
 
   const Tiling& tiling = plan_->tiling();
-  std::vector<Buffer<double>> tiles;
-  tiles.reserve(tiling.tiles().size());
-  for (std::size_t tile = 0; tile < tiling.tiles().size(); ++tile) {
-    tiles.push_back(buffer_at(plan_->position_of_tile(tile), tiling.tiles()[tile].size()));
+  share_ = buffer_at(plan_->own_position_, tiling.share().size());
+  if (in_place_) {
+    own_ = PartitionedVector(runtime, tiling, share_);
+  } else {
+    own_ = PartitionedVector(TiledVector<double>(runtime, tiling));
+    if (tiling.tiles().size() == 1) share_ = own_.tiles()[0];
   }
-  share_ = tiles.size() == 1 ? tiles[0] : buffer_at(plan_->own_position_, tiling.share().size());
-  tiles_ = TiledVector(std::move(tiles));
 
   std::int64_t position = 0;
   for (const auto& source : plan_->sources_) {
@@ -114,18 +110,26 @@ GatheredVector::GatheredVector(Runtime& runtime, std::shared_ptr<const GatherPla
   }
 }
 
-const TiledVector<double>& GatheredVector::tiles_to_write() {
-  if (!std::exchange(is_current_, false) || !in_place_) return tiles_;
+void GatheredVector::fence(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts) {
   // StarPU does not know that these buffers overlap.
-  const auto fence = [&](const Buffer<double>& whole, const std::vector<Buffer<double>>& parts) {
-    if (parts.size() < 2) return;
-    std::vector storages{whole.storage().get()};
-    for (const auto& part : parts) storages.push_back(part.storage().get());
-    runtime_->engine()->backend().fence(storages);
-  };
-  fence(whole_, parts_);
-  fence(share_, tiles_.tiles());
-  return tiles_;
+  if (parts.size() < 2) return;
+  std::vector storages{whole.storage().get()};
+  for (const auto& part : parts) storages.push_back(part.storage().get());
+  runtime_->engine()->backend().fence(storages);
+}
+
+const TiledVector<double>& GatheredVector::tiles_to_write() {
+  if (std::exchange(is_current_, false) && in_place_) {
+    fence(whole_, parts_);
+    if (!own_.is_whole()) fence(share_, own_.tiles().tiles());
+  }
+  return own_.tiles();
+}
+
+const Buffer<double>& GatheredVector::share_to_write() {
+  if (!in_place_) throw Error("beside accelerators, a gathered vector is written by tile");
+  if (std::exchange(is_current_, false)) fence(whole_, parts_);
+  return own_.whole();
 }
 
 void GatheredVector::join(const Buffer<double>& whole, const std::vector<Buffer<double>>& parts) {
@@ -135,7 +139,7 @@ void GatheredVector::join(const Buffer<double>& whole, const std::vector<Buffer<
 const Buffer<double>& GatheredVector::gathered() {
   if (std::exchange(is_current_, true)) return whole_;
   detail::Engine& engine = *runtime_->engine();
-  join(share_, tiles_.tiles());
+  if (!own_.is_whole()) join(share_, own_.tiles().tiles());
   for (std::size_t index = 0; index < parts_.size(); ++index) {
     const int source = plan_->sources_[index].rank;
     if (source != engine.ranks().rank())

@@ -29,8 +29,16 @@ TEST(OnAnyRanks, AGatheredVectorHoldsTheEntriesThatWereAskedForAndFollowsChanges
   for (int round = 0; round < 20; ++round) {
     runtime.submit(dense::vector_scale, write(snapshots.emplace_back(runtime.allocate<double>(plan->size()))),
                    1.0, read(vector.gathered()));
-    for (const auto& tile : vector.tiles_to_write().tiles())
-      runtime.submit(dense::vector_shift, update(tile), 1000.0);
+    // By tile, as a whole, or both in either order.
+    const auto by_tile = [&](double amount) {
+      for (const auto& tile : vector.tiles_to_write().tiles())
+        runtime.submit(dense::vector_shift, update(tile), amount);
+    };
+    if (round % 5 < 2) by_tile(round % 5 == 0 ? 1000 : 500);
+    if (round % 5 > 0)
+      runtime.submit(dense::vector_shift, update(vector.share_to_write()),
+                     round % 5 % 3 == 1 ? 500.0 : 1000.0);
+    if (round % 5 == 4) by_tile(500);
   }
   const auto positions = plan->positions();
   for (int round = 0; round < 20; ++round) {

@@ -16,12 +16,15 @@ triga_add_library(mdp
   iteration/bellman.cpp
   iteration/converge.cpp
   iteration/dense_parts.cpp
+  iteration/diamonds.cpp
   iteration/gathering.cpp
+  iteration/in_place_sweeps.cpp
   iteration/interval_iteration.cpp
   iteration/iterate.cpp
   iteration/journal.cpp
   iteration/krylov.cpp
   iteration/migration.cpp
+  iteration/pinned_tile.cpp
   iteration/refine.cpp
   iteration/relative_bound.cpp
   iteration/sliced_rows.cpp

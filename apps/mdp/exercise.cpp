@@ -32,8 +32,10 @@ void exercise(Runtime& runtime, std::int64_t bytes) {
     // Short rows are copied to another layout after two dozen sweeps.
     const int sweeps = example.name == "forest" ? 28 : 4;
     for (int round = 0; round < 3; ++round) {
-      iterate.improve(round == 0 ? sweeps : 1);
-      iterate.follow(round == 0 ? sweeps : 1);
+      // One at a time, so that both layouts are timed.
+      const int count = round == 0 ? sweeps : 1;
+      for (int sweep = 0; sweep < count; ++sweep) iterate.improve(1, false);
+      for (int sweep = 0; sweep < count; ++sweep) iterate.follow(1);
       evaluate_by_krylov(iterate, 0, 1);
       iterate.shift(1);
       iterate.move_origin(iterate.residual().magnitude);

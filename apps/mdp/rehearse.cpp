@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "apps/mdp/iteration/iterate.hpp"
+#include "apps/mdp/iteration/converge.hpp"
 #include "runtime/rehearsal.hpp"
 
 namespace triga::mdp {
@@ -33,8 +33,14 @@ Solution rehearse(Runtime& runtime, Model model, const Options& options) {
   const bool is_dense = model.dense_actions > 0;
   Bellman bellman(runtime, std::move(model), options.discount, options.minimize);
   Iterate iterate(bellman, 0);
-  rehearse_rounds(runtime, sweeps, is_dense ? 2 : sweeps_to_warm_up, 2,
-                  [&](std::int64_t some) { iterate.improve(some); });
+  const std::int64_t sample = std::clamp<std::int64_t>(iterate.sweeps_at_once(), 2, longest_batch);
+  const std::int64_t warm_up = is_dense ? 2 : std::max(sweeps_to_warm_up, 2 * sample);
+  rehearse_rounds(runtime, sweeps, warm_up, sample, [&](std::int64_t some) {
+    for (const std::int64_t end = iterate.sweeps() + some; iterate.sweeps() < end;) {
+      const std::int64_t left = end - iterate.sweeps();
+      iterate.improve(options.horizon ? left : std::min(left, most_in_batch(iterate.sweeps())), false);
+    }
+  });
   return {.iterations = sweeps, .sweeps = sweeps};
 }
 

@@ -11,21 +11,20 @@
 #include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
 #include "runtime/engine/core_task.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace triga::mdp {
 namespace {
 
-/// Copying rows costs several sweeps, mostly in page faults.
-constexpr std::int64_t sweeps_before_copying = 24;
-/// Longer rows are limited by memory, in any layout.
-constexpr std::int64_t long_row = 6;
-constexpr std::int64_t small_change_bytes = std::int64_t{128} << 20;
-
-/// A tenth on top of the model, or what no machine would miss; but nothing that would push tiles to disk.
+/// A tenth on top of the model, or what no machine of that size would miss; but nothing that would push tiles
+/// to disk.
 std::int64_t allowance_for_copies(const Model& model, const Runtime& runtime) {
   const std::int64_t share = model.summary.bytes / runtime.ranks().count();
-  const std::int64_t allowance = share / 10 + small_change_bytes;
-  return model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget() ? allowance : 0;
+  const std::int64_t small_change = 8 * mebibyte * std::max(16, worker_mix(runtime).cores);
+  for (const std::int64_t allowance : {share / 10 + small_change, share / 10 + 128 * mebibyte}) {
+    if (model.dense_actions == 0 && 2 * (share + allowance) <= runtime.memory_budget()) return allowance;
+  }
+  return 0;
 }
 
 double work_of(const Tile& tile) {
@@ -40,15 +39,23 @@ Bellman::Bellman(Runtime& runtime, Model model, double discount, bool minimize)
       plan_(plan_gathering(runtime, model_)),
       allowance_(allowance_for_copies(model_, runtime)),
       discount_(discount),
-      minimize_(minimize) {
+      minimize_(minimize),
+      sweeps_in_place_(InPlaceSweeps::suit(runtime, model_)) {
+  settle_tiles();
   for (Tile& tile : model_.tiles) {
-    if (minimize) {
+    if (minimize && sweeps_in_place_ && tile.reward.storage().use_count() == 1) {
+      // No other model shares these costs.
+      const auto negate = [](std::span<double> costs) {
+        for (double& cost : costs) cost = -cost;
+      };
+      submit_on_host(runtime, negate, update(tile.reward));
+    } else if (minimize) {
       const auto costs = std::exchange(tile.reward, runtime.allocate<double>(tile.reward.size()));
       runtime.submit(dense::vector_scale, write(tile.reward), -1.0, read(costs));
     }
     rewards_.push_back(tile.reward);
   }
-  settle_tiles();
+  pin_tiles();
 }
 
 void Bellman::settle_tiles() {
@@ -56,18 +63,39 @@ void Bellman::settle_tiles() {
   parts_.assign(model_.tiles.size(), std::nullopt);
 }
 
+void Bellman::pin_tiles() {
+  if (sweeps_in_place_)
+    in_place_ = std::make_unique<InPlaceSweeps>(runtime_, model_, rewards_, *plan_, discount_, allowance_);
+}
+
+Policy Bellman::make_policy() const {
+  if (!in_place_) return Policy(TiledVector<std::int32_t>(runtime_, tiling()));
+  return {runtime_, tiling(), resident_buffer<std::int32_t>(runtime_, tiling().share().size())};
+}
+
+void Bellman::fill(GatheredVector& vector, double value) {
+  if (in_place_) return in_place_->apply(dense::vector_fill, vector, value);
+  for (const auto& tile : vector.tiles_to_write().tiles())
+    runtime_.submit(dense::vector_fill, write(tile), value);
+}
+
+void Bellman::shift(GatheredVector& vector, double amount) {
+  if (in_place_) return in_place_->apply(dense::vector_shift, vector, amount);
+  for (const auto& tile : vector.tiles_to_write().tiles())
+    runtime_.submit(dense::vector_shift, update(tile), amount);
+}
+
 std::size_t Bellman::tile_at(std::size_t position) const {
   return backwards_ ? model_.tiles.size() - 1 - position : position;
 }
 
-void Bellman::refresh(Copies& copies, bool only_policy, const Policy& policy) {
-  if (copies.is_current || ++copies.sweeps <= sweeps_before_copying) return;
+void Bellman::refresh(Copies& copies, bool only_policy, const TiledVector<std::int32_t>& policy) {
+  if (copies.is_current || !copies.are_due(1)) return;
   const bool is_first_time = copies.tiles.empty();
   copies.tiles.resize(model_.tiles.size());
   for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
     const Tile& tile = model_.tiles[i];
-    if (is_first_time && allowance_ > 0 &&
-        (only_policy || tile.successor.size() < long_row * tile.reward.size())) {
+    if (is_first_time && allowance_ > 0 && gains_from_slices(tile, only_policy)) {
       copies.tiles[i] = SlicedRows::allocate(runtime_, tile, only_policy, allowance_);
       if (copies.tiles[i]) homes_.settle(copies.tiles[i]->probability, static_cast<std::int64_t>(i));
     }
@@ -97,7 +125,32 @@ void Bellman::back_up_dense(std::size_t tile, const Buffer<double>& y, const Buf
   parts->choose(runtime_, y, policy, bonus_);
 }
 
-void Bellman::backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x) {
+std::int64_t Bellman::sweeps_at_once(double seconds) const {
+  return in_place_ ? in_place_->sweeps_at_once(seconds) : 1;
+}
+
+std::optional<Change> Bellman::measured_change() const {
+  return in_place_ ? in_place_->measured_change() : std::nullopt;
+}
+
+void Bellman::sweep(const Sweeps& sweeps, GatheredVector& x, GatheredVector& y, const Policy& policy) {
+  if (in_place_) {
+    const bool may_copy = (sweeps.only_policy ? policy_rows_ : all_rows_).are_due(sweeps.count);
+    return in_place_->sweep(sweeps, x, y, policy, bonus_, may_copy);
+  }
+  GatheredVector* from = &x;
+  GatheredVector* to = &y;
+  for (std::int64_t done = 0; done < sweeps.count; ++done, std::swap(from, to)) {
+    if (sweeps.only_policy) {
+      follow(to->tiles_to_write(), policy, *from, {});
+    } else {
+      back_up_by_tile(to->tiles_to_write(), policy.tiles(), *from);
+    }
+  }
+}
+
+void Bellman::back_up_by_tile(const TiledVector<double>& y, const TiledVector<std::int32_t>& policy,
+                              GatheredVector& x) {
   refresh(all_rows_, false, policy);
   policy_rows_.is_current = false;
   const Buffer<double>& values = x.gathered();
@@ -122,7 +175,9 @@ void Bellman::backup(const TiledVector<double>& y, const Policy& policy, Gathere
 }
 
 void Bellman::follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step) {
-  refresh(policy_rows_, true, policy);
+  if (in_place_) return in_place_->follow(y, policy, x, step, bonus_, policy_rows_.are_due(1));
+  const TiledVector<std::int32_t>& choices = policy.tiles();
+  refresh(policy_rows_, true, choices);
   const Buffer<double>& values = x.gathered();
   const auto states = static_cast<std::int32_t>(model_.states());
   const double scale = step.scale * discount_;
@@ -131,14 +186,14 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
     const Tile& tile = model_.tiles[i];
     const std::int32_t own = plan_->position_of_tile(i);
     if (model_.dense_actions > 0) {
-      runtime_.submit(dense_follow, write(y[i]), read(policy[i]), read(tile.probability), read(rewards_[i]),
+      runtime_.submit(dense_follow, write(y[i]), read(choices[i]), read(tile.probability), read(rewards_[i]),
                       read(values), states, model_.dense_actions, own, step.keep, scale, step.earn, bonus_);
     } else if (const SlicedRows* rows = policy_rows_.of(i)) {
       runtime_.submit(sliced_follow.over(rows->slices()), write(y[i]), read(rows->first_entry),
                       read(rows->successor), read(rows->probability), read(rows->reward), read(values),
                       rows->states, own, step.keep, scale, step.earn, bonus_);
     } else {
-      runtime_.submit(sparse_follow.over(tile.policy_groups.size() - 1), write(y[i]), read(policy[i]),
+      runtime_.submit(sparse_follow.over(tile.policy_groups.size() - 1), write(y[i]), read(choices[i]),
                       read(tile.policy_groups), read(tile.first_choice), read(tile.first_transition),
                       read(tile.successor), read(tile.probability), read(rewards_[i]), read(values),
                       static_cast<std::int32_t>(y[i].size()), own, step.keep, scale, step.earn, bonus_);
@@ -149,6 +204,7 @@ void Bellman::follow(const TiledVector<double>& y, const Policy& policy, Gathere
 
 void Bellman::measure_from(GatheredVector& origin, double magnitude) {
   const Buffer<double>& values = origin.gathered();
+  in_place_.reset();
   const auto states = static_cast<std::int32_t>(model_.states());
   for (std::size_t i = 0; i < model_.tiles.size(); ++i) {
     const Tile& tile = model_.tiles[i];
@@ -168,6 +224,7 @@ void Bellman::measure_from(GatheredVector& origin, double magnitude) {
   // The error bound of Dot2, for terms that add up to at most 8 times the magnitude.
   const double roundings = (2 * static_cast<double>(model_.summary.longest_row) + 4) * unit_roundoff;
   shaping_error_ = 8 * roundings * roundings * magnitude;
+  pin_tiles();
 }
 
 Balancer::Load Bellman::load() const {
@@ -185,6 +242,7 @@ Migration Bellman::plan_migration(std::span<const double> speeds) const {
 }
 
 void Bellman::migrate(const Migration& migration) {
+  in_place_.reset();
   for (Copies* copies : {&all_rows_, &policy_rows_}) *copies = {.sweeps = copies->sweeps};
   allowance_ = allowance_for_copies(model_, runtime_);
   restore_successors(runtime_, model_, *plan_);
@@ -208,6 +266,8 @@ void Bellman::migrate(const Migration& migration) {
   model_.tiling = migration.tiling();
   plan_ = plan_gathering(runtime_, model_);
   settle_tiles();
+  sweeps_in_place_ = InPlaceSweeps::suit(runtime_, model_);
+  pin_tiles();
 }
 
 double Bellman::sum_depth() const {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apps/mdp/iteration/dense_parts.hpp"
+#include "apps/mdp/iteration/in_place_sweeps.hpp"
 #include "apps/mdp/iteration/migration.hpp"
 #include "apps/mdp/iteration/sliced_rows.hpp"
 #include "apps/mdp/model.hpp"
@@ -12,8 +13,6 @@
 #include "runtime/homes.hpp"
 
 namespace triga::mdp {
-
-using Policy = TiledVector<std::int32_t>;
 
 /// Bounds on the discount times a row's sum: the share of a constant that a sweep passes on.
 struct ContractionBounds {
@@ -25,20 +24,20 @@ struct ContractionBounds {
 /// the model whose rows sum to exactly 1, or are empty.
 class Bellman {
  public:
-  /// The coefficients of y = keep x + scale discount P x + earn r, for the P and r of a policy.
-  struct Step {
-    double keep = 0;
-    double scale = 1;
-    double earn = 1;
-  };
-
   /// Collective.
   Bellman(Runtime& runtime, Model model, double discount, bool minimize);
 
-  /// y = max over choices of r + discount P x, and the choices that attain it.
-  void backup(const TiledVector<double>& y, const Policy& policy, GatheredVector& x);
-  /// `policy` is that of the last backup.
+  /// Sweeps from x to y, and back in turn. A backup is y = max over choices of r + discount P x, and sets the
+  /// policy; other sweeps follow the policy of the last backup.
+  void sweep(const Sweeps& sweeps, GatheredVector& x, GatheredVector& y, const Policy& policy);
   void follow(const TiledVector<double>& y, const Policy& policy, GatheredVector& x, Step step);
+  /// Collective. What the last sweeps measured, if they were asked to and did so on their way.
+  [[nodiscard]] std::optional<Change> measured_change() const;
+  /// How many sweeps are best submitted together, if they should take no longer than about `seconds`.
+  [[nodiscard]] std::int64_t sweeps_at_once(double seconds) const;
+
+  void fill(GatheredVector& vector, double value);
+  void shift(GatheredVector& vector, double amount);
 
   /// Adds `bonus` to every reward from now on.
   void set_bonus(double bonus) { bonus_ = bonus; }
@@ -66,6 +65,7 @@ class Bellman {
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   [[nodiscard]] const Tiling& tiling() const { return plan_->tiling(); }
   [[nodiscard]] GatheredVector make_vector() const { return {runtime_, plan_}; }
+  [[nodiscard]] Policy make_policy() const;
 
  private:
   /// Padded copies of the tiles that are worth it, made once enough sweeps have gone by to pay for them.
@@ -74,16 +74,22 @@ class Bellman {
     bool is_current = false;
     std::int64_t sweeps = 0;
 
+    /// Counts more sweeps, and returns whether they should use copies.
+    bool are_due(std::int64_t more) { return (sweeps += more) > sweeps_before_copying; }
     [[nodiscard]] const SlicedRows* of(std::size_t tile) const {
       return is_current && tiles[tile] ? &*tiles[tile] : nullptr;
     }
   };
 
   void settle_tiles();
+  /// Collective.
+  void pin_tiles();
+  void back_up_by_tile(const TiledVector<double>& y, const TiledVector<std::int32_t>& policy,
+                       GatheredVector& x);
   void back_up_dense(std::size_t tile, const Buffer<double>& y, const Buffer<std::int32_t>& policy,
                      const Buffer<double>& x);
   /// Counts a sweep, and brings the copies up to date if they are due.
-  void refresh(Copies& copies, bool only_policy, const Policy& policy);
+  void refresh(Copies& copies, bool only_policy, const TiledVector<std::int32_t>& policy);
   /// The tile to submit at `position`. Each sweep starts where the last ended, on tiles that are still
   /// cached.
   [[nodiscard]] std::size_t tile_at(std::size_t position) const;
@@ -108,6 +114,9 @@ class Bellman {
   bool has_shaped_rewards_ = false;
   double shaping_error_ = 0;
   bool backwards_ = false;
+  bool sweeps_in_place_;
+  /// Takes over all sweeps if `sweeps_in_place_`.
+  std::unique_ptr<InPlaceSweeps> in_place_;
 };
 
 }  // namespace triga::mdp

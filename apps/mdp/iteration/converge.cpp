@@ -12,9 +12,6 @@
 namespace triga::mdp {
 namespace {
 
-/// Measuring a residual costs a fraction of a sweep, which is negligible over this many.
-constexpr std::int64_t longest_batch = 32;
-
 constexpr std::int64_t least_budget = 8;
 constexpr std::int64_t first_budget = 16;
 constexpr std::int64_t greatest_budget = 1024;
@@ -35,9 +32,9 @@ class Forecast {
     return decay_ > 0 ? std::log(from / to) / decay_ : std::numeric_limits<double>::infinity();
   }
 
-  /// How many to submit before measuring again. Few at first, when the rate says little.
+  /// How many to submit before measuring again.
   [[nodiscard]] std::int64_t batch(double from, double to, std::int64_t done) const {
-    const auto most = static_cast<double>(std::clamp<std::int64_t>(done / 2, 2, longest_batch));
+    const auto most = static_cast<double>(most_in_batch(done));
     const double wanted = std::ceil(sweeps(from, to));
     return static_cast<std::int64_t>(wanted < most ? std::max(wanted, 1.0) : most);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -10,6 +11,13 @@
 namespace triga::mdp {
 
 inline constexpr std::int64_t usual_sweep_limit = 10'000'000;
+/// Measuring a residual costs a fraction of a sweep, which is negligible over this many.
+inline constexpr std::int64_t longest_batch = 32;
+
+/// The most sweeps before the next residual. Few at first, when the rate of contraction says little.
+constexpr std::int64_t most_in_batch(std::int64_t done) {
+  return std::clamp<std::int64_t>(done / 2, 2, longest_batch);
+}
 
 /// When to stop sweeping.
 struct Goal {

@@ -122,7 +122,7 @@ class IntervalIteration {
   std::shared_ptr<const GatherPlan> plan_;
   Bounds now_;
   Bounds before_;
-  Policy policy_;
+  TiledVector<std::int32_t> policy_;
   double slack_;
   Journal::Scope kept_;
 };

@@ -39,10 +39,13 @@ class Iterate {
   Iterate(const Iterate&) = delete;
   Iterate& operator=(const Iterate&) = delete;
 
-  /// Sweeps over all choices; the last one sets the policy.
-  void improve(std::int64_t sweeps);
+  /// Sweeps over all choices; the last one sets the policy. Unless `residual` comes next, they need
+  /// not be `measured`.
+  void improve(std::int64_t sweeps, bool measured = true);
   /// Sweeps over the policy's choices.
   void follow(std::int64_t sweeps);
+  /// So many are submitted together. Fewer in a call take more tasks for each.
+  [[nodiscard]] std::int64_t sweeps_at_once() const;
   /// Throws `Error` if the values have overflowed.
   Residual residual();
 
@@ -69,7 +72,11 @@ class Iterate {
   [[nodiscard]] const Tiling& first_tiling() const { return first_tiling_; }
   [[nodiscard]] IndexRange first_share() const { return first_tiling_.share(); }
   [[nodiscard]] Bellman& bellman() const { return bellman_; }
-  GatheredVector& values() { return vectors_.at(current_); }
+  /// The caller may change them.
+  GatheredVector& values() {
+    is_as_swept_ = false;
+    return vectors_.at(current_);
+  }
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] std::int64_t improvements() const { return improvements_; }
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
@@ -79,17 +86,20 @@ class Iterate {
 
  private:
   GatheredVector& previous() { return vectors_.at(1 - current_); }
-  void end_sweep();
+  void advance(Sweeps sweeps);
+  [[nodiscard]] Change compare_by_tile();
   [[nodiscard]] Journal::Numbers compare();
   void keep_all(CheckpointState& state);
   void migrate(std::span<const double> speeds);
-  template <class T>
-  [[nodiscard]] std::vector<T> on_host(const TiledVector<T>& vector) const;
+  template <class T, class Vector>
+  [[nodiscard]] std::vector<T> on_host(const Vector& vector) const;
 
   Bellman& bellman_;
   Runtime& runtime_;
   std::array<GatheredVector, 2> vectors_;
   std::size_t current_ = 0;
+  /// Nothing has changed the values since the last sweep.
+  bool is_as_swept_ = false;
   Policy policy_;
   Reduction comparison_;
   std::optional<GatheredVector> origin_;

@@ -1,7 +1,9 @@
 #include "apps/mdp/iteration/journal.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "runtime/checkpoint/checkpoint_policy.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::mdp {
@@ -26,6 +28,8 @@ Journal::Journal(Runtime& runtime, const Fingerprint& problem, const Fingerprint
       is_replaying_(checkpoint_->resumed_from().has_value()),
       normalises_(normalises),
       may_inherit_(problem.difference_of(earlier).has_value()) {
+  // A request to stop waits for the next pause, and so does a checkpoint that is due.
+  if (is_noting_) seconds_between_pauses_ = std::min(0.1, CheckpointPolicy(runtime).interval(0) / 4);
   if (checkpoint_->earlier_problem()) inherited_sweeps_ = *checkpoint_->resumed_from();
   checkpoint_->load([&](CheckpointState& state) { keep(state); });
 }

@@ -50,6 +50,8 @@ class Journal {
 
   /// What `measure` gives, or gave at this point of the run that is replayed.
   Numbers recall(std::int64_t sweeps, const std::function<Numbers()>& measure);
+  /// About the most work that may lie between two pauses.
+  [[nodiscard]] double seconds_between_pauses() const { return seconds_between_pauses_; }
   /// A point at which the run can be saved, and a replay may end.
   void pause(std::int64_t sweeps);
   /// Ends a replay within a `measure`, which is called then only if the checkpoint was taken inside it.
@@ -76,6 +78,7 @@ class Journal {
   bool normalises_ = false;
   bool may_inherit_ = false;
   std::int64_t inherited_sweeps_ = -1;
+  double seconds_between_pauses_ = 1;
   std::vector<Entry> entries_;
   std::size_t next_ = 0;
   std::vector<Checkpoint::Keeper> keepers_;

@@ -12,9 +12,9 @@ using krylov::Algebra;
 using krylov::Vector;
 
 /// y = x - discount P x
-constexpr Bellman::Step product{.keep = 1, .scale = -1, .earn = 0};
+constexpr Step product{.keep = 1, .scale = -1, .earn = 0};
 /// y = r + discount P x - x
-constexpr Bellman::Step defect{.keep = -1, .scale = 1, .earn = 1};
+constexpr Step defect{.keep = -1, .scale = 1, .earn = 1};
 
 /// Past this growth of the residual, rounding has swamped the digits that were to be gained.
 constexpr double divergence = 1e8;

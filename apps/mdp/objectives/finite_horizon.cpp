@@ -75,10 +75,16 @@ Solution induct(Iterate& iterate, const Options& options, double growth) {
   double magnitude = growth;
   double error = 0;
   for (std::int64_t step = 1; step <= steps; ++step) {
-    iterate.improve(1);
+    const std::int64_t next_measured =
+        std::min(steps, divide_up(step, measuring_interval) * measuring_interval);
+    if (iterate.sweeps() < step) {
+      const std::int64_t left = next_measured - iterate.sweeps();
+      const std::int64_t batch = options.policy_per_step ? 1 : std::min(left, iterate.sweeps_at_once());
+      iterate.improve(batch, batch == left);
+    }
     if (options.policy_per_step) policies.push_back(iterate.policy_on_host());
     magnitude = std::max(magnitude, growth + contraction * magnitude);
-    if (step % measuring_interval == 0 || step == steps) magnitude = iterate.residual().magnitude;
+    if (step == next_measured) magnitude = iterate.residual().magnitude;
     error = contraction * error + bellman.rounding(magnitude);
     if (step <= iterate.journal().sweeps_on_given_rows())
       error += 2 * (summary.row_correction * magnitude + summary.reward_correction);

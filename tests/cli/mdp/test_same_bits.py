@@ -75,6 +75,27 @@ def test_padded_copies_of_short_rows_change_no_bit(triga, method):
     triga.solve(*problem).assert_same_bits_as(triga.solve(*problem, "--memory", "64M"))
 
 
+@pytest.mark.parametrize(
+    "objective",
+    [
+        "--horizon 301",
+        "--reach goal --horizon 45",
+        "--discount 0.95 --method value",
+        "--discount 0.999 --method policy",
+        "--discount 0.9 --tolerance 1e-14",
+    ],
+)
+def test_several_sweeps_in_a_task_change_no_bit(triga, objective):
+    problem = ("--example", "maze", "--states", 5003, *objective.split())
+    # Beside an accelerator, a task takes one sweep of one tile.
+    expected = triga.solve(*problem, "--devices", "opencl")
+    for ranks, tile in ((1, "1G"), (1, "300K"), (1, "70K"), (2, "100K")):
+        solution = triga.solve(*problem, "--devices", "cpu", "--tile-size", tile, ranks=ranks)
+        solution.assert_same_bits_as(expected)
+        for field in ("iterations", "sweeps", "error_bound"):
+            assert solution.result[field] == expected.result[field]
+
+
 MANY_TASKS = ("--example", "dense", "--states", 600, "--horizon", 50, "--tile-size", "256K")
 
 

@@ -31,8 +31,10 @@ std::int64_t count_bands(const Runtime& runtime, std::int64_t tiles, std::int64_
 template <class T>
 Buffer<T> allocate_untouched(Runtime& runtime, std::int64_t size) {
   Buffer<T> buffer = runtime.allocate<T>(size);
-  submit_on_host(
-      runtime, [](std::span<T> /*unwritten*/) {}, write(buffer));
+  Operand unwritten(write(buffer));
+  // The performance models must not charge for its size.
+  unwritten.argument.bytes = 0;
+  detail::submit_host_work(runtime, [](const Launch& /*launch*/) {}, {&unwritten, 1});
   return buffer;
 }
 

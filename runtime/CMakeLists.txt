@@ -34,6 +34,7 @@ triga_add_library(runtime
   engine/engine.cpp
   engine/fetch.cpp
   engine/guest.cpp
+  engine/host_batch.cpp
   engine/host_task.cpp
   engine/memory_limit.cpp
   engine/resources.cpp

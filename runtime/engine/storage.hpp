@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include "runtime/buffer.hpp"
+#include "runtime/engine/resident_memory.hpp"
 #include "runtime/models/affinity_plan.hpp"
 
 namespace triga::detail {
@@ -15,8 +16,6 @@ inline constexpr std::int64_t buffer_word = 8;
 
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
-/// Zeroed main memory that is never evicted.
-std::shared_ptr<std::byte> allocate_resident(std::int64_t bytes);
 /// Huge pages fault in several times faster, and spare the TLB when a vector is read at random.
 void prefer_huge_pages(void* address, std::size_t bytes);
 

@@ -8,6 +8,7 @@ triga_add_test(runtime_test
     checkpoint/fingerprint_test.cpp
     comm/failure_test.cpp
     comm/misuse_test.cpp
+    engine/host_batch_test.cpp
     engine/tasks_test.cpp
     engine/views_test.cpp
     grid/tiled_grid_test.cpp

@@ -17,6 +17,7 @@ triga_add_library(runtime
   checkpoint/fingerprint.cpp
   checkpoint/manifests.cpp
   checkpoint/sync_points.cpp
+  comm/all_reduce.cpp
   comm/call_log.cpp
   comm/host_program.cpp
   comm/job.cpp

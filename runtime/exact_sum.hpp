@@ -21,6 +21,9 @@ class ExactSum {
     has_non_finite_ |= exponent == exponents - 1;
   }
 
+  /// Adds the terms of `other`.
+  void add(const ExactSum& other);
+
   /// Collective. The sum of every rank's terms, or NaN if one was not finite.
   [[nodiscard]] double total(Ranks& ranks) const;
 

@@ -1,27 +1,32 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "runtime/tiled_vector.hpp"
 
 namespace triga {
 
-/// The numbers that a `Reduction` gathered, for every block of every rank.
+/// What a `Reduction` has found in each column, over every block of every rank.
 class Partials {
  public:
-  Partials(std::vector<double> values, int width)
-      : values_(std::move(values)), width_(static_cast<std::size_t>(width)) {}
-
-  /// Added in block order, so the bits depend on the problem alone.
-  [[nodiscard]] double sum(int column) const;
+  /// The blocks are added in pairs, those sums in pairs, and so on, so the bits depend on the problem alone.
+  [[nodiscard]] double sum(int column) const { return columns_.at(column).sum; }
   /// These two are NaN if any block's number is.
-  [[nodiscard]] double min(int column) const;
-  [[nodiscard]] double max(int column) const;
+  [[nodiscard]] double min(int column) const { return columns_.at(column).min; }
+  [[nodiscard]] double max(int column) const { return columns_.at(column).max; }
 
  private:
-  std::vector<double> values_;
-  std::size_t width_;
+  friend class Reduction;
+
+  struct Column {
+    double sum;
+    double min;
+    double max;
+  };
+
+  std::vector<Column> columns_;
 };
 
 /// Reduces over a tiled vector. A task per tile writes `width` numbers for each of its blocks, one block
@@ -42,6 +47,8 @@ class Reduction {
  private:
   Ranks* ranks_;
   int width_;
+  /// The number of this rank's first, if the blocks are the tiling's.
+  std::optional<std::int64_t> first_block_;
   TiledVector<double> partials_;
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "codelets/dense/basis.hpp"
 #include "codelets/dense/vector.hpp"
+#include "runtime/all_reduce.hpp"
 #include "runtime/vectors/join.hpp"
 
 namespace triga::krylov {
@@ -16,16 +18,13 @@ std::int32_t size_of(const Buffer<double>& tile) {
   return static_cast<std::int32_t>(tile.size());
 }
 
-/// Collective. Adds every rank's `sums` in `places`, in the order of the ranks.
+/// Collective. Adds every rank's `sums` in `places`.
 void add_over_ranks(Ranks& ranks, const Buffer<double>& sums, IndexRange places) {
   if (ranks.count() == 1) return;
   std::vector<double> mine(places.size());
   std::copy_n(HostView(read(sums)).begin() + places.begin, mine.size(), mine.begin());
-  const std::vector<double> all = ranks.all_gather<double>(mine);
-  const HostView totals(update(sums));
-  std::fill_n(totals.begin() + places.begin, places.size(), 0);
-  for (std::int64_t index = 0; index < std::ssize(all); ++index)
-    totals[places.begin + index % places.size()] += all[index];
+  const std::vector<double> all = all_reduce_each(ranks, std::move(mine), std::plus{});
+  std::ranges::copy(all, HostView(update(sums)).begin() + places.begin);
 }
 
 }  // namespace

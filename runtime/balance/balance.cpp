@@ -2,14 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "runtime/all_reduce.hpp"
 #include "runtime/engine/engine.hpp"
 #include "runtime/models/device_subsets.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/partition.hpp"
 
 namespace triga {
+namespace {
+
+/// Of a window, for one rank or for several.
+struct Reading {
+  /// These two are the first rank's.
+  double window_seconds = 0;
+  double run_seconds = 0;
+  double work = 0;
+  double speed = 0;
+  /// The busy seconds of the busiest worker.
+  double slowest = 0;
+  double move_seconds = 0;
+  bool has_worked = false;
+};
+
+Reading combine_readings(Reading earlier, const Reading& later) {
+  earlier.work += later.work;
+  earlier.speed += later.speed;
+  earlier.slowest = std::max(earlier.slowest, later.slowest);
+  earlier.move_seconds = std::max(earlier.move_seconds, later.move_seconds);
+  earlier.has_worked = earlier.has_worked && later.has_worked;
+  return earlier;
+}
+
+}  // namespace
 
 using detail::usual_tile_bytes;
 
@@ -105,60 +130,45 @@ void Balancer::review(double rounds_left) {
   constexpr double least_gain = 0.07;
   /// A move must pay for itself this many times over, since speeds may change again.
   constexpr double payback = 3;
-  struct Reading {
-    Load load;
-    double window_seconds;
-    double run_seconds;
-    double busy_seconds;
-  };
   runtime_.wait();
   const auto rounds = static_cast<double>(rounds_);
   const bool is_first = busy_before_.empty();
-  const auto readings =
-      runtime_.ranks().from_each(Reading{load_(), window_.seconds(), run_.seconds(), start_window()});
-  const double seconds = readings.front().window_seconds;
-  const double wanted =
-      std::max(std::clamp(readings.front().run_seconds / 50, shortest_window, longest_window),
-               moves_per_window * move_seconds_.value_or(0));
+  Ranks& ranks = runtime_.ranks();
+  const Load load = load_();
+  Reading mine{.window_seconds = window_.seconds(), .run_seconds = run_.seconds(), .work = load.work};
+  mine.slowest = start_window();
+  mine.move_seconds = move_seconds_.value_or(load.move_seconds);
+  mine.has_worked = mine.work > 0 && mine.slowest > 0;
+  mine.speed = mine.has_worked ? mine.work / mine.slowest : 0;
+  const Reading all = all_reduce(ranks, mine, combine_readings);
+  const double seconds = all.window_seconds;
+  const double wanted = std::max(std::clamp(all.run_seconds / 50, shortest_window, longest_window),
+                                 moves_per_window * move_seconds_.value_or(0));
   window_rounds_ = std::llround(std::clamp(rounds * wanted / seconds, 1.0, 8 * rounds));
-  if (is_first || seconds < shortest_window / 2) return;
+  if (is_first || seconds < shortest_window / 2 || !all.has_worked) return;
 
-  std::vector<double> speeds;
-  double work = 0;
-  double slowest = 0;
-  double move_seconds = 0;
-  for (const Reading& reading : readings) {
-    if (!(reading.load.work > 0 && reading.busy_seconds > 0)) return;
-    speeds.push_back(reading.load.work / reading.busy_seconds);
-    work += reading.load.work;
-    slowest = std::max(slowest, reading.busy_seconds);
-    move_seconds = std::max(move_seconds, move_seconds_.value_or(reading.load.move_seconds));
-  }
-  const double all_speeds = std::reduce(speeds.begin(), speeds.end());
-  const auto saving = [&] { return slowest - work / all_speeds; };
-  const auto pays = [&] {
-    return saving() > least_gain * seconds && saving() / rounds * rounds_left > payback * move_seconds;
+  const auto pays = [&](double slowest) {
+    const double saving = slowest - all.work / all.speed;
+    return saving > least_gain * seconds && saving / rounds * rounds_left > payback * all.move_seconds;
   };
-  for (double& speed : speeds) speed /= all_speeds;
-  const std::vector<double> earlier = std::exchange(suspected_, pays() ? speeds : std::vector<double>{});
-  if (earlier.empty() || suspected_.empty()) return;
+  // Only a move needs every rank's speed.
+  std::vector<double> speeds =
+      pays(all.slowest) ? ranks.from_each(mine.speed / all.speed) : std::vector<double>{};
+  const std::vector<double> earlier = std::exchange(suspected_, speeds);
+  if (earlier.empty() || speeds.empty()) return;
 
   // Two windows in a row must agree, and their mean must still call for the move.
-  slowest = 0;
-  for (std::size_t rank = 0; rank < speeds.size(); ++rank) {
-    speeds[rank] = (speeds[rank] + earlier[rank]) / 2;
-    slowest = std::max(slowest, readings[rank].load.work / (speeds[rank] * all_speeds));
-  }
-  if (!pays()) return;
+  for (std::size_t rank = 0; rank < speeds.size(); ++rank) speeds[rank] = (speeds[rank] + earlier[rank]) / 2;
+  if (!pays(max_over(ranks, mine.work / (speeds[ranks.rank()] * all.speed)))) return;
   const Stopwatch moving;
   const double work_before = load_().work;
   move_(speeds);
   runtime_.wait();
-  move_seconds_ = std::ranges::max(runtime_.ranks().from_each(moving.seconds()));
+  move_seconds_ = max_over(ranks, moving.seconds());
   if (load_().work != work_before) {
     runtime_.engine()->count_migration();
     log::info("rank {} now has {:.0f}% of the work, after a move of {:.3f} s", runtime_.ranks().rank(),
-              100 * load_().work / work, *move_seconds_);
+              100 * load_().work / all.work, *move_seconds_);
   }
   suspected_.clear();
   start_window();

@@ -6,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "runtime/all_reduce.hpp"
 #include "runtime/checkpoint/checkpoint_policy.hpp"
 #include "runtime/checkpoint/manifests.hpp"
 #include "runtime/checkpoint/sync_points.hpp"
@@ -71,12 +72,16 @@ class Checkpoint::Saver {
       bool is_busy;
       bool is_due;
     };
-    const auto news = ranks_.from_each(
-        News{is_stop_requested(), is_busy(), since_save_.seconds() >= policy_.interval(cost_)});
-    if (std::ranges::any_of(news, &News::wants_stop)) return finish(position, &keeper);
-    if (std::ranges::any_of(news, &News::is_busy)) return;
+    const News news = all_reduce(
+        ranks_, News{is_stop_requested(), is_busy(), since_save_.seconds() >= policy_.interval(cost_)},
+        [](News earlier, News later) {
+          return News{earlier.wants_stop || later.wants_stop, earlier.is_busy || later.is_busy,
+                      earlier.is_due};
+        });
+    if (news.wants_stop) return finish(position, &keeper);
+    if (news.is_busy) return;
     if (!parts_.empty()) return publish();
-    if (news.front().is_due) start(position, keeper);
+    if (news.is_due) start(position, keeper);
   }
 
   void add_to_history(const Keeper& keeper) {
@@ -146,7 +151,7 @@ class Checkpoint::Saver {
     ranks_.together([&] {
       for (const auto& part : std::exchange(parts_, {})) seconds += part->finish();
     });
-    cost_ = std::ranges::max(ranks_.from_each(seconds));
+    cost_ = max_over(ranks_, seconds);
     if (ranks_.rank() != 0) return;
     publishing_ = std::async(std::launch::async, [this, manifest = unpublished_, cost = cost_] {
       manifests_->publish(manifest);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/all_reduce.hpp"
 #include "runtime/engine/engine.hpp"
 
 namespace triga::detail {
@@ -14,7 +15,7 @@ bool SyncPoints::end_round() {
   const std::int64_t begun = engine_.backend().submitted();
   engine_.backend().wait_until_at_most(begun - std::exchange(begun_before_, begun));
   // The time is that of the window before, so the count may only grow slowly.
-  const double seconds = ranks.from_each(std::exchange(window_, {}).seconds()).front();
+  const double seconds = from_first(ranks, std::exchange(window_, {}).seconds());
   const auto rounds = static_cast<double>(std::exchange(rounds_, 0));
   window_rounds_ = std::llround(std::clamp(rounds * std::sqrt(seconds_ / seconds), 1.0, 1.5 * rounds));
   return true;

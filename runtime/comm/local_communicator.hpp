@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,7 +16,7 @@ class LocalGroup {
  public:
   using Parts = std::vector<std::string>;
 
-  explicit LocalGroup(int count) : count_(count) {}
+  explicit LocalGroup(int count) : count_(count), mailboxes_(static_cast<std::size_t>(count)) {}
 
   [[nodiscard]] int count() const { return count_; }
   void lock() { turn_.lock(); }
@@ -23,9 +24,18 @@ class LocalGroup {
 
   /// Lets the others run until each has given its bytes.
   std::shared_ptr<const Parts> share(int rank, std::string bytes);
+  void send(int source, int target, std::string_view bytes);
+  /// Lets the others run until `source` has sent something.
+  std::string receive(int source, int target);
 
  private:
+  struct Mailbox {
+    std::multimap<int, std::string> by_source;
+    std::condition_variable_any filled;
+  };
+
   int count_;
+  std::vector<Mailbox> mailboxes_;
   int arrived_ = 0;
   std::shared_ptr<Parts> filling_;
   std::mutex turn_;
@@ -43,9 +53,12 @@ class LocalCommunicator final : public RankCommunicator {
   [[nodiscard]] int count() const override { return is_simulated() ? group_->count() : 1; }
   [[nodiscard]] bool is_simulated() const override { return group_ != nullptr; }
   [[nodiscard]] int ranks_on_this_node() const override { return 1; }
+  /// How many values of other ranks the collective calls have handed this one, after their announcements.
+  [[nodiscard]] std::int64_t parts_received() const { return parts_received_; }
 
-  std::vector<std::int64_t> announce(std::int64_t mine, std::int64_t call,
-                                     const std::function<void()>& give_up) override;
+  Announcement announce(const Announcement& mine, std::int64_t call,
+                        const std::function<void()>& give_up) override;
+  std::vector<std::string> trade(std::span<const Parcel> outgoing, std::span<const int> sources) override;
   std::string broadcast(std::string text, int from) override;
   void gather(const void* mine, void* all, std::size_t element_size, std::span<const std::int64_t> sizes,
               bool everywhere) override;
@@ -62,6 +75,7 @@ class LocalCommunicator final : public RankCommunicator {
  private:
   LocalGroup* group_ = nullptr;
   int rank_ = 0;
+  std::int64_t parts_received_ = 0;
 };
 
 }  // namespace triga::detail

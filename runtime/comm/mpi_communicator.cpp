@@ -94,13 +94,14 @@ int MpiCommunicator::ranks_on_this_node() const {
   return neighbours;
 }
 
-std::vector<std::int64_t> MpiCommunicator::announce(std::int64_t mine, std::int64_t call,
-                                                    const std::function<void()>& give_up) {
+RankCommunicator::Announcement MpiCommunicator::announce(const Announcement& mine, std::int64_t call,
+                                                         const std::function<void()>& give_up) {
   const bool may_differ = give_up || has_heard_of_failure();
   may_differ ? calls().add_failure() : calls().add_collective(call);
-  std::vector<std::int64_t> values(static_cast<std::size_t>(count_));
+  Announcement values{};
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallgather(&mine, 1, MPI_INT64_T, values.data(), 1, MPI_INT64_T, collectives_, &request);
+  MPI_Iallreduce(mine.data(), values.data(), static_cast<int>(mine.size()), MPI_INT64_T, MPI_MAX,
+                 collectives_, &request);
   const Stopwatch waited;
   for (int done = 0; give_up && done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
     if (waited.seconds() > failure_patience_seconds) give_up();
@@ -109,6 +110,35 @@ std::vector<std::int64_t> MpiCommunicator::announce(std::int64_t mine, std::int6
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   return values;
+}
+
+std::vector<std::string> MpiCommunicator::trade(std::span<const Parcel> outgoing,
+                                                std::span<const int> sources) {
+  constexpr int tag = 0;
+  // A count is an int, so a parcel travels in parts, of which only the last is short.
+  constexpr std::size_t part_bytes = std::size_t{1} << 30;
+  std::vector<MPI_Request> sends;
+  for (const auto& [target, bytes] : outgoing) {
+    for (std::size_t start = 0; start <= bytes.size(); start += part_bytes) {
+      const std::string_view part = bytes.substr(start, part_bytes);
+      MPI_Isend(part.data(), static_cast<int>(part.size()), MPI_BYTE, target, tag, collectives_,
+                &sends.emplace_back());
+    }
+  }
+  std::vector<std::string> incoming;
+  for (const int source : sources) {
+    std::string& bytes = incoming.emplace_back();
+    for (int length = part_bytes; length == part_bytes;) {
+      MPI_Status status;
+      MPI_Probe(source, tag, collectives_, &status);
+      MPI_Get_count(&status, MPI_BYTE, &length);
+      bytes.resize(bytes.size() + static_cast<std::size_t>(length));
+      MPI_Recv(bytes.data() + bytes.size() - length, length, MPI_BYTE, source, tag, collectives_,
+               MPI_STATUS_IGNORE);
+    }
+  }
+  MPI_Waitall(static_cast<int>(sends.size()), sends.data(), MPI_STATUSES_IGNORE);
+  return incoming;
 }
 
 std::string MpiCommunicator::broadcast(std::string text, int from) {

@@ -36,8 +36,9 @@ class MpiCommunicator final : public RankCommunicator {
   [[nodiscard]] bool is_simulated() const override { return false; }
   [[nodiscard]] int ranks_on_this_node() const override;
 
-  std::vector<std::int64_t> announce(std::int64_t mine, std::int64_t call,
-                                     const std::function<void()>& give_up) override;
+  Announcement announce(const Announcement& mine, std::int64_t call,
+                        const std::function<void()>& give_up) override;
+  std::vector<std::string> trade(std::span<const Parcel> outgoing, std::span<const int> sources) override;
   std::string broadcast(std::string text, int from) override;
   void gather(const void* mine, void* all, std::size_t element_size, std::span<const std::int64_t> sizes,
               bool everywhere) override;

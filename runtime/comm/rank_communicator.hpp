@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace triga::detail {
@@ -16,6 +18,12 @@ inline constexpr double failure_patience_seconds = 8;
 class RankCommunicator {
  public:
   using Lists = std::vector<std::vector<std::int32_t>>;
+  using Announcement = std::array<std::int64_t, 3>;
+
+  struct Parcel {
+    int target = 0;
+    std::string_view bytes;
+  };
 
   virtual ~RankCommunicator() = default;
 
@@ -25,10 +33,13 @@ class RankCommunicator {
   [[nodiscard]] virtual bool is_simulated() const = 0;
   [[nodiscard]] virtual int ranks_on_this_node() const = 0;
 
-  /// Begins the collective call with the number `call`, and returns every rank's value. A rank that has
-  /// failed passes `give_up`, which is called if the others do not come.
-  virtual std::vector<std::int64_t> announce(std::int64_t mine, std::int64_t call,
-                                             const std::function<void()>& give_up) = 0;
+  /// Begins the collective call with the number `call`, and returns the ranks' greatest of each value. A rank
+  /// that has failed passes `give_up`, which is called if the others do not come.
+  virtual Announcement announce(const Announcement& mine, std::int64_t call,
+                                const std::function<void()>& give_up) = 0;
+  /// Sends parcels, and returns one from each of `sources`. Between two ranks they keep their order. It
+  /// carries no failure, so it must directly follow a call that does.
+  virtual std::vector<std::string> trade(std::span<const Parcel> outgoing, std::span<const int> sources) = 0;
   virtual std::string broadcast(std::string text, int from) = 0;
   /// Joins the ranks' elements in `all`, on rank 0 or `everywhere`. `sizes` counts those of each rank.
   virtual void gather(const void* mine, void* all, std::size_t element_size,

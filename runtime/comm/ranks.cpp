@@ -42,6 +42,21 @@ Verdict describe(const std::exception_ptr& failure) {
   }
 }
 
+/// A failure as one number, of which the greatest is that of the failure to report. 0 is none.
+struct Claim {
+  static constexpr std::int64_t statuses = 256;
+  static constexpr std::int64_t rank_limit = std::int64_t{1} << 32;
+
+  /// A stopped rank sends unfinished data, which may make the others fail too. Otherwise the first rank wins.
+  static std::int64_t of(int rank, int status) {
+    return ((status == interrupted_status ? 2 : 1) * rank_limit - 1 - rank) * statuses + status;
+  }
+  static int rank_in(std::int64_t claim) {
+    return static_cast<int>(rank_limit - 1 - claim / statuses % rank_limit);
+  }
+  static int status_in(std::int64_t claim) { return static_cast<int>(claim % statuses); }
+};
+
 }  // namespace
 
 struct Ranks::Failure {
@@ -78,6 +93,10 @@ struct Ranks::Failure {
       keep(std::make_exception_ptr(Interrupted(detail::interruption_message)));
     return first;
   }
+
+  /// The all-reduce that begins every collective call. Returns the least and the greatest of the ranks'
+  /// values, unless one has failed.
+  std::pair<std::int64_t, std::int64_t> begin_call(Ranks& ranks, std::int64_t value);
 };
 
 Ranks::Ranks() : Ranks(detail::open_communicator()) {}
@@ -147,34 +166,43 @@ void Ranks::apart(const std::function<void()>& work) {
   check();
 }
 
-std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
-  const auto failure = failure_->get();
-  if (failure && (count_ == 1 || failure_->shared)) std::rethrow_exception(failure);
-  if (count_ == 1) return {size};
+std::pair<std::int64_t, std::int64_t> Ranks::Failure::begin_call(Ranks& ranks, std::int64_t value) {
+  const auto failure = get();
+  if (failure && (ranks.count_ == 1 || shared)) std::rethrow_exception(failure);
+  if (ranks.count_ == 1) return {value, value};
 
-  // A negative size is a failed rank's exit status.
+  detail::RankCommunicator& communicator = *ranks.communicator_;
   Verdict verdict = failure ? describe(failure) : Verdict{};
   std::function<void()> give_up;
-  if (failure) give_up = [this] { abort(); };
-  auto sizes = communicator_->announce(failure ? -verdict.exit_status : size, ++collective_calls_, give_up);
-  // A stopped rank sends unfinished data, which may make the others fail too.
-  auto failed = std::ranges::find(sizes, -interrupted_status);
-  if (failed == sizes.end())
-    failed = std::ranges::find_if(sizes, [](std::int64_t announced) { return announced < 0; });
-  if (failed == sizes.end()) return sizes;
-  if (*failed != -interrupted_status) verdict.message += communicator_->error_suffix();
-  verdict.message = communicator_->broadcast(verdict.message, static_cast<int>(failed - sizes.begin()));
+  if (failure) give_up = [&] { ranks.abort(); };
+  const auto [claim, greatest, negated_least] =
+      communicator.announce({failure ? Claim::of(ranks.rank_, verdict.exit_status) : 0, value, -value},
+                            ++ranks.collective_calls_, give_up);
+  if (claim == 0) return {-negated_least, greatest};
+  const int status = Claim::status_in(claim);
+  if (status != interrupted_status) verdict.message += communicator.error_suffix();
+  verdict.message = communicator.broadcast(verdict.message, Claim::rank_in(claim));
 
-  const std::scoped_lock lock(failure_->mutex);
-  if (*failed == -interrupted_status) {
-    failure_->keep(std::make_exception_ptr(Interrupted(verdict.message)));
+  const std::scoped_lock lock(mutex);
+  if (status == interrupted_status) {
+    keep(std::make_exception_ptr(Interrupted(verdict.message)));
   } else {
-    failure_->keep(*failed == -2 ? std::make_exception_ptr(InputError(verdict.message))
-                                 : std::make_exception_ptr(Error(verdict.message)));
+    keep(status == 2 ? std::make_exception_ptr(InputError(verdict.message))
+                     : std::make_exception_ptr(Error(verdict.message)));
   }
-  failure_->shared = true;
-  communicator_->settle_failure(collective_calls_);
-  std::rethrow_exception(failure_->first);
+  shared = true;
+  communicator.settle_failure(ranks.collective_calls_);
+  std::rethrow_exception(first);
+}
+
+std::vector<std::int64_t> Ranks::announce(std::int64_t size) {
+  const auto [least, greatest] = failure_->begin_call(*this, size);
+  // So that a mere check does nothing for each rank.
+  if (greatest == 0) return {};
+  std::vector<std::int64_t> sizes(static_cast<std::size_t>(count_), size);
+  if (least < greatest)
+    communicator_->gather(&size, sizes.data(), sizeof size, std::vector<std::int64_t>(sizes.size(), 1), true);
+  return sizes;
 }
 
 void Ranks::collect_elements(const void* mine, void* all, std::size_t element_size,
@@ -195,7 +223,7 @@ std::vector<std::string> Ranks::text_from_each(const std::string& mine) {
 }
 
 bool Ranks::any(bool mine) {
-  return std::ranges::max(announce(mine ? 1 : 0)) > 0;
+  return failure_->begin_call(*this, mine ? 1 : 0).second > 0;
 }
 
 std::vector<std::vector<std::int32_t>> Ranks::exchange(

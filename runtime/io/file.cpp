@@ -71,7 +71,8 @@ File File::scratch(std::string name) {
 }
 
 File File::open_to_write(const std::filesystem::path& path, int flags, std::string name) {
-  const int descriptor = ::open(path.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
+  const int access = (flags & O_ACCMODE) == O_WRONLY ? 0 : O_RDWR;
+  const int descriptor = ::open(path.c_str(), access | O_CLOEXEC | flags, 0666);
   if (descriptor < 0) throw Error(cannot_write(name, last_system_error()));
   return {descriptor, std::move(name)};
 }

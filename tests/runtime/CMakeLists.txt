@@ -6,6 +6,7 @@ triga_add_test(runtime_test
     balance/tiling_test.cpp
     checkpoint/checkpoint_test.cpp
     checkpoint/fingerprint_test.cpp
+    comm/all_reduce_test.cpp
     comm/failure_test.cpp
     comm/misuse_test.cpp
     engine/host_batch_test.cpp

@@ -41,7 +41,7 @@ PUBLIC_HEADERS = {
     "support": "box checksum error interruption progress",
     "io": "sealed_file",
     "kernel": "buffer codelet launcher",
-    "comm": "ranks",
+    "comm": "all_reduce ranks",
     "machine": "options",
     "engine": "fetch guest host_task runtime",
     "dry_run": "rehearsal",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 #include "apps/mdp/graph/rewrite.hpp"
@@ -10,6 +11,7 @@
 #include "apps/mdp/iteration/relative_bound.hpp"
 #include "apps/mdp/iteration/tile_homes.hpp"
 #include "codelets/mdp/interval_sweep.hpp"
+#include "runtime/all_reduce.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -61,7 +63,7 @@ class IntervalIteration {
   [[nodiscard]] Journal::Numbers count(const Tolerances& tolerances, double pace) const {
     const double absolute = tolerances.absolute.value_or(HUGE_VAL);
     const double relative = tolerances.relative.value_or(1);
-    std::array<double, 2> counts{};
+    std::vector<double> counts(2);
     for (std::size_t tile = 0; tile < model_.tiles.size(); ++tile) {
       const HostView lower(read(now_.lower.tiles()[tile]));
       const HostView upper(read(now_.upper.tiles()[tile]));
@@ -75,12 +77,8 @@ class IntervalIteration {
         if (gained > pace * (upper[own] - lower[own])) ++counts[1];
       }
     }
-    Journal::Numbers sums{};
-    for (const auto& [wide, narrowed] : runtime_.ranks().from_each(counts)) {
-      sums[0] += wide;
-      sums[1] += narrowed;
-    }
-    return sums;
+    counts = all_reduce_each(runtime_.ranks(), std::move(counts), std::plus{});
+    return {counts[0], counts[1]};
   }
 
  private:

@@ -7,6 +7,7 @@
 #include "apps/mdp/iteration/interval_iteration.hpp"
 #include "apps/mdp/iteration/relative_bound.hpp"
 #include "apps/mdp/iteration/small_values.hpp"
+#include "runtime/all_reduce.hpp"
 #include "runtime/support/log.hpp"
 #include "runtime/support/numbers.hpp"
 
@@ -111,7 +112,7 @@ class Refiner {
       if (errors_[own] > 0) least = std::min(least, std::abs(values[own]));
       greatest = std::max(greatest, std::abs(values[own]));
     }
-    return {std::ranges::min(ranks_.from_each(least)), std::ranges::max(ranks_.from_each(greatest))};
+    return {min_over(ranks_, least), max_over(ranks_, greatest)};
   }
 
   void settle_zeros() {
@@ -163,7 +164,7 @@ class Refiner {
     estimate_.error_bound = iterate_.journal().recall(iterate_.sweeps(), [this] {
       double bound = estimate_.error_bound;
       for (const double error : errors_) bound = std::max(bound, error);
-      return Journal::Numbers{std::ranges::max(ranks_.from_each(bound))};
+      return Journal::Numbers{max_over(ranks_, bound)};
     })[0];
   }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/all_reduce.hpp"
+
 namespace triga::mdp {
 namespace {
 
@@ -14,10 +16,10 @@ constexpr double cancelled_share = 0x1p-40;
 
 void set_relative_bound(Solution& solution, std::span<const double> errors, const ModelSummary& summary,
                         double tolerance, Ranks& ranks) {
-  const auto greatest_of = [&](double own) { return std::ranges::max(ranks.from_each(own)); };
   double greatest = 0;
   for (const double value : solution.values) greatest = std::max(greatest, std::abs(value));
-  const double cancelled = summary.has_rewards_of_both_signs() ? cancelled_share * greatest_of(greatest) : 0;
+  const double cancelled =
+      summary.has_rewards_of_both_signs() ? cancelled_share * max_over(ranks, greatest) : 0;
 
   double relative = 0;
   double near_zero = 0;
@@ -31,8 +33,8 @@ void set_relative_bound(Solution& solution, std::span<const double> errors, cons
       relative = std::max(relative, share);
     }
   }
-  solution.relative_error_bound = greatest_of(relative);
-  solution.error_bound_near_zero = greatest_of(near_zero);
+  solution.relative_error_bound = max_over(ranks, relative);
+  solution.error_bound_near_zero = max_over(ranks, near_zero);
 }
 
 }  // namespace triga::mdp

@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "apps/mdp/iteration/refine.hpp"
+#include "runtime/all_reduce.hpp"
 
 namespace triga::mdp {
 namespace {
@@ -94,7 +95,7 @@ class Encloser {
       middle[state] = lower[state] + (middle[state] - lower[state]) / 2;
     }
     gap = iterate_.journal().recall(iterate_.sweeps(), [&] {
-      return Journal::Numbers{std::ranges::max(iterate_.bellman().runtime().ranks().from_each(gap))};
+      return Journal::Numbers{max_over(iterate_.bellman().runtime().ranks(), gap)};
     })[0];
 
     const double magnitude = std::max(lower_magnitude, last_.residual.magnitude);

@@ -136,7 +136,16 @@ def test_the_checkpoints_of_the_first_format_still_resume(triga, tmp_path, name)
     words, output = parts_of(STORED[name])
     folder = shutil.copytree(FIXTURES / f"{name}-1", tmp_path / "checkpoint")
     result, position = answer(triga, [*words, "--checkpoint", folder], tmp_path / "again" / output)
-    assert result == answer(triga, words, tmp_path / "plain" / output)[0]
+    plain = answer(triga, words, tmp_path / "plain" / output)[0]
+    if name == "mdp-policy":
+        # Its first sweeps added the terms of dot products in another order.
+        found, expected = (np.load(tmp_path / run / output) for run in ("again", "plain"))
+        assert result[0]["converged"]
+        np.testing.assert_array_equal(found["policy"], expected["policy"])
+        bounds = result[0]["error_bound"] + plain[0]["error_bound"]
+        np.testing.assert_allclose(found["values"], expected["values"], rtol=0, atol=bounds)
+    else:
+        assert result == plain
     assert 0 < position < next(result[0][key] for key in ("sweeps", "steps") if key in result[0])
 
 

@@ -5,6 +5,7 @@
 
 #include "apps/hydro/snapshot.hpp"
 #include "codelets/hydro/hexahedron.hpp"
+#include "runtime/all_reduce.hpp"
 #include "runtime/fetch.hpp"
 #include "runtime/support/log.hpp"
 
@@ -173,8 +174,10 @@ Stepper::Limit Stepper::collect(std::int64_t cycle) const {
       found += survey_numbers;
     });
   }
-  for (const Limit& theirs : mesh_.grid().runtime().ranks().from_each(limit)) limit.include(theirs);
-  return limit;
+  return all_reduce(mesh_.grid().runtime().ranks(), limit, [](Limit earlier, const Limit& later) {
+    earlier.include(later);
+    return earlier;
+  });
 }
 
 /// Blasts fold the corners of some zones and come to no harm. A vortex goes on folding them, and the step

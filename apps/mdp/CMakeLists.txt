@@ -32,6 +32,7 @@ triga_add_library(mdp
   iteration/tile_homes.cpp
   load.cpp
   model_builder.cpp
+  model_builder_tasks.cpp
   normalise.cpp
   objectives/discounted.cpp
   objectives/finite_horizon.cpp

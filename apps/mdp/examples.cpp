@@ -49,12 +49,14 @@ ModelInfo forest(const Example& example, ModelSink& sink) {
   constexpr std::array certain{1.0};
   const auto oldest = static_cast<std::int32_t>(example.states - 1);
   const IndexRange share = sink.begin({example.states, 3 * example.states});
-  for (auto age = static_cast<std::int32_t>(share.begin); age < share.end; ++age) {
-    const std::array successors{0, std::min(age + 1, oldest)};
-    const double timber = age == oldest ? 2 : std::min(age, 1);
-    sink.add_choice(age, {successors, fire_or_growth, age == oldest ? 4.0 : 0.0, 0});
-    sink.add_choice(age, {std::span(successors).first(1), certain, timber, 1});
-  }
+  sink.add_share(share, [&](IndexRange states, ModelSink& part) {
+    for (auto age = static_cast<std::int32_t>(states.begin); age < states.end; ++age) {
+      const std::array successors{0, std::min(age + 1, oldest)};
+      const double timber = age == oldest ? 2 : std::min(age, 1);
+      part.add_choice(age, {successors, fire_or_growth, age == oldest ? 4.0 : 0.0, 0});
+      part.add_choice(age, {std::span(successors).first(1), certain, timber, 1});
+    }
+  });
   return {.action_names = {"wait", "cut"}};
 }
 
@@ -77,19 +79,22 @@ ModelInfo dense(const Example& example, ModelSink& sink) {
 
 ModelInfo sparse(const Example& example, ModelSink& sink) {
   const std::int32_t actions = example.actions.value_or(usual_actions);
-  std::array<std::int32_t, 8> successors{};
-  std::array<double, successors.size()> probabilities{};
-  const IndexRange share = sink.begin({example.states, example.states * actions * std::ssize(successors)});
-  for (std::int64_t state = share.begin; state < share.end; ++state) {
-    for (std::int64_t action = 0; action < actions; ++action) {
-      Random random(example.seed, state * actions + action);
-      for (auto& successor : successors) {
-        successor = static_cast<std::int32_t>(random.bits() % static_cast<std::uint64_t>(example.states));
+  constexpr int row_length = 8;
+  const IndexRange share = sink.begin({example.states, example.states * actions * row_length});
+  sink.add_share(share, [&](IndexRange states, ModelSink& part) {
+    std::array<std::int32_t, row_length> successors{};
+    std::array<double, row_length> probabilities{};
+    for (std::int64_t state = states.begin; state < states.end; ++state) {
+      for (std::int64_t action = 0; action < actions; ++action) {
+        Random random(example.seed, state * actions + action);
+        for (auto& successor : successors) {
+          successor = static_cast<std::int32_t>(random.bits() % static_cast<std::uint64_t>(example.states));
+        }
+        random.fill_distribution(probabilities);
+        part.add_choice(state, {successors, probabilities, random.uniform()});
       }
-      random.fill_distribution(probabilities);
-      sink.add_choice(state, {successors, probabilities, random.uniform()});
     }
-  }
+  });
   return {};
 }
 
@@ -130,14 +135,16 @@ ModelInfo maze(const Example& example, ModelSink& sink) {
   const Maze layout(example);
   const std::array goal{static_cast<std::int32_t>(example.states - 1)};
   const IndexRange share = sink.begin({example.states, 12 * example.states});
-  for (std::int64_t cell = share.begin; cell < share.end; ++cell) {
-    for (int direction = 0; direction < 4; ++direction) {
-      const std::array successors{layout.step(cell, direction), layout.step(cell, (direction + 1) % 4),
-                                  layout.step(cell, (direction + 3) % 4)};
-      sink.add_choice(cell, cell == goal[0] ? Choice{goal, certain, 0, direction}
-                                            : Choice{successors, ahead_or_aside, 1, direction});
+  sink.add_share(share, [&](IndexRange states, ModelSink& part) {
+    for (std::int64_t cell = states.begin; cell < states.end; ++cell) {
+      for (int direction = 0; direction < 4; ++direction) {
+        const std::array successors{layout.step(cell, direction), layout.step(cell, (direction + 1) % 4),
+                                    layout.step(cell, (direction + 3) % 4)};
+        part.add_choice(cell, cell == goal[0] ? Choice{goal, certain, 0, direction}
+                                              : Choice{successors, ahead_or_aside, 1, direction});
+      }
     }
-  }
+  });
   return {.labelled = {goal[0]}, .action_names = {"north", "east", "south", "west"}, .minimize = true};
 }
 

@@ -83,10 +83,10 @@ IndexRange ModelBuilder::begin(const ModelShape& shape, Tiling tiling) {
   has_weighted_rewards_ = shape.has_weighted_rewards;
   const IndexRange share = model_.tiling.share();
   const std::int64_t dense_entries = shape.states * shape.dense_actions;
-  const double state_bytes = dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
-                                               : static_cast<double>(shape.transitions) /
-                                                     static_cast<double>(shape.states) * sparse_entry_bytes;
-  const double share_bytes = state_bytes * static_cast<double>(share.size());
+  state_bytes_ = dense_entries > 0 ? static_cast<double>(dense_entries) * dense_entry_bytes
+                                   : static_cast<double>(shape.transitions) /
+                                         static_cast<double>(shape.states) * sparse_entry_bytes;
+  const double share_bytes = state_bytes_ * static_cast<double>(share.size());
   runtime_.require_room(share_bytes);
   tile_bytes_ = tile_bytes_of(runtime_, shape, static_cast<std::int64_t>(share_bytes));
   state_ = share.begin - 1;
@@ -170,15 +170,19 @@ void ModelBuilder::close_state() {
                   std::span(reward_).subspan(static_cast<std::size_t>(first_choice_.back())));
 }
 
+void ModelBuilder::seal_tile() {
+  first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
+  first_transition_.push_back(static_cast<std::int32_t>(successor_.size()));
+  groups_ = {group_states(first_choice_, first_transition_, false),
+             group_states(first_choice_, first_transition_, true)};
+}
+
 void ModelBuilder::close_tile() {
   if (first_choice_.empty()) return;
   model_.tiling.cut(state_ + 1);
-  first_choice_.push_back(static_cast<std::int32_t>(reward_.size()));
-  first_transition_.push_back(static_cast<std::int32_t>(successor_.size()));
-  const auto groups = [&](bool only_policy) {
-    return runtime_.upload<std::int32_t>(group_states(first_choice_, first_transition_, only_policy));
-  };
-  const std::array both_groups{groups(false), groups(true)};
+  seal_tile();
+  const std::array both_groups{runtime_.upload<std::int32_t>(groups_[0]),
+                               runtime_.upload<std::int32_t>(groups_[1])};
   const auto hand_over = [&]<class T>(std::vector<T>& staged) {
     auto buffer = runtime_.upload<T>(staged);
     staged.clear();

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "apps/mdp/model.hpp"
 #include "apps/mdp/model_sink.hpp"
+#include "runtime/engine/host_batch.hpp"
 #include "runtime/runtime.hpp"
 
 namespace triga::mdp {
@@ -19,6 +21,7 @@ class ModelBuilder final : public ModelSink {
   /// For a sparse model that is to be shared out as `original` is.
   IndexRange begin_like(const Model& original);
   void add_choice(std::int64_t state, const Choice& choice) override;
+  void add_share(IndexRange share, const AddChoices& add) override;
   void add_block(const DenseBlock& block) override;
   void set_rewards(std::span<const double> rewards) override;
 
@@ -33,7 +36,12 @@ class ModelBuilder final : public ModelSink {
   void cut_dense_tiles(std::int64_t state_bytes);
   void open_state(std::int64_t state);
   void close_state();
+  void seal_tile();
   void close_tile();
+  /// Makes a builder without tiles stage the one of `states`, in any thread.
+  void stage_tile(IndexRange states, const AddChoices& add);
+  /// A task of `batch` empties `stage`.
+  void adopt_tile(ModelBuilder& stage, HostBatch& batch);
   void copy_rows(const DenseBlock& block, std::size_t tile, IndexRange states);
   void count_row(double sum, double excess, std::int64_t length, double reward, double correction);
 
@@ -42,6 +50,7 @@ class ModelBuilder final : public ModelSink {
   /// Of each tile. The last stands for any further ones.
   std::vector<std::int64_t> tile_bytes_;
   bool has_weighted_rewards_ = false;
+  double state_bytes_ = 0;
 
   /// The sparse tile that is being filled, and its last state.
   std::int64_t state_ = -1;
@@ -50,6 +59,8 @@ class ModelBuilder final : public ModelSink {
   std::vector<std::int32_t> successor_;
   std::vector<double> probability_;
   std::vector<double> reward_;
+  /// As in `Tile`, once it is sealed.
+  std::array<std::vector<std::int32_t>, 2> groups_;
   bool has_names_ = false;
 
   /// Of a dense model's rows; NaN for a row that came in pieces.

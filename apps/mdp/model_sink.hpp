@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <span>
@@ -67,6 +68,12 @@ class ModelSink {
 
   /// Sparse models: states ascend, and every kept state gets at least one choice, in the file's order.
   virtual void add_choice(std::int64_t state, const Choice& choice) = 0;
+
+  /// Adds the choices of some states to the sink that it is given. Several threads may call it at once.
+  using AddChoices = std::function<void(IndexRange states, ModelSink&)>;
+  /// In place of all calls of `add_choice`, for states that can be made in any order and are about equally
+  /// large.
+  virtual void add_share(IndexRange share, const AddChoices& add) { add(share, *this); }
 
   /// Dense models: the blocks come in any order, and cover the kept states' rows exactly once.
   virtual void add_block(const DenseBlock& block) = 0;

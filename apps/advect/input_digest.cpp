@@ -1,8 +1,8 @@
 #include "apps/advect/input_digest.hpp"
 
-#include <numeric>
 #include <utility>
 
+#include "runtime/all_reduce.hpp"
 #include "runtime/checkpoint.hpp"
 #include "runtime/checksum.hpp"
 
@@ -30,7 +30,7 @@ SlabKey key_of(std::int64_t array, const Box& slab) {
   return {array, slab[0].begin, slab[1].begin, slab[2].begin};
 }
 
-std::uint64_t slab_checksum(const SlabKey& key, std::span<double> values) {
+std::uint64_t slab_checksum(const SlabKey& key, std::span<const double> values) {
   return checksum(values, checksum(std::span<const std::int64_t>(key)));
 }
 
@@ -57,16 +57,17 @@ InputDigest::InputDigest(Problem problem, const TiledGrid& grid)
   if (!is_watching_) return;
   for_each_array(
       problem_, [this](Array& array, const Index3& /*shape*/, const char* group, std::int64_t number) {
-        array.read = [this, &slabs = checksums_[group], number, read = std::move(array.read)](
-                         const Box& slab, std::span<double> values) {
-          read(slab, values);
+        array.observe = [this, &slabs = checksums_[group], number](const Box& slab,
+                                                                   std::span<const double> values) {
           // The last faces along an axis count as the last cells'.
           for (int axis = 0; axis < 3; ++axis) {
             if (!is_watching_ || !share_[axis].contains(std::min(slab[axis].begin, problem_.shape[axis] - 1)))
               return;
           }
           const SlabKey key = key_of(number, slab);
-          slabs[key] = slab_checksum(key, values);
+          const std::uint64_t sum = slab_checksum(key, values);
+          const std::scoped_lock lock(mutex_);
+          slabs[key] = sum;
         };
       });
 }
@@ -77,8 +78,7 @@ Fingerprint InputDigest::finish(std::int64_t steps) {
   for (const auto& [group, slabs] : checksums_) {
     std::uint64_t sum = 0;
     for (const auto& slab : slabs) sum += slab.second;
-    const auto sums = ranks_.from_each(sum);
-    print.add_checksum(group, std::reduce(sums.begin(), sums.end()));
+    print.add_checksum(group, sum_over(ranks_, sum));
   }
   return with_grid_and_times(print, problem_, steps);
 }

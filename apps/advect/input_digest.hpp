@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "apps/advect/solve.hpp"
@@ -11,7 +12,7 @@
 
 namespace triga::advect {
 
-/// Takes the checksums of a problem's arrays while they are read, if the run keeps checkpoints.
+/// Takes the checksums of a problem's arrays while they are loaded, if the run keeps checkpoints.
 class InputDigest {
  public:
   InputDigest(Problem problem, const TiledGrid& grid);
@@ -29,6 +30,7 @@ class InputDigest {
   Ranks& ranks_;
   Box share_;
   bool is_watching_;
+  std::mutex mutex_;
   /// Of the slabs that begin in this rank's share: by group, and then by array and first cell.
   std::map<std::string, std::map<std::array<std::int64_t, 4>, std::uint64_t>> checksums_;
 };

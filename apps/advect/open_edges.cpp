@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/host_task.hpp"
+
 namespace triga::advect {
 namespace {
 
@@ -25,8 +27,6 @@ GridField<Real> make_background(GridField<Real>& tracer, const Problem& problem,
   const auto& tiles = tracer.grid().tiles();
   for (std::size_t index = 0; index < tiles.size(); ++index) {
     const GridTile& tile = tiles[index];
-    const HostView values(update(background[index]));
-    if (inflow) std::ranges::fill(values.span(), static_cast<Real>(*inflow));
     Box within = tile.padded;
     for (int axis = 0; axis < problem.dimensions; ++axis) {
       if (problem.boundaries[axis] == Boundary::open)
@@ -34,8 +34,12 @@ GridField<Real> make_background(GridField<Real>& tracer, const Problem& problem,
     }
     for (const std::int64_t row : problem.polar_rows)
       (row == 0 ? within[0].begin : within[0].end) = row == 0 ? tile.padded[0].begin : tile.padded[0].end;
-    for_each_element(tile, within,
-                     [&](std::int64_t at) { values[at] = std::numeric_limits<Real>::quiet_NaN(); });
+    const auto mark = [tile, within, inflow](std::span<Real> values) {
+      if (inflow) std::ranges::fill(values, static_cast<Real>(*inflow));
+      for_each_element(tile, within,
+                       [&](std::int64_t at) { values[at] = std::numeric_limits<Real>::quiet_NaN(); });
+    };
+    submit_on_host(tracer.grid().runtime(), mark, update(background[index]));
   }
   return background;
 }

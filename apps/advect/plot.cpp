@@ -43,7 +43,8 @@ Samples sample(const Problem& problem, const Snapshot& snapshot) {
   samples.values.resize(static_cast<std::size_t>(samples.counts[0] * samples.counts[1]),
                         std::numeric_limits<double>::quiet_NaN());
   for (const Box& slab : slabs_of(problem.shape)) {
-    const std::vector<double> values = gather_without_land(problem, snapshot, 0, slab);
+    const std::vector<double> values =
+        formats::gather(snapshot.runtime, without_land(problem, snapshot.tracers[0]), slab);
     auto next = values.begin();
     for_each_cell(values.empty() ? Box{} : slab, [&](Index3 cell) {
       const auto place = [&](int axis) { return cell[axis] * samples.counts[axis] / problem.shape[axis]; };

@@ -30,6 +30,10 @@ struct Array {
   /// Gives the values of one of the boxes of `slabs_of`, in C order.
   std::function<void(const Box&, std::span<double>)> read;
   bool fortran_order = false;
+  /// `read` takes any box, and several threads may call it at once.
+  bool is_computed = false;
+  /// If set, it is shown each slab that is loaded on the grid, by any thread.
+  std::function<void(const Box&, std::span<const double>)> observe;
 };
 
 enum class Form : std::uint8_t {
@@ -74,7 +78,7 @@ struct Problem {
   std::vector<WindRecord> winds;
   /// The cells' relative sizes, or the density of the fluid.
   std::optional<Array> g_factor;
-  /// 1 in the cells that the fluid does not reach, which are missing in the output.
+  /// 1 in the cells that the fluid does not reach, which are missing in the output. It is computed.
   std::optional<Array> land;
   /// Rows that are centred on a pole, and so are one well-mixed cell each.
   std::vector<std::int64_t> polar_rows;
@@ -83,7 +87,7 @@ struct Problem {
 
   /// Set if the winds are speeds.
   std::optional<double> step_seconds;
-  /// Square metres of a cell whose G is 1, if that is known.
+  /// Square metres of a cell whose G is 1, if that is known. G is then computed.
   std::optional<double> unit_area;
   /// Empty, or one for each axis.
   std::vector<Coordinate> coordinates;
@@ -105,13 +109,15 @@ struct Problem {
   }
 };
 
-/// An array of `value(cell)`.
+/// An array of `value(cell)`, which several threads may call at once.
 template <class Function>
 Array computed_array(std::string name, Function value) {
-  return {std::move(name), [value](const Box& box, std::span<double> values) {
-            auto next = values.begin();
-            for_each_cell(box, [&](Index3 cell) { *next++ = value(cell); });
-          }};
+  Array array{.name = std::move(name), .is_computed = true};
+  array.read = [value](const Box& box, std::span<double> values) {
+    auto next = values.begin();
+    for_each_cell(box, [&](Index3 cell) { *next++ = value(cell); });
+  };
+  return array;
 }
 
 /// Whether it is a published test case, with the edges that it was published with.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -11,6 +12,7 @@
 #include "apps/advect/readers/tracer_form.hpp"
 #include "apps/formats/numpy/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
+#include "runtime/all_reduce.hpp"
 #include "runtime/error.hpp"
 
 namespace triga::advect {
@@ -82,21 +84,62 @@ CellVariable cell_areas(const Problem& problem) {
   return {{"cell_area", read}, {{"standard_name", "cell_area"}, {"units", "m2"}}};
 }
 
+std::vector<CellVariable> netcdf_maps(const Problem& problem) {
+  std::vector<CellVariable> maps = latitude_and_longitude(problem);
+  if (problem.unit_area) maps.push_back(cell_areas(problem));
+  return maps;
+}
+
 std::vector<double> values_in(const Array& array, const Box& slab) {
   std::vector<double> values(static_cast<std::size_t>(slab.size()));
   array.read(slab, values);
   return values;
 }
 
-int add_grid_mapping(formats::NetcdfWriter& file, const formats::NetcdfReader::Variable& stored) {
+formats::DistributedArray array_of(const Problem& problem, const CellVariable& map) {
+  return formats::array_of_function(problem.shape, sizeof(double),
+                                    [array = map.values](const Box& box) { return values_in(array, box); });
+}
+
+/// From doubles.
+template <class Real, std::endian Order>
+formats::DistributedArray stored_as(formats::DistributedArray array) {
+  if (std::is_same_v<Real, double> && Order == std::endian::native) return array;
+  using Word = std::conditional_t<std::is_same_v<Real, double>, std::uint64_t, std::uint32_t>;
+  return formats::converted(
+      std::move(array), sizeof(Word), [](const Box& /*box*/, std::span<const double> values) {
+        std::vector<Word> words(values.size());
+        std::ranges::transform(values, words.begin(), [](double value) {
+          const auto word = std::bit_cast<Word>(static_cast<Real>(value));
+          if (Order == std::endian::native) return word;
+          return static_cast<Word>(sizeof word == 8 ? __builtin_bswap64(word) : __builtin_bswap32(word));
+        });
+        return words;
+      });
+}
+
+template <std::endian Order>
+formats::DistributedArray stored(formats::DistributedArray array, bool is_single) {
+  return (is_single ? stored_as<float, Order> : stored_as<double, Order>)(std::move(array));
+}
+
+std::int64_t netcdf_record_bytes(const Problem& problem) {
+  return problem.cells() * std::int64_t{sizeof(double)};
+}
+
+double time_of(const Problem& problem, std::int64_t step) {
+  return problem.start_time + problem.step_time * static_cast<double>(step);
+}
+
+int add_grid_mapping(formats::NetcdfWriter& file, const formats::NetcdfReader::Variable& mapping) {
   // Names with an underscore are the library's, and the last two name variables that stay behind.
-  auto kept = stored.attributes;
+  auto kept = mapping.attributes;
   std::erase_if(kept, [](const auto& it) {
     return it.name.starts_with('_') || it.name == "coordinates" || it.name == "grid_mapping";
   });
   formats::Attributes texts;
   for (const auto& attribute : kept) texts.emplace_back(attribute.name, attribute.text);
-  const int variable = file.add_variable(stored.name, {}, false, texts);
+  const int variable = file.add_variable(mapping.name, {}, false, texts);
   for (const auto& attribute : kept) {
     if (!attribute.numbers.empty()) file.add_numbers(variable, attribute.name, attribute.numbers);
   }
@@ -119,14 +162,16 @@ formats::Attributes attributes_of(const Tracer& tracer, const Problem& problem,
 
 }  // namespace
 
-std::vector<double> gather_without_land(const Problem& problem, const Snapshot& snapshot, std::size_t tracer,
-                                        const Box& slab) {
-  std::vector<double> values = snapshot.gather(tracer, slab);
-  if (!problem.land || values.empty()) return values;
-  std::ranges::transform(
-      values, values_in(*problem.land, slab), values.begin(),
-      [](double value, double land) { return land == 0 ? value : std::numeric_limits<double>::quiet_NaN(); });
-  return values;
+formats::DistributedArray without_land(const Problem& problem, formats::DistributedArray tracer) {
+  if (!problem.land) return tracer;
+  return formats::converted(
+      std::move(tracer), sizeof(double), [&](const Box& box, std::span<const double> values) {
+        std::vector<double> masked = values_in(*problem.land, box);
+        std::ranges::transform(values, masked, masked.begin(), [](double value, double land) {
+          return land == 0 ? value : std::numeric_limits<double>::quiet_NaN();
+        });
+        return masked;
+      });
 }
 
 ResultFile::ResultFile(const std::filesystem::path& path, Ranks& ranks, const Options& options)
@@ -152,47 +197,29 @@ void ResultFile::write(const Problem& problem, const Snapshot& snapshot) {
 }
 
 void ResultFile::write_arrays(const Problem& problem, const Snapshot& snapshot) {
-  const std::vector<Box> slabs = slabs_of(problem.shape);
-  if (!file_) {
-    for (std::size_t tracer = 0; tracer < problem.tracers.size(); ++tracer) {
-      for (const Box& slab : slabs) snapshot.gather(tracer, slab);
-    }
-    return;
-  }
   const bool is_single = options_.single_precision;
-  std::vector<double> doubles;
-  std::vector<float> floats;
-  formats::NpzWriter archive(*file_);
+  const std::vector<std::int64_t> shape = problem.trimmed(problem.shape);
+  formats::NpzWriter archive;
   for (std::size_t tracer = 0; tracer < problem.tracers.size(); ++tracer) {
-    archive.add_pieces(problem.tracers[tracer].name, is_single ? "f4" : "f8", problem.trimmed(problem.shape),
-                       problem.cells() * (is_single ? 4 : 8), [&, tracer, slab = slabs.begin()]() mutable {
-                         doubles = gather_without_land(problem, snapshot, tracer, *slab++);
-                         if (!is_single) return std::as_bytes(std::span(doubles));
-                         floats.assign(doubles.begin(), doubles.end());
-                         return std::as_bytes(std::span(floats));
-                       });
+    archive.add(problem.tracers[tracer].name,
+                stored<std::endian::native>(without_land(problem, snapshot.tracers[tracer]), is_single),
+                is_single ? "f4" : "f8", shape);
   }
   for (const Coordinate& coordinate : problem.coordinates)
     archive.add(coordinate.name, std::span(coordinate.values));
-  const std::vector<CellVariable> places = latitude_and_longitude(problem);
-  for (const CellVariable& place : places) {
-    archive.add_pieces(place.values.name, "f8", problem.trimmed(problem.shape), problem.cells() * 8,
-                       [&, slab = slabs.begin()]() mutable {
-                         doubles = values_in(place.values, *slab++);
-                         return std::as_bytes(std::span(doubles));
-                       });
-  }
-  archive.finish();
+  for (const CellVariable& place : latitude_and_longitude(problem))
+    archive.add(place.values.name, array_of(problem, place), "f8", shape);
+  archive.write(snapshot.runtime, file_);
 }
 
 void ResultFile::start_netcdf(const Problem& problem) {
   auto& file =
-      netcdf_.emplace(*file_, problem.cells() * std::int64_t{sizeof(double)},
+      netcdf_.emplace(*file_, netcdf_record_bytes(problem),
                       formats::Attributes{{"Conventions", "CF-1.8"}, {"source", describe(options_.scheme)}});
   std::vector<int> dimensions;
   if (options_.snapshot_every)
     dimensions.push_back(file.add_dimension(problem.time.name, formats::NetcdfWriter::unlimited));
-  time_variable_ = file.add_variable(problem.time.name, dimensions, false, problem.time.attributes);
+  variables_ = {file.add_variable(problem.time.name, dimensions, false, problem.time.attributes)};
   std::vector<int> coordinates;
   for (int axis = 0; axis < problem.dimensions; ++axis) {
     const Coordinate coordinate = coordinate_of(problem, axis);
@@ -200,50 +227,78 @@ void ResultFile::start_netcdf(const Problem& problem) {
     coordinates.push_back(
         file.add_variable(coordinate.name, {dimensions.back()}, false, coordinate.attributes));
   }
-  std::vector<CellVariable> maps = latitude_and_longitude(problem);
   std::string others = options_.snapshot_every ? "" : problem.time.name;
-  for (const CellVariable& map : maps) others += (others.empty() ? "" : " ") + map.values.name;
-  tracer_variables_.clear();
+  for (const CellVariable& map : latitude_and_longitude(problem))
+    others += (others.empty() ? "" : " ") + map.values.name;
   for (const Tracer& tracer : problem.tracers) {
-    tracer_variables_.push_back(file.add_variable(tracer.name, dimensions, options_.single_precision,
-                                                  attributes_of(tracer, problem, others)));
-    if (problem.land) file.allow_missing(tracer_variables_.back());
+    variables_.push_back(file.add_variable(tracer.name, dimensions, options_.single_precision,
+                                           attributes_of(tracer, problem, others)));
+    if (problem.land) file.allow_missing(variables_.back());
   }
-  if (problem.unit_area) maps.push_back(cell_areas(problem));
   const std::vector<int> map_dimensions(dimensions.end() - problem.dimensions, dimensions.end());
-  std::vector<int> map_variables;
-  map_variables.reserve(maps.size());
-  for (const CellVariable& map : maps)
-    map_variables.push_back(file.add_variable(map.values.name, map_dimensions, false, map.attributes));
+  for (const CellVariable& map : netcdf_maps(problem))
+    variables_.push_back(file.add_variable(map.values.name, map_dimensions, false, map.attributes));
   if (problem.surface && problem.surface->mapping())
     file.write(add_grid_mapping(file, problem.surface->mapping()->stored), {}, {}, std::array{0.0});
-
-  for (std::size_t map = 0; map < maps.size(); ++map) {
-    for (const Box& slab : slabs_of(problem.shape)) {
-      file.write(map_variables[map], indices(problem, slab.first()), indices(problem, slab.shape()),
-                 values_in(maps[map].values, slab));
-    }
-  }
   for (int axis = 0; axis < problem.dimensions; ++axis)
     write_coordinate(file, coordinates[axis], coordinate_of(problem, axis), problem.shape[axis]);
 }
 
 void ResultFile::write_record(const Problem& problem, const Snapshot& snapshot) {
-  const auto if_timed = [&](std::size_t number) {
-    return options_.snapshot_every ? std::optional(number) : std::nullopt;
-  };
-  if (file_ && !netcdf_) start_netcdf(problem);
-  const double time = problem.start_time + problem.step_time * static_cast<double>(snapshot.step);
-  if (file_) netcdf_->write(time_variable_, {records_}, {1}, {&time, 1});
-  for (std::size_t tracer = 0; tracer < problem.tracers.size(); ++tracer) {
+  if (file_ && records_ == 0) start_netcdf(problem);
+  std::vector arrays{formats::array_of_function({1, 1, 1}, sizeof(double), [&](const Box& /*box*/) {
+    return std::array{time_of(problem, snapshot.step)};
+  })};
+  for (const formats::DistributedArray& tracer : snapshot.tracers)
+    arrays.push_back(without_land(problem, tracer));
+  if (records_ == 0) {
+    for (const CellVariable& map : netcdf_maps(problem)) arrays.push_back(array_of(problem, map));
+  }
+  formats::NetcdfWriter::is_classic(netcdf_record_bytes(problem))
+      ? write_classic(problem, snapshot, arrays)
+      : write_through_library(problem, snapshot, arrays);
+  ++records_;
+}
+
+void ResultFile::write_classic(const Problem& problem, const Snapshot& snapshot,
+                               std::span<const formats::DistributedArray> arrays) {
+  if (file_ && records_ == 0) {
+    // The last time tells the library how many records there are.
+    const auto last = static_cast<std::size_t>(
+        options_.snapshot_every ? divide_up(options_.steps, *options_.snapshot_every) : 0);
+    netcdf_->write(variables_[0], {last}, {1}, std::array{time_of(problem, options_.steps)});
+    const formats::ClassicLayout all = netcdf_->hand_over();
+    layout_.record_bytes = all.record_bytes;
+    for (const int variable : variables_) layout_.offsets.push_back(all.offsets.at(variable));
+  }
+  if (records_ == 0)
+    layout_ = {list_from_first(ranks_, layout_.offsets), from_first(ranks_, layout_.record_bytes)};
+  std::vector<formats::PlacedArray> placed;
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    const bool is_tracer = index > 0 && index <= problem.tracers.size();
+    placed.push_back({stored<std::endian::big>(arrays[index], is_tracer && options_.single_precision),
+                      layout_.offsets[index] + static_cast<std::int64_t>(records_) * layout_.record_bytes});
+  }
+  formats::write_arrays(snapshot.runtime, file_, placed);
+  if (file_ && snapshot.step == options_.steps) file_->commit();
+}
+
+/// Only HDF5 knows where a NetCDF-4 file has its values, so rank 0 writes them all.
+void ResultFile::write_through_library(const Problem& problem, const Snapshot& snapshot,
+                                       std::span<const formats::DistributedArray> arrays) {
+  if (file_) netcdf_->write(variables_[0], {records_}, {1}, std::array{time_of(problem, snapshot.step)});
+  for (std::size_t index = 1; index < arrays.size(); ++index) {
+    const auto if_timed = [&](std::size_t number) {
+      return options_.snapshot_every && index <= problem.tracers.size() ? std::optional(number)
+                                                                        : std::nullopt;
+    };
     for (const Box& slab : slabs_of(problem.shape)) {
-      const std::vector<double> values = gather_without_land(problem, snapshot, tracer, slab);
+      const std::vector<double> values = formats::gather(snapshot.runtime, arrays[index], slab);
       if (!file_) continue;
-      netcdf_->write(tracer_variables_[tracer], indices(problem, slab.first(), if_timed(records_)),
+      netcdf_->write(variables_[index], indices(problem, slab.first(), if_timed(records_)),
                      indices(problem, slab.shape(), if_timed(1)), values);
     }
   }
-  ++records_;
   if (file_ && snapshot.step == options_.steps) netcdf_->finish();
 }
 

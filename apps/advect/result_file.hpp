@@ -9,11 +9,10 @@
 
 namespace triga::advect {
 
-/// Collective. A tracer's values in a slab, on rank 0, with NaN on land.
-std::vector<double> gather_without_land(const Problem& problem, const Snapshot& snapshot, std::size_t tracer,
-                                        const Box& slab);
+/// With NaN on land. It refers to `problem`.
+formats::DistributedArray without_land(const Problem& problem, formats::DistributedArray tracer);
 
-/// The tracers as an `.npz` or CF NetCDF file, which rank 0 writes slab by slab. Every call is collective.
+/// The tracers as an `.npz` or CF NetCDF file. Every call is collective.
 class ResultFile {
  public:
   /// Throws `InputError` if the file could not be written, or could not hold snapshots.
@@ -27,15 +26,23 @@ class ResultFile {
  private:
   void write_arrays(const Problem& problem, const Snapshot& snapshot);
   void write_record(const Problem& problem, const Snapshot& snapshot);
+  /// Writes all but `variables_`, on rank 0.
   void start_netcdf(const Problem& problem);
+  /// These two take the arrays of the first `variables_`.
+  void write_classic(const Problem& problem, const Snapshot& snapshot,
+                     std::span<const formats::DistributedArray> arrays);
+  void write_through_library(const Problem& problem, const Snapshot& snapshot,
+                             std::span<const formats::DistributedArray> arrays);
 
   Ranks& ranks_;
   Options options_;
   bool is_netcdf_ = false;
   std::optional<io::OutputFile> file_;
   std::optional<formats::NetcdfWriter> netcdf_;
-  int time_variable_ = 0;
-  std::vector<int> tracer_variables_;
+  /// The time, the tracers, and then the maps, which have no records.
+  std::vector<int> variables_;
+  /// Its offsets are those of `variables_`.
+  formats::ClassicLayout layout_;
   std::size_t records_ = 0;
 };
 

@@ -15,6 +15,7 @@
 #include "apps/advect/stability.hpp"
 #include "apps/advect/stepper.hpp"
 #include "runtime/error.hpp"
+#include "runtime/host_task.hpp"
 #include "runtime/rehearsal.hpp"
 #include "runtime/support/stopwatch.hpp"
 
@@ -27,14 +28,20 @@ constexpr std::int64_t exchanges_ahead = 32;
 template <class Real>
 void show(const Observer& observer, const std::vector<GridField<Real>>& fields,
           const std::vector<TracerScheme>& tracer_schemes, std::int64_t step) {
-  observer({step, [&](std::size_t tracer, const Box& box) {
-              const std::vector<Real> scaled = fields[tracer].gather(box);
-              std::vector<double> values(scaled.size());
-              const double unit = 1 / tracer_schemes[tracer].scale;
-              std::ranges::transform(scaled, values.begin(),
-                                     [&](double value) { return static_cast<Real>(value * unit); });
-              return values;
-            }});
+  const TiledGrid& grid = fields.front().grid();
+  Snapshot snapshot{grid.runtime(), step};
+  for (std::size_t tracer = 0; tracer < fields.size(); ++tracer) {
+    const auto unscaled = [unit = 1 / tracer_schemes[tracer].scale](
+                              const GridTile& tile, std::span<const Real> elements, const Box& box) {
+      std::vector<double> values(static_cast<std::size_t>(box.size()));
+      copy_cells(box, elements.data(), tile.layout, values.data(), Layout::dense(box));
+      for (double& value : values) value = static_cast<Real>(value * unit);
+      return values;
+    };
+    snapshot.tracers.push_back(formats::array_of_field(fields[tracer], grid.shape().cells, sizeof(double),
+                                                       std::identity{}, unscaled));
+  }
+  observer(snapshot);
 }
 
 /// `load_saved(step, name, fields)` reads a snapshot from the checkpoint's history.
@@ -64,10 +71,11 @@ void run_with_snapshots(Stepper<Real>& stepper, const Tracers<Real>& tracers, Ch
 
 template <class Real>
 void multiply(GridField<Real>& field, double factor) {
-  for (std::size_t tile = 0; tile < field.grid().tiles().size(); ++tile) {
-    const HostView values(update(field[tile]));
-    for (Real& value : values.span()) value = static_cast<Real>(value * factor);
-  }
+  const auto scale = [factor](std::span<Real> values) {
+    for (Real& value : values) value = static_cast<Real>(value * factor);
+  };
+  for (std::size_t tile = 0; tile < field.grid().tiles().size(); ++tile)
+    submit_on_host(field.grid().runtime(), scale, update(field[tile]));
 }
 
 /// Puts a tracer on the grid, scaled, and returns its totals there.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "apps/advect/problem.hpp"
+#include "apps/formats/distributed_array.hpp"
 #include "codelets/advect/scheme.hpp"
 #include "runtime/runtime.hpp"
 
@@ -48,9 +49,15 @@ struct Result {
 
 /// The tracers after some steps.
 struct Snapshot {
+  Runtime& runtime;
   std::int64_t step = 0;
+  /// Of doubles.
+  std::vector<formats::DistributedArray> tracers;
+
   /// Collective. A tracer's values in a box, in C order, on rank 0.
-  std::function<std::vector<double>(std::size_t tracer, const Box&)> gather;
+  [[nodiscard]] std::vector<double> gather(std::size_t tracer, const Box& box) const {
+    return formats::gather(runtime, tracers[tracer], box);
+  }
 };
 
 /// Called on every rank with each snapshot, while the run goes on, and then with the result. A run that

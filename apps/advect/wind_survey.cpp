@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include "apps/advect/tile_view.hpp"
+#include "runtime/all_reduce.hpp"
 
 namespace triga::advect {
 namespace {
@@ -24,12 +26,9 @@ double substeps_for_stability(const std::array<double, 3>& speeds) {
 template <class Real>
 class TileWind {
  public:
-  TileWind(const std::vector<GridField<Real>>& courant, const GridField<Real>* g_factor, std::size_t index)
-      : axes_(courant.size()),
-        strides_(courant[0].grid().tiles()[index].layout.strides),
-        faces_{TileView(&courant[0], index), TileView(axes_ > 1 ? &courant[1] : nullptr, index),
-               TileView(axes_ > 2 ? &courant[2] : nullptr, index)},
-        g_(g_factor, index) {}
+  /// `views` are of the three axes' faces, and of G.
+  TileWind(std::size_t axes, const GridTile& tile, const std::array<TileView<Real>, 4>& views)
+      : axes_(axes), strides_(tile.layout.strides), faces_{views[0], views[1], views[2]}, g_(views[3]) {}
 
   [[nodiscard]] WindSurvey survey(std::int64_t at, const Index3& cell) const {
     std::array<double, 3> speeds{};
@@ -91,18 +90,29 @@ class TileWind {
   TileView<Real> g_;
 };
 
-/// Calls `visit(wind, element, cell)` for this rank's cells.
-template <class Real, class Visit>
-void visit_cells(const std::vector<GridField<Real>>& courant, const GridField<Real>* g_factor, Visit visit) {
-  const auto& tiles = courant[0].grid().tiles();
-  for (std::size_t index = 0; index < tiles.size(); ++index) {
-    const GridTile& tile = tiles[index];
-    const TileWind wind(courant, g_factor, index);
+/// Collective. `add(survey, wind, element, cell)` adds a cell to the survey of its tile.
+template <class Real, class Add>
+WindSurvey survey_cells(const std::vector<GridField<Real>>& courant, const GridField<Real>* g_factor,
+                        Add add) {
+  std::array<const GridField<Real>*, 4> fields{nullptr, nullptr, nullptr, g_factor};
+  for (std::size_t axis = 0; axis < courant.size(); ++axis) fields.at(axis) = &courant[axis];
+  WindSurvey all;
+  std::mutex mutex;
+  visit_tiles(fields, [&](const GridTile& tile, const auto& views) {
+    const TileWind<Real> wind(courant.size(), tile, views);
+    WindSurvey own;
     for_each_row(tile.cells, [&](Index3 cell, int along, std::int64_t length) {
       for (std::int64_t at = tile.layout(cell); length-- > 0; at += tile.stride(along), ++cell[along])
-        visit(wind, at, cell);
+        add(own, wind, at, cell);
     });
-  }
+    const std::scoped_lock lock(mutex);
+    all.add(own);
+  });
+  return all_reduce(courant[0].grid().runtime().ranks(), all,
+                    [](WindSurvey earlier, const WindSurvey& later) {
+                      earlier.add(later);
+                      return earlier;
+                    });
 }
 
 }  // namespace
@@ -120,21 +130,19 @@ void WindSurvey::add(const WindSurvey& other) {
 template <class Real>
 WindSurvey survey_wind(const std::vector<GridField<Real>>& courant, const GridField<Real>* g_factor,
                        bool corrects) {
-  Ranks& ranks = courant[0].grid().runtime().ranks();
-  WindSurvey all;
-  visit_cells(courant, g_factor, [&](const TileWind<Real>& wind, std::int64_t at, const Index3& cell) {
-    all.add(wind.survey(at, cell));
-  });
-  for (const WindSurvey& theirs : ranks.from_each(all)) all.add(theirs);
+  WindSurvey all = survey_cells(courant, g_factor,
+                                [](WindSurvey& own, const TileWind<Real>& wind, std::int64_t at,
+                                   const Index3& cell) { own.add(wind.survey(at, cell)); });
   all.substeps = corrects ? std::max(all.substeps, all.courant) : all.courant;
   const double enough = std::max(1.0, all.substeps);
   // Without G or divergence, a Courant number of 0.5 keeps the sign (Smolarkiewicz 1984).
   if (!corrects || (g_factor == nullptr && !all.diverges() && all.courant <= enough / 2)) return all;
 
-  visit_cells(courant, g_factor, [&](const TileWind<Real>& wind, std::int64_t at, const Index3& /*cell*/) {
-    all.substeps = std::max(all.substeps, wind.substeps_for_sign(at, enough));
-  });
-  all.substeps = std::ranges::max(ranks.from_each(all.substeps));
+  all.add(
+      survey_cells(courant, g_factor,
+                   [=](WindSurvey& own, const TileWind<Real>& wind, std::int64_t at, const Index3& /*cell*/) {
+                     own.substeps = std::max(own.substeps, wind.substeps_for_sign(at, enough));
+                   }));
   return all;
 }
 

@@ -4,6 +4,8 @@ find_package(FastFloat REQUIRED)
 pkg_check_modules(TrigaArchives REQUIRED IMPORTED_TARGET GLOBAL libzip zlib liblzma libdeflate)
 
 triga_add_library(formats
+  array_writer.cpp
+  distributed_array.cpp
   matrix_market_entries.cpp
   matrix_market_header.cpp
   mesh/gmsh.cpp
@@ -21,6 +23,7 @@ triga_add_library(formats
   numpy/npz_reader.cpp
   numpy/npz_writer.cpp
   numpy/number_array.cpp
+  numpy/stored_zip.cpp
   result_path.cpp
   same_files.cpp
   streams/byte_source.cpp

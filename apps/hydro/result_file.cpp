@@ -30,33 +30,16 @@ constexpr std::array vtk_fields{Named{"density", Quantity::density}, Named{"pres
                                 Named{"volume", Quantity::volume},
                                 Named{"velocity", Quantity::node_velocity}};
 
-template <class Take>
-void for_each_slab(const Snapshot& snapshot, Quantity quantity, Take take) {
-  for (const Box& slab : slabs_of(snapshot.shape_of(quantity))) take(snapshot.gather(quantity, slab));
-}
-
 void write_npz(Output& output, const Snapshot& snapshot) {
-  if (!output) {
-    for (const Named& array : npz_arrays) for_each_slab(snapshot, array.quantity, [](const auto&) {});
-    return;
-  }
-  formats::NpzWriter archive(*output);
-  std::vector<double> piece;
-  for (const Named& array : npz_arrays) {
-    const Index3 shape = snapshot.shape_of(array.quantity);
-    const int components = components_of(array.quantity);
-    std::vector<std::int64_t> dimensions{Box::of(shape).size()};
-    if (components > 1) dimensions.push_back(components);
-    archive.add_pieces(array.name, "f8", dimensions,
-                       dimensions[0] * components * std::int64_t{sizeof(double)},
-                       [&, slabs = slabs_of(shape), next = std::size_t{0}]() mutable {
-                         piece = snapshot.gather(array.quantity, slabs[next++]);
-                         return std::as_bytes(std::span(piece));
-                       });
+  formats::NpzWriter archive;
+  for (const auto& [name, quantity] : npz_arrays) {
+    std::vector<std::int64_t> dimensions{Box::of(snapshot.shape_of(quantity)).size()};
+    if (components_of(quantity) > 1) dimensions.push_back(components_of(quantity));
+    archive.add(name, snapshot.array_of(quantity), "f8", dimensions);
   }
   archive.add("shape", std::span<const std::int64_t>(snapshot.mesh.problem().zones));
   archive.add("time", std::span(&snapshot.time, 1));
-  archive.finish();
+  archive.write(snapshot.mesh.grid().runtime(), output);
 }
 
 formats::VtkGrid vtk_grid_of(const Snapshot& snapshot) {
@@ -71,34 +54,45 @@ formats::VtkGrid vtk_grid_of(const Snapshot& snapshot) {
   return grid;
 }
 
-void append_hexahedra(formats::VtuWriter& writer, const Snapshot& snapshot) {
-  const Layout nodes = Layout::dense(Box::of(snapshot.shape_of(Quantity::node_position)));
-  const std::int64_t x = nodes.strides[0];
-  const std::int64_t y = nodes.strides[1];
-  std::vector<std::int64_t> corners;
-  for (const Box& slab : slabs_of(snapshot.mesh.problem().zones)) {
-    corners.clear();
-    for_each_cell(slab, [&](Index3 zone) {
-      for (const std::int64_t at : {nodes(zone), nodes(zone) + 1})
-        corners.insert(corners.end(), {at, at + x, at + x + y, at + y});
-    });
-    writer.append_cells(corners);
-  }
+/// An array of `value(zone)`.
+template <class Value>
+formats::DistributedArray array_of_zones(const Index3& zones, Value value) {
+  using Item = decltype(value(Index3{}));
+  return formats::array_of_function(zones, sizeof(Item), [value](const Box& box) {
+    std::vector<Item> items;
+    items.reserve(static_cast<std::size_t>(box.size()));
+    for_each_cell(box, [&](Index3 zone) { items.push_back(value(zone)); });
+    return items;
+  });
 }
 
-/// The file is yet to be finished. Only the rank with an output gets a writer.
-std::optional<formats::VtuWriter> fill_vtu(Output& output, const Snapshot& snapshot) {
-  std::optional<formats::VtuWriter> writer;
-  if (output) append_hexahedra(writer.emplace(*output, vtk_grid_of(snapshot)), snapshot);
-  for_each_slab(snapshot, Quantity::node_position, [&](const std::vector<double>& values) {
-    if (writer) writer->append_points(values);
-  });
-  for (const Named& field : vtk_fields) {
-    for_each_slab(snapshot, field.quantity, [&](const std::vector<double>& values) {
-      if (writer) writer->append_field(field.name, values);
-    });
-  }
-  return writer;
+/// In the order of `VtuLayout`.
+std::vector<formats::DistributedArray> vtk_arrays_of(const Snapshot& snapshot) {
+  const Index3& zones = snapshot.mesh.problem().zones;
+  const auto corners = [nodes =
+                            Layout::dense(Box::of(snapshot.shape_of(Quantity::node_position)))](Index3 zone) {
+    const auto [x, y, z] = nodes.strides;
+    const std::int64_t at = nodes(zone);
+    return std::array{at, at + x, at + x + y, at + y, at + z, at + z + x, at + z + x + y, at + z + y};
+  };
+  const auto end_of_corners = [number = Layout::dense(Box::of(zones))](Index3 zone) {
+    return 8 * (number(zone) + 1);
+  };
+  std::vector arrays{snapshot.array_of(Quantity::node_position), array_of_zones(zones, corners),
+                     array_of_zones(zones, end_of_corners),
+                     array_of_zones(zones, [](Index3 /*zone*/) { return formats::VtkCell::hexahedron; })};
+  for (const Named& field : vtk_fields) arrays.push_back(snapshot.array_of(field.quantity));
+  return arrays;
+}
+
+/// Rank 0 has yet to commit the file.
+void fill_vtu(const Output& output, const Snapshot& snapshot) {
+  const formats::VtuLayout layout(vtk_grid_of(snapshot));
+  if (output) layout.write_frame(io::File::create(output->temporary(), output->path().string()));
+  std::vector<formats::PlacedArray> placed;
+  for (formats::DistributedArray& array : vtk_arrays_of(snapshot))
+    placed.push_back({std::move(array), layout.rooms()[placed.size()].begin});
+  formats::write_arrays(snapshot.mesh.grid().runtime(), output, placed);
 }
 
 }  // namespace
@@ -120,7 +114,8 @@ void ResultFile::write(const Snapshot& snapshot) {
     if (extension_ == ".npz") return write_npz(file_, snapshot);
     if (extension_ == ".pvd") return write_frame(snapshot);
     if (extension_ == ".pvtu") return write_piece(snapshot);
-    if (auto writer = fill_vtu(file_, snapshot)) writer->finish();
+    fill_vtu(file_, snapshot);
+    if (file_) file_->commit();
   });
 }
 
@@ -133,11 +128,11 @@ void ResultFile::write_frame(const Snapshot& snapshot) {
     }
     if (series_) frame.emplace(series_->begin_frame(snapshot.time));
   });
-  auto writer = fill_vtu(frame, snapshot);
-  if (!writer) return;
+  fill_vtu(frame, snapshot);
+  if (!frame) return;
   // A stop must not come between a frame and its listing.
   const StopDeferral deferral;
-  writer->finish();
+  frame->commit();
   series_->end_frame();
 }
 
@@ -146,10 +141,10 @@ void ResultFile::write_piece(const Snapshot& snapshot) {
   ranks_.together([&] {
     if (file_) piece.emplace(formats::piece_of(path_));
   });
-  auto writer = fill_vtu(piece, snapshot);
-  if (!writer) return;
+  fill_vtu(piece, snapshot);
+  if (!piece) return;
   const StopDeferral deferral;
-  writer->finish();
+  piece->commit();
   formats::write_pvtu(*file_, vtk_grid_of(snapshot), std::array{piece->path().filename().string()});
 }
 

@@ -9,8 +9,7 @@
 
 namespace triga::hydro {
 
-/// An `.npz`, `.vtu` or `.pvtu` file of the last state, or a `.pvd` series of all. Rank 0 writes it, slab by
-/// slab.
+/// An `.npz`, `.vtu` or `.pvtu` file of the last state, or a `.pvd` series of all.
 class ResultFile {
  public:
   /// Collective. Throws `InputError` at once if the file cannot be written.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "apps/formats/distributed_array.hpp"
 #include "apps/hydro/mesh.hpp"
 #include "runtime/grid_field.hpp"
 
@@ -48,13 +49,14 @@ struct Snapshot {
   bool is_last = false;
   /// It is the last, because the next cycle tangles the mesh.
   bool is_before_failure = false;
-  /// The factor of every positive internal energy that `gather` gives, once that has found it.
+  /// The factor of every positive internal energy that `array_of` gives, once that has found it.
   mutable std::optional<double> energy_factor{};
 
   /// The zones or the nodes along each axis.
   [[nodiscard]] Index3 shape_of(Quantity quantity) const;
-  /// Collective. The values of `box` in C order, with a vector's side by side, on rank 0; nothing on the
-  /// others. No energy is negative.
+  /// Collective. Of doubles, with a vector's side by side. No energy is negative. It refers to the state.
+  [[nodiscard]] formats::DistributedArray array_of(Quantity quantity) const;
+  /// Collective. A box of that array on rank 0, and nothing on the others.
   [[nodiscard]] std::vector<double> gather(Quantity quantity, const Box& box) const;
   /// Collective. Whether a corner of the zone is inside out.
   [[nodiscard]] bool is_folded(const Index3& zone) const;

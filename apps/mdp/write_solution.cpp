@@ -5,9 +5,17 @@
 #include "apps/formats/numpy/npz_writer.hpp"
 #include "apps/formats/result_path.hpp"
 #include "apps/formats/text/csv_writer.hpp"
+#include "runtime/all_reduce.hpp"
+
+#include <algorithm>
+#include <array>
 
 namespace triga::mdp {
 namespace {
+
+std::string_view action_name(std::int32_t name, const ModelInfo& info) {
+  return name == unnamed ? std::string_view() : info.action_names.at(name);
+}
 
 /// The solution of all states.
 struct Whole {
@@ -15,18 +23,18 @@ struct Whole {
   std::vector<std::int32_t> policy;
   std::vector<std::string_view> action_names;
   /// One step after the other.
-  std::optional<std::vector<std::int32_t>> policy_per_step;
+  std::vector<std::int32_t> policy_per_step;
   std::int64_t steps = 0;
 };
 
 Whole gather(const Solution& solution, const ModelInfo& info, bool per_step, Ranks& ranks) {
   Whole whole{ranks.gather<double>(solution.values), ranks.gather<std::int32_t>(solution.policy)};
   for (const std::int32_t name : ranks.gather<std::int32_t>(solution.action_names)) {
-    whole.action_names.push_back(name == unnamed ? std::string_view() : info.action_names.at(name));
+    whole.action_names.push_back(action_name(name, info));
   }
   if (!per_step) return whole;
   whole.steps = std::ssize(solution.policy_per_step);
-  auto& steps = whole.policy_per_step.emplace();
+  auto& steps = whole.policy_per_step;
   for (const auto& share : solution.policy_per_step) {
     const auto step = ranks.gather<std::int32_t>(share);
     steps.insert(steps.end(), step.begin(), step.end());
@@ -34,18 +42,71 @@ Whole gather(const Solution& solution, const ModelInfo& info, bool per_step, Ran
   return whole;
 }
 
-void write_arrays(io::OutputFile& file, const Whole& whole, const ModelInfo& info) {
-  const std::vector<std::string_view> state_names(info.state_names.begin(), info.state_names.end());
-  formats::NpzWriter arrays(file);
-  arrays.add("values", std::span(whole.values));
-  if (whole.policy_per_step) {
-    arrays.add("policy", std::span(*whole.policy_per_step), {whole.steps, std::ssize(whole.values)});
-  } else {
-    arrays.add("policy", std::span(whole.policy));
+/// With a column for each state. `rows` hold this rank's `states`.
+template <class T>
+formats::DistributedArray array_of_rows(std::span<const std::vector<T>> rows,
+                                        const std::vector<IndexRange>& shares, IndexRange states) {
+  // With one row, each rank's share is a stretch of the file.
+  const int along = rows.size() == 1 ? 0 : 1;
+  triga::Box whole = triga::Box::of({std::ssize(rows), 1, 1});
+  whole[along].end = shares.back().end;
+  formats::DistributedArray array =
+      formats::array_of_function(whole.shape(), sizeof(T), [=](const triga::Box& box) {
+        std::vector<T> values;
+        const IndexRange steps = along == 0 ? IndexRange{0, 1} : box[0];
+        for (std::int64_t row = steps.begin; row < steps.end; ++row) {
+          const auto first = rows[row].begin() + (box[along].begin - states.begin);
+          values.insert(values.end(), first, first + box[along].size());
+        }
+        return values;
+      });
+  array.share_of = [whole, along, &shares](int rank) {
+    triga::Box share = whole;
+    share[along] = shares[rank];
+    return share;
+  };
+  return array;
+}
+
+/// Collective. In code points, of the names that the policy has.
+std::size_t widest_action_name(const Solution& solution, const ModelInfo& info, Ranks& ranks) {
+  std::vector<char> is_used(info.action_names.size());
+  for (const std::int32_t name : solution.action_names) {
+    if (name != unnamed) is_used.at(name) = 1;
   }
-  if (!state_names.empty()) arrays.add("state_names", std::span(state_names));
-  if (!whole.action_names.empty()) arrays.add("action_names", std::span(whole.action_names));
-  arrays.finish();
+  std::size_t width = 0;
+  for (std::size_t name = 0; name < is_used.size(); ++name) {
+    if (is_used[name] != 0) width = std::max(width, formats::count_code_points(info.action_names[name]));
+  }
+  return max_over(ranks, width);
+}
+
+void write_archive(Runtime& runtime, std::optional<io::OutputFile>& file, const Solution& solution,
+                   const ModelInfo& info, bool per_step) {
+  Ranks& ranks = runtime.ranks();
+  const std::vector<IndexRange> shares = ranks.from_each(solution.states);
+  const std::int64_t states = shares.back().end;
+  const auto values = array_of_rows(std::span(&solution.values, 1), shares, solution.states);
+  const auto policy = per_step ? std::span(solution.policy_per_step) : std::span(&solution.policy, 1);
+  formats::NpzWriter archive;
+  archive.add("values", values, "f8", std::array{states});
+  archive.add("policy", array_of_rows(policy, shares, solution.states), "i4",
+              std::span<const std::int64_t>(std::array{std::ssize(policy), states}).last(per_step ? 2 : 1));
+  if (!info.state_names.empty()) {
+    std::size_t width = 0;
+    for (const std::string& name : info.state_names)
+      width = std::max(width, formats::count_code_points(name));
+    archive.add_text("state_names", states, width,
+                     [&](std::int64_t state) -> std::string_view { return info.state_names[state]; });
+  }
+  if (ranks.any(!solution.action_names.empty())) {
+    const auto name_at = [&](std::int64_t state) {
+      return action_name(solution.action_names[state - solution.states.begin], info);
+    };
+    archive.add_text("action_names", states, widest_action_name(solution, info, ranks), name_at,
+                     values.share_of);
+  }
+  archive.write(runtime, file);
 }
 
 void write_table(io::OutputFile& file, const Whole& whole, const ModelInfo& info) {
@@ -61,8 +122,8 @@ void write_table(io::OutputFile& file, const Whole& whole, const ModelInfo& info
     table.integer(state).number(whole.values[state]).integer(whole.policy[state]);
     if (!info.state_names.empty()) table.text(info.state_names[state]);
     if (!whole.action_names.empty()) table.text(whole.action_names[state]);
-    for (std::int64_t step = 0; whole.policy_per_step && step < whole.steps; ++step) {
-      table.integer((*whole.policy_per_step)[step * states + state]);
+    for (std::int64_t step = 0; step < whole.steps; ++step) {
+      table.integer(whole.policy_per_step[step * states + state]);
     }
     table.end_row();
   }
@@ -71,16 +132,17 @@ void write_table(io::OutputFile& file, const Whole& whole, const ModelInfo& info
 
 }  // namespace
 
-SolutionFile::SolutionFile(const std::filesystem::path& path, Ranks& ranks) : ranks_(ranks) {
+SolutionFile::SolutionFile(const std::filesystem::path& path, Ranks& ranks) {
   is_table_ =
       formats::require_extension(path, {".npz", ".csv"}, "a solution is written as .npz or .csv") == ".csv";
   formats::open_on_first_rank(file_, path, ranks);
 }
 
-void SolutionFile::write(const Solution& solution, const ModelInfo& info, bool per_step) {
-  ranks_.together([&] {
-    const Whole whole = gather(solution, info, per_step, ranks_);
-    if (file_) (is_table_ ? write_table : write_arrays)(*file_, whole, info);
+void SolutionFile::write(Runtime& runtime, const Solution& solution, const ModelInfo& info, bool per_step) {
+  runtime.ranks().together([&] {
+    if (!is_table_) return write_archive(runtime, file_, solution, info, per_step);
+    const Whole whole = gather(solution, info, per_step, runtime.ranks());
+    if (file_) write_table(*file_, whole, info);
   });
 }
 

@@ -8,7 +8,7 @@
 
 namespace triga::mdp {
 
-/// An `.npz` or `.csv` file for a solution. Rank 0 writes it.
+/// An `.npz` or `.csv` file for a solution.
 class SolutionFile {
  public:
   /// Collective. Throws `InputError` if the extension is unknown or the file cannot be written, so make it
@@ -16,10 +16,9 @@ class SolutionFile {
   SolutionFile(const std::filesystem::path& path, Ranks& ranks);
 
   /// Collective. With `per_step`, the policy has a row for each step.
-  void write(const Solution& solution, const ModelInfo& info, bool per_step);
+  void write(Runtime& runtime, const Solution& solution, const ModelInfo& info, bool per_step);
 
  private:
-  Ranks& ranks_;
   bool is_table_ = false;
   std::optional<io::OutputFile> file_;
 };

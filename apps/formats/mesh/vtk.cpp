@@ -12,8 +12,7 @@
 namespace triga::formats {
 namespace {
 
-/// The grid's own arrays come first in the file, then its fields.
-enum Array : std::uint8_t { point_array, corner_array, offset_array, type_array, first_field };
+using enum VtuLayout::Array;
 
 constexpr std::int64_t size_prefix_bytes = sizeof(std::uint64_t);
 
@@ -83,7 +82,8 @@ std::string vtu_header(const VtkGrid& grid, std::span<const std::int64_t> offset
   const auto where = [&](std::size_t array) {
     return fmt::format(R"( format="appended" offset="{}")", offsets[array]);
   };
-  const auto element = [&](Array array, std::string_view name, std::string_view type, int components) {
+  const auto element = [&](VtuLayout::Array array, std::string_view name, std::string_view type,
+                           int components) {
     return fmt::format("<DataArray {}{}/>\n", attributes(name, type, components), where(array));
   };
   return fmt::format(
@@ -108,43 +108,52 @@ void write_text(io::OutputFile& output, std::string_view text) {
 
 }  // namespace
 
-VtuWriter::VtuWriter(io::OutputFile& output, VtkGrid grid)
-    : output_(output),
-      grid_(std::move(grid)),
-      file_(io::File::create(output.temporary(), output.path().string())) {
+VtuLayout::VtuLayout(const VtkGrid& grid) {
   std::vector<std::int64_t> offsets{0};
   const auto add = [&](std::string name, std::int64_t bytes) {
     const std::int64_t start = offsets.back() + size_prefix_bytes;
     rooms_.push_back({std::move(name), start, start + bytes});
     offsets.push_back(start + bytes);
   };
-  add("points", grid_.points * 3 * 8);
-  add("cells", grid_.cells * corners_of(grid_.cell) * 8);
-  add("offsets", grid_.cells * 8);
-  add("types", grid_.cells);
-  for (const VtkField& field : grid_.fields) {
-    const std::int64_t items = field.place == VtkField::Place::point ? grid_.points : grid_.cells;
+  add("points", grid.points * 3 * 8);
+  add("cells", grid.cells * corners_of(grid.cell) * 8);
+  add("offsets", grid.cells * 8);
+  add("types", grid.cells);
+  for (const VtkField& field : grid.fields) {
+    const std::int64_t items = field.place == VtkField::Place::point ? grid.points : grid.cells;
     add(field.name, items * field.components * (field.integer ? 4 : 8));
   }
-
-  const std::string header = vtu_header(grid_, offsets);
-  file_.write_at(0, header);
+  header_ = vtu_header(grid, offsets);
   for (Room& room : rooms_) {
-    room.next += std::ssize(header);
-    room.end += std::ssize(header);
-    const std::int64_t bytes = room.end - room.next;
-    file_.write_at(room.next - size_prefix_bytes, as_chars(std::span(&bytes, 1)));
+    room.begin += std::ssize(header_);
+    room.end += std::ssize(header_);
   }
 }
+
+void VtuLayout::write_frame(const io::File& file) const {
+  file.write_at(0, header_);
+  for (const Room& room : rooms_) {
+    const std::int64_t bytes = room.end - room.begin;
+    file.write_at(room.begin - size_prefix_bytes, as_chars(std::span(&bytes, 1)));
+  }
+  file.write_at(rooms_.back().end, std::string_view("\n</AppendedData>\n</VTKFile>\n"));
+}
+
+VtuWriter::VtuWriter(io::OutputFile& output, VtkGrid grid)
+    : output_(output),
+      grid_(std::move(grid)),
+      file_(io::File::create(output.temporary(), output.path().string())),
+      layout_(grid_),
+      rooms_(layout_.rooms()) {}
 
 template <typename Value>
 void VtuWriter::append(Room& room, std::span<const Value> values) {
   const std::span<const char> bytes = as_chars(values);
-  if (std::ssize(bytes) > room.end - room.next) {
+  if (std::ssize(bytes) > room.end - room.begin) {
     throw Error(fmt::format("{}: too many values for the array {}", file_.name(), room.name));
   }
-  file_.write_at(room.next, bytes);
-  room.next += std::ssize(bytes);
+  file_.write_at(room.begin, bytes);
+  room.begin += std::ssize(bytes);
 }
 
 template <typename Value, typename ValueAt>
@@ -165,10 +174,6 @@ void VtuWriter::append_points(std::span<const double> coordinates) {
 void VtuWriter::append_cells(std::span<const std::int32_t> corners) {
   append_generated<std::int64_t>(rooms_[corner_array], std::ssize(corners),
                                  [&](std::int64_t index) { return corners[index]; });
-}
-
-void VtuWriter::append_cells(std::span<const std::int64_t> corners) {
-  append(rooms_[corner_array], corners);
 }
 
 VtuWriter::Room& VtuWriter::room_of_field(std::string_view name, bool integer) {
@@ -194,10 +199,10 @@ void VtuWriter::finish() {
                                  [&](std::int64_t cell) { return (cell + 1) * corners; });
   append_generated<VtkCell>(rooms_[type_array], grid_.cells, [&](std::int64_t) { return grid_.cell; });
   for (const Room& room : rooms_) {
-    if (room.next == room.end) continue;
+    if (room.begin == room.end) continue;
     throw Error(fmt::format("{}: too few values for the array {}", file_.name(), room.name));
   }
-  file_.write_at(rooms_.back().end, std::string_view("\n</AppendedData>\n</VTKFile>\n"));
+  layout_.write_frame(file_);
   output_.commit();
 }
 

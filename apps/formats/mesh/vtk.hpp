@@ -37,6 +37,30 @@ struct VtkGrid {
   std::optional<double> time;
 };
 
+/// Where a `.vtu` file in raw binary has its arrays.
+class VtuLayout {
+ public:
+  /// The grid's own arrays come first, then its fields.
+  enum Array : std::uint8_t { point_array, corner_array, offset_array, type_array, first_field };
+
+  /// A part of the file.
+  struct Room {
+    std::string name;
+    std::int64_t begin = 0;
+    std::int64_t end = 0;
+  };
+
+  explicit VtuLayout(const VtkGrid& grid);
+
+  [[nodiscard]] const std::vector<Room>& rooms() const { return rooms_; }
+  /// Writes all but the arrays.
+  void write_frame(const io::File& file) const;
+
+ private:
+  std::string header_;
+  std::vector<Room> rooms_;
+};
+
 /// Writes an unstructured grid (`.vtu`) in raw binary. Each `append` goes to the file at once and continues
 /// its own array, so arrays may come in pieces and in any order.
 class VtuWriter {
@@ -47,7 +71,6 @@ class VtuWriter {
   void append_points(std::span<const double> coordinates);
   /// The corners of each cell, as indices of points from 0.
   void append_cells(std::span<const std::int32_t> corners);
-  void append_cells(std::span<const std::int64_t> corners);
   /// A vector's components lie side by side.
   void append_field(std::string_view name, std::span<const double> values);
   void append_field(std::string_view name, std::span<const std::int32_t> values);
@@ -55,12 +78,7 @@ class VtuWriter {
   void finish();
 
  private:
-  /// The part of the file that an array has yet to fill.
-  struct Room {
-    std::string name;
-    std::int64_t next = 0;
-    std::int64_t end = 0;
-  };
+  using Room = VtuLayout::Room;
 
   Room& room_of_field(std::string_view name, bool integer);
   template <typename Value>
@@ -71,6 +89,8 @@ class VtuWriter {
   io::OutputFile& output_;
   VtkGrid grid_;
   io::File file_;
+  VtuLayout layout_;
+  /// What each array has yet to fill.
   std::vector<Room> rooms_;
 };
 

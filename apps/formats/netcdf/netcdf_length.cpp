@@ -131,6 +131,16 @@ class HeaderWalk {
   std::vector<double> lengths_;
 };
 
+double record_bytes_of(const HeaderWalk& header) {
+  // A lone record variable is not padded.
+  const bool is_lone = std::ranges::count(header.extents, true, &Extent::is_record) == 1;
+  double bytes = 0;
+  for (const Extent& extent : header.extents) {
+    if (extent.is_record) bytes += is_lone ? extent.bytes : padded(extent.bytes);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::int64_t classic_netcdf_length(const io::File& file) {
@@ -139,12 +149,7 @@ std::int64_t classic_netcdf_length(const io::File& file) {
   const int format = static_cast<unsigned char>(magic.back());
   if (format != 1 && format != 2 && format != 5) return 0;
   const HeaderWalk header(file, format);
-  // A lone record variable is not padded.
-  const bool is_lone = std::ranges::count(header.extents, true, &Extent::is_record) == 1;
-  double record_bytes = 0;
-  for (const Extent& extent : header.extents) {
-    if (extent.is_record) record_bytes += is_lone ? extent.bytes : padded(extent.bytes);
-  }
+  const double record_bytes = record_bytes_of(header);
   double length = header.position;
   for (const Extent& extent : header.extents) {
     if (extent.is_record && header.records == 0) continue;
@@ -152,6 +157,14 @@ std::int64_t classic_netcdf_length(const io::File& file) {
         length, extent.begin + extent.bytes + (extent.is_record ? header.records - 1 : 0) * record_bytes);
   }
   return static_cast<std::int64_t>(std::min(length, 9e18));
+}
+
+ClassicLayout classic_netcdf_layout(const io::File& file) {
+  const HeaderWalk header(file, 2);
+  ClassicLayout layout{.record_bytes = static_cast<std::int64_t>(record_bytes_of(header))};
+  for (const Extent& extent : header.extents)
+    layout.offsets.push_back(static_cast<std::int64_t>(extent.begin));
+  return layout;
 }
 
 }  // namespace triga::formats

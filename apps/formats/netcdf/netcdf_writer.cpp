@@ -13,8 +13,7 @@ namespace triga::formats {
 NetcdfWriter::NetcdfWriter(io::OutputFile& output, std::int64_t largest_record_bytes,
                            const Attributes& attributes)
     : output_(output) {
-  constexpr std::int64_t classic_limit = (std::int64_t{1} << 32) - 4;
-  const int format = largest_record_bytes <= classic_limit ? NC_64BIT_OFFSET : NC_NETCDF4;
+  const int format = is_classic(largest_record_bytes) ? NC_64BIT_OFFSET : NC_NETCDF4;
   // The library would take some relative names for network addresses.
   const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(output.temporary()));
   std::size_t buffer_bytes = std::size_t{1} << 20;
@@ -63,10 +62,19 @@ void NetcdfWriter::write(int variable, const std::vector<std::size_t>& first,
 }
 
 void NetcdfWriter::finish() {
+  close();
+  output_.commit();
+}
+
+ClassicLayout NetcdfWriter::hand_over() {
+  close();
+  return classic_netcdf_layout(io::File::open_to_write(output_.temporary(), 0, output_.path().string()));
+}
+
+void NetcdfWriter::close() {
   // Closing does not report a failed write of the last buffer.
   check(TRIGA_NC(nc_sync)(id_));
   check(TRIGA_NC(nc_close)(std::exchange(id_, -1)));
-  output_.commit();
 }
 
 void NetcdfWriter::describe(int variable, const Attributes& attributes) {

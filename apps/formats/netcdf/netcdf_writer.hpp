@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "apps/formats/netcdf/netcdf_length.hpp"
 #include "runtime/io/output_file.hpp"
 
 namespace triga::formats {
@@ -18,6 +19,10 @@ class NetcdfWriter {
   static constexpr std::int64_t unlimited = 0;
 
   /// The format is the 64-bit classic one, which every reader knows, unless a variable's record is too large.
+  static bool is_classic(std::int64_t largest_record_bytes) {
+    return largest_record_bytes <= (std::int64_t{1} << 32) - 4;
+  }
+
   NetcdfWriter(io::OutputFile& output, std::int64_t largest_record_bytes, const Attributes& attributes);
   ~NetcdfWriter();
   NetcdfWriter(const NetcdfWriter&) = delete;
@@ -36,8 +41,11 @@ class NetcdfWriter {
              std::span<const double> values);
   /// Closes and commits the file.
   void finish();
+  /// Closes a classic file without committing it, so that others can write the values that are missing.
+  ClassicLayout hand_over();
 
  private:
+  void close();
   void describe(int variable, const Attributes& attributes);
   void check(int status, const std::string& name = {}) const;
 

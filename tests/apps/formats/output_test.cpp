@@ -98,14 +98,15 @@ TEST_F(Output, AFullDiskIsAnErrorThatLeavesTheOldFile) {
   write("out", "old");
   const std::vector<double> values(1000);
   int failures = 0;
+  Runtime runtime({.devices = {DeviceKind::cpu}});
   for (const bool as_csv : {false, true}) {
     const SmallFileLimit limit;
-    io::OutputFile file(path("out"));
+    std::optional<io::OutputFile> file(path("out"));
     try {
-      if (as_csv) CsvWriter(file).text(std::string(2000, 'x')).finish();
-      NpzWriter writer(file);
+      if (as_csv) CsvWriter(*file).text(std::string(2000, 'x')).finish();
+      NpzWriter writer;
       writer.add("values", values);
-      writer.finish();
+      writer.write(runtime, file);
     } catch (const Error& error) {
       if (dynamic_cast<const InputError*>(&error) == nullptr) ++failures;
     }

@@ -10,7 +10,7 @@ from advect_driver import write_netcdf
 from driver import strict_json
 
 RUNS = [
-    "advect --example waves --cells 300,200 --steps 40 --steps-per-exchange 2 --tile-size 256K",
+    "advect --example waves --cells 300,200 --steps 120 --steps-per-exchange 2 --tile-size 256K",
     "mdp --example dense --states 400 --horizon 50 --tile-size 1M",
     "mdp --example maze --states 10000 --horizon 60 --tile-size 256K",
     "gemm --example 500",

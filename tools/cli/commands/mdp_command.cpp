@@ -219,7 +219,7 @@ Report run(Runtime& runtime, const MdpFlags& flags) {
   report.solve_seconds = solving.seconds();
 
   const Stopwatch writing;
-  if (output) output->write(solution, outline.info, options.policy_per_step);
+  if (output) output->write(runtime, solution, outline.info, options.policy_per_step);
   report.write_seconds = writing.seconds();
   describe(flags, options, outline, solution, report);
   note_resumption(report, solution.resumed_from, "sweep");

@@ -30,7 +30,7 @@ TEST_F(VtkOutput, VtuArraysComeInPiecesAndInAnyOrder) {
   writer.append_cells(std::vector<std::int32_t>{0, 1, 2});
   writer.append_points(std::span(points).first(3));
   writer.append_field("material", materials);
-  writer.append_cells(std::vector<std::int64_t>{1, 3, 2});
+  writer.append_cells(std::vector<std::int32_t>{1, 3, 2});
   writer.append_points(std::span(points).subspan(3));
   writer.append_field("<\"a\">&", points);
   EXPECT_THROW(writer.append_field("material", materials), Error);

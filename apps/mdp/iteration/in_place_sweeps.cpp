@@ -6,6 +6,7 @@
 #include "codelets/dense/vector.hpp"
 #include "codelets/mdp/sliced_sweep.hpp"
 #include "codelets/mdp/sparse_sweep.hpp"
+#include "runtime/all_reduce.hpp"
 #include "runtime/engine/core_task.hpp"
 #include "runtime/engine/resources.hpp"
 #include "runtime/homes.hpp"
@@ -268,9 +269,10 @@ std::optional<Change> InPlaceSweeps::measured_change() const {
   if (!has_measured_) return std::nullopt;
   Change own;
   for (const Change& change : HostView(read(changes_))) own.include(change);
-  Change all;
-  for (const Change& change : runtime_.ranks().from_each(own)) all.include(change);
-  return all;
+  return all_reduce(runtime_.ranks(), own, [](Change earlier, const Change& later) {
+    earlier.include(later);
+    return earlier;
+  });
 }
 
 }  // namespace triga::mdp

@@ -23,7 +23,9 @@ PATIENCE_SECONDS = 180
 # A third of a short run goes to looking for PCI devices and fast networks. Installed copies still look.
 QUICK_START = {"HWLOC_PLUGINS_PATH": "/nonexistent", "HWLOC_COMPONENTS": "-linuxio", "OMPI_MCA_pml": "ob1"}
 # tools/test-launchers puts another MPI first on the PATH.
-IS_MPICH = "hydra" in os.path.realpath(shutil.which("mpirun") or "")
+LAUNCHER = Path(shutil.which("mpirun") or "mpirun").resolve()
+IS_MPICH = "hydra" in LAUNCHER.name
+IS_OPEN_MPI_5 = LAUNCHER.with_name("prterun").exists()
 MPIRUN = ("mpirun",) if IS_MPICH else ("mpirun", "--oversubscribe")
 RANK = "PMI_RANK" if IS_MPICH else "OMPI_COMM_WORLD_RANK"
 needs_open_mpi = pytest.mark.skipif(IS_MPICH, reason="this is about Open MPI's launcher")
@@ -101,6 +103,9 @@ class Triga:
             "OMPI_ALLOW_RUN_AS_ROOT": "1",
             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         }
+        if IS_OPEN_MPI_5:
+            # It may find no route between the other interfaces of one machine.
+            self.environment["OMPI_MCA_btl_tcp_if_include"] = "lo"
         if self.quick_start:
             self.environment |= QUICK_START
 

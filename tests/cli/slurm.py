@@ -66,8 +66,6 @@ class Slurm:
             key: value for key, value in environment.items() if not key.startswith(("SLURM", "SBATCH"))
         }
         self.environment = outside_any_job | {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": PATH}
-        # Open MPI 5 does not see that two tasks share this node, and connects them by TCP.
-        self.environment["OMPI_MCA_btl_tcp_if_include"] = "lo"
 
     def ask(self, *command):
         return subprocess.run(

@@ -8,11 +8,11 @@ import time
 import numpy as np
 import pytest
 
-from driver import needs_open_mpi
+from driver import IS_MPICH, IS_OPEN_MPI_5
 from hosts import Hosts, wait_until
 from matrices import array_text, assert_product, load, random, save
 
-pytestmark = needs_open_mpi
+pytestmark = pytest.mark.skipif(IS_MPICH or IS_OPEN_MPI_5, reason="the hosts are set up for Open MPI 4")
 
 # Each host keeps its own messages, since those of the far one cannot cross a cut link.
 LOGGED = ("sh", "-c", 'exec "$0" "$@" 2>>local/log')

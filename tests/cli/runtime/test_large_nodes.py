@@ -8,20 +8,25 @@ import pytest
 
 from driver import FOREST, on_topology, strict_json
 
-LARGE = on_topology("package:2 group:8 numa:1(memory=16GiB) core:24 pu:2")
 TWO_DOMAINS = on_topology("package:2 numa:1(memory=8GiB) core:1 pu:1")
 
 
 def test_a_dry_run_has_the_workers_of_a_run(triga):
-    listing = triga.run("devices", "--devices", "cpu", "--json", under=LARGE)
-    (rank,) = strict_json(listing.stdout)["result"]["ranks"]
-    cores = [tuple(worker["threads"]) for worker in rank["workers"]]
-    assert len(triga.report(*FOREST, "--devices", "cpu", "--dry-run", under=LARGE)["workers"]) == len(cores)
-    # Someone else's StarPU may have a lower limit.
-    if limit := re.search(r"at most (\d+) CPU workers on a rank, not 384", listing.stderr):
-        assert len(cores) == int(limit[1])
-    else:
-        assert cores == [(2 * core, 2 * core + 1) for core in range(384)]
+    node = on_topology("package:2 group:6 numa:1(memory=16GiB) core:2 pu:2")
+    (rank,) = triga.report("devices", "--devices", "cpu", under=node)["result"]["ranks"]
+    assert [worker["threads"] for worker in rank["workers"]] == [[2 * at, 2 * at + 1] for at in range(24)]
+    assert len(triga.report(*FOREST, "--devices", "cpu", "--dry-run", under=node)["workers"]) == 24
+
+
+# Starting so many workers on a few cores would take half a minute.
+@pytest.mark.parametrize("cores", [384, 2048])
+def test_a_large_node_gets_a_worker_on_each_core_or_a_warning(triga, cores):
+    node = on_topology(f"package:2 core:{cores // 2} pu:1")
+    run = triga.run(*FOREST, "--devices", "cpu", "--dry-run", "--json", under=node)
+    refusal = triga.run(*FOREST, "--cpus", 10**6, status=2).stderr
+    limit = int(re.search(r"from 1 to (\d+)", refusal)[1])
+    assert len(strict_json(run.stdout)["workers"]) == min(cores, limit)
+    assert (f"at most {limit} CPU workers on a rank, not {cores}" in run.stderr) == (cores > limit)
 
 
 def test_more_workers_than_openblas_has_buffers(triga):

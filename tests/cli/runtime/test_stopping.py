@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from checkpoints import answer, listing, manifests, rank_processes, running, wait_for
-from driver import PATIENCE_SECONDS, eventually
+from driver import IS_OPEN_MPI_5, PATIENCE_SECONDS, eventually
 
 WAVES = ("advect", "--example", "waves", "--cells", "200,150", "--steps")
 TUBE = ("hydro", "--example", "sod", "--zones", "20000,1,1", "--max-cycles")
@@ -41,6 +41,8 @@ def errors_of(process, has_finished=lambda: False):
     ],
 )
 def test_a_signal_saves_the_run(triga, tmp_path, words, ranks, target, sent):
+    if target == "launcher" and IS_OPEN_MPI_5:
+        pytest.skip("this launcher kills its ranks after a quarter of a second, and drops their messages")
     folder = tmp_path / "checkpoint"
     kept = ("--checkpoint", folder, "--checkpoint-every", 0.2)
     with pytest.MonkeyPatch.context() as patch:

@@ -104,6 +104,8 @@ const std::vector<Platform>& built_in_platforms() {
       {"here", "this machine, with its measured models", std::nullopt, link(10, 10), link(5, 20)},
       make("gpu-node", {16, device("a server CPU", 1280, 200, 256), 2, device("A100", 9700, 1555, 40)},
            link(24, 10), link(12.5, 2)),
+      make("large-gpu-node", {64, device("a server CPU", 2500, 200, 512), 4, device("A100", 9700, 1555, 40)},
+           link(24, 10), link(25, 2)),
       make("cane", {24, device("Opteron 6234", 230.4, 102.4, 64), 2, device("Tesla M2050", 512, 148.4, 3)},
            link(6, 10), link(3.2, 2)),
       make("rzhasgpu",

@@ -5,13 +5,12 @@
 #include <tuple>
 #include <utility>
 
+#include "perfmodels/submission.hpp"
+
 namespace triga::perfmodels {
 namespace {
 
 using Kind = GraphStep::Kind;
-
-/// What the submitting thread spends on a step.
-constexpr double submission_seconds = 3e-6;
 
 bool holds_submission(const GraphStep& step) {
   return step.kind == Kind::host_access || step.kind == Kind::wait || step.kind == Kind::lap;
@@ -135,11 +134,16 @@ class Schedule {
 Forecast predict(const TaskGraph& graph, const Platform& platform) {
   Dependencies dependencies(graph);
   Schedule schedule(graph, platform);
-  std::vector<double> ready_at(graph.steps.size());
+  // When each step would be submitted if none held the thread up.
+  std::vector<double> submitted;
+  submitted.reserve(graph.steps.size());
+  for (const GraphStep& step : graph.steps)
+    submitted.push_back((submitted.empty() ? 0 : submitted.back()) + submission_seconds(step));
+  std::vector<double> ready_at = submitted;
   using Ready = std::pair<double, std::int32_t>;
   std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready;
   for (std::int32_t index = 0; index < std::ssize(graph.steps); ++index) {
-    if (dependencies.missing[index] == 0) ready.emplace(index * submission_seconds, index);
+    if (dependencies.missing[index] == 0) ready.emplace(ready_at[index], index);
   }
   while (!ready.empty()) {
     const auto [time, index] = ready.top();
@@ -147,7 +151,7 @@ Forecast predict(const TaskGraph& graph, const Platform& platform) {
     const double end = schedule.place(graph.steps[index], time);
     for (const std::int32_t later : dependencies.later[index]) {
       const double submitting =
-          holds_submission(graph.steps[index]) ? (later - index) * submission_seconds : 0;
+          holds_submission(graph.steps[index]) ? submitted[later] - submitted[index] : 0;
       ready_at[later] = std::max(ready_at[later], end + submitting);
       if (--dependencies.missing[later] == 0) ready.emplace(ready_at[later], later);
     }

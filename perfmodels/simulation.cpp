@@ -26,6 +26,8 @@ std::vector<std::string> starpu_settings(const TaskGraph& graph) {
           "STARPU_WORKERS_NOBIND=1",
           "STARPU_MPI_NOBIND=1",
           "STARPU_MPI_GPUDIRECT=0",
+          // The replay charges the measured cost.
+          "STARPU_SIMGRID_TASK_SUBMIT_COST=0",
           fmt::format("STARPU_LIMIT_MAX_SUBMITTED_TASKS={}", pending),
           fmt::format("STARPU_LIMIT_MIN_SUBMITTED_TASKS={}", pending / 2),
           "TMPDIR=."};

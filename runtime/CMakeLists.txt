@@ -67,6 +67,8 @@ triga_add_library(runtime
   grid/copy_task.cpp
   grid/grid_field.cpp
   grid/grid_partition.cpp
+  grid/grid_rounds.cpp
+  grid/halo_mailbox.cpp
   grid/halo_plan.cpp
   grid/regrid.cpp
   grid/slabs.cpp
@@ -117,6 +119,7 @@ triga_add_library(runtime
   support/partition.cpp
   support/progress.cpp
   support/shared_library.cpp
+  support/submit_clock.cpp
   trace/recorder.cpp
   trace/statistics.cpp
   trace/trace.cpp

@@ -26,7 +26,7 @@ class GridField {
   const Buffer<Real>& operator[](std::size_t tile) const { return tiles_[tile]; }
 
   /// Collective. Submits the tasks and messages that fill every halo, corners included, and does not wait. A
-  /// later task on a tile waits only for that tile's neighbours.
+  /// later task on a tile waits only for the tiles near it.
   void exchange_halos();
 
   /// Submits copies of all of `other`, which is on the same grid.

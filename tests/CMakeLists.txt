@@ -68,6 +68,7 @@ set_tests_properties(example.heat example.heat.on_4_ranks PROPERTIES PASS_REGULA
 add_subdirectory(runtime)
 add_subdirectory(codelets)
 add_subdirectory(apps/formats)
+triga_add_test(task_graph_test SOURCES apps/task_graph_test.cpp LIBRARIES Triga::advect Triga::hydro)
 add_subdirectory(apps/mdp)
 add_subdirectory(apps/solve)
 triga_add_test(rounds_test SOURCES apps/rounds_test.cpp LIBRARIES Triga::advect Triga::hydro Triga::mdp)

@@ -27,9 +27,12 @@ double growth(const Index3& tile, int dimensions, int cells) {
   return factor;
 }
 
-/// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory.
-std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int halo_per_step,
-                                     bool is_interleaved, bool is_for_gpus) {
+/// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory, and against
+/// the time that one thread takes to submit a task for each of the `workers`.
+std::int32_t best_steps_per_exchange(const GridPartition& partition, int halo_per_step, bool is_interleaved, int workers) {
+  const Index3 tile = partition.largest_tile();
+  const int dimensions = partition.shape().dimensions;
+  const bool is_for_gpus = partition.is_for_gpus();
   constexpr int widest_halo = 32;
   constexpr double memory_trip_in_steps = 0.15;
   const double tasks_in_cells = is_for_gpus ? 1e6 : 10000;
@@ -38,10 +41,12 @@ std::int32_t best_steps_per_exchange(const Index3& tile, int dimensions, int hal
   const double tasks_in_steps = tasks_in_cells / static_cast<double>(Box::of(tile).size());
   const double exchange =
       memory_trip_in_steps + tasks_in_steps + (is_interleaved ? interleaving_in_steps : 0);
+  const double submission_in_cells = dimensions == 3 ? 1500 : 5000;
+  const double submissions = is_for_gpus ? 0 : submission_in_cells * workers / static_cast<double>(Box::of(tile).size());
   const auto cost = [&](int steps) {
-    return growth(tile, dimensions, steps * halo_per_step) + exchange / steps;
+    return std::max(growth(tile, dimensions, steps * halo_per_step) + exchange / steps, submissions / steps);
   };
-  const bool is_small = !is_for_gpus && tasks_in_steps > memory_trip_in_steps;
+  const bool is_small = !is_for_gpus && (tasks_in_steps > memory_trip_in_steps || submissions > 1);
   std::int32_t steps = 1;
   while ((steps + 1) * halo_per_step <= widest_halo && cost(steps + 1) < cost(steps) &&
          (is_small || growth(tile, dimensions, 2 * (steps + 1) * halo_per_step) <= most_padding)) {
@@ -68,7 +73,7 @@ bool goes_by_interleaved_loops(Runtime& runtime, const Problem& problem, const O
 }  // namespace
 
 bool needs_twin(Runtime& runtime) {
-  return runtime.ranks().any(worker_mix(runtime).cores < resources_of(runtime).workers);
+  return runtime.ranks().any(worker_mix(runtime).accelerators > 0);
 }
 
 Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options& options) {
@@ -104,12 +109,12 @@ Blocking choose_blocking(Runtime& runtime, const Problem& problem, const Options
   Blocking blocking{GridPartition(runtime, shape, hints)};
   const Index3 tile = blocking.partition.largest_tile();
   if (joins_steps) {
+    const int workers = std::ranges::max(runtime.ranks().from_each(worker_mix(runtime).cores));
     const int halo_per_step = halo_for(options.scheme, problem.dimensions, 1);
     blocking.steps_per_exchange =
         options.steps_per_exchange
             ? std::min(*options.steps_per_exchange, std::max(1, widest_asked_halo / halo_per_step))
-            : best_steps_per_exchange(tile, problem.dimensions, halo_per_step, is_interleaved,
-                                      blocking.partition.is_for_gpus());
+            : best_steps_per_exchange(blocking.partition, halo_per_step, is_interleaved, workers);
   }
   blocking.halo = halo_for(options.scheme, problem.dimensions, blocking.steps_per_exchange);
   runtime.require_room(bytes * growth(tile, problem.dimensions, 2 * blocking.halo));

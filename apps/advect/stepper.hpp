@@ -8,6 +8,7 @@
 #include "apps/advect/tracer_scheme.hpp"
 #include "apps/advect/winds.hpp"
 #include "runtime/checkpoint.hpp"
+#include "runtime/grid_rounds.hpp"
 
 namespace triga::advect {
 
@@ -63,9 +64,10 @@ class Stepper {
   }
 
  private:
-  void advance_tile(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
-                    std::int32_t steps);
-  void mix_polar_caps(const GridField<Real>& tracer, std::size_t tile);
+  void advance_tracer(std::size_t tracer, const typename Winds<Real>::Faces& courant, std::int32_t steps, bool is_last);
+  [[nodiscard]] TileTask task_for(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
+                                  std::int32_t steps) const;
+  void mix_polar_caps(const GridField<Real>& tracer);
 
   const Problem& problem_;
   Winds<Real>& winds_;
@@ -77,6 +79,8 @@ class Stepper {
   const TiledGrid& grid_;
   /// With accelerators, the steps write it, and it then changes places with the tracer.
   std::optional<GridField<Real>> twin_;
+  /// For each tracer.
+  std::vector<GridRounds<Real>> rounds_;
   Progress progress_;
 };
 

@@ -13,7 +13,7 @@ TypicalTask typical_product(Precision precision) {
 
 Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources) {
   const TypicalTask task = typical_product(precision);
-  const bool has_accelerators = worker_mix(runtime).cores < resources.workers;
+  const bool has_accelerators = worker_mix(runtime).accelerators > 0;
   const Span span = [&](const Shape& each, std::int64_t count) {
     return modelled_span(runtime, task, static_cast<double>(dense::gemm_items(each.m, each.n, each.k)),
                          count);

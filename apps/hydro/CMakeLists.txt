@@ -28,6 +28,7 @@ triga_add_library(hydro
   snapshot.cpp
   solve.cpp
   stepper.cpp
+  survey.cpp
   toml_nesting.cpp)
 target_include_directories(triga_hydro PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(triga_hydro PUBLIC Triga::runtime Triga::field_formats

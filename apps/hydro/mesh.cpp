@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "codelets/hydro/cycle.hpp"
 #include "runtime/balance/tile_size.hpp"
-#include "runtime/host_task.hpp"
+#include "runtime/engine/core_task.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -106,9 +107,21 @@ void Mesh::allow_relaxation(GridField<double>& state) {
       submit_on_host(runtime, copy, read(state[tile]), update(moved[tile]));
     }
   });
-  state = std::move(moved);
+  discard(std::exchange(state, std::move(moved)));
   grid_ = std::move(wider);
   state.exchange_halos();
+}
+
+void discard(GridField<double> field) {
+  Runtime& runtime = field.grid().runtime();
+  // A task on a core would fetch an accelerator's tile.
+  if (worker_mix(runtime).accelerators > 0) return;
+  std::vector<Buffer<double>> tiles;
+  for (const GridField<double> last = std::move(field); tiles.size() < last.grid().tiles().size();)
+    tiles.push_back(last[tiles.size()]);
+  // A buffer is freed by the last task that uses it, if that has yet to end.
+  for (; !tiles.empty(); tiles.pop_back())
+    submit_on_host(runtime, [](std::span<double> /*cells*/) {}, write(tiles.back()));
 }
 
 Scheme Mesh::make_scheme() const {

@@ -47,4 +47,7 @@ class Mesh {
   std::unique_ptr<TiledGrid> grid_;
 };
 
+/// Has the workers free a field's memory, which takes as long as a cycle's arithmetic. It does not wait.
+void discard(GridField<double> field);
+
 }  // namespace triga::hydro

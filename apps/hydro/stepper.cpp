@@ -6,7 +6,6 @@
 #include "apps/hydro/snapshot.hpp"
 #include "codelets/hydro/hexahedron.hpp"
 #include "runtime/all_reduce.hpp"
-#include "runtime/fetch.hpp"
 #include "runtime/support/log.hpp"
 
 namespace triga::hydro {
@@ -41,7 +40,8 @@ Stepper::Stepper(Mesh& mesh, GridField<double> state, double energy, std::int64_
 }
 
 void Stepper::keep_states(GridField<double> state) {
-  states_.clear();
+  rounds_.reset();
+  for (; !states_.empty(); states_.pop_back()) discard(std::move(states_.back()));
   if (mesh_.scheme().motion == MeshMotion::lagrangian && !relaxed().empty()) mesh_.allow_relaxation(state);
   for (int other = 1; other < state_count; ++other) states_.emplace_back(mesh_.grid(), state.components());
   states_.insert(states_.begin() + clock_.cycle % state_count, std::move(state));
@@ -76,18 +76,16 @@ void Stepper::note_distorted(const Box& zones) {
   is_submitted_ = false;
   if (!relaxed_before.empty()) return;
   mesh_.grid().runtime().wait();
-  keep_states(std::move(state()));
+  GridField<double> current = std::move(state());
+  states_.erase(states_.begin() + clock_.cycle % state_count);
+  keep_states(std::move(current));
 }
 
 void Stepper::follow_grid() {
-  for (auto& surveys : surveys_) {
-    surveys.clear();
-    for (const GridTile& tile : mesh_.grid().tiles()) {
-      const std::vector<double> zeros(
-          static_cast<std::size_t>(survey_numbers * tile.extent(0) * tile.extent(1)));
-      surveys.push_back(mesh_.grid().runtime().upload<double>(zeros));
-    }
-  }
+  rounds_.emplace(mesh_.grid(), mesh_.scheme().components());
+  posted_cycle_.reset();
+  surveys_.clear();
+  for (int parity = 0; parity < 2; ++parity) surveys_.emplace_back(mesh_.grid(), mesh_.scheme().zones, rounds_->shares_memory());
   is_submitted_ = false;
 }
 
@@ -117,6 +115,11 @@ std::optional<Index3> Stepper::advance() {
     if (is_submitted_) {
       later.next_step = std::min({growth * later.step, stable_step, problem.end_time});
       clock_ = later;
+      // No further cycle is under way to fill the halos.
+      if (posted_cycle_ == clock_.cycle) {
+        rounds_->deliver(state());
+        posted_cycle_.reset();
+      }
       note_distorted(limit.distorted);
       return std::nullopt;
     }
@@ -127,54 +130,29 @@ std::optional<Index3> Stepper::advance() {
 }
 
 void Stepper::submit(const Clock& clock) {
-  const GridField<double>& state = states_[clock.cycle % state_count];
+  GridField<double>& state = states_[clock.cycle % state_count];
   GridField<double>& next = states_[(clock.cycle + 1) % state_count];
-  const double step = step_from(clock);
-  const auto on_tiles_of = [&](const Box& cells, const Codelet& codelet) {
-    for (std::size_t tile = 0; tile < mesh_.grid().tiles().size(); ++tile) {
-      const TileCycle work{mesh_.scheme(), mesh_.grid().tiles()[tile].cells, step, clock.cycle, relaxed(),
-                           overdraft_,     inspection_in(clock.cycle)};
-      if (const std::int64_t items = overlap(work.cells, cells).size(); items > 0) {
-        mesh_.grid().runtime().submit(
-            codelet, items, operands_of(work, state[tile], next[tile], surveys_[clock.cycle % 2][tile]));
-      }
-    }
-    next.exchange_halos();
+  const Survey& survey = surveys_[clock.cycle % 2];
+  TileCycle work{mesh_.scheme(), {}, step_from(clock), clock.cycle, relaxed(), overdraft_, inspection_in(clock.cycle)};
+  const auto run = [&](GridField<double>* posted, const Box& cells, const Codelet& codelet) {
+    const auto task_for = [&](std::size_t tile) {
+      work.cells = mesh_.grid().tiles()[tile].cells;
+      work.first_row = survey.first_row(tile);
+      const std::int64_t items = overlap(work.cells, cells).size();
+      return items > 0 ? TileTask{&codelet, items, operands_of(work, state[tile], next[tile], survey.operand_for(tile))}
+                       : TileTask{};
+    };
+    rounds_->run(posted, task_for, &next);
   };
-  on_tiles_of(Box::of(mesh_.scheme().grid_shape().cells), lagrange_codelet());
-  if (!relaxed().empty() && step > 0) on_tiles_of(remapped_around(relaxed()), remap_codelet());
-  for (const Buffer<double>& survey : surveys_[clock.cycle % 2]) fetch_to_host(survey);
+  run(posted_cycle_ == clock.cycle ? &state : nullptr, Box::of(mesh_.scheme().grid_shape().cells), lagrange_codelet());
+  if (!work.relaxed.empty() && work.step > 0) run(&next, remapped_around(work.relaxed), remap_codelet());
+  posted_cycle_ = clock.cycle + 1;
+  survey.fetch();
 }
 
-void Stepper::Limit::include(const Limit& other) {
-  if (other.rate > rate || (other.rate == rate && other.zone < zone))
-    std::tie(rate, zone) = std::tie(other.rate, other.zone);
-  distorted = hull(distorted, other.distorted);
-}
-
-Stepper::Limit Stepper::collect(std::int64_t cycle) const {
-  const bool has_inspected = inspection_in(cycle) != Inspection::none;
-  Limit limit;
-  for (std::size_t tile = 0; tile < mesh_.grid().tiles().size(); ++tile) {
-    Box rows = overlap(mesh_.grid().tiles()[tile].cells, Box::of(mesh_.scheme().zones));
-    if (rows.empty()) continue;
-    rows[2].end = rows[2].begin + 1;
-    const HostView survey(read(surveys_[cycle % 2][tile]));
-    const double* found = survey.span().data();
-    for_each_cell(rows, [&](Index3 row) {
-      const auto place = [&](int number) { return row[2] + static_cast<std::int64_t>(found[number]); };
-      const bool is_distorted = has_inspected && found[distorted_begin] < found[distorted_end];
-      if (found[largest_rate] >= limit.rate || is_distorted) {
-        Box distorted = cube_at(row, 1);
-        distorted[2] = {place(distorted_begin), place(distorted_end)};
-        limit.include({found[largest_rate],
-                       {row[0], row[1], place(largest_rate_place)},
-                       is_distorted ? distorted : Box{}});
-      }
-      found += survey_numbers;
-    });
-  }
-  return all_reduce(mesh_.grid().runtime().ranks(), limit, [](Limit earlier, const Limit& later) {
+Limit Stepper::collect(std::int64_t cycle) const {
+  const Limit own = surveys_[cycle % 2].read_limit(inspection_in(cycle) != Inspection::none);
+  return all_reduce(mesh_.grid().runtime().ranks(), own, [](Limit earlier, const Limit& later) {
     earlier.include(later);
     return earlier;
   });

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "apps/hydro/mesh.hpp"
+#include "apps/hydro/survey.hpp"
 #include "codelets/hydro/cycle.hpp"
-#include "runtime/grid_field.hpp"
+#include "runtime/grid_rounds.hpp"
 
 namespace triga::hydro {
 
@@ -54,17 +54,6 @@ class Stepper {
   void follow_grid();
 
  private:
-  /// The zone that allows the shortest step, whose inverse is `rate`.
-  struct Limit {
-    double rate = -1;
-    Index3 zone{};
-    /// Holds the distorted zones, if the cycle has looked for them.
-    Box distorted{};
-
-    /// Among equals the first zone wins, whatever the tiles.
-    void include(const Limit& other);
-  };
-
   [[nodiscard]] bool is_last(const Clock& clock) const;
   [[nodiscard]] double next_stop(const Clock& clock) const;
   [[nodiscard]] double step_from(const Clock& clock) const;
@@ -82,8 +71,11 @@ class Stepper {
   Clock clock_;
   Box distorted_;
   std::vector<GridField<double>> states_;
-  /// For each tile, of even and of odd cycles.
-  std::array<std::vector<Buffer<double>>, 2> surveys_;
+  std::optional<GridRounds<double>> rounds_;
+  /// The cycle whose first state has its borders posted, and so its halos yet to be filled.
+  std::optional<std::int64_t> posted_cycle_;
+  /// Of even and of odd cycles.
+  std::vector<Survey> surveys_;
   bool is_submitted_ = false;
   std::int64_t repeated_cycles_ = 0;
 };

@@ -3,6 +3,7 @@
 #include "codelets/hydro/lagrange_kernel.hpp"
 #include "codelets/hydro/remap_kernel.hpp"
 #include "codelets/hydro/tasks.hpp"
+#include "runtime/grid_rounds.hpp"
 #include "runtime/kernel/packed.hpp"
 
 namespace triga::hydro {
@@ -30,8 +31,10 @@ const Codelet& remap_codelet() {
 }
 
 std::vector<Operand> operands_of(const TileCycle& work, const Buffer<double>& state,
-                                 const Buffer<double>& next, const Buffer<double>& survey) {
-  std::vector operands{Operand(read(state)), Operand(update(next)), Operand(update(survey))};
+                                 const Buffer<double>& next, const Operand& survey) {
+  std::vector<Operand> operands;
+  operands.reserve(usual_operands);
+  operands.assign({Operand(read(state)), Operand(update(next)), survey});
   append_packed(operands, work);
   return operands;
 }

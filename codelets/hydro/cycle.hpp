@@ -24,6 +24,8 @@ struct TileCycle {
   /// The energy by which the cycle may take a zone below 0.
   double overdraft = 0;
   Inspection inspection = Inspection::none;
+  /// Where the tile's rows start in the survey, which it may share with other tiles.
+  std::int64_t first_row = 0;
 
   [[nodiscard]] Box zones() const { return overlap(cells, Box::of(scheme.zones)); }
 };
@@ -51,6 +53,6 @@ std::int64_t remap_scratch_bytes(const GridTile& tile);
 
 /// The operands of either codelet.
 std::vector<Operand> operands_of(const TileCycle& work, const Buffer<double>& state,
-                                 const Buffer<double>& next, const Buffer<double>& survey);
+                                 const Buffer<double>& next, const Operand& survey);
 
 }  // namespace triga::hydro

@@ -71,10 +71,10 @@ TRIGA_FUNCTION void inspect_item(int item, Tolerance tolerance, const double* ce
   marks[item] = mark_of(corners_at(cell + item + node_position * size, size, plane, row), tolerance);
 }
 
-class LagrangeTask : TileTask {
+class LagrangeTask : CoreTask {
  public:
   LagrangeTask(const TileCycle& work, const Launch& launch, Launcher& launcher)
-      : TileTask(work, launch, launcher) {}
+      : CoreTask(work, launch, launcher) {}
 
   /// The stages follow one another, with temporaries for two planes of a strip.
   void run() {

@@ -112,10 +112,10 @@ TRIGA_FUNCTION void settle_item(int item, const double* earlier, double* cell, d
 
 /// Nothing crosses a face whose nodes stay, so the cells that a stage leaves out keep the bits that it would
 /// have given them.
-class RemapTask : TileTask {
+class RemapTask : CoreTask {
  public:
   RemapTask(const TileCycle& work, const Launch& launch, Launcher& launcher)
-      : TileTask(work, launch, launcher) {}
+      : CoreTask(work, launch, launcher) {}
 
   /// A plane at a time, or a row at a time if most of each row is at rest.
   void run() {

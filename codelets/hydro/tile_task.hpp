@@ -46,9 +46,9 @@ void for_items(std::int32_t items, Values... values) {
 
 /// A running task. Its loops go over the span of memory from a box's first cell to its last, and what they
 /// compute between the box's rows is never used.
-class TileTask {
+class CoreTask {
  protected:
-  TileTask(const TileCycle& work, const Launch& launch, Launcher& launcher)
+  CoreTask(const TileCycle& work, const Launch& launch, Launcher& launcher)
       : work_(work),
         scheme_(work.scheme),
         tile_(lay_out_tile(work.cells, 3, scheme_.halo())),
@@ -56,7 +56,7 @@ class TileTask {
         launcher_(launcher),
         state_(launch.arguments[0].as<const double*>()),
         next_(launch.arguments[1].as<double*>()),
-        survey_(launch.arguments[2].as<double*>()) {}
+        survey_(launch.arguments[2].as<double*>() + survey_numbers * work.first_row) {}
 
   [[nodiscard]] std::int32_t first_of(const Box& box) const { return narrow(tile_.layout(box.first())); }
   [[nodiscard]] std::int32_t exact_span_of(const Box& box) const {

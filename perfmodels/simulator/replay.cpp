@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "perfmodels/simulator/exchange.hpp"
+#include "perfmodels/submission.hpp"
 
 namespace triga::perfmodels {
 namespace {
@@ -63,7 +64,10 @@ class Replay {
   }
 
   Forecast run() {
-    for (const GraphStep& step : graph_.steps) take(step);
+    for (const GraphStep& step : graph_.steps) {
+      if (const double seconds = submission_seconds(step); seconds > 0) starpu_sleep(static_cast<float>(seconds));
+      take(step);
+    }
     for (starpu_data_handle_t handle : handles_) {
       if (handle != nullptr) starpu_data_unregister_no_coherency(handle);
     }

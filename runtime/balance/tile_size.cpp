@@ -146,8 +146,8 @@ std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const Ti
 std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime) {
   /// Room for a task's halos and temporaries, and for the next task's buffers.
   constexpr int tiles_per_task = 8;
-  /// Kernels count a buffer's elements in 32 bits.
-  constexpr std::int64_t largest_tile = 4096 * mebibyte;
+  /// A task has two buffers or more. MPI counts one's bytes in 32 bits, halos included.
+  constexpr std::int64_t largest_tile = 3072 * mebibyte;
   const auto workers = runtime.engine()->workers();
   if (std::ranges::none_of(workers, &detail::Worker::is_gpu)) return 0;
   std::int64_t largest = std::min(largest_tile, largest_tile_bytes(resources_of(runtime), tiles_per_task));
@@ -156,7 +156,8 @@ std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime) {
 }
 
 std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs) {
-  constexpr std::int64_t most_for_each = 8;
+  /// More would not fit on a GPU, and the cores then help.
+  constexpr std::int64_t most_beside_cores = 16;
   detail::Engine& engine = *runtime.engine();
   const auto workers = engine.workers();
   const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
@@ -167,7 +168,7 @@ std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs
       std::ranges::count(shares, std::ranges::max(shares)) != gpus)
     return 0;
   const std::int64_t each = divide_up(needs.bytes, gpus * largest_grid_tile_for_gpus(runtime));
-  return each <= most_for_each ? gpus * each : 0;
+  return each <= most_beside_cores || gpus == std::ssize(workers) ? gpus * each : 0;
 }
 
 std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs) {

@@ -39,7 +39,7 @@ std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs);
 std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs,
                                                 std::int64_t shared_bytes);
 
-/// For tiles that are alike: how many to make, if like GPUs would do all the work and hold it all, and else
+/// For tiles that are alike: how many to make, if like GPUs would do all the work, and else
 /// 0.
 std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs);
 

@@ -25,6 +25,15 @@ inline bool contains(DeviceKinds kinds, DeviceKind kind) {
   return (kinds & only(kind)).any();
 }
 
+/// What a core does before and after a task's codelet, within the same task.
+struct HaloCopies {
+  /// Names their performance model. Null if there are none.
+  const Codelet* codelet = nullptr;
+  Work work;
+  std::function<void(const Launch&)> before;
+  std::function<void(const Launch&)> after;
+};
+
 /// A task that has been checked, and runs on this rank.
 struct Submission {
   const Codelet& codelet;
@@ -33,6 +42,7 @@ struct Submission {
   /// If given, it runs in place of the codelet.
   std::function<void(const Launch&)> host_work;
   Work work;
+  HaloCopies copies;
   /// Those that can run it and have room for it.
   DeviceKinds kinds;
   Affinity affinity;

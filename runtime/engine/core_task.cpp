@@ -48,6 +48,7 @@ WorkerMix worker_mix(const Runtime& runtime) {
   for (const detail::Worker& worker : runtime.engine()->workers()) {
     mix.cores += worker.statistics.kind == DeviceKind::cpu ? 1 : 0;
     mix.gpus += worker.is_gpu ? 1 : 0;
+    mix.accelerators += detail::is_core(worker) ? 0 : 1;
   }
   return mix;
 }

@@ -79,6 +79,8 @@ bool stays_on_gpu(const Buffer<T>& buffer) {
 struct WorkerMix {
   int cores = 0;
   int gpus = 0;
+  /// The GPUs, and OpenCL devices that are cores.
+  int accelerators = 0;
 };
 
 WorkerMix worker_mix(const Runtime& runtime);

@@ -23,6 +23,14 @@ Affinity affinity_of(std::span<const Operand> operands) {
   return {};
 }
 
+double bytes_of(std::span<const Operand> operands) {
+  double bytes = 0;
+  for (const Operand& operand : operands) {
+    if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
+  }
+  return bytes;
+}
+
 std::int32_t count_items(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands) {
   if (items < 0) {
     const auto written =
@@ -55,7 +63,14 @@ Engine::Engine(RuntimeOptions options, std::shared_ptr<Ranks> ranks)
       scheduler_(choose_scheduler(options_, node_.placement, *ranks_)),
       backend_(options_.rehearses ? start_dry_run(options_, node_, *ranks_)
                                   : start_starpu(options_, node_, scheduler_, *ranks_)),
-      numa_(workers(), node_.topology) {}
+      numa_(workers(), node_.topology) {
+  for (std::size_t index = 0; index < workers().size(); ++index) {
+    const Worker& worker = workers()[index];
+    if (is_core(worker) && has_cores_) continue;
+    has_cores_ |= is_core(worker);
+    capacities_.push_back({index, worker.statistics.kind, worker.statistics.memory_budget, worker.largest_buffer});
+  }
+}
 
 Engine::~Engine() {
   // Its last tasks still use the other members.
@@ -89,15 +104,13 @@ DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> opera
   DeviceKinds too_small;
   DeviceKinds lacking;
   const auto& by_worker = models().models_of(codelet);
-  for (std::size_t index = 0; index < all_workers.size(); ++index) {
-    const Worker& worker = all_workers[index];
-    if (keeps_to_cores_ && !is_core(worker)) continue;
-    if (by_worker[index] == nullptr) {
-      if (codelet.runs_on(worker.statistics.kind)) lacking |= only(worker.statistics.kind);
+  for (const auto& [worker, kind, budget, largest_buffer] : capacities_) {
+    if (keeps_to_cores_ && kind != DeviceKind::cpu) continue;
+    if (by_worker[worker] == nullptr) {
+      if (codelet.runs_on(kind)) lacking |= only(kind);
       continue;
     }
-    const bool fits = needed <= worker.statistics.memory_budget && largest <= worker.largest_buffer;
-    (fits ? able : too_small) |= only(worker.statistics.kind);
+    (needed <= budget && largest <= largest_buffer ? able : too_small) |= only(kind);
   }
   able &= ~too_small;
   for (const DeviceKind kind : device_kinds) {
@@ -120,17 +133,39 @@ DeviceKinds Engine::admit(const Codelet& codelet, std::span<const Operand> opera
 
 void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
                     HostWork host_work, bool is_urgent) {
-  Submission task{.codelet = codelet,
-                  .items = count_items(codelet, items, operands),
-                  .operands = operands,
-                  .host_work = std::move(host_work)};
-  double bytes = 0;
-  for (const Operand& operand : operands) {
-    if (operand.storage != nullptr) bytes += static_cast<double>(operand.argument.bytes);
+  submit({.codelet = codelet,
+          .items = count_items(codelet, items, operands),
+          .operands = operands,
+          .host_work = std::move(host_work),
+          .work = work_of(codelet, count_items(codelet, items, operands), bytes_of(operands))},
+         is_urgent);
+}
+
+void Engine::submit_with_copies(const Codelet* codelet, std::int64_t items, std::span<const Operand> operands,
+                                HaloCopies copies, bool is_urgent) {
+  if (codelet != nullptr) {
+    const std::int32_t count = count_items(*codelet, items, operands);
+    return submit({.codelet = *codelet,
+                   .items = count,
+                   .operands = operands,
+                   .work = work_of(*codelet, count, bytes_of(operands)),
+                   .copies = std::move(copies)},
+                  is_urgent);
   }
-  task.work = work_of(codelet, task.items, bytes);
+  const auto only_copy = [copies](const Launch& launch) {
+    if (copies.before) copies.before(launch);
+    if (copies.after) copies.after(launch);
+  };
+  submit({.codelet = *copies.codelet, .items = 1, .operands = operands, .host_work = only_copy, .work = copies.work},
+         is_urgent);
+}
+
+void Engine::submit(Submission task, bool is_urgent) {
+  const Codelet& codelet = task.codelet;
+  const std::span<const Operand> operands = task.operands;
   task.is_compute = !task.host_work || task.work.flops > 0 || !codelet.opencl_body.source.empty();
-  if ((task.host_work || keeps_to_cores_) && std::ranges::none_of(workers(), is_core)) {
+  if (task.is_compute) submit_clock_.note_task();
+  if ((task.host_work || keeps_to_cores_) && !has_cores_) {
     if (!task.host_work) {
       task.host_work = [&codelet, count = task.items](const Launch& launch) {
         codelet.cpu({count, launch.arguments}, {});
@@ -139,6 +174,7 @@ void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const 
     for (const Operand& operand : operands) {
       if (operand.storage != nullptr) operand.storage->require_budget_for_view();
     }
+    const SubmitClock::Pause pause;
     return backend_->run_on_this_thread(task);
   }
 
@@ -147,9 +183,25 @@ void Engine::submit(const Codelet& codelet, std::int64_t items, std::span<const 
   // Others wait for the work that only a core can do.
   task.priority = is_urgent || (task.host_work && task.is_compute) ? 1 : 0;
   task.affinity = affinity_of(operands);
-  const auto may_run = [&](const Worker& worker) { return contains(task.kinds, worker.statistics.kind); };
-  if (task.affinity.plan && !std::ranges::all_of(workers(), may_run)) task.affinity.plan.reset();
+  const auto may_run = [&](const Capacity& worker) { return contains(task.kinds, worker.kind); };
+  if (task.affinity.plan && !std::ranges::all_of(capacities_, may_run)) task.affinity.plan.reset();
   backend_->submit(std::move(task));
+}
+
+void Engine::wait() {
+  backend_->wait();
+  submit_clock_.note_wait();
+}
+
+void* Engine::open_view(Storage& storage, Access mode, const void* view) {
+  void* address = backend_->open_view(storage, mode, view);
+  submit_clock_.note_wait();
+  return address;
+}
+
+void Engine::restart_compute() {
+  backend_->restart_compute();
+  submit_clock_ = {};
 }
 
 void Engine::receive(Storage& storage, int rank, std::int64_t tag) {
@@ -184,6 +236,7 @@ std::vector<RankStatistics> Engine::statistics() {
                       .instruction_set = std::string(name_of(instruction_set())),
                       .node_memory = node_.topology.memory(),
                       .memory_budget = placement().memory,
+                      .submit_seconds = submit_clock_.seconds(),
                       .device_bytes = moved.device,
                       .disk_bytes = moved.disk,
                       .network_bytes = moved.network,

@@ -10,6 +10,7 @@
 #include <vector>
 #include "runtime/engine/backend.hpp"
 #include "runtime/machine/numa_domains.hpp"
+#include "runtime/support/submit_clock.hpp"
 #include "runtime/trace/statistics.hpp"
 
 namespace triga::detail {
@@ -37,6 +38,13 @@ class Engine {
   /// declares flops. An urgent task goes before others that are ready.
   void submit(const Codelet& codelet, std::int64_t items, std::span<const Operand> operands,
               HostWork host_work = {}, bool is_urgent = false);
+  /// For a rank that has only cores. Without a codelet the task is just the copies.
+  void submit_with_copies(const Codelet* codelet, std::int64_t items, std::span<const Operand> operands,
+                          HaloCopies copies, bool is_urgent);
+  /// See `Backend`. These also keep the time of the submitting thread.
+  void wait();
+  void restart_compute();
+  void* open_view(Storage& storage, Access mode, const void* view);
   /// The buffer then counts as written.
   void receive(Storage& storage, int rank, std::int64_t tag);
   /// Collective, so that the tags agree between ranks. Returns the first of them.
@@ -62,6 +70,15 @@ class Engine {
   std::vector<RankStatistics> statistics();
 
  private:
+  /// What a worker can take. One stands for all the cores, so that a task costs no more to submit to many.
+  struct Capacity {
+    std::size_t worker;
+    DeviceKind kind;
+    std::int64_t memory_budget;
+    std::int64_t largest_buffer;
+  };
+
+  void submit(Submission task, bool is_urgent);
   /// Throws `InputError` if no device can take the task.
   [[nodiscard]] DeviceKinds admit(const Codelet& codelet, std::span<const Operand> operands);
   /// Warns once for each kind of device that lacks a library of the codelet, or throws if it `is_fatal`.
@@ -73,6 +90,9 @@ class Engine {
   const std::string scheduler_;
   std::unique_ptr<Backend> backend_;
   NumaDomains numa_;
+  std::vector<Capacity> capacities_;
+  bool has_cores_ = false;
+  SubmitClock submit_clock_;
   std::optional<DeviceKind> confined_to_;
   DeviceKinds reported_libraries_;
   bool keeps_to_cores_ = false;

@@ -44,13 +44,13 @@ void Runtime::submit(const Codelet& codelet, std::int64_t items, std::span<const
 }
 
 void Runtime::wait() {
-  engine_->backend().wait();
+  engine_->wait();
   ranks().check();
 }
 
 void Runtime::start_compute_clock() {
   wait();
-  engine_->backend().restart_compute();
+  engine_->restart_compute();
 }
 
 void Runtime::require_room(double bytes) const {

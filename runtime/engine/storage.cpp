@@ -71,7 +71,7 @@ HostAccess::HostAccess(std::shared_ptr<Storage> storage, Access mode) : storage_
   storage_->require_budget_for_view();
 
   Backend& backend = storage_->engine().backend();
-  address_ = backend.open_view(*storage_, mode, this);
+  address_ = storage_->engine().open_view(*storage_, mode, this);
   try {
     if (ranks.count() == 1 && ranks.has_failed()) ranks.check();
   } catch (...) {

@@ -46,17 +46,8 @@ void copy_short_rows(const BoxCopy& copy, const Real* from, Real* to) {
 
 template <class Real>
 void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
-  for_each_copy(launch, [](const BoxCopy& copy, const Components& components, const Argument& from,
-                           const Argument& to) {
-    for (std::int64_t component = 0; component < components.count; ++component) {
-      const Real* source = from.as<const Real*>() + component * components.from_size;
-      Real* target = to.as<Real*>() + component * components.to_size;
-      if (copy.shape[2] > 1 && copy.shape[2] <= short_row) {
-        copy_short_rows(copy, source, target);
-      } else {
-        copy_cells(Box::of(copy.shape), source, copy.from, target, copy.to);
-      }
-    }
+  for_each_copy(launch, [](const BoxCopy& copy, const Components& components, const Argument& from, const Argument& to) {
+    copy_box(copy, components, from.as<const Real*>(), to.as<Real*>());
   });
 }
 
@@ -128,6 +119,29 @@ constexpr Codelet copy_boxes{.name = for_real<Real>("grid_boxes_double", "grid_b
                              .opencl = copy_by_kernels<Real>};
 
 }  // namespace
+
+template <class Real>
+void copy_box(const BoxCopy& copy, const Components& components, const Real* from, Real* to) {
+  for (std::int64_t component = 0; component < components.count; ++component) {
+    const Real* source = from + component * components.from_size;
+    Real* target = to + component * components.to_size;
+    if (copy.shape[2] > 1 && copy.shape[2] <= short_row) {
+      copy_short_rows(copy, source, target);
+    } else {
+      copy_cells(Box::of(copy.shape), source, copy.from, target, copy.to);
+    }
+  }
+}
+
+template <class Real>
+const Codelet& copy_codelet() {
+  return copy_boxes<Real>;
+}
+
+template void copy_box(const BoxCopy&, const Components&, const double*, double*);
+template void copy_box(const BoxCopy&, const Components&, const float*, float*);
+template const Codelet& copy_codelet<double>();
+template const Codelet& copy_codelet<float>();
 
 template <class Real>
 int CopyTask<Real>::add_buffer(const Operand& buffer) {

@@ -15,6 +15,20 @@ struct Components {
   std::int64_t to_size = 0;
 };
 
+/// On a core.
+template <class Real>
+void copy_box(const BoxCopy& copy, const Components& components, const Real* from, Real* to);
+
+/// Its items are the cells that it copies.
+template <class Real>
+const Codelet& copy_codelet();
+
+/// What the models count for copying so many cells.
+template <class Real>
+double copied_bytes(std::int64_t cells) {
+  return 2.0 * sizeof(Real) * static_cast<double>(cells);
+}
+
 /// One task that makes many box copies between its buffers.
 template <class Real>
 class CopyTask {

@@ -1,5 +1,6 @@
 #include "runtime/grid_field.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "runtime/engine/engine.hpp"
@@ -7,6 +8,7 @@
 #include "runtime/error.hpp"
 #include "runtime/grid/copy_task.hpp"
 #include "runtime/grid/grid_kernels.hpp"
+#include "runtime/grid/halo_mailbox.hpp"
 #include "runtime/grid/regrid.hpp"
 
 namespace triga {
@@ -14,6 +16,10 @@ namespace triga {
 template <class Real>
 struct GridField<Real>::Exchange {
   explicit Exchange(const GridField& field) {
+    if (detail::HaloMailbox<Real>::suits(field.grid(), field.components())) {
+      mailbox.emplace(field.grid(), field.components());
+      return;
+    }
     const detail::HaloPlan& plan = field.grid().halo_plan();
     Runtime& runtime = field.grid().runtime();
     first_tag = runtime.engine()->take_tags(plan.tag_count);
@@ -37,6 +43,8 @@ struct GridField<Real>::Exchange {
     }
   }
 
+  std::optional<detail::HaloMailbox<Real>> mailbox;
+  // Without that, each link has a buffer, which can go to any device.
   std::int64_t first_tag = 0;
   std::vector<Buffer<Real>> messages;
   std::vector<detail::CopyTask<Real>> packing;
@@ -85,6 +93,14 @@ void GridField<Real>::move_to(const TiledGrid& next) {
 template <class Real>
 void GridField<Real>::exchange_halos() {
   if (!exchange_) exchange_ = std::make_unique<Exchange>(*this);
+  if (auto& mailbox = exchange_->mailbox) {
+    for (const bool fills : {false, true}) {
+      for (std::size_t tile = 0; tile < tiles_.size(); ++tile)
+        mailbox->submit(tile, fills ? this : nullptr, {}, fills ? nullptr : this);
+      mailbox->end_round(fills, !fills);
+    }
+    return;
+  }
   Runtime& runtime = grid_->runtime();
   const detail::HaloPlan& plan = grid_->halo_plan();
   // Submission may block until earlier messages arrive, so all ranks post theirs in the one order.

@@ -13,8 +13,8 @@ TRIGA_KERNEL(grid_clear_float, clear_element<float>);
 /// The most cells that one team copies, and the most buffers of a launch: a tile and its neighbours.
 enum { copied_piece = 256, copied_buffers = 27 };
 
-/// Where the cells of a box are in a buffer.
-enum { side_buffer, side_first, side_component, side_plane, side_row, side_column, side_numbers };
+/// Six numbers say where the cells of a box are in a buffer.
+enum { side_buffer, side_first, side_component, side_plane, side_row, side_column };
 
 /// A table has the number of boxes, and then these for each.
 enum {
@@ -24,8 +24,7 @@ enum {
   box_rows,
   box_columns,
   box_from,
-  box_to = 11,
-  box_numbers = 17
+  box_to = box_from + 6, box_numbers = box_to + 6
 };
 
 TRIGA_FUNCTION int element_in(TRIGA_GLOBAL const int* side, int component, int plane, int row, int column) {

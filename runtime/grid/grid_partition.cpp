@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/balance/tile_size.hpp"
+#include "runtime/engine/core_task.hpp"
 #include "runtime/error.hpp"
 #include "runtime/grid/slabs.hpp"
 #include "runtime/support/numbers.hpp"
@@ -76,7 +77,43 @@ std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, 
   const auto tiles = runtime.ranks().from_each(count_tiles_for_gpus(
       runtime, {.bytes = Box::of(share).size() * hints.bytes_per_cell, .task = typical_task(shape, hints)}));
   if (std::ranges::min(tiles) == 0) return std::nullopt;
-  return cut_into(share, std::ranges::max(tiles), hints, shape.dimensions - 1);
+  // Many tiles are for a memory that is too small, where their halos count most.
+  constexpr std::int64_t most_long_tiles = 64;
+  const std::int64_t count = std::ranges::max(tiles);
+  if (count <= most_long_tiles) return cut_into(share, count, hints, shape.dimensions - 1);
+  return count_tiles(share, Box::of(share).size() / count, {.whole_rows = hints.whole_rows}, shape.dimensions - 1);
+}
+
+/// The cells that the busiest of `workers` goes through in a round, with those that its tiles compute twice.
+double busiest_load(const Index3& share, const Index3& counts, std::int64_t workers, std::int64_t rim, int row_axis) {
+  auto cells = static_cast<double>(divide_up(Box::of(counts).size(), workers));
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t extra = counts[axis] == 1 ? 0 : rim * (axis == row_axis ? row_cut_cost : 1);
+    cells *= static_cast<double>(divide_up(share[axis], counts[axis]) + extra);
+  }
+  return cells;
+}
+
+/// Tiles that are no larger than `usual` ones, if those would leave like workers waiting for the last.
+Index3 level_counts(const Index3& share, const Index3& usual, std::int64_t workers, const TileHints& hints, int row_axis) {
+  constexpr std::int64_t smallest_tile = 256 * kibibyte;
+  constexpr double least_gain = 1.1;
+  const std::int64_t rim = hints.slabs ? hints.slabs->rim : 2;
+  const std::int64_t fewest = Box::of(usual).size();
+  const std::int64_t wanted =
+      std::min(divide_up(fewest, workers) * workers, Box::of(share).size() * hints.bytes_per_cell / smallest_tile);
+  const Index3 least = count_tiles(share, Box::of(share).size(), hints, row_axis);
+  Index3 best = usual;
+  double least_load = busiest_load(share, usual, workers, rim, row_axis) / least_gain;
+  for (std::int64_t columns = least[2]; columns <= std::min(wanted, share[2]); ++columns) {
+    for (std::int64_t rows = least[1]; rows <= std::min(wanted / columns, share[1]); ++rows) {
+      const Index3 counts{std::min(wanted / columns / rows, share[0]), rows, columns};
+      if (counts[0] < least[0] || Box::of(counts).size() < fewest || (hints.whole_rows && counts[row_axis] > 1)) continue;
+      if (const double load = busiest_load(share, counts, workers, rim, row_axis); load < least_load)
+        std::tie(least_load, best) = std::pair(load, counts);
+    }
+  }
+  return best;
 }
 
 /// Collective. How many equal tiles a share has along each axis.
@@ -89,12 +126,13 @@ Index3 choose_counts(Runtime& runtime, const GridShape& shape, const TileHints& 
                        shape.dimensions - 1);
   };
   const Index3 usual = counts_at(tile_growth);
-  if (!hints.wants_few_tiles) return usual;
-  const auto workers = std::ranges::max(runtime.ranks().from_each(resources_of(runtime).workers));
-  for (Index3 few = counts_at(infinity); Box::of(few).size() < Box::of(usual).size(); ++few[0]) {
+  const Resources resources = resources_of(runtime);
+  const int workers = std::ranges::max(runtime.ranks().from_each(resources.workers));
+  for (Index3 few = hints.wants_few_tiles ? counts_at(infinity) : usual; Box::of(few).size() < Box::of(usual).size(); ++few[0]) {
     if (Box::of(few).size() % workers == 0) return few;
   }
-  return usual;
+  if (runtime.ranks().any(resources.tile_bytes || worker_mix(runtime).accelerators > 0)) return usual;
+  return level_counts(share, usual, workers, hints, shape.dimensions - 1);
 }
 
 /// The shares along one axis of a grid of ranks, each by the speed of all the ranks that have it.

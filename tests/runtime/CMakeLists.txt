@@ -12,6 +12,7 @@ triga_add_test(runtime_test
     engine/host_batch_test.cpp
     engine/tasks_test.cpp
     engine/views_test.cpp
+    grid/grid_rounds_test.cpp
     grid/tiled_grid_test.cpp
     io/sealed_file_test.cpp
     machine/cgroup_test.cpp

@@ -47,7 +47,7 @@ PUBLIC_HEADERS = {
     "dry_run": "rehearsal",
     "balance": "balance homes tiling",
     "vectors": "exact_sum gathered_vector reduction tiled_vector",
-    "grid": "grid_field grid_partition tiled_grid",
+    "grid": "grid_field grid_partition grid_rounds tiled_grid",
     "checkpoint": "checkpoint fingerprint",
 }
 ROOM_OF_HEADER = {f"{name}.hpp": room for room, names in PUBLIC_HEADERS.items() for name in names.split()}

@@ -175,7 +175,7 @@ void assign_ranks(const Executor& executor, double flops, Plan& plan) {
 }  // namespace
 
 bool has_accelerators(const Runtime& runtime) {
-  return worker_mix(runtime).cores < resources_of(runtime).workers;
+  return worker_mix(runtime).accelerators > 0;
 }
 
 int Plan::tile_size(Index front_size) const {

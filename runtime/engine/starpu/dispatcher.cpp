@@ -24,6 +24,7 @@ namespace {
 constexpr int trial_count = 3;
 
 /// A StarPU that can trace remembers every reader of a buffer until its next writer, which a model never has.
+/// Resident buffers are rewritten in each round.
 constexpr std::int64_t reads_between_fences = 256;
 
 std::uint32_t mask_of(DeviceKind kind) {
@@ -84,6 +85,8 @@ struct Dispatcher::Task {
   std::function<void(const Launch&)> host_work;
   bool is_compute;
   Affinity affinity;
+  HaloCopies copies;
+  const Entry* copies_entry = nullptr;
   Recorder::Ticket ticket;
   /// Of the accelerator that has begun it.
   DeviceMemory* memory = nullptr;
@@ -139,7 +142,7 @@ void Dispatcher::prepare(std::span<const Operand> operands) {
   for (const Operand& operand : operands) {
     if (operand.storage == nullptr) continue;
     starpu_data_handle_t handle = buffers_.handle_of(*operand.storage);
-    if (operand.mode == Access::read &&
+    if (operand.mode == Access::read && operand.storage->is_evictable() &&
         ++StarpuBuffer::of(*operand.storage).reads % reads_between_fences == 0 &&
         !views.blocks({handle, Access::update}))
       fence({&operand.storage, 1});
@@ -171,11 +174,13 @@ void Dispatcher::submit(Submission submission) {
                                             .work = submission.work,
                                             .host_work = std::move(submission.host_work),
                                             .is_compute = submission.is_compute,
-                                            .affinity = std::move(submission.affinity)});
+                                            .affinity = std::move(submission.affinity),
+.copies = std::move(submission.copies)});
+  if (record->copies.codelet != nullptr) record->copies_entry = &entry_for(*record->copies.codelet);
   record->arguments.reserve(operands.size());
   if (recorder_ != nullptr) record->ticket = recorder_->admit(submission.codelet, entry.models);
 
-  starpu_task* task = create_task(entry.starpu, operands.size());
+  starpu_task* task = create_task(entry.starpu, std::ranges::count_if(operands, &Operand::storage));
   task->priority = submission.priority;
   for (const Operand& operand : operands) {
     record->arguments.push_back(operand.argument);
@@ -280,6 +285,8 @@ void Dispatcher::execute(void** buffers, void* task) {
       const Stopwatch watch;
       record.host_work(launch);
       account(record, watch.seconds());
+    } else if (record.copies.codelet != nullptr) {
+      run_with_copies(record, worker, launch);
     } else if (record.memory == nullptr) {
       account(record, run_on_core(worker, *record.codelet, launch, self.cache_));
     } else if (worker.statistics.kind == DeviceKind::cuda) {
@@ -292,6 +299,14 @@ void Dispatcher::execute(void** buffers, void* task) {
   }
 }
 
+void Dispatcher::run_with_copies(Task& record, Worker& worker, const Launch& launch) {
+  const Stopwatch watch;
+  if (record.copies.before) record.copies.before(launch);
+  const double seconds = run_on_core(worker, *record.codelet, launch, record.dispatcher->cache_);
+  if (record.copies.after) record.copies.after(launch);
+  account(record, seconds, watch.seconds() - seconds);
+}
+
 void Dispatcher::note_ended(void* task) {
   Task& record = *static_cast<Task*>(task);
   if (record.memory == nullptr) return;
@@ -302,7 +317,8 @@ void Dispatcher::note_ended(void* task) {
   record.run = {};
 }
 
-void Dispatcher::account(Task& record, double seconds) {
+void Dispatcher::account(Task& record, double own_seconds, double copy_seconds) {
+  const double seconds = own_seconds + copy_seconds;
   Dispatcher& self = *record.dispatcher;
   const int id = starpu_worker_get_id();
   Worker& worker = self.workers_[static_cast<std::size_t>(id)];
@@ -313,20 +329,25 @@ void Dispatcher::account(Task& record, double seconds) {
   worker.statistics.busy_seconds += seconds;
   ++worker.statistics.tasks;
   PerformanceModel& model = *record.entry->models[static_cast<std::size_t>(id)];
+  PerformanceModel* copy_model =
+      record.copies_entry != nullptr ? record.copies_entry->models[static_cast<std::size_t>(id)] : nullptr;
   if (self.recorder_ != nullptr) {
+    const double predicted =
+        model.predict(record.work) + (copy_model != nullptr ? copy_model->predict(record.copies.work) : 0);
     // Two tasks of a stream may be seen to end at once.
     const double start = std::max(self.recorder_->now() - seconds, worker.traced_until);
     worker.traced_until = start + seconds;
     self.recorder_->add_task(record.ticket,
                              {.start = start,
                               .seconds = static_cast<float>(seconds),
-                              .predicted_seconds = static_cast<float>(model.predict(record.work)),
+                              .predicted_seconds = static_cast<float>(predicted),
                               .flops = static_cast<float>(record.work.flops),
                               .bytes = static_cast<float>(record.work.bytes),
                               .is_compute = record.is_compute,
                               .worker = id});
   }
-  model.record(record.work, seconds);
+  model.record(record.work, own_seconds);
+  if (copy_model != nullptr) copy_model->record(record.copies.work, copy_seconds);
 }
 
 double Dispatcher::predict(starpu_task* task, unsigned worker, unsigned /*implementation*/) {

@@ -59,7 +59,8 @@ class Dispatcher {
   static void execute(void** buffers, void* task);
   static void note_ended(void* task);
   /// On the worker that has just run the task.
-  static void account(Task& record, double seconds);
+  static void account(Task& record, double seconds, double copy_seconds = 0);
+  static void run_with_copies(Task& record, Worker& worker, const Launch& launch);
   static double predict(starpu_task* task, unsigned worker, unsigned implementation);
 
   std::span<Worker> workers_;

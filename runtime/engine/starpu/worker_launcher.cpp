@@ -80,7 +80,7 @@ BlockLimits WorkerLauncher::block_limits() {
 }
 
 Argument WorkerLauncher::table(std::span<const std::int32_t> numbers) {
-  constexpr std::size_t most_tables = 512;
+  constexpr std::size_t most_tables = 4096;
   if (is_core(worker_)) return Launcher::table(numbers);
   const std::size_t bytes = numbers.size_bytes();
   std::vector key(numbers.begin(), numbers.end());

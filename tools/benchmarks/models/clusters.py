@@ -53,11 +53,11 @@ def hybrid(bench: Bench) -> Iterator[Ratio]:
 
 
 def scaling(bench: Bench) -> Iterator[Ratio]:
-    """Weak scaling from 1 to 64 such nodes."""
+    """Weak scaling from 1 to 64 nodes of 64 cores and 4 GPUs."""
     most = 4 if bench.quick else 64
     for solver, sized in WEAKLY_SCALED.items():
         one, many = (
-            seconds(bench, f"--platform gpu-node --nodes {n}", f"{solver} {sized(n)}") for n in (1, most)
+            seconds(bench, f"--platform large-gpu-node --nodes {n}", f"{solver} {sized(n)}") for n in (1, most)
         )
         detail = f"{many:.3g} against {one:.3g} s"
         yield Ratio(f"simulated: efficiency on {most} nodes, {solver}", one / many, "at least", 0.85, detail)

@@ -129,6 +129,19 @@ def test_a_changed_patch_gets_a_prefix_of_its_own(setup):
     assert "patched" in (first / "source.c").read_text()
 
 
+def test_each_mpi_gets_a_prefix_of_its_own(setup, tmp_path):
+    setup.publish("forky", "1.4.10", FITS)
+    usual = setup.run()
+    wrapper = tmp_path / "bin/mpicc"
+    wrapper.parent.mkdir()
+    wrapper.write_text("#!/bin/sh\necho gcc -I/opt/mpich/include -lmpich\n")
+    wrapper.chmod(0o755)
+    other = setup.run(PATH=f"{wrapper.parent}:{os.environ['PATH']}")
+    assert other != usual
+    assert (other / "complete").exists()
+    assert (setup.run(), setup.said) == (usual, "")
+
+
 def test_the_real_patches_fit_the_stable_release(tmp_path):
     fetch = [ROOT / "tools/setup/debian-source", "starpu", "trixie", tmp_path]
     fetched = subprocess.run(fetch, capture_output=True, text=True)

@@ -4,6 +4,7 @@
 
 #include "apps/hydro/mesh.hpp"
 #include "codelets/hydro/hexahedron.hpp"
+#include "runtime/engine/resident_memory.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/fetch.hpp"
 

@@ -10,6 +10,7 @@
 #include "runtime/support/environment.hpp"
 #include "runtime/support/guest_mode.hpp"
 #include "runtime/support/stopwatch.hpp"
+#include "runtime/support/submit_clock.hpp"
 
 namespace triga::detail {
 namespace {
@@ -96,6 +97,7 @@ int MpiCommunicator::ranks_on_this_node() const {
 
 RankCommunicator::Announcement MpiCommunicator::announce(const Announcement& mine, std::int64_t call,
                                                          const std::function<void()>& give_up) {
+  const SubmitClock::Pause pause;
   const bool may_differ = give_up || has_heard_of_failure();
   may_differ ? calls().add_failure() : calls().add_collective(call);
   Announcement values{};
@@ -114,6 +116,7 @@ RankCommunicator::Announcement MpiCommunicator::announce(const Announcement& min
 
 std::vector<std::string> MpiCommunicator::trade(std::span<const Parcel> outgoing,
                                                 std::span<const int> sources) {
+  const SubmitClock::Pause pause;
   constexpr int tag = 0;
   // A count is an int, so a parcel travels in parts, of which only the last is short.
   constexpr std::size_t part_bytes = std::size_t{1} << 30;
@@ -142,6 +145,7 @@ std::vector<std::string> MpiCommunicator::trade(std::span<const Parcel> outgoing
 }
 
 std::string MpiCommunicator::broadcast(std::string text, int from) {
+  const SubmitClock::Pause pause;
   auto length = static_cast<int>(text.size());
   MPI_Bcast(&length, 1, MPI_INT, from, collectives_);
   text.resize(static_cast<std::size_t>(length));
@@ -151,6 +155,7 @@ std::string MpiCommunicator::broadcast(std::string text, int from) {
 
 void MpiCommunicator::gather(const void* mine, void* all, std::size_t element_size,
                              std::span<const std::int64_t> sizes, bool everywhere) {
+  const SubmitClock::Pause pause;
   const Displacements layout(sizes);
   const int sent = layout.counts[static_cast<std::size_t>(rank_)];
   MPI_Datatype element = MPI_DATATYPE_NULL;
@@ -167,6 +172,7 @@ void MpiCommunicator::gather(const void* mine, void* all, std::size_t element_si
 }
 
 RankCommunicator::Lists MpiCommunicator::exchange(const Lists& outgoing) {
+  const SubmitClock::Pause pause;
   std::vector<std::int64_t> sent_sizes;
   std::vector<std::int32_t> sent;
   for (const auto& values : outgoing) {

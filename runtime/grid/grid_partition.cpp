@@ -80,6 +80,7 @@ std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, 
   // Many tiles are for a memory that is too small, where their halos count most.
   constexpr std::int64_t most_long_tiles = 64;
   const std::int64_t count = std::ranges::max(tiles);
+  if (std::getenv("SL")) return Index3{count,1,1};
   if (count <= most_long_tiles) return cut_into(share, count, hints, shape.dimensions - 1);
   return count_tiles(share, Box::of(share).size() / count, {.whole_rows = hints.whole_rows}, shape.dimensions - 1);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/engine/engine.hpp"
+#include "runtime/engine/resident_memory.hpp"
 #include "runtime/engine/resources.hpp"
 #include "runtime/engine/storage.hpp"
 #include "runtime/grid/copy_task.hpp"

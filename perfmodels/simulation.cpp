@@ -20,17 +20,11 @@ namespace fs = std::filesystem;
 /// Those that the runtime would give StarPU, and where the simulated node is described.
 std::vector<std::string> starpu_settings(const TaskGraph& graph) {
   const auto pending = std::max<std::size_t>(512, 64 * graph.workers.size());
-  return {"STARPU_HOSTNAME=node",
-          "STARPU_PERF_MODEL_DIR=.",
-          "STARPU_SILENT=1",
-          "STARPU_WORKERS_NOBIND=1",
-          "STARPU_MPI_NOBIND=1",
-          "STARPU_MPI_GPUDIRECT=0",
+  return {"STARPU_HOSTNAME=node", "STARPU_PERF_MODEL_DIR=.", "STARPU_SILENT=1", "STARPU_WORKERS_NOBIND=1",
+          "STARPU_MPI_NOBIND=1", "STARPU_MPI_GPUDIRECT=0",
           // The replay charges the measured cost.
-          "STARPU_SIMGRID_TASK_SUBMIT_COST=0",
-          fmt::format("STARPU_LIMIT_MAX_SUBMITTED_TASKS={}", pending),
-          fmt::format("STARPU_LIMIT_MIN_SUBMITTED_TASKS={}", pending / 2),
-          "TMPDIR=."};
+          "STARPU_SIMGRID_TASK_SUBMIT_COST=0", fmt::format("STARPU_LIMIT_MAX_SUBMITTED_TASKS={}", pending),
+          fmt::format("STARPU_LIMIT_MIN_SUBMITTED_TASKS={}", pending / 2), "TMPDIR=."};
 }
 
 /// Only a checkout's build folder has the script, which `tools/setup/configure` links there.

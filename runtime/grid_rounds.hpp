@@ -24,8 +24,8 @@ struct TileTask {
 /// Room for so many spares a task's operands from being moved as they are added.
 inline constexpr std::size_t usual_operands = 48;
 
-/// Submits the rounds of a stencil together with their halo exchanges. On cores, a tile's one task then fills its
-/// halo, computes, and posts its border for the neighbours. See docs/grid.md. Every call is collective.
+/// Submits the rounds of a stencil together with their halo exchanges. On cores, a tile's one task then fills
+/// its halo, computes, and posts its border for the neighbours. See docs/grid.md. Every call is collective.
 template <class Real>
 class GridRounds {
  public:
@@ -39,7 +39,11 @@ class GridRounds {
   /// Fills the halos of the field that was posted.
   void deliver(GridField<Real>& field);
   /// As `deliver(*input)`, a task for each tile and `post(*output)`. Either field may be null.
-  void run(GridField<Real>* input, const std::function<TileTask(std::size_t)>& task_for, GridField<Real>* output);
+  void run(GridField<Real>* input, const std::function<TileTask(std::size_t)>& task_for,
+           GridField<Real>* output);
+  /// A round in place on the field that was posted, of only the tiles that hold any of `cells`. It stays
+  /// posted.
+  void revise(GridField<Real>& field, const Box& cells, const std::function<TileTask(std::size_t)>& task_for);
 
   /// Whether all of this rank's tasks run in main memory, and borders pass through that.
   [[nodiscard]] bool shares_memory() const { return mailbox_ != nullptr; }

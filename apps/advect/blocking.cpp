@@ -27,9 +27,10 @@ double growth(const Index3& tile, int dimensions, int cells) {
   return factor;
 }
 
-/// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory, and against
-/// the time that one thread takes to submit a task for each of the `workers`.
-std::int32_t best_steps_per_exchange(const GridPartition& partition, int halo_per_step, bool is_interleaved, int workers) {
+/// Weighs the halo cells that more steps compute twice against an exchange and a trip to main memory, and
+/// against the time that one thread takes to submit a task for each of the `workers`.
+std::int32_t best_steps_per_exchange(const GridPartition& partition, int halo_per_step, bool is_interleaved,
+                                     int workers) {
   const Index3 tile = partition.largest_tile();
   const int dimensions = partition.shape().dimensions;
   const bool is_for_gpus = partition.is_for_gpus();
@@ -42,7 +43,8 @@ std::int32_t best_steps_per_exchange(const GridPartition& partition, int halo_pe
   const double exchange =
       memory_trip_in_steps + tasks_in_steps + (is_interleaved ? interleaving_in_steps : 0);
   const double submission_in_cells = dimensions == 3 ? 1500 : 5000;
-  const double submissions = is_for_gpus ? 0 : submission_in_cells * workers / static_cast<double>(Box::of(tile).size());
+  const double submissions =
+      is_for_gpus ? 0 : submission_in_cells * workers / static_cast<double>(Box::of(tile).size());
   const auto cost = [&](int steps) {
     return std::max(growth(tile, dimensions, steps * halo_per_step) + exchange / steps, submissions / steps);
   };

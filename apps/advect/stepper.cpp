@@ -48,8 +48,8 @@ void Stepper<Real>::advance_to(std::int64_t step) {
 }
 
 template <class Real>
-void Stepper<Real>::advance_tracer(std::size_t tracer, const typename Winds<Real>::Faces& courant, std::int32_t steps,
-                                   bool is_last) {
+void Stepper<Real>::advance_tracer(std::size_t tracer, const typename Winds<Real>::Faces& courant,
+                                   std::int32_t steps, bool is_last) {
   GridField<Real>& psi = tracers_.fields[tracer];
   GridRounds<Real>& rounds = rounds_[tracer];
   // The input's wedges may differ.
@@ -58,14 +58,16 @@ void Stepper<Real>::advance_tracer(std::size_t tracer, const typename Winds<Real
   GridField<Real>& result = twin_ ? *twin_ : psi;
   // A cap changes a border after the step.
   const bool posts = !is_last && problem_.polar_rows.empty();
-  rounds.run(&psi, [&](std::size_t tile) { return task_for(tracer, tile, courant, steps); }, posts ? &result : nullptr);
+  rounds.run(
+      &psi, [&](std::size_t tile) { return task_for(tracer, tile, courant, steps); },
+      posts ? &result : nullptr);
   mix_polar_caps(result);
   if (twin_) std::swap(*twin_, psi);
 }
 
 template <class Real>
-TileTask Stepper<Real>::task_for(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
-                                 std::int32_t steps) const {
+TileTask Stepper<Real>::task_for(std::size_t tracer, std::size_t tile,
+                                 const typename Winds<Real>::Faces& courant, std::int32_t steps) const {
   const GridTile& place = grid_.tiles()[tile];
   TileSteps work{.scheme = tracers_.tracer_schemes[tracer].scheme,
                  .dimensions = problem_.dimensions,
@@ -103,9 +105,9 @@ void Stepper<Real>::mix_polar_caps(const GridField<Real>& tracer) {
     for (std::size_t tile = 0; tile < grid_.tiles().size(); ++tile) {
       const GridTile& place = grid_.tiles()[tile];
       if (!place.cells[0].contains(row)) continue;
-      grid_.runtime().submit(for_real<Real>(advect_cap_double, advect_cap_float).over(1), update(tracer[tile]),
-                             read((*winds_.g_factor())[tile]), static_cast<std::int32_t>(place.layout({row, 0, 0})),
-                             place.extent(1));
+      grid_.runtime().submit(for_real<Real>(advect_cap_double, advect_cap_float).over(1),
+                             update(tracer[tile]), read((*winds_.g_factor())[tile]),
+                             static_cast<std::int32_t>(place.layout({row, 0, 0})), place.extent(1));
     }
   }
 }

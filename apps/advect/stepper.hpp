@@ -64,9 +64,10 @@ class Stepper {
   }
 
  private:
-  void advance_tracer(std::size_t tracer, const typename Winds<Real>::Faces& courant, std::int32_t steps, bool is_last);
-  [[nodiscard]] TileTask task_for(std::size_t tracer, std::size_t tile, const typename Winds<Real>::Faces& courant,
-                                  std::int32_t steps) const;
+  void advance_tracer(std::size_t tracer, const typename Winds<Real>::Faces& courant, std::int32_t steps,
+                      bool is_last);
+  [[nodiscard]] TileTask task_for(std::size_t tracer, std::size_t tile,
+                                  const typename Winds<Real>::Faces& courant, std::int32_t steps) const;
   void mix_polar_caps(const GridField<Real>& tracer);
 
   const Problem& problem_;

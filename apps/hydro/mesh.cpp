@@ -121,7 +121,8 @@ void discard(GridField<double> field) {
     tiles.push_back(last[tiles.size()]);
   // A buffer is freed by the last task that uses it, if that has yet to end.
   for (; !tiles.empty(); tiles.pop_back())
-    submit_on_host(runtime, [](std::span<double> /*cells*/) {}, write(tiles.back()));
+    submit_on_host(
+        runtime, [](std::span<double> /*cells*/) {}, write(tiles.back()));
 }
 
 Scheme Mesh::make_scheme() const {

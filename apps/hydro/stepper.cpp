@@ -85,7 +85,8 @@ void Stepper::follow_grid() {
   rounds_.emplace(mesh_.grid(), mesh_.scheme().components());
   posted_cycle_.reset();
   surveys_.clear();
-  for (int parity = 0; parity < 2; ++parity) surveys_.emplace_back(mesh_.grid(), mesh_.scheme().zones, rounds_->shares_memory());
+  for (int parity = 0; parity < 2; ++parity)
+    surveys_.emplace_back(mesh_.grid(), mesh_.scheme().zones, rounds_->shares_memory());
   is_submitted_ = false;
 }
 
@@ -133,19 +134,20 @@ void Stepper::submit(const Clock& clock) {
   GridField<double>& state = states_[clock.cycle % state_count];
   GridField<double>& next = states_[(clock.cycle + 1) % state_count];
   const Survey& survey = surveys_[clock.cycle % 2];
-  TileCycle work{mesh_.scheme(), {}, step_from(clock), clock.cycle, relaxed(), overdraft_, inspection_in(clock.cycle)};
-  const auto run = [&](GridField<double>* posted, const Box& cells, const Codelet& codelet) {
-    const auto task_for = [&](std::size_t tile) {
+  TileCycle work{mesh_.scheme(), {},         step_from(clock),          clock.cycle,
+                 relaxed(),      overdraft_, inspection_in(clock.cycle)};
+  const auto tasks = [&](const Box& cells, const Codelet* codelet) {
+    return [&, cells, codelet](std::size_t tile) {
       work.cells = mesh_.grid().tiles()[tile].cells;
       work.first_row = survey.first_row(tile);
-      const std::int64_t items = overlap(work.cells, cells).size();
-      return items > 0 ? TileTask{&codelet, items, operands_of(work, state[tile], next[tile], survey.operand_for(tile))}
-                       : TileTask{};
+      return TileTask{codelet, overlap(work.cells, cells).size(),
+                      operands_of(work, state[tile], next[tile], survey.operand_for(tile))};
     };
-    rounds_->run(posted, task_for, &next);
   };
-  run(posted_cycle_ == clock.cycle ? &state : nullptr, Box::of(mesh_.scheme().grid_shape().cells), lagrange_codelet());
-  if (!work.relaxed.empty() && work.step > 0) run(&next, remapped_around(work.relaxed), remap_codelet());
+  rounds_->run(posted_cycle_ == clock.cycle ? &state : nullptr,
+               tasks(Box::of(mesh_.scheme().grid_shape().cells), &lagrange_codelet()), &next);
+  if (const Box remapped = remapped_around(work.relaxed); !work.relaxed.empty() && work.step > 0)
+    rounds_->revise(next, remapped, tasks(remapped, &remap_codelet()));
   posted_cycle_ = clock.cycle + 1;
   survey.fetch();
 }

@@ -17,10 +17,13 @@ void include_rows(Limit& limit, const Box& zones, const double* found, bool has_
     for (std::int64_t row = zones[1].begin; row < zones[1].end; ++row, found += survey_numbers) {
       const bool is_distorted = has_inspected && found[distorted_begin] < found[distorted_end];
       if (found[largest_rate] < limit.rate && !is_distorted) continue;
-      const auto place = [&](int number) { return zones[2].begin + static_cast<std::int64_t>(found[number]); };
+      const auto place = [&](int number) {
+        return zones[2].begin + static_cast<std::int64_t>(found[number]);
+      };
       Box distorted = cube_at({plane, row, 0}, 1);
       distorted[2] = {place(distorted_begin), place(distorted_end)};
-      limit.include({found[largest_rate], {plane, row, place(largest_rate_place)}, is_distorted ? distorted : Box{}});
+      limit.include(
+          {found[largest_rate], {plane, row, place(largest_rate_place)}, is_distorted ? distorted : Box{}});
     }
   }
 }
@@ -45,7 +48,8 @@ Survey::Survey(const TiledGrid& grid, const Index3& zones, bool is_shared) : is_
   if (!is_shared) return;
   const std::int64_t size = survey_numbers * all_rows;
   const std::int64_t bytes = size * std::int64_t{sizeof(double)};
-  buffers_.emplace_back(std::make_shared<detail::Storage>(runtime.engine(), bytes, detail::allocate_resident(bytes)), size);
+  buffers_.emplace_back(
+      std::make_shared<detail::Storage>(runtime.engine(), bytes, detail::allocate_resident(bytes)), size);
 }
 
 Operand Survey::operand_for(std::size_t tile) const {

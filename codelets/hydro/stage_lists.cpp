@@ -43,8 +43,9 @@ struct TileList {
     launcher.start(hydro_survey, static_cast<int>(divide_up(rows, surveyed_rows)), scratch, found,
                    list.tile_first + begin(0) * list.tile_plane + begin(1) * list.tile_row + begin(2),
                    has_marks ? scratch_marks * list.tile_size : 0, list.tile_plane, list.tile_row, rows,
-                   size(surveyed, 1), size(surveyed, 2), static_cast<int>(work.first_row) + begin(0) * found_rows + begin(1), found_rows,
-                   begin(2), keeps ? 1 : 0);
+                   size(surveyed, 1), size(surveyed, 2),
+                   static_cast<int>(work.first_row) + begin(0) * found_rows + begin(1), found_rows, begin(2),
+                   keeps ? 1 : 0);
   }
 
   TileCycle work;

@@ -65,7 +65,8 @@ class Replay {
 
   Forecast run() {
     for (const GraphStep& step : graph_.steps) {
-      if (const double seconds = submission_seconds(step); seconds > 0) starpu_sleep(static_cast<float>(seconds));
+      if (const double seconds = submission_seconds(step); seconds > 0)
+        starpu_sleep(static_cast<float>(seconds));
       take(step);
     }
     for (starpu_data_handle_t handle : handles_) {

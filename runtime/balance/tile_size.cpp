@@ -169,11 +169,14 @@ std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs
     return 0;
   const std::int64_t each = divide_up(needs.bytes, gpus * largest_grid_tile_for_gpus(runtime));
   if (each > most_beside_cores && gpus < std::ssize(workers)) return 0;
-  // With several tiles, a GPU works on one while another's halo is on its way. Smaller ones would not fill it.
-  const std::int64_t for_overlap = std::getenv("KK") ? std::atoi(std::getenv("KK")) : 4;
+  // With several tiles, a GPU works on one while another's halo is on its way. Smaller ones would not fill
+  // it.
+  constexpr std::int64_t for_overlap = 6;
   constexpr std::int64_t smallest_for_overlap = 32 * mebibyte;
   const bool has_neighbours = gpus > 1 || runtime.ranks().count() > 1;
-  return gpus * std::max(each, has_neighbours ? std::min(for_overlap, needs.bytes / gpus / smallest_for_overlap) : 1);
+  return gpus * std::max(each, has_neighbours
+                                   ? std::min(for_overlap, needs.bytes / gpus / smallest_for_overlap)
+                                   : 1);
 }
 
 std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs) {

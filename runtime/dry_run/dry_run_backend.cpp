@@ -91,7 +91,8 @@ void DryRunBackend::submit(Submission task) {
     double& seconds = step.seconds.at(static_cast<std::size_t>(kind));
     if (!contains(task.kinds, kind) || seconds > 0) continue;
     seconds = ModelRegistry::overhead_seconds(kind) + timed[worker]->predict(task.work);
-    if (task.copies.codelet != nullptr) seconds += models_.models_of(*task.copies.codelet)[worker]->predict(task.copies.work);
+    if (task.copies.codelet != nullptr)
+      seconds += models_.models_of(*task.copies.codelet)[worker]->predict(task.copies.work);
     if (!is_node_simulated_ && timed[worker]->sample_count() == 0) graph_.untimed.emplace(task.codelet.name);
   }
   add(std::move(step));

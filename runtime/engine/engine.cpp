@@ -68,7 +68,8 @@ Engine::Engine(RuntimeOptions options, std::shared_ptr<Ranks> ranks)
     const Worker& worker = workers()[index];
     if (is_core(worker) && has_cores_) continue;
     has_cores_ |= is_core(worker);
-    capacities_.push_back({index, worker.statistics.kind, worker.statistics.memory_budget, worker.largest_buffer});
+    capacities_.push_back(
+        {index, worker.statistics.kind, worker.statistics.memory_budget, worker.largest_buffer});
   }
 }
 
@@ -156,7 +157,11 @@ void Engine::submit_with_copies(const Codelet* codelet, std::int64_t items, std:
     if (copies.before) copies.before(launch);
     if (copies.after) copies.after(launch);
   };
-  submit({.codelet = *copies.codelet, .items = 1, .operands = operands, .host_work = only_copy, .work = copies.work},
+  submit({.codelet = *copies.codelet,
+          .items = 1,
+          .operands = operands,
+          .host_work = only_copy,
+          .work = copies.work},
          is_urgent);
 }
 

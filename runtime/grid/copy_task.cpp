@@ -46,9 +46,9 @@ void copy_short_rows(const BoxCopy& copy, const Real* from, Real* to) {
 
 template <class Real>
 void copy_by_rows(const Launch& launch, const DeviceContext& /*device*/) {
-  for_each_copy(launch, [](const BoxCopy& copy, const Components& components, const Argument& from, const Argument& to) {
-    copy_box(copy, components, from.as<const Real*>(), to.as<Real*>());
-  });
+  for_each_copy(
+      launch, [](const BoxCopy& copy, const Components& components, const Argument& from,
+                 const Argument& to) { copy_box(copy, components, from.as<const Real*>(), to.as<Real*>()); });
 }
 
 /// Gathers copies into one launch, or into several if they use too many buffers.

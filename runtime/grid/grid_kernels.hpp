@@ -24,7 +24,8 @@ enum {
   box_rows,
   box_columns,
   box_from,
-  box_to = box_from + 6, box_numbers = box_to + 6
+  box_to = box_from + 6,
+  box_numbers = box_to + 6
 };
 
 TRIGA_FUNCTION int element_in(TRIGA_GLOBAL const int* side, int component, int plane, int row, int column) {

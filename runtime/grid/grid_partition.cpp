@@ -54,22 +54,6 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
   return counts;
 }
 
-/// At least so many tiles, and as nearly cubes as leaves the rows long.
-Index3 cut_into(const Index3& share, std::int64_t tiles, const TileHints& hints, int row_axis) {
-  Index3 best{std::min(tiles, share[0]), 1, 1};
-  const auto border = [&](const Index3& counts) {
-    return counts[0] * share[1] + counts[1] * share[0] * (row_axis == 1 ? row_cut_cost : 1);
-  };
-  const std::int64_t most_across = hints.whole_rows && row_axis == 1 ? 1 : std::min(tiles, share[1]);
-  for (std::int64_t across = 2; across <= most_across; ++across) {
-    const Index3 counts{std::min(divide_up(tiles, across), share[0]), across, 1};
-    const std::int64_t count = Box::of(counts).size();
-    if (Box::of(best).size() < tiles || (count == tiles && border(counts) < border(best))) best = counts;
-  }
-  best[2] = hints.whole_rows ? 1 : std::min(divide_up(tiles, Box::of(best).size()), share[2]);
-  return best;
-}
-
 /// Collective. How many tiles a share has along each axis if GPUs do all the work. They have no use for tiles
 /// that fit a cache, and each further tile costs launches.
 std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, const TileHints& hints,
@@ -77,16 +61,16 @@ std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, 
   const auto tiles = runtime.ranks().from_each(count_tiles_for_gpus(
       runtime, {.bytes = Box::of(share).size() * hints.bytes_per_cell, .task = typical_task(shape, hints)}));
   if (std::ranges::min(tiles) == 0) return std::nullopt;
-  // Many tiles are for a memory that is too small, where their halos count most.
-  constexpr std::int64_t most_long_tiles = 64;
   const std::int64_t count = std::ranges::max(tiles);
-  if (std::getenv("SL")) return Index3{count,1,1};
-  if (count <= most_long_tiles) return cut_into(share, count, hints, shape.dimensions - 1);
-  return count_tiles(share, Box::of(share).size() / count, {.whole_rows = hints.whole_rows}, shape.dimensions - 1);
+  // Only the outermost of a GPU's slabs wait for another GPU.
+  if (count == 1 || share[0] >= count * thinnest_slab) return Index3{count, 1, 1};
+  return count_tiles(share, divide_up(Box::of(share).size(), count), {.whole_rows = hints.whole_rows},
+                     shape.dimensions - 1);
 }
 
 /// The cells that the busiest of `workers` goes through in a round, with those that its tiles compute twice.
-double busiest_load(const Index3& share, const Index3& counts, std::int64_t workers, std::int64_t rim, int row_axis) {
+double busiest_load(const Index3& share, const Index3& counts, std::int64_t workers, std::int64_t rim,
+                    int row_axis) {
   auto cells = static_cast<double>(divide_up(Box::of(counts).size(), workers));
   for (int axis = 0; axis < 3; ++axis) {
     const std::int64_t extra = counts[axis] == 1 ? 0 : rim * (axis == row_axis ? row_cut_cost : 1);
@@ -96,20 +80,23 @@ double busiest_load(const Index3& share, const Index3& counts, std::int64_t work
 }
 
 /// Tiles that are no larger than `usual` ones, if those would leave like workers waiting for the last.
-Index3 level_counts(const Index3& share, const Index3& usual, std::int64_t workers, const TileHints& hints, int row_axis) {
+Index3 level_counts(const Index3& share, const Index3& usual, std::int64_t workers, const TileHints& hints,
+                    int row_axis) {
   constexpr std::int64_t smallest_tile = 256 * kibibyte;
   constexpr double least_gain = 1.1;
   const std::int64_t rim = hints.slabs ? hints.slabs->rim : 2;
   const std::int64_t fewest = Box::of(usual).size();
-  const std::int64_t wanted =
-      std::min(divide_up(fewest, workers) * workers, Box::of(share).size() * hints.bytes_per_cell / smallest_tile);
+  const std::int64_t wanted = std::min(divide_up(fewest, workers) * workers,
+                                       Box::of(share).size() * hints.bytes_per_cell / smallest_tile);
   const Index3 least = count_tiles(share, Box::of(share).size(), hints, row_axis);
   Index3 best = usual;
   double least_load = busiest_load(share, usual, workers, rim, row_axis) / least_gain;
   for (std::int64_t columns = least[2]; columns <= std::min(wanted, share[2]); ++columns) {
     for (std::int64_t rows = least[1]; rows <= std::min(wanted / columns, share[1]); ++rows) {
       const Index3 counts{std::min(wanted / columns / rows, share[0]), rows, columns};
-      if (counts[0] < least[0] || Box::of(counts).size() < fewest || (hints.whole_rows && counts[row_axis] > 1)) continue;
+      if (counts[0] < least[0] || Box::of(counts).size() < fewest ||
+          (hints.whole_rows && counts[row_axis] > 1))
+        continue;
       if (const double load = busiest_load(share, counts, workers, rim, row_axis); load < least_load)
         std::tie(least_load, best) = std::pair(load, counts);
     }
@@ -129,7 +116,8 @@ Index3 choose_counts(Runtime& runtime, const GridShape& shape, const TileHints& 
   const Index3 usual = counts_at(tile_growth);
   const Resources resources = resources_of(runtime);
   const int workers = std::ranges::max(runtime.ranks().from_each(resources.workers));
-  for (Index3 few = hints.wants_few_tiles ? counts_at(infinity) : usual; Box::of(few).size() < Box::of(usual).size(); ++few[0]) {
+  for (Index3 few = hints.wants_few_tiles ? counts_at(infinity) : usual;
+       Box::of(few).size() < Box::of(usual).size(); ++few[0]) {
     if (Box::of(few).size() % workers == 0) return few;
   }
   if (runtime.ranks().any(resources.tile_bytes || worker_mix(runtime).accelerators > 0)) return usual;

@@ -1,5 +1,7 @@
 #include "runtime/grid_rounds.hpp"
 
+#include <algorithm>
+
 #include "runtime/error.hpp"
 #include "runtime/grid/halo_mailbox.hpp"
 
@@ -21,12 +23,14 @@ void GridRounds<Real>::follow_grid() {
 
 template <class Real>
 void GridRounds<Real>::post(GridField<Real>& field) {
-  run(nullptr, [](std::size_t /*tile*/) { return TileTask{}; }, &field);
+  run(
+      nullptr, [](std::size_t /*tile*/) { return TileTask{}; }, &field);
 }
 
 template <class Real>
 void GridRounds<Real>::deliver(GridField<Real>& field) {
-  run(&field, [](std::size_t /*tile*/) { return TileTask{}; }, nullptr);
+  run(
+      &field, [](std::size_t /*tile*/) { return TileTask{}; }, nullptr);
 }
 
 template <class Real>
@@ -46,9 +50,32 @@ void GridRounds<Real>::run(GridField<Real>* input, const std::function<TileTask(
       grid_->runtime().submit(*task.codelet, task.items, task.operands);
     }
   }
-  if (mailbox_ && (input != nullptr || output != nullptr)) mailbox_->end_round(input != nullptr, output != nullptr);
+  if (mailbox_ && (input != nullptr || output != nullptr))
+    mailbox_->end_round(input != nullptr, output != nullptr);
   if (!mailbox_ && output != nullptr) output->exchange_halos();
   if (input != nullptr || output != nullptr) is_posted_ = output != nullptr;
+}
+
+template <class Real>
+void GridRounds<Real>::revise(GridField<Real>& field, const Box& cells,
+                              const std::function<TileTask(std::size_t)>& task_for) {
+  std::vector<std::size_t> revised;
+  for (std::size_t tile = 0; tile < grid_->tiles().size(); ++tile) {
+    if (!overlap(grid_->tiles()[tile].cells, cells).empty()) revised.push_back(tile);
+  }
+  if (!is_posted() || !mailbox_ || 2 * revised.size() >= grid_->tiles().size()) {
+    return run(
+        &field,
+        [&](std::size_t tile) {
+          return std::ranges::binary_search(revised, tile) ? task_for(tile) : TileTask{};
+        },
+        &field);
+  }
+  // The other tiles' borders stay where they are, so these replace theirs only once all have been read.
+  for (const std::size_t tile : revised) mailbox_->submit(tile, &field, task_for(tile), nullptr);
+  mailbox_->end_round(true, false);
+  for (const std::size_t tile : revised) mailbox_->submit(tile, nullptr, {}, &field);
+  mailbox_->end_round(false, true);
 }
 
 template class GridRounds<double>;

@@ -51,16 +51,19 @@ bool HaloMailbox<Real>::suits(const TiledGrid& grid, int components) {
   Runtime& runtime = grid.runtime();
   const std::int64_t cell_bytes = components * std::int64_t{sizeof(Real)};
   std::int64_t remote_cells = 0;
-  for (const HaloLink& link : grid.halo_plan().links) remote_cells += link.source && link.target ? 0 : link.size;
+  for (const HaloLink& link : grid.halo_plan().links)
+    remote_cells += link.source && link.target ? 0 : link.size;
   return !runtime.ranks().any(!std::ranges::all_of(runtime.engine()->workers(), is_core) ||
-                              grid.elements() * cell_bytes > resources_of(runtime).resident_bytes / fields_in_budget ||
+                              grid.elements() * cell_bytes >
+                                  resources_of(runtime).resident_bytes / fields_in_budget ||
                               remote_cells * cell_bytes > largest_message);
 }
 
 template <class Real>
 HaloMailbox<Real>::HaloMailbox(const TiledGrid& grid, int components)
     : runtime_(grid.runtime()),
-      first_tag_(runtime_.engine()->take_tags(std::int64_t{runtime_.ranks().count()} * runtime_.ranks().count())),
+      first_tag_(
+          runtime_.engine()->take_tags(std::int64_t{runtime_.ranks().count()} * runtime_.ranks().count())),
       tiles_(grid.tiles().size()) {
   const HaloPlan& plan = grid.halo_plan();
   const int rank = runtime_.ranks().rank();
@@ -84,14 +87,16 @@ HaloMailbox<Real>::HaloMailbox(const TiledGrid& grid, int components)
   for (const auto& [ends, bytes] : sizes) {
     next[ends] = std::exchange(start, start + bytes);
     if (ends != local)
-      messages_[ends] = std::make_shared<Storage>(runtime_.engine(), bytes, std::shared_ptr<std::byte>(memory_, next[ends]));
+      messages_[ends] = std::make_shared<Storage>(runtime_.engine(), bytes,
+                                                  std::shared_ptr<std::byte>(memory_, next[ends]));
   }
 
   std::vector<Route> routes(tiles_.size(), {.components = components, .memory = memory_});
   for (const HaloLink& link : plan.links) {
     const auto ends = ends_of(link);
     std::byte* place = std::exchange(next[ends], next[ends] + bytes_of(link));
-    const std::array places{reinterpret_cast<Real*>(place), reinterpret_cast<Real*>(place + (ends == local ? half_bytes : 0))};
+    const std::array places{reinterpret_cast<Real*>(place),
+                            reinterpret_cast<Real*>(place + (ends == local ? half_bytes : 0))};
     if (link.source) {
       routes[*link.source].outgoing.push_back({link.packing, link.size, places});
       tiles_[*link.source].posted_cells += components * link.size;
@@ -128,11 +133,15 @@ void HaloMailbox<Real>::make_tokens(const TiledGrid& grid) {
       if (!link.source || !link.target) continue;
       const std::int64_t low = std::min(band_of(*link.source), band_of(*link.target));
       const std::int64_t high = std::max(band_of(*link.source), band_of(*link.target));
-      const auto has_it = [&](const auto& token) { return token.first.first == low || token.first.second == low; };
-      if (are_one ? low != high || std::ranges::any_of(tokens_, has_it) : low == high || tokens_.contains({low, high}))
+      const auto has_it = [&](const auto& token) {
+        return token.first.first == low || token.first.second == low;
+      };
+      if (are_one ? low != high || std::ranges::any_of(tokens_, has_it)
+                  : low == high || tokens_.contains({low, high}))
         continue;
       // The first stands for all the memory, so that a dry run counts it.
-      tokens_[{low, high}] = std::make_shared<Storage>(runtime_.engine(), tokens_.empty() ? local_bytes_ : buffer_word, memory_);
+      tokens_[{low, high}] =
+          std::make_shared<Storage>(runtime_.engine(), tokens_.empty() ? local_bytes_ : buffer_word, memory_);
     }
   };
   link_bands(false);
@@ -140,7 +149,8 @@ void HaloMailbox<Real>::make_tokens(const TiledGrid& grid) {
   link_bands(true);
   for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
     for (const auto& [ends, token] : tokens_) {
-      if (ends.first == band_of(tile) || ends.second == band_of(tile)) tiles_[tile].tokens.push_back(token.get());
+      if (ends.first == band_of(tile) || ends.second == band_of(tile))
+        tiles_[tile].tokens.push_back(token.get());
     }
   }
 }
@@ -148,7 +158,8 @@ void HaloMailbox<Real>::make_tokens(const TiledGrid& grid) {
 template <class Real>
 void HaloMailbox<Real>::Route::fill(Real* tile, int half) const {
   for (const Letter& letter : incoming) {
-    for (const BoxCopy& copy : letter.copies) copy_box(copy, {components, letter.size, tile_size}, letter.places[half], tile);
+    for (const BoxCopy& copy : letter.copies)
+      copy_box(copy, {components, letter.size, tile_size}, letter.places[half], tile);
   }
   for (const BoxCopy& copy : wrapping) copy_box(copy, {components, tile_size, tile_size}, tile, tile);
 }
@@ -156,21 +167,25 @@ void HaloMailbox<Real>::Route::fill(Real* tile, int half) const {
 template <class Real>
 void HaloMailbox<Real>::Route::post(const Real* tile, int half) const {
   for (const Letter& letter : outgoing) {
-    for (const BoxCopy& copy : letter.copies) copy_box(copy, {components, tile_size, letter.size}, tile, letter.places[half]);
+    for (const BoxCopy& copy : letter.copies)
+      copy_box(copy, {components, tile_size, letter.size}, tile, letter.places[half]);
   }
 }
 
 template <class Real>
-void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, TileTask task, const GridField<Real>* output) {
+void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, TileTask task,
+                               const GridField<Real>* output) {
   const Uses& uses = tiles_[tile];
   std::vector<Operand>& operands = task.operands;
-  const std::int64_t cells = (input != nullptr ? uses.filled_cells : 0) + (output != nullptr ? uses.posted_cells : 0);
+  const std::int64_t cells =
+      (input != nullptr ? uses.filled_cells : 0) + (output != nullptr ? uses.posted_cells : 0);
   if (cells == 0) {
     if (task.codelet != nullptr) runtime_.submit(*task.codelet, task.items, operands);
     return;
   }
-  HaloCopies copies{.codelet = &copy_codelet<Real>(),
-                    .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells))};
+  HaloCopies copies{
+      .codelet = &copy_codelet<Real>(),
+      .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells))};
   const auto declare = [&](const std::vector<Storage*>& storages) {
     for (Storage* storage : storages) {
       Operand use;
@@ -180,13 +195,17 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
     }
   };
   if (input != nullptr) {
-    copies.before = [route = uses.route, at = include(operands, Operand(update((*input)[tile]))), half = half_](
-                        const Launch& launch) { route->fill(launch.arguments[at].template as<Real*>(), half); };
+    copies.before = [route = uses.route, at = include(operands, Operand(update((*input)[tile]))),
+                     half = half_](const Launch& launch) {
+      route->fill(launch.arguments[at].template as<Real*>(), half);
+    };
     declare(uses.received);
   }
   if (output != nullptr) {
-    copies.after = [route = uses.route, at = include(operands, Operand(read((*output)[tile]))), half = input != nullptr ? 1 - half_ : half_](
-                       const Launch& launch) { route->post(launch.arguments[at].template as<const Real*>(), half); };
+    copies.after = [route = uses.route, at = include(operands, Operand(read((*output)[tile]))),
+                    half = input != nullptr ? 1 - half_ : half_](const Launch& launch) {
+      route->post(launch.arguments[at].template as<const Real*>(), half);
+    };
     declare(uses.sent);
   }
   declare(uses.tokens);

@@ -10,12 +10,12 @@
 
 namespace triga::detail {
 
-/// Passes the borders of tiles through memory that never moves, so that a task needs no buffer for each of its
-/// 26 neighbours.
+/// Passes the borders of tiles through memory that never moves, so that a task needs no buffer for each of
+/// its 26 neighbours.
 ///
-/// The tiles form bands along the first axis, and neighbouring bands have a token. A task declares that it reads
-/// its band's tokens, and between rounds each token has a fence. So a task waits for the round before, in its own
-/// band and those beside it. A round that reads one half of the memory writes the other.
+/// The tiles form bands along the first axis, and neighbouring bands have a token. A task declares that it
+/// reads its band's tokens, and between rounds each token has a fence. So a task waits for the round before,
+/// in its own band and those beside it. A round that reads one half of the memory writes the other.
 ///
 /// All that goes to one other rank is one message, which its writers likewise declare as read.
 template <class Real>

@@ -17,7 +17,8 @@ using Solver = std::function<void(Runtime&, std::int64_t rounds)>;
 
 constexpr std::int64_t ample_memory = std::int64_t{512} << 30;
 const SimulatedNode cores_128{128, {"cpu", 5e12, 9e11, ample_memory}};
-const SimulatedNode with_gpus{64, {"cpu", 2.5e12, 4e11, ample_memory}, 4, {"gpu", 3e13, 3e12, std::int64_t{80} << 30}};
+const SimulatedNode with_gpus{
+    64, {"cpu", 2.5e12, 4e11, ample_memory}, 4, {"gpu", 3e13, 3e12, std::int64_t{80} << 30}};
 
 struct Submitted {
   std::int64_t tasks = 0;
@@ -42,8 +43,8 @@ Submitted submitted_in(const Solver& run, std::int64_t rounds, const SimulatedNo
       own.messages += step.kind == GraphStep::Kind::send || step.kind == GraphStep::Kind::receive ? 1 : 0;
       own.buffers += is_task && step.is_compute ? std::ssize(step.uses) : 0;
     }
-    most = {std::max(most.tasks, own.tasks), std::max(most.fences, own.fences), std::max(most.messages, own.messages),
-            std::max(most.buffers, own.buffers)};
+    most = {std::max(most.tasks, own.tasks), std::max(most.fences, own.fences),
+            std::max(most.messages, own.messages), std::max(most.buffers, own.buffers)};
   });
   return most;
 }

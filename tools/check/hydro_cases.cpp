@@ -67,7 +67,8 @@ bool tasks_agree(Checker& checker, const Codelet& codelet, const hydro::TileCycl
   Runtime& runtime = checker.runtime();
   const std::array buffers{runtime.upload<double>(found[0]), runtime.upload<double>(found[1]),
                            runtime.upload<double>(found[2])};
-  const std::vector<Operand> operands = hydro::operands_of(work, buffers[0], buffers[1], Operand(update(buffers[2])));
+  const std::vector<Operand> operands =
+      hydro::operands_of(work, buffers[0], buffers[1], Operand(update(buffers[2])));
   const auto on_host = [&](Codelet::Function function, auto& arrays) {
     std::vector<Argument> arguments(operands.size());
     std::ranges::transform(operands, arguments.begin(), &Operand::argument);

@@ -175,7 +175,7 @@ void Dispatcher::submit(Submission submission) {
                                             .host_work = std::move(submission.host_work),
                                             .is_compute = submission.is_compute,
                                             .affinity = std::move(submission.affinity),
-.copies = std::move(submission.copies)});
+                                            .copies = std::move(submission.copies)});
   if (record->copies.codelet != nullptr) record->copies_entry = &entry_for(*record->copies.codelet);
   record->arguments.reserve(operands.size());
   if (recorder_ != nullptr) record->ticket = recorder_->admit(submission.codelet, entry.models);
@@ -337,14 +337,13 @@ void Dispatcher::account(Task& record, double own_seconds, double copy_seconds) 
     // Two tasks of a stream may be seen to end at once.
     const double start = std::max(self.recorder_->now() - seconds, worker.traced_until);
     worker.traced_until = start + seconds;
-    self.recorder_->add_task(record.ticket,
-                             {.start = start,
-                              .seconds = static_cast<float>(seconds),
-                              .predicted_seconds = static_cast<float>(predicted),
-                              .flops = static_cast<float>(record.work.flops),
-                              .bytes = static_cast<float>(record.work.bytes),
-                              .is_compute = record.is_compute,
-                              .worker = id});
+    self.recorder_->add_task(record.ticket, {.start = start,
+                                             .seconds = static_cast<float>(seconds),
+                                             .predicted_seconds = static_cast<float>(predicted),
+                                             .flops = static_cast<float>(record.work.flops),
+                                             .bytes = static_cast<float>(record.work.bytes),
+                                             .is_compute = record.is_compute,
+                                             .worker = id});
   }
   model.record(record.work, own_seconds);
   if (copy_model != nullptr) copy_model->record(record.copies.work, copy_seconds);

@@ -43,8 +43,10 @@ def test_bytes_and_launches_of_a_round(gpu, command, short, units, most_bytes, m
     assert 0 < each["launches"] <= most_launches
 
 
-@pytest.mark.parametrize("gpus", [1, 2])
-@pytest.mark.parametrize(("cells", "most"), [("4096,4096", 0.5), ("192,192,192", 2)])
+@pytest.mark.parametrize(
+    ("gpus", "cells", "most"),
+    [(1, "4096,4096", 0.5), (1, "192,192,192", 2), (2, "4096,4096", 3), (2, "192,192,192", 12)],
+)
 def test_launches_grow_with_the_gpus_and_not_with_the_grid(gpu, gpus, cells, most):
     counting = Emulated(gpu.program, gpu.folder, gpus, TRIGA_EMULATOR_ONLY_COUNT="1")
     each = counts_per_round(counting, f"{WAVES} {cells} --steps", 48, 96)

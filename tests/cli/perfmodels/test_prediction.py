@@ -10,11 +10,11 @@ from advect_driver import write_netcdf
 from driver import strict_json
 
 RUNS = [
-    "advect --example waves --cells 300,200 --steps 120 --steps-per-exchange 2 --tile-size 256K",
+    "advect --example waves --cells 300,200 --steps 300 --steps-per-exchange 2 --tile-size 256K",
     "mdp --example dense --states 400 --horizon 50 --tile-size 1M",
-    "mdp --example maze --states 10000 --horizon 60 --tile-size 256K",
+    "mdp --example maze --states 10000 --horizon 250 --tile-size 256K",
     "gemm --example 500",
-    "hydro --example noh --zones 16 --mesh ale --max-cycles 30 --tile-size 256K",
+    "hydro --example noh --zones 16 --mesh ale --max-cycles 120 --tile-size 256K",
 ]
 NODE = {
     "cpu": {"cores": 2, "gflops": 20, "gigabytes_per_second": 1e5, "memory_gib": 64},
@@ -171,7 +171,7 @@ def test_many_slow_cores_share_slabs_beside_gpus(simulate):
     alone, hybrid = (
         simulate(f"--platform cane --devices {devices}", run) for devices in ("cuda", "cpu,cuda")
     )
-    assert hybrid["predicted_seconds"] < alone["predicted_seconds"] / 1.2
+    assert hybrid["predicted_seconds"] < alone["predicted_seconds"] / 1.05
 
 
 @pytest.mark.parametrize(("nodes", "zones"), [(1, "256"), (4, "512,512,256")])

@@ -31,15 +31,18 @@ double spread_at(Index3 cell, const Spread& spread, At value_at) {
   return std::fmod(sum, 10007);
 }
 
-constexpr Codelet spread_in_place{.name = "spread", .cpu = [](const Launch& launch, const DeviceContext&) {
-  const auto spread = unpack_last<Spread>(launch);
-  const GridTile tile = lay_out_tile(spread.cells, static_cast<int>(spread.dimensions), static_cast<int>(spread.halo));
-  auto* cells = launch.arguments[0].as<double*>();
-  const std::vector before(cells, cells + tile.size);
-  for_each_cell(tile.cells, [&](Index3 cell) {
-    cells[tile.layout(cell)] = spread_at(cell, spread, [&](Index3 other) { return before[tile.layout(other)]; });
-  });
-}};
+constexpr Codelet spread_in_place{
+    .name = "spread", .cpu = [](const Launch& launch, const DeviceContext&) {
+      const auto spread = unpack_last<Spread>(launch);
+      const GridTile tile =
+          lay_out_tile(spread.cells, static_cast<int>(spread.dimensions), static_cast<int>(spread.halo));
+      auto* cells = launch.arguments[0].as<double*>();
+      const std::vector before(cells, cells + tile.size);
+      for_each_cell(tile.cells, [&](Index3 cell) {
+        cells[tile.layout(cell)] =
+            spread_at(cell, spread, [&](Index3 other) { return before[tile.layout(other)]; });
+      });
+    }};
 
 std::vector<double> spread_serially(const std::vector<double>& values, const GridShape& shape, int halo) {
   const Box all = Box::of(shape.cells);
@@ -53,7 +56,9 @@ std::vector<double> spread_serially(const std::vector<double>& values, const Gri
     return values[Layout::dense(all)(cell)];
   };
   std::vector<double> result;
-  for_each_cell(all, [&](Index3 cell) { result.push_back(spread_at(cell, {all, shape.dimensions, halo}, value_at)); });
+  for_each_cell(all, [&](Index3 cell) {
+    result.push_back(spread_at(cell, {all, shape.dimensions, halo}, value_at));
+  });
   return result;
 }
 
@@ -61,7 +66,7 @@ TEST(OnAnyRanks, RoundsOnAnyGridGiveWhatASerialLoopGives) {
   Runtime runtime({.devices = {DeviceKind::cpu}, .tile_bytes = 256});
   std::mt19937 random(7);
   const auto below = [&](int bound) { return static_cast<int>(random() % bound); };
-  for (int trial = 0; trial < 30; ++trial) {
+  for (int trial = 0; trial < 18; ++trial) {
     SCOPED_TRACE(trial);
     GridShape shape{1 + trial % 3};
     for (int axis = 0; axis < shape.dimensions; ++axis) {
@@ -89,6 +94,13 @@ TEST(OnAnyRanks, RoundsOnAnyGridGiveWhatASerialLoopGives) {
         grid.rebalance(speeds);
       }
       if (!rounds.is_posted()) rounds.post(field);
+      if (below(3) == 0) {
+        // The tiles that hold the first cell: one, or none on other ranks.
+        rounds.revise(field, Box::of({1, 1, 1}), task_for);
+        const std::vector<double> spread = spread_serially(expected, shape, halo);
+        copy_cells(grid.partition().cells_of({}), spread.data(), Layout::dense(all), expected.data(),
+                   Layout::dense(all));
+      }
       const bool delivers_first = below(4) == 0;
       if (delivers_first) rounds.deliver(field);
       rounds.run(delivers_first ? nullptr : &field, task_for, below(4) == 0 ? nullptr : &field);

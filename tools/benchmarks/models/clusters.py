@@ -57,7 +57,8 @@ def scaling(bench: Bench) -> Iterator[Ratio]:
     most = 4 if bench.quick else 64
     for solver, sized in WEAKLY_SCALED.items():
         one, many = (
-            seconds(bench, f"--platform large-gpu-node --nodes {n}", f"{solver} {sized(n)}") for n in (1, most)
+            seconds(bench, f"--platform large-gpu-node --nodes {n}", f"{solver} {sized(n)}")
+            for n in (1, most)
         )
         detail = f"{many:.3g} against {one:.3g} s"
         yield Ratio(f"simulated: efficiency on {most} nodes, {solver}", one / many, "at least", 0.85, detail)

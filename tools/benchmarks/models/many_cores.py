@@ -44,8 +44,12 @@ def speed_up(bench: Bench) -> Iterator[Ratio]:
     store = Store.calibrated(bench, "cpu")
     for name, run in ({"advect": QUICK} if bench.quick else SPED_UP).items():
         one, many = (
-            store.run("simulate", "--cpus", cores, "--devices", "cpu", "--", *run.split())["result"]["predicted_seconds"]
+            store.run("simulate", "--cpus", cores, "--devices", "cpu", "--", *run.split())["result"][
+                "predicted_seconds"
+            ]
             for cores in (1, CORES)
         )
         detail = f"{many:.3g} against {one:.3g} s"
-        yield Ratio(f"simulated: share of linear speed-up, {name}", one / many / CORES, "at least", 0.7, detail)
+        yield Ratio(
+            f"simulated: share of linear speed-up, {name}", one / many / CORES, "at least", 0.7, detail
+        )

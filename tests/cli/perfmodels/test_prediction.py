@@ -14,7 +14,7 @@ RUNS = [
     "mdp --example dense --states 400 --horizon 50 --tile-size 1M",
     "mdp --example maze --states 10000 --horizon 250 --tile-size 256K",
     "gemm --example 500",
-    "hydro --example noh --zones 16 --mesh ale --max-cycles 120 --tile-size 256K",
+    "hydro --example noh --zones 16 --mesh ale --max-cycles 90 --tile-size 256K",
 ]
 NODE = {
     "cpu": {"cores": 2, "gflops": 20, "gigabytes_per_second": 1e5, "memory_gib": 64},

@@ -13,11 +13,10 @@ template <class Real>
 class HaloMailbox;
 }
 
-/// A tile's part of a round. Without a codelet, the round leaves the tile as it is.
+/// A tile's part of a round. Without a codelet or items, the round leaves the tile as it is.
 struct TileTask {
   const Codelet* codelet = nullptr;
   std::int64_t items = 0;
-  /// The buffers come first.
   std::vector<Operand> operands;
 };
 
@@ -35,7 +34,7 @@ class GridRounds {
   /// Posts the field's borders, in place of any that were posted before.
   void post(GridField<Real>& field);
   /// False once the borders have been delivered, or the grid has been cut again.
-  [[nodiscard]] bool is_posted() const { return is_posted_ && plan_ == &grid_->halo_plan(); }
+  [[nodiscard]] bool is_posted() const { return is_posted_ && plan_.get() == &grid_->halo_plan(); }
   /// Fills the halos of the field that was posted.
   void deliver(GridField<Real>& field);
   /// As `deliver(*input)`, a task for each tile and `post(*output)`. Either field may be null.
@@ -53,7 +52,8 @@ class GridRounds {
 
   const TiledGrid* grid_;
   int components_;
-  const detail::HaloPlan* plan_ = nullptr;
+  /// Kept alive, so that no later plan has its address.
+  std::shared_ptr<const detail::HaloPlan> plan_;
   std::shared_ptr<detail::HaloMailbox<Real>> mailbox_;
   bool is_posted_ = false;
 };

@@ -4,9 +4,8 @@
 
 #include "apps/hydro/mesh.hpp"
 #include "codelets/hydro/hexahedron.hpp"
-#include "runtime/engine/resident_memory.hpp"
-#include "runtime/engine/storage.hpp"
 #include "runtime/fetch.hpp"
+#include "runtime/vectors/partitioned_vector.hpp"
 
 namespace triga::hydro {
 namespace {
@@ -45,11 +44,7 @@ Survey::Survey(const TiledGrid& grid, const Index3& zones, bool is_shared) : is_
     all_rows += rows;
     if (!is_shared) buffers_.push_back(runtime.upload<double>(std::vector<double>(survey_numbers * rows)));
   }
-  if (!is_shared) return;
-  const std::int64_t size = survey_numbers * all_rows;
-  const std::int64_t bytes = size * std::int64_t{sizeof(double)};
-  buffers_.emplace_back(
-      std::make_shared<detail::Storage>(runtime.engine(), bytes, detail::allocate_resident(bytes)), size);
+  if (is_shared) buffers_.push_back(resident_buffer<double>(runtime, survey_numbers * all_rows));
 }
 
 Operand Survey::operand_for(std::size_t tile) const {

@@ -30,6 +30,8 @@ struct HaloCopies {
   /// Names their performance model. Null if there are none.
   const Codelet* codelet = nullptr;
   Work work;
+  /// The codelet gets only so many of the task's operands. The rest are for the copies.
+  std::size_t codelet_operands = 0;
   std::function<void(const Launch&)> before;
   std::function<void(const Launch&)> after;
 };

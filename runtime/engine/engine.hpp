@@ -65,6 +65,8 @@ class Engine {
   /// Undoes the settings that were made for StarPU and the drivers.
   void restore_environment() { node_.environment.restore(); }
 
+  /// Of all the `HaloMailbox`es.
+  std::int64_t& mailbox_bytes() { return mailbox_bytes_; }
   void count_migration() { ++migrations_; }
   /// Collective. No task may be running.
   std::vector<RankStatistics> statistics();
@@ -97,6 +99,7 @@ class Engine {
   DeviceKinds reported_libraries_;
   bool keeps_to_cores_ = false;
   std::int64_t next_tag_ = 0;
+  std::int64_t mailbox_bytes_ = 0;
   std::int64_t migrations_ = 0;
   bool spares_cores_ = false;
 };

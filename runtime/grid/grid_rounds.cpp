@@ -14,7 +14,7 @@ GridRounds<Real>::GridRounds(const TiledGrid& grid, int components) : grid_(&gri
 
 template <class Real>
 void GridRounds<Real>::follow_grid() {
-  plan_ = &grid_->halo_plan();
+  plan_ = grid_->halo_plan().shared_from_this();
   is_posted_ = false;
   mailbox_.reset();
   if (detail::HaloMailbox<Real>::suits(*grid_, components_))
@@ -41,7 +41,7 @@ void GridRounds<Real>::run(GridField<Real>* input, const std::function<TileTask(
     if (field != nullptr && (&field->grid() != grid_ || field->components() != components_))
       throw Error("the field has another grid or other components than the rounds");
   }
-  if (plan_ != &grid_->halo_plan()) follow_grid();
+  if (plan_.get() != &grid_->halo_plan()) follow_grid();
   for (std::size_t tile = 0; tile < grid_->tiles().size(); ++tile) {
     TileTask task = task_for(tile);
     if (mailbox_) {

@@ -29,11 +29,11 @@ std::int64_t cells_in(const std::vector<BoxCopy>& copies) {
   return cells;
 }
 
-/// Where the buffer is among the operands, which must allow this use of it. It is added if it is not there.
+/// Where the buffer is among the operands, which must allow this use of it. It is added at the end if it is not there.
 std::size_t include(std::vector<Operand>& operands, const Operand& buffer) {
   auto found = std::ranges::find(operands, buffer.storage, &Operand::storage);
   if (found == operands.end()) {
-    found = operands.insert(std::ranges::find(operands, nullptr, &Operand::storage), buffer);
+    found = operands.insert(found, buffer);
   } else if (buffer.mode == Access::update) {
     found->mode = Access::update;
   }
@@ -44,24 +44,33 @@ std::size_t include(std::vector<Operand>& operands, const Operand& buffer) {
 
 template <class Real>
 bool HaloMailbox<Real>::suits(const TiledGrid& grid, int components) {
-  /// The mailbox is outside the budget, and a solver has several fields.
+  /// Where tiles may have to go to disk, their borders should be able to follow. A solver has several fields.
   constexpr std::int64_t fields_in_budget = 12;
+  /// All mailboxes together, which are outside the budget.
+  constexpr std::int64_t mailboxes_in_budget = 8;
   /// MPI counts in 32 bits.
   constexpr std::int64_t largest_message = 1024 * mebibyte;
   Runtime& runtime = grid.runtime();
   const std::int64_t cell_bytes = components * std::int64_t{sizeof(Real)};
+  std::int64_t local_cells = 0;
   std::int64_t remote_cells = 0;
-  for (const HaloLink& link : grid.halo_plan().links)
-    remote_cells += link.source && link.target ? 0 : link.size;
+  for (const HaloLink& link : grid.halo_plan().links) (link.source && link.target ? local_cells : remote_cells) += link.size;
+  const std::int64_t budget = resources_of(runtime).resident_bytes;
+  const std::int64_t all_bytes = runtime.engine()->mailbox_bytes() + (2 * local_cells + remote_cells) * cell_bytes;
   return !runtime.ranks().any(!std::ranges::all_of(runtime.engine()->workers(), is_core) ||
-                              grid.elements() * cell_bytes >
-                                  resources_of(runtime).resident_bytes / fields_in_budget ||
-                              remote_cells * cell_bytes > largest_message);
+                              grid.elements() * cell_bytes > budget / fields_in_budget ||
+                              all_bytes > budget / mailboxes_in_budget || remote_cells * cell_bytes > largest_message);
+}
+
+template <class Real>
+HaloMailbox<Real>::~HaloMailbox() {
+  engine_->mailbox_bytes() -= bytes_;
 }
 
 template <class Real>
 HaloMailbox<Real>::HaloMailbox(const TiledGrid& grid, int components)
     : runtime_(grid.runtime()),
+      engine_(runtime_.engine()),
       first_tag_(
           runtime_.engine()->take_tags(std::int64_t{runtime_.ranks().count()} * runtime_.ranks().count())),
       tiles_(grid.tiles().size()) {
@@ -79,9 +88,8 @@ HaloMailbox<Real>::HaloMailbox(const TiledGrid& grid, int components)
   const std::int64_t half_bytes = sizes[local];
   sizes[local] = local_bytes_ = 2 * half_bytes;
 
-  std::int64_t total = 0;
-  for (const auto& [ends, bytes] : sizes) total += bytes;
-  memory_ = allocate_resident(total);
+  for (const auto& [ends, bytes] : sizes) bytes_ += bytes;
+  memory_ = allocate_resident(bytes_);
   std::map<std::pair<int, int>, std::byte*> next;
   std::byte* start = memory_.get();
   for (const auto& [ends, bytes] : sizes) {
@@ -115,6 +123,7 @@ HaloMailbox<Real>::HaloMailbox(const TiledGrid& grid, int components)
     tiles_[tile].route = std::make_shared<const Route>(std::move(routes[tile]));
   }
   make_tokens(grid);
+  engine_->mailbox_bytes() += bytes_;
 }
 
 template <class Real>
@@ -177,6 +186,8 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
                                const GridField<Real>* output) {
   const Uses& uses = tiles_[tile];
   std::vector<Operand>& operands = task.operands;
+  // A task without items would not run at all.
+  if (task.items == 0) task.codelet = nullptr;
   const std::int64_t cells =
       (input != nullptr ? uses.filled_cells : 0) + (output != nullptr ? uses.posted_cells : 0);
   if (cells == 0) {
@@ -185,7 +196,7 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
   }
   HaloCopies copies{
       .codelet = &copy_codelet<Real>(),
-      .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells))};
+      .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells)), .codelet_operands = operands.size()};
   const auto declare = [&](const std::vector<Storage*>& storages) {
     for (Storage* storage : storages) {
       Operand use;
@@ -217,7 +228,7 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
 
 template <class Real>
 void HaloMailbox<Real>::end_round(bool has_filled, bool has_posted) {
-  Engine& engine = *runtime_.engine();
+  Engine& engine = *engine_;
   const auto fence = [&](Storage* storage) { engine.backend().fence({&storage, 1}); };
   for (const auto& [bands, token] : tokens_) fence(token.get());
   if (!has_posted) return;

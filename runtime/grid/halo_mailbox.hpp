@@ -26,6 +26,9 @@ class HaloMailbox {
 
   /// Collective.
   HaloMailbox(const TiledGrid& grid, int components);
+  ~HaloMailbox();
+  HaloMailbox(const HaloMailbox&) = delete;
+  HaloMailbox& operator=(const HaloMailbox&) = delete;
 
   /// See `GridRounds::run`.
   void submit(std::size_t tile, const GridField<Real>* input, TileTask task, const GridField<Real>* output);
@@ -65,8 +68,10 @@ class HaloMailbox {
   void make_tokens(const TiledGrid& grid);
 
   Runtime& runtime_;
+  std::shared_ptr<Engine> engine_;
   std::int64_t first_tag_;
   std::shared_ptr<std::byte> memory_;
+  std::int64_t bytes_ = 0;
   std::int64_t local_bytes_ = 0;
   /// By sender and receiver, which orders them alike on every rank.
   std::map<std::pair<int, int>, std::shared_ptr<Storage>> messages_;

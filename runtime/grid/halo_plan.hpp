@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct HaloLink {
 };
 
 /// The copies and messages that fill the halos of this rank's tiles.
-struct HaloPlan {
+struct HaloPlan : std::enable_shared_from_this<HaloPlan> {
   struct Tile {
     std::vector<std::size_t> outgoing;
     std::vector<std::size_t> incoming;

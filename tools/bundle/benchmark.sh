@@ -37,7 +37,7 @@ number() {
   echo $((10#${text/./}))
 }
 
-# run_once DEVICES ROUNDS [FLAG...] sets `time`, and `tasks` if that is one kind of device.
+# run_once DEVICES ROUNDS [FLAG...] sets `time`.
 run_once() {
   local words=${arguments//\{N\}/$n}
   read -ra words <<<"${words//\{R\}/$2} $flags"
@@ -46,9 +46,8 @@ run_once() {
   rm -f "$work"/answer.*
   start triga "${words[@]}" --devices "$1" --json "${@:3}" >"$work/report" || return
   why="FAILED: no task ran on $1"
-  local busy="\"kind\": \"$1\",[^}]*\"tasks\": ([1-9][0-9]*)"
+  local busy="\"kind\": \"$1\",[^}]*\"tasks\": [1-9]"
   [[ $1 == *,* || $(<"$work/report") =~ $busy ]] || return
-  tasks=${BASH_REMATCH[1]:-}
   why="FAILED: the report has no time"
   time=$(number compute 6) && ((time > 0))
 }
@@ -100,8 +99,7 @@ rounds_done() { number 'steps|cycles|sweeps' 0; }
 dense_mflops() {
   local rate flops microseconds
   if rate=$(number gflops 3); then
-    # The GPU's first task loads cuBLAS and is not timed, so its flops must not count either.
-    echo $((rate * (tasks - 1) / tasks))
+    echo "$rate"
   elif flops=$(number flops 0) && microseconds=$(number factor_seconds 6); then
     echo $((flops / (microseconds + 1)))
   fi

@@ -44,10 +44,10 @@ CudaRun::CudaRun(Worker& worker, DeviceMemory& memory, const Codelet& codelet, c
   end_ = mark(stream);
 }
 
-std::optional<double> CudaRun::seconds() const {
+double CudaRun::seconds() const {
   float milliseconds = 0;
-  if (is_first_ || cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()) != cudaSuccess)
-    return std::nullopt;
+  if (cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()) != cudaSuccess)
+    return 0;
   return 1e-3 * milliseconds;
 }
 
@@ -76,8 +76,8 @@ CudaRun::CudaRun(Worker& /*worker*/, DeviceMemory& /*memory*/, const Codelet& /*
   throw Error("this build has no CUDA");
 }
 
-std::optional<double> CudaRun::seconds() const {
-  return std::nullopt;
+double CudaRun::seconds() const {
+  return 0;
 }
 
 void wait_for_cuda_kernels(const Worker& /*worker*/) {}

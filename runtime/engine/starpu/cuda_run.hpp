@@ -5,7 +5,6 @@
 #endif
 
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "runtime/engine/starpu/device_memory.hpp"
@@ -24,8 +23,10 @@ class CudaRun {
   CudaRun(Worker& worker, DeviceMemory& memory, const Codelet& codelet, const Launch& launch,
           const CacheDirectory& cache);
 
-  /// Once the kernels have ended: their time on the device, unless that includes loading their code.
-  [[nodiscard]] std::optional<double> seconds() const;
+  /// Once the kernels have ended: their time on the device.
+  [[nodiscard]] double seconds() const;
+  /// Whether that includes loading their code.
+  [[nodiscard]] bool has_loaded_code() const { return is_first_; }
 
  private:
   std::shared_ptr<CUevent_st> start_;

@@ -93,6 +93,8 @@ struct Dispatcher::Task {
   std::variant<std::monostate, CudaRun, OpenClRun> run;
   /// The arguments whose pages should move to the NUMA node of the core that runs it.
   std::vector<std::size_t> to_fetch;
+  /// A model that counted the loading of code would shun the device.
+  bool is_typical = true;
   int halts_before = halts_withdrawn();
 };
 
@@ -302,7 +304,8 @@ void Dispatcher::execute(void** buffers, void* task) {
 void Dispatcher::run_with_copies(Task& record, Worker& worker, const Launch& launch) {
   const Stopwatch watch;
   if (record.copies.before) record.copies.before(launch);
-  const double seconds = run_on_core(worker, *record.codelet, launch, record.dispatcher->cache_);
+  const Launch own{launch.items, launch.arguments.first(record.copies.codelet_operands)};
+  const double seconds = run_on_core(worker, *record.codelet, own, record.dispatcher->cache_);
   if (record.copies.after) record.copies.after(launch);
   account(record, seconds, watch.seconds() - seconds);
 }
@@ -311,8 +314,10 @@ void Dispatcher::note_ended(void* task) {
   Task& record = *static_cast<Task*>(task);
   if (record.memory == nullptr) return;
   record.memory->end_task();
-  // A model that counted the loading of code would shun the device, and it ignores a time of zero.
-  if (const auto* run = std::get_if<CudaRun>(&record.run)) account(record, run->seconds().value_or(0));
+  if (const auto* run = std::get_if<CudaRun>(&record.run)) {
+    record.is_typical = !run->has_loaded_code();
+    account(record, run->seconds());
+  }
   if (const auto* run = std::get_if<OpenClRun>(&record.run)) account(record, run->seconds());
   record.run = {};
 }
@@ -345,7 +350,7 @@ void Dispatcher::account(Task& record, double own_seconds, double copy_seconds) 
                                              .is_compute = record.is_compute,
                                              .worker = id});
   }
-  model.record(record.work, own_seconds);
+  if (record.is_typical) model.record(record.work, own_seconds);
   if (copy_model != nullptr) copy_model->record(record.copies.work, copy_seconds);
 }
 

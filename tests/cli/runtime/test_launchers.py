@@ -62,6 +62,15 @@ def test_a_default_binding_is_widened(triga, words):
     assert threads(triga, "mpirun", "-n", 1, *words) == [THREADS]
 
 
+@needs_open_mpi
+def test_a_late_rank_is_awaited_if_mpirun_is_a_script(triga, tmp_path):
+    (tmp_path / "launcher").symlink_to(shutil.which("mpirun"))
+    shutil.copy(shutil.which("sh"), tmp_path / "mpirun")
+    script = (tmp_path / "mpirun", "-c", '"$0" "$@"; exit $?', tmp_path / "launcher", *MPIRUN[1:], "-n", 2)
+    late = ("sh", "-c", '[ $OMPI_COMM_WORLD_RANK = 0 ] || sleep 5; exec "$0" "$@"')
+    assert ranks_of_runs(triga, *script, *late) == [2]
+
+
 @needs_two_cores
 def test_two_ranks_behind_a_script_halve_the_node(triga):
     first, second = threads(triga, *MPIRUN, "-n", 2, *SCRIPT)

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "codelets/dense/vector.hpp"
 #include "runtime/error.hpp"
 #include "runtime/kernel/packed.hpp"
 
@@ -111,6 +112,39 @@ TEST(OnAnyRanks, RoundsOnAnyGridGiveWhatASerialLoopGives) {
       EXPECT_EQ(found, expected);
     }
   }
+}
+
+TEST(GridRounds, AKernelKeepsItsScalarsAndATileWithoutItemsItsBorder) {
+  Runtime runtime({.devices = {DeviceKind::cpu}, .tile_bytes = 256});
+  const TiledGrid grid(runtime, GridShape{1, {64, 1, 1}}, 1);
+  ASSERT_GT(grid.tiles().size(), 2U);
+  GridField<double> field(grid);
+  field.store(Box::of(grid.shape().cells), std::vector(64, 1.0));
+  GridRounds<double> rounds(grid);
+  rounds.post(field);
+  const auto shift_all_but_the_first = [&](std::size_t tile) {
+    return TileTask{dense::vector_shift.codelet, tile == 0 ? 0 : field[tile].size(),
+                    {Operand(update(field[tile])), Operand(2.0)}};
+  };
+  rounds.run(&field, shift_all_but_the_first, &field);
+  rounds.deliver(field);
+  const GridTile& second = grid.tiles()[1];
+  const HostView cells(read(field[1]));
+  EXPECT_EQ(cells[second.first() - 1], 1);
+  EXPECT_EQ(cells[second.first()], 3);
+  EXPECT_EQ(cells[second.first() + second.extent(0)], 3);
+}
+
+TEST(GridRounds, TheMailboxesOfManyFieldsTakeLittleBesideTheBudget) {
+  constexpr std::int64_t budget = 64 << 20;
+  Runtime runtime({.devices = {DeviceKind::cpu}, .memory = budget, .tile_bytes = 64 << 10});
+  const TiledGrid grid(runtime, GridShape{3, {48, 48, 48}}, 2);
+  std::vector<GridRounds<double>> many;
+  while (many.size() < 40) many.emplace_back(grid);
+  EXPECT_TRUE(many.front().shares_memory());
+  EXPECT_FALSE(many.back().shares_memory());
+  many.clear();
+  EXPECT_TRUE(GridRounds<double>(grid).shares_memory());
 }
 
 TEST(GridRounds, RefusesToFillHalosFromNothing) {

@@ -88,8 +88,11 @@ def test_counters(tmp_path):
     expected = {"launches": 1, "device_bytes": 40 * 32, "sectors": 40, "requests": 2, "warps": 1}
     expected |= {"bus_copies": 1, "bus_bytes": START.nbytes}
     expected |= {"pageable_bytes": 0, "pinned_bytes": START.nbytes, "allocated_bytes": START.nbytes}
-    assert self_test(tmp_path).counters("gather") == expected
-    idle = expected | {"device_bytes": 0, "sectors": 0, "requests": 0}
+    found = self_test(tmp_path).counters("gather")
+    # At least its load, its store and its return. The rest depends on nvcc.
+    assert 3 <= found.pop("instructions") <= 20
+    assert found == expected
+    idle = expected | {"instructions": 0, "device_bytes": 0, "sectors": 0, "requests": 0}
     assert self_test(tmp_path, only_count=1).counters("gather") == idle
 
 

@@ -44,8 +44,11 @@ class GridRounds {
   /// posted.
   void revise(GridField<Real>& field, const Box& cells, const std::function<TileTask(std::size_t)>& task_for);
 
-  /// Whether all of this rank's tasks run in main memory, and borders pass through that.
-  [[nodiscard]] bool shares_memory() const { return mailbox_ != nullptr; }
+  /// Whether this rank has several tiles, whose borders pass through main memory. Their tasks may then write
+  /// parts of other memory that never moves, without declaring it.
+  [[nodiscard]] bool shares_memory() const { return mailbox_ != nullptr && grid_->tiles().size() > 1; }
+  /// Where it does: makes later uses of the buffer wait for the rounds so far that filled or posted.
+  void mark(const Buffer<double>& buffer);
 
  private:
   void follow_grid();

@@ -1,5 +1,6 @@
 #include "apps/gemm/exercise.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "apps/dense/speeds.hpp"
@@ -9,8 +10,11 @@
 namespace triga::gemm {
 
 void exercise(Runtime& runtime, std::int64_t bytes) {
-  const int workers = resources_of(runtime).workers;
-  const auto edge = static_cast<int>(std::sqrt(static_cast<double>(bytes) / workers / 24));
+  // `bytes` jumps to a size beyond the caches, which would leave the products of middling tiles untimed.
+  constexpr std::int64_t tiles_per_product = 4;
+  const std::int64_t each =
+      std::min(bytes / resources_of(runtime).workers, tiles_per_product * runtime.tile_bytes(bytes));
+  const auto edge = static_cast<int>(std::sqrt(static_cast<double>(each) / 24));
   dense::time_products<double>(runtime, edge, 3);
   dense::time_products<float>(runtime, edge, 3);
 }

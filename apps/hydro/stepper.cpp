@@ -149,7 +149,7 @@ void Stepper::submit(const Clock& clock) {
   if (const Box remapped = remapped_around(work.relaxed); !work.relaxed.empty() && work.step > 0)
     rounds_->revise(next, remapped, tasks(remapped, &remap_codelet()));
   posted_cycle_ = clock.cycle + 1;
-  survey.fetch();
+  survey.fetch(*rounds_);
 }
 
 Limit Stepper::collect(std::int64_t cycle) const {

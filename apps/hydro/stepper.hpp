@@ -71,11 +71,12 @@ class Stepper {
   Clock clock_;
   Box distorted_;
   std::vector<GridField<double>> states_;
-  std::optional<GridRounds<double>> rounds_;
   /// The cycle whose first state has its borders posted, and so its halos yet to be filled.
   std::optional<std::int64_t> posted_cycle_;
   /// Of even and of odd cycles.
   std::vector<Survey> surveys_;
+  /// Destroying it waits for its tasks, which may be writing the surveys.
+  std::optional<GridRounds<double>> rounds_;
   bool is_submitted_ = false;
   std::int64_t repeated_cycles_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "apps/hydro/survey.hpp"
 
+#include <bit>
 #include <tuple>
 
 #include "apps/hydro/mesh.hpp"
@@ -48,19 +49,20 @@ Survey::Survey(const TiledGrid& grid, const Index3& zones, bool is_shared) : is_
 }
 
 Operand Survey::operand_for(std::size_t tile) const {
-  // Tasks that declared an update of the one buffer would run one at a time.
-  return is_shared_ ? Operand(read(buffers_[0])) : Operand(update(buffers_[tile]));
+  // Each buffer that a task declares makes it dearer to submit.
+  return is_shared_ ? Operand(std::bit_cast<std::int64_t>(address_of(buffers_[0])))
+                    : Operand(update(buffers_[tile]));
 }
 
-void Survey::fetch() const {
-  if (is_shared_) return;
+void Survey::fetch(GridRounds<double>& rounds) const {
+  if (is_shared_) return rounds.mark(buffers_[0]);
   for (const Buffer<double>& buffer : buffers_) fetch_to_host(buffer);
 }
 
 Limit Survey::read_limit(bool has_inspected) const {
   Limit limit;
   if (is_shared_) {
-    const HostView found(update(buffers_[0]));
+    const HostView found(read(buffers_[0]));
     for (const auto& [zones, first_row] : tiles_)
       include_rows(limit, zones, found.span().data() + survey_numbers * first_row, has_inspected);
     return limit;

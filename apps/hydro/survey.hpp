@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/tiled_grid.hpp"
+#include "runtime/grid_rounds.hpp"
 
 namespace triga::hydro {
 
@@ -26,7 +26,7 @@ class Survey {
   [[nodiscard]] Operand operand_for(std::size_t tile) const;
   [[nodiscard]] std::int64_t first_row(std::size_t tile) const { return tiles_[tile].first_row; }
   /// Starts bringing it to the host, once the tasks so far have run.
-  void fetch() const;
+  void fetch(GridRounds<double>& rounds) const;
   /// Waits for those tasks.
   [[nodiscard]] Limit read_limit(bool has_inspected) const;
 

@@ -71,12 +71,15 @@ std::optional<TaskProcess> find_task_process() {
       std::to_array<std::string_view>({"mpirun", "mpiexec", "mpirun.openmpi", "mpiexec.openmpi", "orterun",
                                        "orted", "prterun", "prted", "prte", "hydra_pmi_proxy", "slurmstepd"});
   constexpr std::array rank_variables{"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
-  const auto* rank = std::ranges::find_if(rank_variables, [](const char* name) { return variable(name).has_value(); });
+  const auto* rank =
+      std::ranges::find_if(rank_variables, [](const char* name) { return variable(name).has_value(); });
   // A script of one of those names may start the real launcher, which is known by having no rank.
   std::optional<TaskProcess> without_rank;
-  for (TaskProcess found{getppid(), getpid()}; found.launcher > 0; found = {parent_of(found.launcher), found.launcher}) {
+  for (TaskProcess found{getppid(), getpid()}; found.launcher > 0;
+       found = {parent_of(found.launcher), found.launcher}) {
     if (std::ranges::count(launchers, program_of(found.launcher)) > 0) return without_rank.value_or(found);
-    if (!without_rank && rank != rank_variables.end() && !variable_of(found.launcher, *rank)) without_rank = found;
+    if (!without_rank && rank != rank_variables.end() && !variable_of(found.launcher, *rank))
+      without_rank = found;
   }
   return std::nullopt;
 }

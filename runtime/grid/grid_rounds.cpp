@@ -78,6 +78,12 @@ void GridRounds<Real>::revise(GridField<Real>& field, const Box& cells,
   mailbox_->end_round(false, true);
 }
 
+template <class Real>
+void GridRounds<Real>::mark(const Buffer<double>& buffer) {
+  if (!shares_memory()) throw Error("only rounds that share memory can mark a buffer");
+  mailbox_->mark(Operand(update(buffer)));
+}
+
 template class GridRounds<double>;
 template class GridRounds<float>;
 

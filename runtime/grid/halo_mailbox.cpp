@@ -1,6 +1,7 @@
 #include "runtime/grid/halo_mailbox.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/engine/engine.hpp"
 #include "runtime/engine/resident_memory.hpp"
@@ -29,7 +30,16 @@ std::int64_t cells_in(const std::vector<BoxCopy>& copies) {
   return cells;
 }
 
-/// Where the buffer is among the operands, which must allow this use of it. It is added at the end if it is not there.
+/// Its bytes do not count as the task's.
+Operand read_of(Storage& storage) {
+  Operand use;
+  use.storage = &storage;
+  use.argument.is_buffer = true;
+  return use;
+}
+
+/// Where the buffer is among the operands, which must allow this use of it. It is added at the end if it is
+/// not there.
 std::size_t include(std::vector<Operand>& operands, const Operand& buffer) {
   auto found = std::ranges::find(operands, buffer.storage, &Operand::storage);
   if (found == operands.end()) {
@@ -54,12 +64,15 @@ bool HaloMailbox<Real>::suits(const TiledGrid& grid, int components) {
   const std::int64_t cell_bytes = components * std::int64_t{sizeof(Real)};
   std::int64_t local_cells = 0;
   std::int64_t remote_cells = 0;
-  for (const HaloLink& link : grid.halo_plan().links) (link.source && link.target ? local_cells : remote_cells) += link.size;
+  for (const HaloLink& link : grid.halo_plan().links)
+    (link.source && link.target ? local_cells : remote_cells) += link.size;
   const std::int64_t budget = resources_of(runtime).resident_bytes;
-  const std::int64_t all_bytes = runtime.engine()->mailbox_bytes() + (2 * local_cells + remote_cells) * cell_bytes;
+  const std::int64_t all_bytes =
+      runtime.engine()->mailbox_bytes() + (2 * local_cells + remote_cells) * cell_bytes;
   return !runtime.ranks().any(!std::ranges::all_of(runtime.engine()->workers(), is_core) ||
                               grid.elements() * cell_bytes > budget / fields_in_budget ||
-                              all_bytes > budget / mailboxes_in_budget || remote_cells * cell_bytes > largest_message);
+                              all_bytes > budget / mailboxes_in_budget ||
+                              remote_cells * cell_bytes > largest_message);
 }
 
 template <class Real>
@@ -132,36 +145,28 @@ void HaloMailbox<Real>::make_tokens(const TiledGrid& grid) {
   constexpr std::int64_t usual_band = 16;
   constexpr std::int64_t fewest_bands = 4;
   const std::vector<GridTile>& tiles = grid.tiles();
-  if (tiles.empty()) return;
+  if (tiles.size() < 2) return;
   const std::int64_t first = tiles.front().place[0];
   const std::int64_t slabs = tiles.back().place[0] - first + 1;
   const std::int64_t bands = std::min(slabs, std::max(fewest_bands, std::ssize(tiles) / usual_band));
   const auto band_of = [&](std::size_t tile) { return (tiles[tile].place[0] - first) * bands / slabs; };
-  const auto link_bands = [&](bool are_one) {
-    for (const HaloLink& link : grid.halo_plan().links) {
-      if (!link.source || !link.target) continue;
-      const std::int64_t low = std::min(band_of(*link.source), band_of(*link.target));
-      const std::int64_t high = std::max(band_of(*link.source), band_of(*link.target));
-      const auto has_it = [&](const auto& token) {
-        return token.first.first == low || token.first.second == low;
-      };
-      if (are_one ? low != high || std::ranges::any_of(tokens_, has_it)
-                  : low == high || tokens_.contains({low, high}))
-        continue;
-      // The first stands for all the memory, so that a dry run counts it.
-      tokens_[{low, high}] =
-          std::make_shared<Storage>(runtime_.engine(), tokens_.empty() ? local_bytes_ : buffer_word, memory_);
-    }
-  };
-  link_bands(false);
-  // A band's own links need a token only if it has no other.
-  link_bands(true);
-  for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
-    for (const auto& [ends, token] : tokens_) {
-      if (ends.first == band_of(tile) || ends.second == band_of(tile))
-        tiles_[tile].tokens.push_back(token.get());
-    }
+  // The first stands for all the memory, so that a dry run counts it.
+  while (std::ssize(tokens_) < bands)
+    tokens_.push_back(
+        std::make_shared<Storage>(engine_, tokens_.empty() ? local_bytes_ : buffer_word, memory_));
+  for (std::size_t tile = 0; tile < tiles.size(); ++tile) tiles_[tile].token = tokens_[band_of(tile)].get();
+
+  // Those from even bands come first. In the order of the bands, each fence would wait for all before it.
+  std::set<std::array<std::int64_t, 3>> neighbours;
+  for (const HaloLink& link : grid.halo_plan().links) {
+    if (!link.source || !link.target) continue;
+    const std::int64_t low = std::min(band_of(*link.source), band_of(*link.target));
+    const std::int64_t high = std::max(band_of(*link.source), band_of(*link.target));
+    if (low != high) neighbours.insert({low % 2, low, high});
   }
+  for (const auto& [parity, low, high] : neighbours)
+    fences_.push_back({tokens_[low].get(), tokens_[high].get()});
+  if (bands == 1) fences_.push_back({tokens_[0].get()});
 }
 
 template <class Real>
@@ -196,14 +201,10 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
   }
   HaloCopies copies{
       .codelet = &copy_codelet<Real>(),
-      .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells)), .codelet_operands = operands.size()};
+      .work = work_of(copy_codelet<Real>(), static_cast<double>(cells), copied_bytes<Real>(cells)),
+      .codelet_operands = operands.size()};
   const auto declare = [&](const std::vector<Storage*>& storages) {
-    for (Storage* storage : storages) {
-      Operand use;
-      use.storage = storage;
-      use.argument.is_buffer = true;
-      include(operands, use);
-    }
+    for (Storage* storage : storages) operands.push_back(read_of(*storage));
   };
   if (input != nullptr) {
     copies.before = [route = uses.route, at = include(operands, Operand(update((*input)[tile]))),
@@ -219,7 +220,7 @@ void HaloMailbox<Real>::submit(std::size_t tile, const GridField<Real>* input, T
     };
     declare(uses.sent);
   }
-  declare(uses.tokens);
+  if (uses.token != nullptr) operands.push_back(read_of(*uses.token));
   // Behind the other tiles, no message would leave before the round had ended.
   const bool is_urgent = output != nullptr && !uses.sent.empty();
   if (task.codelet != nullptr) check_operands(*task.codelet, operands);
@@ -230,7 +231,7 @@ template <class Real>
 void HaloMailbox<Real>::end_round(bool has_filled, bool has_posted) {
   Engine& engine = *engine_;
   const auto fence = [&](Storage* storage) { engine.backend().fence({&storage, 1}); };
-  for (const auto& [bands, token] : tokens_) fence(token.get());
+  for (const std::vector<Storage*>& tokens : fences_) engine.backend().fence(tokens);
   if (!has_posted) return;
   if (has_filled) half_ = 1 - half_;
   for (const auto& [ends, message] : messages_) {
@@ -244,6 +245,15 @@ void HaloMailbox<Real>::end_round(bool has_filled, bool has_posted) {
     engine.backend().send(*message, receiver, tag);
     fence(message.get());
   }
+}
+
+template <class Real>
+void HaloMailbox<Real>::mark(const Operand& buffer) {
+  std::vector operands{buffer};
+  operands[0].argument.bytes = 0;
+  for (const auto& token : tokens_) operands.push_back(read_of(*token));
+  engine_->submit(
+      copy_codelet<Real>(), 1, operands, [](const Launch&) {}, /*is_urgent=*/true);
 }
 
 template class HaloMailbox<double>;

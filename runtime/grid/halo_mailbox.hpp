@@ -13,9 +13,9 @@ namespace triga::detail {
 /// Passes the borders of tiles through memory that never moves, so that a task needs no buffer for each of
 /// its 26 neighbours.
 ///
-/// The tiles form bands along the first axis, and neighbouring bands have a token. A task declares that it
-/// reads its band's tokens, and between rounds each token has a fence. So a task waits for the round before,
-/// in its own band and those beside it. A round that reads one half of the memory writes the other.
+/// The tiles form bands along the first axis, each with a token. A task declares that it reads its band's
+/// token, and between rounds each two neighbouring tokens have a fence. So a task waits for the round before,
+/// in the bands near its own. A round that reads one half of the memory writes the other.
 ///
 /// All that goes to one other rank is one message, which its writers likewise declare as read.
 template <class Real>
@@ -33,6 +33,8 @@ class HaloMailbox {
   /// See `GridRounds::run`.
   void submit(std::size_t tile, const GridField<Real>* input, TileTask task, const GridField<Real>* output);
   void end_round(bool has_filled, bool has_posted);
+  /// See `GridRounds::mark`.
+  void mark(const Operand& buffer);
 
  private:
   /// A link's cells, and where they wait in even and in odd rounds.
@@ -58,7 +60,7 @@ class HaloMailbox {
   /// What they declare.
   struct Uses {
     std::shared_ptr<const Route> route;
-    std::vector<Storage*> tokens;
+    Storage* token = nullptr;
     std::vector<Storage*> received;
     std::vector<Storage*> sent;
     std::int64_t filled_cells = 0;
@@ -75,8 +77,9 @@ class HaloMailbox {
   std::int64_t local_bytes_ = 0;
   /// By sender and receiver, which orders them alike on every rank.
   std::map<std::pair<int, int>, std::shared_ptr<Storage>> messages_;
-  /// By the two bands.
-  std::map<std::pair<std::int64_t, std::int64_t>, std::shared_ptr<Storage>> tokens_;
+  /// By band.
+  std::vector<std::shared_ptr<Storage>> tokens_;
+  std::vector<std::vector<Storage*>> fences_;
   std::vector<Uses> tiles_;
   /// The half that was last posted to.
   int half_ = 0;

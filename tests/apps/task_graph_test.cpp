@@ -71,8 +71,8 @@ TEST(TaskGraph, EachOf128CoresGetsATaskWithFewBuffersInARound) {
   for (const Solver& run : {waves({2000, 2000}), waves({256, 256, 256}), sedov({90, 90, 90})}) {
     const Submitted round = in_a_round(run);
     EXPECT_GE(round.tasks, 120);
-    EXPECT_LE(round.tasks, 128);
-    EXPECT_LE(round.buffers, 6 * round.tasks);
+    EXPECT_LE(round.tasks, 129);
+    EXPECT_LE(round.buffers, 5 * round.tasks);
     EXPECT_LE(round.fences, 8);
   }
 }

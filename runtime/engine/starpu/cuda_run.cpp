@@ -46,8 +46,7 @@ CudaRun::CudaRun(Worker& worker, DeviceMemory& memory, const Codelet& codelet, c
 
 double CudaRun::seconds() const {
   float milliseconds = 0;
-  if (cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()) != cudaSuccess)
-    return 0;
+  if (cudaEventElapsedTime(&milliseconds, start_.get(), end_.get()) != cudaSuccess) return 0;
   return 1e-3 * milliseconds;
 }
 

@@ -123,7 +123,8 @@ TEST(GridRounds, AKernelKeepsItsScalarsAndATileWithoutItemsItsBorder) {
   GridRounds<double> rounds(grid);
   rounds.post(field);
   const auto shift_all_but_the_first = [&](std::size_t tile) {
-    return TileTask{dense::vector_shift.codelet, tile == 0 ? 0 : field[tile].size(),
+    return TileTask{dense::vector_shift.codelet,
+                    tile == 0 ? 0 : field[tile].size(),
                     {Operand(update(field[tile])), Operand(2.0)}};
   };
   rounds.run(&field, shift_all_but_the_first, &field);

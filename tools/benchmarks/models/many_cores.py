@@ -27,7 +27,7 @@ def feeding(bench: Bench) -> Iterator[Ratio]:
     for run in [QUICK] if bench.quick else FED:
 
         def cores_fed(run: str = run) -> float:
-            report = bench.triga(*run.split(), "--devices", "cpu", "--cpus", 1)
+            report = bench.run([bench.program, *run.split(), "--devices", "cpu", "--cpus", 1, "--json"])
             # The set-up has tasks too, but none within `seconds.compute`.
             busy = min(report["workers"][0]["busy_seconds"], report["seconds"]["compute"])
             return float(busy / report["seconds"]["submit"])

@@ -59,8 +59,9 @@ std::int64_t greatest(std::int64_t limit, Fits fits) {
 
 class Search {
  public:
-  Search(const Shape& shape, std::int64_t elements, std::int64_t workers, const Span& span)
-      : shape_(shape), elements_(elements), workers_(workers), span_(span) {}
+  Search(const Shape& shape, std::int64_t elements, std::int64_t workers, std::int64_t readers,
+         const Span& span)
+      : shape_(shape), elements_(elements), workers_(workers), readers_(readers), span_(span) {}
 
   [[nodiscard]] bool has_found() const { return best_.c_slots > 0; }
   [[nodiscard]] const Schedule& best() const { return best_; }
@@ -84,8 +85,9 @@ class Search {
  private:
   void cut(std::int64_t edge, std::int64_t depth) {
     const auto [m, n, k] = shape_;
-    const std::int64_t shared_edge =
-        std::max(least_shared_edge, root_of(real(m) * real(n) / real(4 * workers_)));
+    // The first products wait for a whole tile to be read, so many readers call for smaller ones.
+    const double sharers = std::sqrt(real(workers_) * real(readers_));
+    const std::int64_t shared_edge = std::max(least_shared_edge, root_of(real(m) * real(n) / (4 * sharers)));
     const std::int64_t side = std::min(edge, shared_edge);
     const std::int64_t size = std::min(thin_tile_size, edge * depth);
     tile_ = {evened(m, side), evened(n, side)};
@@ -111,9 +113,11 @@ class Search {
   [[nodiscard]] Schedule lay_out(Kept kept, std::int64_t rows, std::int64_t columns) const {
     rows = std::min(rows, count_.m);
     columns = std::min(columns, count_.n);
-    const std::int64_t a_slots = kept == Kept::a ? rows * count_.k : rows + std::min(rows, workers_);
-    const std::int64_t b_slots = kept == Kept::b ? columns * count_.k : 1 + divide_up(2 * workers_, rows);
-    const std::int64_t c_slots = rows * columns + std::min(rows * columns, workers_);
+    const std::int64_t a_slots =
+        kept == Kept::a ? rows * count_.k : rows + std::min(rows, workers_) + (readers_ - workers_);
+    const std::int64_t b_slots =
+        kept == Kept::b ? columns * count_.k : 1 + divide_up(2 * workers_, rows) + (readers_ - workers_);
+    const std::int64_t c_slots = rows * columns + std::min(rows * columns, readers_);
     return {.tile = tile_,
             .block_rows = rows,
             .block_columns = columns,
@@ -157,6 +161,8 @@ class Search {
   Shape shape_;
   std::int64_t elements_;
   std::int64_t workers_;
+  /// Those too slow to multiply still read and write, each into a slot of its own.
+  std::int64_t readers_;
   const Span& span_;
   /// Of the present tiles, by their number.
   std::map<std::int64_t, double> spans_;
@@ -174,8 +180,9 @@ std::int64_t passes_for(const Shape& shape, double elements) {
 }
 
 Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
-                         const Span& span) {
-  Search search(shape, resources.resident_bytes / element_bytes, resources.workers, span);
+                         const Span& span, int multipliers) {
+  Search search(shape, resources.resident_bytes / element_bytes,
+                multipliers > 0 ? multipliers : resources.workers, resources.workers, span);
   const std::int64_t first_edge =
       std::min(largest_edge, root_of(real(max_tile_size(element_bytes, resources))));
   std::int64_t last_edge = 1;

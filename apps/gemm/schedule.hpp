@@ -38,8 +38,9 @@ using Span = std::function<double(const Shape& shape, std::int64_t count)>;
 
 /// The schedule with the fewest passes among those that fit and have tiles large enough to be efficient; of
 /// several, the one modelled as fastest. C must not be empty. Without `span`, the workers are like cores.
+/// If only some of them should get products, `multipliers` says how many.
 Schedule choose_schedule(const Shape& shape, std::int64_t element_bytes, const Resources& resources,
-                         const Span& span = {});
+                         const Span& span = {}, int multipliers = 0);
 
 /// The rows and columns of the tiles in which an m x n matrix is copied.
 Shape choose_copy_tile(std::int64_t m, std::int64_t n, std::int64_t element_bytes,

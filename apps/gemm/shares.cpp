@@ -18,9 +18,9 @@ Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision,
     return modelled_span(runtime, task, static_cast<double>(dense::gemm_items(each.m, each.n, each.k)),
                          count);
   };
-  resources.workers = count_useful_workers(runtime, task);
+  const int multipliers = count_useful_workers(runtime, task);
   return choose_schedule(shape, precision == Precision::float32 ? sizeof(float) : sizeof(double), resources,
-                         has_accelerators && resources.workers > 1 ? span : Span());
+                         has_accelerators && multipliers > 1 ? span : Span(), multipliers);
 }
 
 Block share_of_product(Runtime& runtime, const Block& whole, std::int64_t terms, Precision precision) {

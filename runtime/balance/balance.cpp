@@ -67,7 +67,9 @@ double modelled_span(Runtime& runtime, const TypicalTask& task, double items, st
 int count_useful_workers(Runtime& runtime, const TypicalTask& task) {
   constexpr double far_slower = 4;
   constexpr double next_to_nothing = 0.08;
-  const std::vector<double> seconds = detail::task_seconds(*runtime.engine(), task, usual_tile_bytes);
+  // On a smaller tile, starting the task would be half of a GPU's time.
+  constexpr double large_tile_bytes = 8 * detail::usual_tile_bytes;
+  const std::vector<double> seconds = detail::task_seconds(*runtime.engine(), task, large_tile_bytes);
   if (seconds.empty()) return 1;
   const double slow = far_slower * std::ranges::min(seconds);
   std::array<double, 2> speeds{};

@@ -1,4 +1,5 @@
 #include "runtime/dry_run/dry_run_backend.hpp"
+#include <sys/mman.h>
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -27,8 +28,17 @@ struct RecordedBuffer final : BufferState {
 
 /// Large ones take no memory until they are written.
 std::shared_ptr<std::byte> allocate_zeros(std::int64_t bytes) {
+  const auto size = static_cast<std::size_t>(bytes + buffer_word);
+  // calloc writes up to 32 MiB of zeros itself.
+  constexpr std::size_t mapped_from = 256 << 10;
+  if (size >= mapped_from) {
+    void* mapping =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) throw std::bad_alloc();
+    return {static_cast<std::byte*>(mapping), [size](std::byte* start) { munmap(start, size); }};
+  }
   // NOLINTNEXTLINE(cppcoreguidelines-no-malloc)
-  auto* memory = static_cast<std::byte*>(std::calloc(static_cast<std::size_t>(bytes + buffer_word), 1));
+  auto* memory = static_cast<std::byte*>(std::calloc(size, 1));
   if (memory == nullptr) throw std::bad_alloc();
   return {memory, std::free};
 }

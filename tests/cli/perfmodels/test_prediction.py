@@ -166,6 +166,15 @@ def test_cores_take_no_part_of_a_sparse_mdp_whose_values_would_cost_more_on_the_
     assert simulate("--platform aziz", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
 
 
+def test_a_product_keeps_the_gpus_of_large_nodes_busy_and_its_dry_run_holds_no_tiles(triga, simulate):
+    one = simulate("--platform large-gpu-node", "gemm --example 16384")
+    assert all(
+        w["busy_seconds"] > 0.9 * one["predicted_seconds"] for w in one["workers"] if w["kind"] == "cuda"
+    )
+    report = triga.report("gemm", "--example", 12000, "--cpus", 16, "--memory", "8G", "--dry-run")
+    assert report["peak_memory_bytes"][0] < report["result"]["memory_bytes"] / 4
+
+
 def test_many_slow_cores_share_slabs_beside_gpus(simulate):
     run = "advect --example waves --cells 4096,4096 --steps 500"
     alone, hybrid = (

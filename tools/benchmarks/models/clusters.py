@@ -16,7 +16,7 @@ WEAKLY_SCALED: dict[str, Callable[[int], str]] = {
     ),
     "gemm": lambda nodes: f"--example {16384 * nodes ** (1 / 3):.0f}",
     "hydro": lambda nodes: (
-        f"--example sedov --zones {256 * nodes**0.5:.0f},{256 * nodes**0.5:.0f},256 --max-cycles 1000"
+        f"--example sedov --zones {512 * nodes**0.5:.0f},{512 * nodes**0.5:.0f},256 --max-cycles 1000"
     ),
 }
 ON_ONE_NODE = {"mdp": "--example dense --states 20000 --horizon 1000"} | {

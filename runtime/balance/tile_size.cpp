@@ -83,8 +83,7 @@ std::int64_t quickest_size(detail::Engine& engine, const TileNeeds& needs) {
 
 /// Each worker's part of the bytes, by its speed. Cores get none if they would add little to the GPUs.
 std::vector<std::int64_t> shares_by_speed(detail::Engine& engine, const TileNeeds& needs,
-                                          std::int64_t shared_bytes) {
-  constexpr double least_gain = 1.05;
+                                          std::int64_t shared_bytes, double least_gain) {
   /// Of a slow bus, since to leave the cores out loses little.
   constexpr double bus_bytes_per_second = 6e9;
   const auto workers = engine.workers();
@@ -118,7 +117,7 @@ std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const Ti
   const auto workers = engine.workers();
   const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
   if (gpus == 0 || engine.options().tile_bytes || needs.bytes <= largest_cpu_tile) return {};
-  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, shared_bytes);
+  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, shared_bytes, 1.05);
   const Resources resources = resources_of(runtime);
   bool fits = needs.bytes <= resources.resident_bytes;
   for (std::size_t worker = 0; worker < shares.size(); ++worker) {
@@ -155,7 +154,7 @@ std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime) {
   return largest;
 }
 
-std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs) {
+std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs, double least_gain) {
   /// More would not fit on a GPU, and the cores then help.
   constexpr std::int64_t most_beside_cores = 16;
   detail::Engine& engine = *runtime.engine();
@@ -163,7 +162,7 @@ std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs
   const auto gpus = std::ranges::count_if(workers, &detail::Worker::is_gpu);
   if (gpus == 0 || engine.options().tile_bytes || needs.task.codelet == nullptr) return 0;
   if (gpus < std::ssize(workers) && !engine.uses_affinity()) return 0;
-  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, 0);
+  const std::vector<std::int64_t> shares = shares_by_speed(engine, needs, 0, least_gain);
   if (shares.empty() || std::ranges::count(shares, 0) != std::ssize(workers) - gpus ||
       std::ranges::count(shares, std::ranges::max(shares)) != gpus)
     return 0;

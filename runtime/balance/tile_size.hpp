@@ -39,9 +39,9 @@ std::int64_t choose_tile_bytes(const Runtime& runtime, const TileNeeds& needs);
 std::vector<std::int64_t> choose_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs,
                                                 std::int64_t shared_bytes);
 
-/// For tiles that are alike: how many to make, if like GPUs would do all the work, and else
-/// 0.
-std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs);
+/// For tiles that are alike: how many to make for like GPUs alone. It is 0 without those, or if the cores
+/// would make a round `least_gain` times as quick.
+std::int64_t count_tiles_for_gpus(const Runtime& runtime, const TileNeeds& needs, double least_gain);
 
 /// The largest tile of a grid that a GPU may get, or 0 without GPUs.
 std::int64_t largest_grid_tile_for_gpus(const Runtime& runtime);

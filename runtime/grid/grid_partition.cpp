@@ -20,6 +20,10 @@ namespace {
 constexpr double tile_growth = 4;
 /// A cut across the rows breaks up vector loops, so it counts as this many others.
 constexpr std::int64_t row_cut_cost = 4;
+/// What cores must add to GPUs. Tiles that suit them too cost the GPUs launches and halos, most of all if
+/// they are equal, or cut across in 3D.
+constexpr double least_gain_by_slabs = 1.12;
+constexpr double least_gain_by_small_tiles = 1.5;
 /// In cells, on average.
 constexpr std::int64_t thinnest_slab = 8;
 
@@ -57,9 +61,10 @@ Index3 count_tiles(const Index3& share, std::int64_t most_cells, const TileHints
 /// Collective. How many tiles a share has along each axis if GPUs do all the work. They have no use for tiles
 /// that fit a cache, and each further tile costs launches.
 std::optional<Index3> counts_for_gpus(Runtime& runtime, const GridShape& shape, const TileHints& hints,
-                                      const Index3& share) {
+                                      const Index3& share, double least_gain) {
   const auto tiles = runtime.ranks().from_each(count_tiles_for_gpus(
-      runtime, {.bytes = Box::of(share).size() * hints.bytes_per_cell, .task = typical_task(shape, hints)}));
+      runtime, {.bytes = Box::of(share).size() * hints.bytes_per_cell, .task = typical_task(shape, hints)},
+      least_gain));
   if (std::ranges::min(tiles) == 0) return std::nullopt;
   const std::int64_t count = std::ranges::max(tiles);
   // Only the outermost of a GPU's slabs wait for another GPU.
@@ -178,19 +183,23 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
     share_ranges_[axis] = share_axis(axis, cells[axis], rank_counts_, speeds);
 
   const Box largest_share = Box::of(longest_of(share_ranges_));
-  const std::optional<Index3> for_gpus = hints.tiles_per_share && !hints.slabs
-                                             ? std::nullopt
-                                             : counts_for_gpus(runtime, shape, hints, largest_share.shape());
-  is_for_gpus_ = for_gpus.has_value();
-  Index3 counts =
-      for_gpus ? *for_gpus
-               : hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
+  const auto for_gpus_unless = [&](double least_gain) {
+    return hints.tiles_per_share && !hints.slabs
+               ? std::nullopt
+               : counts_for_gpus(runtime, shape, hints, largest_share.shape(), least_gain);
+  };
+  std::optional<Index3> for_gpus =
+      for_gpus_unless(shape.dimensions < 3 ? least_gain_by_slabs : least_gain_by_small_tiles);
+  Index3 counts = hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
   const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
                                     largest_share.size(), hints, row_axis);
   const std::vector<double> slabs =
       shape.dimensions > 1 && !for_gpus
           ? detail::choose_slabs(runtime, hints, largest_share.shape(), counts, across)
           : std::vector<double>();
+  if (!for_gpus && slabs.empty()) for_gpus = for_gpus_unless(least_gain_by_small_tiles);
+  is_for_gpus_ = for_gpus.has_value();
+  if (for_gpus) counts = *for_gpus;
   if (!slabs.empty()) counts = {std::ssize(slabs), across[1], across[2]};
   for (int axis = 0; axis < 3; ++axis) {
     for (int share = 0; share < rank_counts_[axis]; ++share) {

@@ -131,8 +131,14 @@ std::vector<double> slabs_for_this_rank(Engine& engine, const TileHints& hints, 
     std::vector<double> slabs;
     // Cores alone risk nothing by fewer tiles.
     const double needed = subset.has_accelerators ? least_gain : 1;
-    if (const double end = model.cut(seconds, slabs); end * needed < best)
-      std::tie(best, chosen) = std::pair(end, slabs);
+    if (const double end = model.cut(seconds, slabs); end * needed < best) {
+      // Like GPUs on their own do better with tiles that are not cut across.
+      const bool is_for_like_gpus =
+          !subset.has_cores && std::ranges::any_of(engine.workers(), &Worker::is_gpu) &&
+          std::ranges::all_of(
+              seconds, [&](double each) { return std::isinf(each) || each == std::ranges::min(seconds); });
+      std::tie(best, chosen) = std::pair(end, is_for_like_gpus ? std::vector<double>() : slabs);
+    }
   }
   return chosen;
 }

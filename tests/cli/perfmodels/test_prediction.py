@@ -175,6 +175,12 @@ def test_a_product_keeps_the_gpus_of_large_nodes_busy_and_its_dry_run_holds_no_t
     assert report["peak_memory_bytes"][0] < report["result"]["memory_bytes"] / 4
 
 
+def test_cores_that_would_add_little_leave_a_grid_to_the_gpus(simulate):
+    run = "advect --example waves --cells 8192,8192 --steps 1000"
+    alone = simulate("--platform gpu-node --devices cuda", run)
+    assert simulate("--platform gpu-node", run)["predicted_seconds"] <= 1.01 * alone["predicted_seconds"]
+
+
 def test_many_slow_cores_share_slabs_beside_gpus(simulate):
     run = "advect --example waves --cells 4096,4096 --steps 500"
     alone, hybrid = (

@@ -11,7 +11,7 @@ TypicalTask typical_product(Precision precision) {
   return dense::like_a_product(precision == Precision::float32 ? dense::sgemm_codelet : dense::dgemm_codelet);
 }
 
-Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, Resources resources) {
+Schedule schedule_for(Runtime& runtime, const Shape& shape, Precision precision, const Resources& resources) {
   const TypicalTask task = typical_product(precision);
   const bool has_accelerators = worker_mix(runtime).accelerators > 0;
   const Span span = [&](const Shape& each, std::int64_t count) {

@@ -183,16 +183,17 @@ GridPartition::GridPartition(Runtime& runtime, const GridShape& shape, const Til
     share_ranges_[axis] = share_axis(axis, cells[axis], rank_counts_, speeds);
 
   const Box largest_share = Box::of(longest_of(share_ranges_));
+  const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
+                                    largest_share.size(), hints, row_axis);
+  const bool has_small_slabs = shape.dimensions == 3 && Box::of(across).size() > 1;
   const auto for_gpus_unless = [&](double least_gain) {
     return hints.tiles_per_share && !hints.slabs
                ? std::nullopt
                : counts_for_gpus(runtime, shape, hints, largest_share.shape(), least_gain);
   };
   std::optional<Index3> for_gpus =
-      for_gpus_unless(shape.dimensions < 3 ? least_gain_by_slabs : least_gain_by_small_tiles);
+      for_gpus_unless(has_small_slabs ? least_gain_by_small_tiles : least_gain_by_slabs);
   Index3 counts = hints.tiles_per_share.value_or(choose_counts(runtime, shape, hints, largest_share.shape()));
-  const Index3 across = count_tiles({1, largest_share[1].size(), largest_share[2].size()},
-                                    largest_share.size(), hints, row_axis);
   const std::vector<double> slabs =
       shape.dimensions > 1 && !for_gpus
           ? detail::choose_slabs(runtime, hints, largest_share.shape(), counts, across)

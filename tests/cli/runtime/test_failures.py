@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import random
 import subprocess
 import time
 from pathlib import Path
@@ -87,6 +88,9 @@ def test_a_full_disk(here, small_disk, command, ranks):
     assert not list(disk.iterdir())
 
 
+SAMPLER = random.Random(1)
+
+
 def fill(disk):
     with contextlib.suppress(OSError), (disk / "filler").open("ab", buffering=0) as file:
         while True:
@@ -100,7 +104,9 @@ def tiles_on(disk):
 
 def take_all_space(disk):
     """That of the tiles too, as a file system that copies on write would."""
-    for tile in tiles_on(disk)[:20]:
+    # Others each time, since any twenty might all be winds, which are never written again.
+    tiles = tiles_on(disk)
+    for tile in SAMPLER.sample(tiles, min(20, len(tiles))):
         subprocess.run(["fallocate", "--punch-hole", "--length=1G", tile], check=False, capture_output=True)
         fill(disk)
 

@@ -25,7 +25,7 @@ devices=$5 round=${ROUND:-24} answer=right error=0.00123 tasks=6
 echo "{\"compute\": $((500000 + $3 * round))e-6, \"kind\": \"$devices\", \"tasks\": $tasks}"
 case $1 in
 advect) echo "\"steps\": $3" ;;
-gemm) echo "\"gflops\": ${GFLOPS:-55200.0}" ;;
+gemm) echo "\"gflops\": ${GFLOPS:-46000.0}" ;;
 poisson) echo "\"flops\": 2.5e+12, \"factor_seconds\": 0.4999, \"l2_error\": 1e-05, \"max_error\": $error" ;;
 esac
 """
@@ -70,7 +70,6 @@ def test_the_figures_come_in_order(run):
         "vector_add same bits",
         # 48 MB in 24 microseconds
         "sweep CPU's bits 1.00 2000.0 GB/s 80.0% of copy 70%: met",
-        # Five of the six tasks were timed.
         "gemm exact product 1.00 46000.0 GFLOPS 92.0% of cuBLAS 90%: met",
         "poisson CPU's error 1.00 5000.9 GFLOPS 10.0% of cuBLAS none",
         "sweep CPU's bits 0.502 0.502 0.999 1,1 met",
@@ -83,7 +82,7 @@ def test_the_figures_come_in_order(run):
     ("setting", "missed"),
     [
         ({"ROUND": "28"}, "shares: sweep"),
-        ({"GFLOPS": "53999"}, "shares: gemm"),
+        ({"GFLOPS": "44999"}, "shares: gemm"),
         ({"HYBRID_ROUND": "25"}, "hybrid: sweep"),
     ],
 )
